@@ -1,0 +1,14 @@
+//! Types and pure logic that the server, the agent and the browser all need.
+//!
+//! Nothing here does I/O or reads a clock, and everything compiles to WebAssembly.
+
+#[macro_use]
+mod vocabulary;
+
+pub mod api;
+pub mod image;
+pub mod protocol;
+pub mod settings;
+pub mod time;
+
+pub use vocabulary::UnknownWord;

@@ -1,0 +1,68 @@
+use serde::{Deserialize, Serialize};
+
+use crate::time::{Span, Timestamp};
+
+pub const MIN_PASSWORD_LENGTH: usize = 10;
+
+vocabulary! {
+    /// Each role may do all that the ones before it may.
+    Role { Viewer = "viewer", Member = "member", Admin = "admin", Owner = "owner" }
+}
+
+/// `GET /auth/status`, which needs no credentials.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AuthStatus {
+    /// No account exists yet, so the only way in is the link that the server logged.
+    pub needs_setup: bool,
+}
+
+/// `POST /auth/setup` creates the first owner and signs them in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Setup {
+    pub token: String,
+    pub email: String,
+    pub password: String,
+}
+
+/// `POST /auth/login` sets the sign-in cookie, and `POST /auth/logout` ends it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Login {
+    pub email: String,
+    pub password: String,
+}
+
+/// `GET me`, and the answer to a sign-in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Me {
+    /// An email address, or a token's name.
+    pub name: String,
+    pub role: Role,
+}
+
+/// `GET tokens`; `DELETE tokens/{name}` revokes one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ApiToken {
+    pub name: String,
+    pub role: Role,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+}
+
+/// `POST tokens`, answered by [`IssuedToken`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewApiToken {
+    pub name: String,
+    /// `viewer` unless given.
+    pub role: Option<Role>,
+    pub expires: Option<Span>,
+}
+
+/// A new agent or API token. Only its hash is kept, so this is the one time it is shown.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct IssuedToken {
+    pub name: String,
+    pub token: String,
+}

@@ -1,0 +1,112 @@
+use serde::{Deserialize, Serialize};
+
+use crate::time::Timestamp;
+
+pub const MAX_PATTERN_LENGTH: usize = 1000;
+pub const DEFAULT_RULE_PRIORITY: i32 = 100;
+/// Below the default, so that a rule for one workload wins over a rule for its image.
+pub const WORKLOAD_RULE_PRIORITY: i32 = 50;
+
+vocabulary! {
+    /// What a rule's pattern must match, whole.
+    MatchKind {
+        ImageRepo = "image_repo",
+        WorkloadName = "workload_name",
+        /// The pattern is `key=regex`.
+        Label = "label",
+        /// A container's repository or name. Such a rule has no service.
+        Ignore = "ignore",
+    }
+}
+
+/// `GET rules`, in the order they are tried. `DELETE rules/{id}` removes one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    pub id: u32,
+    #[serde(rename = "match")]
+    pub kind: MatchKind,
+    pub pattern: String,
+    pub service: Option<String>,
+    pub priority: i32,
+    pub created_at: Timestamp,
+    /// How many workloads it decides now.
+    pub workloads: usize,
+}
+
+/// `POST rules` answers the [`Rule`]. `POST rule-preview` saves nothing, needs no service, and answers
+/// a [`RuleMatch`] for each workload that the pattern matches.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewRule {
+    #[serde(rename = "match")]
+    pub kind: MatchKind,
+    pub pattern: String,
+    pub service: Option<String>,
+    pub priority: Option<i32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RuleMatch {
+    #[serde(flatten)]
+    pub workload: WorkloadSummary,
+    /// The service that it has today.
+    pub service: Option<String>,
+    /// Why the rule would not decide this workload: a label or another rule comes first.
+    pub overridden_by: Option<String>,
+}
+
+/// Enough about a workload to recognise it in a list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct WorkloadSummary {
+    pub name: String,
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub environment: String,
+    pub target: String,
+    pub app: Option<String>,
+    /// The main container's repository and primary version.
+    pub image: String,
+    pub version: Option<String>,
+    pub running: u32,
+}
+
+/// `GET inbox`: the unmapped workloads that share an image.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct InboxGroup {
+    /// Identifies the group in an [`InboxAction`].
+    pub id: String,
+    pub image: String,
+    /// Set for a `.zip` Lambda function. Its image is only a runtime, so each function is a group of its own.
+    pub function: Option<String>,
+    pub suggestion: String,
+    pub workloads: Vec<WorkloadSummary>,
+}
+
+/// `POST inbox` takes a list of these, applies all or none, and answers the [`Rule`]s that it added.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
+pub enum InboxAction {
+    MapAll { group: String, service: String },
+    MapOnly { workload: String, service: String },
+    Ignore { group: String },
+}
+
+/// `GET workspace`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Workspace {
+    /// The workspace's own label key for applications, tried before the built-in ones.
+    pub app_label: Option<String>,
+    pub retention_days: u32,
+    pub allowed_registries: Vec<String>,
+    /// Where agents reach the server, when that is configured.
+    pub public_url: Option<String>,
+    pub version: String,
+}
+
+/// `PATCH workspace`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WorkspaceChange {
+    /// Empty text clears it.
+    pub app_label: Option<String>,
+}

@@ -1,0 +1,185 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::image::short_digest;
+use crate::time::Timestamp;
+
+/// `GET matrix`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Matrix {
+    /// In promotion order.
+    pub environments: Vec<String>,
+    /// How many workloads wait in the inbox.
+    pub unmapped: usize,
+    /// Sorted by [`Line::sort_key`].
+    pub services: Vec<Line>,
+}
+
+/// The query of `GET matrix`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MatrixQuery {
+    /// A past moment. The past has no drift, and so no state but `unknown`.
+    pub at: Option<Timestamp>,
+}
+
+/// A service, or one application's share of it when `split`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub service: String,
+    pub app: Option<String>,
+    pub app_source: Option<AppSource>,
+    /// Whether the service has a line per application.
+    pub split: bool,
+    pub owner: Option<String>,
+    /// The repository that its main containers use most.
+    pub upstream: Option<String>,
+    /// The newest acceptable release, when one is known.
+    pub latest: Option<String>,
+    pub state: State,
+    /// Only the environments that have it, in promotion order.
+    pub cells: Vec<Cell>,
+}
+
+impl Line {
+    pub fn sort_key(&self) -> (String, Option<&str>) {
+        (self.service.to_lowercase(), self.app.as_deref())
+    }
+}
+
+/// Where an application's name came from.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AppSource {
+    pub origin: AppOrigin,
+    /// The label's key, when the name came from one.
+    pub label: Option<String>,
+    /// A generated suffix was dropped from the name, which marks it as one part of a project.
+    pub generated: bool,
+}
+
+vocabulary! {
+    AppOrigin {
+        /// Someone chose the name, so it is never shortened or grouped.
+        Label = "label",
+        ComposeProject = "compose_project",
+        SwarmStack = "swarm_stack",
+        NomadJob = "nomad_job",
+        Namespace = "namespace",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    pub environment: String,
+    /// The primary version first.
+    pub versions: Vec<CellVersion>,
+    pub drifts: Vec<CellDrift>,
+    pub state: State,
+    pub stale: bool,
+    /// The versions that Compose files declare here.
+    pub declared: Vec<String>,
+    /// Only Compose files cover the cell, so `versions` are declared and nothing is known to run.
+    pub from_declared: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CellVersion {
+    /// Absent for a digest-only pin, and for an image that is no valid reference.
+    pub tag: Option<String>,
+    /// Absent when unknown, or when the tag runs as several images.
+    pub digest: Option<String>,
+    pub running: u32,
+    pub targets: Vec<String>,
+}
+
+impl CellVersion {
+    pub fn label(&self) -> &str {
+        version_label(self.tag.as_deref(), self.digest.as_deref())
+    }
+}
+
+/// What people read as the version: the tag, else the start of the digest.
+pub fn version_label<'a>(tag: Option<&'a str>, digest: Option<&'a str>) -> &'a str {
+    tag.or(digest.map(short_digest)).unwrap_or("unknown")
+}
+
+vocabulary! {
+    /// Worst first.
+    State {
+        Attention = "attention",
+        Behind = "behind",
+        /// There is nothing to compare with, or the data is stale.
+        Unknown = "unknown",
+        Current = "current",
+    }
+}
+
+impl State {
+    /// The state of a group, from each member's state and whether its data is stale.
+    ///
+    /// The first environment has nothing to compare with, so `unknown` yields to `current` unless it is stale.
+    pub fn of_group(members: impl IntoIterator<Item = (State, bool)>) -> State {
+        let telling = members.into_iter().filter_map(|(state, stale)| match state {
+            State::Unknown | State::Current if stale => Some(State::Unknown),
+            State::Unknown => None,
+            _ => Some(state),
+        });
+        telling.min().unwrap_or(State::Unknown)
+    }
+}
+
+vocabulary! {
+    DriftKind {
+        Env = "env",
+        Upstream = "upstream",
+        Inconsistent = "inconsistent",
+        Declared = "declared",
+        Eol = "eol",
+    }
+}
+
+impl DriftKind {
+    pub const fn state(self) -> State {
+        match self {
+            Self::Inconsistent | Self::Eol => State::Attention,
+            Self::Env | Self::Upstream | Self::Declared => State::Behind,
+        }
+    }
+}
+
+vocabulary! {
+    /// Which number of a version differs, smallest first.
+    Jump { Patch = "patch", Minor = "minor", Major = "major" }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CellDrift {
+    pub kind: DriftKind,
+    pub since: Timestamp,
+    pub detail: DriftDetail,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct DriftDetail {
+    pub running: String,
+    /// The version to move to.
+    pub other: Option<String>,
+    /// The environment that runs `other`, or the Compose target that declares it.
+    pub other_in: Option<String>,
+    pub jump: Option<Jump>,
+    /// When targets disagree, the versions on each.
+    pub targets: BTreeMap<String, Vec<String>>,
+    pub eol: Option<String>,
+}
+
+/// `GET drifts`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Drift {
+    pub service: String,
+    pub app: Option<String>,
+    pub environment: String,
+    pub kind: DriftKind,
+    pub since: Timestamp,
+    pub detail: DriftDetail,
+}

@@ -1,0 +1,32 @@
+//! The requests and answers of the JSON API under `/api/v1`. Each type names its route.
+//!
+//! Lists are bare arrays, and every error is a [`Problem`]. Requests refuse unknown fields, so that a
+//! misspelt one is never dropped silently.
+
+mod access;
+mod agents;
+mod environments;
+mod history;
+mod hygiene;
+mod inventory;
+mod live;
+mod mapping;
+mod matrix;
+mod problem;
+mod projections;
+mod services;
+mod targets;
+
+pub use access::*;
+pub use agents::*;
+pub use environments::*;
+pub use history::*;
+pub use hygiene::*;
+pub use inventory::*;
+pub use live::*;
+pub use mapping::*;
+pub use matrix::*;
+pub use problem::*;
+pub use projections::*;
+pub use services::*;
+pub use targets::*;

@@ -1,0 +1,63 @@
+use serde::{Deserialize, Serialize};
+
+use crate::settings::{Platform, TargetSettings};
+use crate::time::Timestamp;
+
+/// `GET targets` and `GET targets/{target}`; `DELETE` ends its workloads now and keeps their past.
+/// `{target}` is an id or a name.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub id: String,
+    pub name: String,
+    pub platform: Platform,
+    pub environment: String,
+    /// Absent when the server collects it.
+    pub agent: Option<String>,
+    pub poll_interval_seconds: u32,
+    /// Without Compose variables and the credentials in URLs. An admin gets those from
+    /// `GET targets/{target}/settings`.
+    pub settings: TargetSettings,
+    pub status: TargetStatus,
+    /// Why it is degraded or failing.
+    pub last_error: Option<String>,
+    pub last_snapshot_at: Option<Timestamp>,
+    pub stale: bool,
+    pub workloads: usize,
+}
+
+vocabulary! {
+    TargetStatus {
+        /// Nothing has been heard of it yet.
+        Pending = "pending",
+        Ok = "ok",
+        Degraded = "degraded",
+        Failing = "failing",
+        Stale = "stale",
+    }
+}
+
+/// `POST targets`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewTarget {
+    pub name: String,
+    pub environment: String,
+    pub platform: Platform,
+    pub agent: Option<String>,
+    pub poll_interval_seconds: Option<u32>,
+    #[serde(default)]
+    pub settings: TargetSettings,
+}
+
+/// `PATCH targets/{target}`. What is left out stays as it is.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TargetChange {
+    pub name: Option<String>,
+    pub environment: Option<String>,
+    /// Empty text hands the target to the server.
+    pub agent: Option<String>,
+    pub poll_interval_seconds: Option<u32>,
+    /// Replaces all settings.
+    pub settings: Option<TargetSettings>,
+}

@@ -1,0 +1,185 @@
+//! What an agent and the server say to each other under `/agent/v1`.
+//!
+//! Agents and servers of different releases meet, so unknown fields are ignored and new ones must be optional.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::settings::{Platform, TargetSettings};
+use crate::time::Timestamp;
+
+pub const HEARTBEAT_INTERVAL_SECONDS: u32 = 60;
+pub const MAX_SNAPSHOT_SENT_BYTES: usize = 10 << 20;
+pub const MAX_SNAPSHOT_INFLATED_BYTES: usize = 100 << 20;
+pub const MAX_SNAPSHOT_WORKLOADS: usize = 50_000;
+
+/// The workload kinds that Goliash names. Any other kind is kept as sent.
+pub mod kind {
+    pub const DEPLOYMENT: &str = "deployment";
+    pub const STATEFULSET: &str = "statefulset";
+    pub const DAEMONSET: &str = "daemonset";
+    pub const CRONJOB: &str = "cronjob";
+    pub const ECS_SERVICE: &str = "ecs_service";
+    pub const NOMAD_JOB: &str = "nomad_job";
+    pub const SWARM_SERVICE: &str = "swarm_service";
+    pub const COMPOSE_SERVICE: &str = "compose_service";
+    pub const DOCKER_CONTAINER: &str = "docker_container";
+    pub const LAMBDA_FUNCTION: &str = "lambda_function";
+    pub const JOB: &str = "job";
+    pub const POD: &str = "pod";
+    pub const ECS_TASK: &str = "ecs_task";
+
+    /// Work with no lasting owner, which would flood the history and the inbox.
+    pub fn is_one_off(kind: &str) -> bool {
+        [JOB, POD, ECS_TASK].iter().any(|one_off| one_off.eq_ignore_ascii_case(kind))
+    }
+}
+
+/// The label keys that have a meaning of their own.
+pub mod label {
+    pub const SERVICE: &str = "goliash.service";
+    pub const ENVIRONMENT: &str = "goliash.env";
+    pub const CONTAINER: &str = "goliash.container";
+    pub const APPLICATION: &str = "goliash.app";
+    pub const TEAM: &str = "goliash.team";
+    pub const COMPOSE_PROJECT: &str = "com.docker.compose.project";
+    pub const SWARM_STACK: &str = "com.docker.stack.namespace";
+}
+
+/// Where the base images live that stand for the runtimes of `.zip` Lambda functions.
+pub const LAMBDA_RUNTIME_PREFIX: &str = "public.ecr.aws/lambda/";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Registration {
+    pub version: String,
+    pub hostname: String,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub platforms: Vec<String>,
+    pub started_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Registered {
+    pub agent_id: String,
+    pub workspace_id: String,
+    pub server_time: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Config {
+    pub targets: Vec<Target>,
+    pub heartbeat_interval_seconds: u32,
+}
+
+/// One thing to collect.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub id: String,
+    /// Text rather than a [`Platform`], so that one from a newer server fails only its own target.
+    pub platform: String,
+    pub name: String,
+    pub poll_interval_seconds: u32,
+    #[serde(flatten)]
+    pub settings: TargetSettings,
+}
+
+impl Target {
+    pub fn platform(&self) -> Result<Platform, crate::UnknownWord> {
+        self.platform.parse()
+    }
+}
+
+/// Everything that one target ran at one moment.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// A ULID or UUID. A retry sends the same one.
+    pub snapshot_id: String,
+    pub target_id: String,
+    pub collected_at: Timestamp,
+    /// False when part of the platform could not be read, so that a missing workload may still run.
+    pub complete: bool,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub workloads: Vec<Workload>,
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_version: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Workload {
+    /// Unique within the target, and the same from one deploy to the next.
+    pub id: String,
+    pub kind: String,
+    pub name: String,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub containers: Vec<Container>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub desired_replicas: Option<u32>,
+}
+
+/// One entry per name, image and digest, so a name repeats during a rollout.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Container {
+    pub name: String,
+    pub image: String,
+    /// Zero for the template's image when nothing runs.
+    pub running: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SnapshotReceipt {
+    pub snapshot_id: String,
+    pub status: SnapshotStatus,
+}
+
+vocabulary! {
+    SnapshotStatus { Accepted = "accepted", Duplicate = "duplicate" }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Heartbeat {
+    pub sent_at: Timestamp,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub collectors: Vec<CollectorStatus>,
+    pub uptime_seconds: Option<u64>,
+    pub buffered_snapshots: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HeartbeatReply {
+    pub config_etag: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CollectorStatus {
+    pub target_id: String,
+    pub status: CollectorHealth,
+    pub last_success_at: Option<Timestamp>,
+    pub last_error: Option<String>,
+}
+
+vocabulary! {
+    CollectorHealth {
+        Ok = "ok",
+        /// Snapshots arrive, but something is missing from them.
+        Degraded = "degraded",
+        Failing = "failing",
+    }
+}
+
+/// Many JSON encoders write an empty list or map as `null`.
+pub(crate) fn null_as_empty<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Default + Deserialize<'de>,
+{
+    Option::<T>::deserialize(deserializer).map(Option::unwrap_or_default)
+}

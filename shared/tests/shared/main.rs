@@ -1,0 +1,3 @@
+//! One test binary, which keeps link times down. The answers in `../cases` are model-labelled.
+
+mod image;
