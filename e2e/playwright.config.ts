@@ -1,0 +1,31 @@
+import { defineConfig } from "@playwright/test";
+import which from "which";
+
+const chromium =
+  process.env.GOLIASH_CHROMIUM ??
+  ["chromium", "chromium-browser", "google-chrome"].map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+if (!chromium) throw new Error("No chromium on PATH. Install it, or set GOLIASH_CHROMIUM to its path.");
+
+export default defineConfig({
+  forbidOnly: true,
+  reporter: "list",
+  timeout: 90_000,
+  expect: { timeout: 15_000 },
+  workers: 2,
+  use: {
+    // Away from UTC, and not by whole hours, so that a time read in the wrong zone shows.
+    timezoneId: "Asia/Kolkata",
+    locale: "en-GB",
+    viewport: { width: 1360, height: 850 },
+    actionTimeout: 15_000,
+    screenshot: "only-on-failure",
+    launchOptions: {
+      executablePath: chromium,
+      args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"],
+    },
+  },
+  projects: [
+    { name: "browser", testDir: "browser", fullyParallel: true },
+    { name: "platforms", testDir: "platforms", workers: 1, timeout: 300_000, expect: { timeout: 60_000 } },
+  ],
+});
