@@ -107,7 +107,7 @@ pub struct Snapshot {
     pub agent_version: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Workload {
     /// Unique within the target, and the same from one deploy to the next.
     pub id: String,
@@ -124,7 +124,7 @@ pub struct Workload {
 }
 
 /// One entry per name, image and digest, so a name repeats during a rollout.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Container {
     pub name: String,
     pub image: String,
@@ -176,7 +176,7 @@ vocabulary! {
 }
 
 /// Many JSON encoders write an empty list or map as `null`.
-pub(crate) fn null_as_empty<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+pub fn null_as_empty<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where
     D: Deserializer<'de>,
     T: Default + Deserialize<'de>,

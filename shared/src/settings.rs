@@ -107,6 +107,9 @@ pub struct SwarmSettings {
 pub struct DockerSettings {
     pub docker_host: String,
     pub projects: Vec<String>,
+    /// Also report containers that Swarm or Nomad started, for a host that no target of theirs covers.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub include_orchestrated: bool,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub client_cert_ref: String,
 }

@@ -1,0 +1,49 @@
+//! The result of reading a platform: workloads and expected trouble, together.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use anyhow::{Result, ensure};
+use goliash_shared::protocol::{MAX_SNAPSHOT_WORKLOADS, Workload};
+
+use crate::failure::describe;
+
+const MAX_PROBLEMS: usize = 50;
+
+#[derive(Debug, Default, Hash)]
+pub struct Collection {
+    pub workloads: Vec<Workload>,
+    /// What could not be read. Any gap makes the snapshot incomplete.
+    pub gaps: Vec<String>,
+    /// Details that are missing from workloads which are all there.
+    pub notes: Vec<String>,
+}
+
+impl Collection {
+    /// The value of a read that worked. One that failed leaves a gap.
+    pub fn or_gap<T>(&mut self, read: Result<T>) -> Option<T> {
+        read.map_err(|error| self.gaps.push(describe(&error))).ok()
+    }
+
+    /// Puts everything in a fixed order, so that equal platforms give equal collections.
+    pub fn finish(mut self) -> Result<Self> {
+        self.workloads.retain(|workload| !workload.containers.is_empty());
+        self.workloads.sort_by(|left, right| left.id.cmp(&right.id));
+        // An item that moves while a list is paged can be on two pages.
+        self.workloads.dedup_by(|left, right| left.id == right.id);
+        ensure!(
+            self.workloads.len() <= MAX_SNAPSHOT_WORKLOADS,
+            "the target runs {} workloads and a snapshot holds {MAX_SNAPSHOT_WORKLOADS}; split it into several targets",
+            self.workloads.len()
+        );
+        for problems in [&mut self.gaps, &mut self.notes] {
+            problems.sort();
+            problems.dedup();
+            problems.truncate(MAX_PROBLEMS);
+        }
+        Ok(self)
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(self)
+    }
+}

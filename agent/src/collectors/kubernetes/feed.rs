@@ -1,0 +1,140 @@
+//! One kind in one scope, kept current by a watch.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use futures::StreamExt;
+use kube::runtime::watcher::{self, Event};
+use kube::{Api, Client};
+use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::cluster::plain;
+use super::object::{Kind, Object, Watched};
+use crate::failure::describe;
+
+/// A watch is renewed this often, which bounds how long a dead connection passes for a quiet one.
+const WATCH_SECONDS: u32 = 60;
+const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(500);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(30);
+
+/// By [`super::object::key`].
+pub type Objects = BTreeMap<String, Object>;
+
+#[derive(Debug)]
+pub enum State {
+    Listing,
+    Current(Objects),
+    Forbidden,
+    Failed(String),
+}
+
+pub struct Feed {
+    pub state: watch::Receiver<State>,
+    _task: AbortOnDropHandle<()>,
+}
+
+impl Feed {
+    pub fn start(client: Client, kind: Kind, namespace: Option<&str>, changed: Arc<Notify>) -> Self {
+        let api = match namespace {
+            Some(namespace) => Api::namespaced_with(client, namespace, &kind.resource()),
+            None => Api::all_with(client, &kind.resource()),
+        };
+        let (sender, state) = watch::channel(State::Listing);
+        let task = tokio::spawn(Follower { api, state: sender, changed }.run());
+        Self { state, _task: AbortOnDropHandle::new(task) }
+    }
+}
+
+struct Follower {
+    api: Api<Watched>,
+    state: watch::Sender<State>,
+    changed: Arc<Notify>,
+}
+
+impl Follower {
+    async fn run(self) {
+        let mut delay = FIRST_RETRY_DELAY;
+        loop {
+            let started = Instant::now();
+            let state = self.follow().await;
+            if started.elapsed() > MAX_RETRY_DELAY {
+                delay = FIRST_RETRY_DELAY;
+            }
+            match state {
+                // A server whose versions keep expiring must not hold up the other kinds for ever.
+                Some(State::Listing) if delay == MAX_RETRY_DELAY => {
+                    self.set(State::Failed("the list keeps expiring or the watch keeps breaking".to_owned()));
+                }
+                Some(state) => self.set(state),
+                None => {}
+            }
+            sleep(delay).await;
+            delay = (delay * 2).min(MAX_RETRY_DELAY);
+        }
+    }
+
+    /// Lists, then watches until something goes wrong, and gives the state that this leaves.
+    ///
+    /// kube's watcher would carry on after an error, but never says when it has caught up again.
+    async fn follow(&self) -> Option<State> {
+        let mut events =
+            watcher::watcher(self.api.clone(), watcher::Config::default().timeout(WATCH_SECONDS)).boxed();
+        let mut listed = Some(Objects::new());
+        loop {
+            let patience = if listed.is_some() { PAGE_TIMEOUT } else { Duration::MAX };
+            let Ok(Some(event)) = timeout(patience, events.next()).await else {
+                return Some(State::Failed(format!("no answer in {} seconds", PAGE_TIMEOUT.as_secs())));
+            };
+            match event {
+                Ok(Event::Init) => listed = Some(Objects::new()),
+                Ok(Event::InitApply(watched)) => {
+                    listed.get_or_insert_default().insert(watched.key, watched.object);
+                }
+                Ok(Event::InitDone) => self.set(State::Current(listed.take().unwrap_or_default())),
+                Ok(Event::Apply(Watched { key, object, .. })) => {
+                    self.update(|objects| objects.insert(key, object.clone()) != Some(object));
+                }
+                Ok(Event::Delete(watched)) => self.update(|objects| objects.remove(&watched.key).is_some()),
+                Err(error) => return after(error),
+            }
+        }
+    }
+
+    fn set(&self, state: State) {
+        self.state.send_replace(state);
+        self.changed.notify_one();
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Objects) -> bool) {
+        let modified = self.state.send_if_modified(|state| match state {
+            State::Current(objects) => change(objects),
+            _ => false,
+        });
+        if modified {
+            self.changed.notify_one();
+        }
+    }
+}
+
+fn after(error: watcher::Error) -> Option<State> {
+    use watcher::Error::{InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed};
+    let cause = match error {
+        // Without the right to watch, the list stands until it is taken again, which amounts to polling.
+        WatchStartFailed(kube::Error::Api(status)) if status.code == 403 => return None,
+        InitialListFailed(cause) | WatchStartFailed(cause) | WatchFailed(cause) => cause,
+        WatchError(status) => kube::Error::Api(status),
+        NoResourceVersion => return Some(State::Failed(describe(&anyhow!(error)))),
+    };
+    Some(match cause {
+        kube::Error::Api(status) if status.code == 403 => State::Forbidden,
+        kube::Error::Api(status) if status.code == 410 => State::Listing,
+        // A broken connection says nothing yet about the cluster. The new list will.
+        kube::Error::ReadEvents(_) => State::Listing,
+        other => State::Failed(describe(&plain(other))),
+    })
+}

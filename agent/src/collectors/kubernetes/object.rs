@@ -1,0 +1,254 @@
+//! The few fields read from any Kubernetes object.
+//!
+//! Environments, annotations and managed fields are skipped while parsing, so they are never in memory.
+
+use std::borrow::Cow;
+
+use goliash_shared::protocol::{kind, null_as_empty};
+use kube::api::{ApiResource, GroupVersionKind, ObjectMeta};
+use serde::Deserialize;
+
+use crate::collectors::replicas::Labels;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Pod,
+    ReplicaSet,
+    Job,
+    Deployment,
+    StatefulSet,
+    DaemonSet,
+    CronJob,
+}
+
+impl Kind {
+    pub const ALL: [Self; 7] = [
+        Self::Pod,
+        Self::ReplicaSet,
+        Self::Job,
+        Self::Deployment,
+        Self::StatefulSet,
+        Self::DaemonSet,
+        Self::CronJob,
+    ];
+
+    pub fn resource(self) -> ApiResource {
+        let group = match self {
+            Self::Pod => "",
+            Self::Job | Self::CronJob => "batch",
+            _ => "apps",
+        };
+        ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", &format!("{self:?}")))
+    }
+
+    /// The protocol's name for the kinds that are reported even when nothing runs.
+    pub fn workload_kind(self) -> Option<&'static str> {
+        match self {
+            Self::Deployment => Some(kind::DEPLOYMENT),
+            Self::StatefulSet => Some(kind::STATEFULSET),
+            Self::DaemonSet => Some(kind::DAEMONSET),
+            Self::CronJob => Some(kind::CRONJOB),
+            Self::Pod | Self::ReplicaSet | Self::Job => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Object {
+    pub uid: String,
+    pub name: String,
+    pub namespace: String,
+    pub owner: Option<Owner>,
+    /// The pod template's labels, overlaid with the object's own.
+    pub labels: Labels,
+    /// A pod's containers or a controller's template, native sidecars included.
+    pub containers: Vec<Container>,
+    pub desired_replicas: Option<u32>,
+    pub phase: Phase,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Phase {
+    Pending,
+    Running,
+    #[default]
+    Other,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Owner {
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+    controller: Option<bool>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Container {
+    pub name: String,
+    pub image: String,
+    pub image_id: String,
+    /// A running pod's image can be edited to one that the node then fails to pull.
+    pub awaits_image: bool,
+}
+
+/// An [`Object`] with the metadata that kube's watcher steers by.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(from = "Wire")]
+pub struct Watched {
+    metadata: ObjectMeta,
+    pub key: String,
+    pub object: Object,
+}
+
+impl kube::Resource for Watched {
+    type DynamicType = ApiResource;
+    type Scope = kube::core::DynamicResourceScope;
+
+    fn kind(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::from(&resource.kind)
+    }
+
+    fn group(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::from(&resource.group)
+    }
+
+    fn version(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::from(&resource.version)
+    }
+
+    fn plural(resource: &ApiResource) -> Cow<'_, str> {
+        Cow::from(&resource.plural)
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}
+
+/// What tells an object from the others of its kind.
+pub fn key(namespace: &str, name: &str) -> String {
+    format!("{namespace}/{name}")
+}
+
+/// Objects and their templates nest in the same shape.
+#[derive(Default, Deserialize)]
+struct Wire {
+    metadata: Option<WireMetadata>,
+    spec: Option<Box<WireSpec>>,
+    status: Option<WireStatus>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WireMetadata {
+    uid: String,
+    name: String,
+    namespace: String,
+    resource_version: Option<String>,
+    deletion_timestamp: Option<String>,
+    labels: Option<Labels>,
+    #[serde(deserialize_with = "null_as_empty")]
+    owner_references: Vec<Owner>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireSpec {
+    replicas: Option<u32>,
+    #[serde(alias = "jobTemplate")]
+    template: Option<Wire>,
+    containers: Option<Vec<WireContainer>>,
+    init_containers: Option<Vec<WireContainer>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireContainer {
+    name: String,
+    image: Option<String>,
+    restart_policy: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireStatus {
+    phase: Option<String>,
+    desired_number_scheduled: Option<u32>,
+    container_statuses: Option<Vec<WireContainerStatus>>,
+    init_container_statuses: Option<Vec<WireContainerStatus>>,
+}
+
+#[derive(Deserialize)]
+struct WireContainerStatus {
+    name: String,
+    #[serde(rename = "imageID")]
+    image_id: Option<String>,
+    state: Option<WireState>,
+}
+
+#[derive(Deserialize)]
+struct WireState {
+    waiting: Option<WireWaiting>,
+}
+
+#[derive(Deserialize)]
+struct WireWaiting {
+    reason: Option<String>,
+}
+
+impl From<Wire> for Watched {
+    fn from(wire: Wire) -> Self {
+        let (metadata, status) = (wire.metadata.unwrap_or_default(), wire.status.unwrap_or_default());
+        let mut spec = wire.spec.unwrap_or_default();
+        let desired_replicas = spec.replicas.or(status.desired_number_scheduled);
+        let mut labels = metadata.labels.unwrap_or_default();
+        while let Some(template) = spec.template.take() {
+            for (key, value) in template.metadata.and_then(|metadata| metadata.labels).unwrap_or_default() {
+                labels.entry(key).or_insert(value);
+            }
+            spec = template.spec.unwrap_or_default();
+        }
+        let phase = match (status.phase.as_deref(), metadata.deletion_timestamp) {
+            (Some("Running"), None) => Phase::Running,
+            (Some("Pending"), None) => Phase::Pending,
+            _ => Phase::Other,
+        };
+        Self {
+            metadata: ObjectMeta { resource_version: metadata.resource_version, ..ObjectMeta::default() },
+            key: key(&metadata.namespace, &metadata.name),
+            object: Object {
+                uid: metadata.uid,
+                name: metadata.name,
+                namespace: metadata.namespace,
+                owner: metadata.owner_references.into_iter().find(|owner| owner.controller == Some(true)),
+                labels,
+                containers: containers(*spec, &status),
+                desired_replicas,
+                phase,
+            },
+        }
+    }
+}
+
+fn containers(spec: WireSpec, status: &WireStatus) -> Vec<Container> {
+    let is_sidecar = |container: &WireContainer| container.restart_policy.as_deref() == Some("Always");
+    let sidecars = spec.init_containers.into_iter().flatten().filter(is_sidecar);
+    let join = |container: WireContainer| {
+        let mut statuses = status.container_statuses.iter().chain(&status.init_container_statuses).flatten();
+        let status = statuses.find(|status| status.name == container.name);
+        let waiting = status.and_then(|status| status.state.as_ref()?.waiting.as_ref()?.reason.as_deref());
+        Container {
+            image: container.image.unwrap_or_default(),
+            image_id: status.and_then(|status| status.image_id.clone()).unwrap_or_default(),
+            awaits_image: waiting.is_some_and(|reason| reason.contains("Image")),
+            name: container.name,
+        }
+    };
+    spec.containers.into_iter().flatten().chain(sidecars).map(join).collect()
+}

@@ -1,0 +1,107 @@
+//! Puts each pod under its top owner.
+
+use std::collections::BTreeMap;
+
+use goliash_shared::protocol::{Workload, kind};
+
+use super::feed::State;
+use super::object::{Kind, Object, Owner, Phase, key};
+use crate::collectors::replicas::{AgreedLabels, Replicas, digest_of};
+
+pub type States<'a> = BTreeMap<Kind, &'a State>;
+
+/// The pod labels that end a ReplicaSet's name, and the kind of owner that sets each.
+const TEMPLATE_HASHES: [(&str, &str); 2] =
+    [("pod-template-hash", kind::DEPLOYMENT), ("rollouts-pod-template-hash", "rollout")];
+
+#[derive(Default)]
+struct Group<'a> {
+    controller: Option<&'a Object>,
+    pods: Vec<&'a Object>,
+}
+
+pub fn assemble(states: &States<'_>, excluded: &[String]) -> Vec<Workload> {
+    let objects = |kind: Kind| {
+        let current = if let State::Current(objects) = states[&kind] { Some(objects.values()) } else { None };
+        current.into_iter().flatten().filter(|object| !excluded.contains(&object.namespace))
+    };
+    let mut groups: BTreeMap<(String, &str, &str), Group<'_>> = BTreeMap::new();
+    for pod in objects(Kind::Pod).filter(|pod| pod.phase != Phase::Other) {
+        let (kind, name) = top_owner(pod, states);
+        groups.entry((kind, &pod.namespace, name)).or_default().pods.push(pod);
+    }
+    for (kind, state) in states {
+        let Some(word) = kind.workload_kind() else { continue };
+        for object in objects(*kind) {
+            groups.entry((word.to_owned(), &object.namespace, &object.name)).or_default().controller =
+                Some(object);
+        }
+        // During a passing fault the workloads would lose their own labels, and with them their mapping.
+        if matches!(state, State::Failed(_) | State::Listing) {
+            groups.retain(|(kind, ..), _| kind != word);
+        }
+    }
+    groups
+        .into_iter()
+        .map(|((kind, namespace, name), group)| workload(kind, namespace, name, &group))
+        .collect()
+}
+
+/// The kind and name of the workload that a pod belongs to.
+fn top_owner<'a>(pod: &'a Object, states: &States<'a>) -> (String, &'a str) {
+    let named = |owner: &'a Owner| (owner.kind.to_lowercase(), owner.name.as_str());
+    let find = |kind: Kind, name: &str| match states[&kind] {
+        State::Current(objects) => objects.get(&key(&pod.namespace, name)),
+        _ => None,
+    };
+    let Some(owner) = &pod.owner else { return (kind::POD.to_owned(), &pod.name) };
+    let between = match owner.kind.as_str() {
+        "ReplicaSet" => Kind::ReplicaSet,
+        "Job" => Kind::Job,
+        _ => return named(owner),
+    };
+    if let Some(parent) = find(between, &owner.name).filter(|parent| parent.uid == owner.uid) {
+        return named(parent.owner.as_ref().unwrap_or(owner));
+    }
+    // The link between is forbidden, gone or not seen yet, so only its name is left to go by.
+    let by_name = owner.name.rsplit_once('-').and_then(|(name, suffix)| {
+        let kind = if between == Kind::Job {
+            find(Kind::CronJob, name).and(suffix.parse::<u64>().ok()).map(|_| kind::CRONJOB)
+        } else {
+            let ends_name = |label: &str| pod.labels.get(label).is_some_and(|hash| hash == suffix);
+            TEMPLATE_HASHES.into_iter().find(|(label, _)| ends_name(label)).map(|(_, kind)| kind)
+        };
+        Some((kind?.to_owned(), name))
+    });
+    by_name.unwrap_or_else(|| named(owner))
+}
+
+fn workload(kind: String, namespace: &str, name: &str, group: &Group<'_>) -> Workload {
+    let mut replicas = Replicas::default();
+    for pod in group.pods.iter().filter(|pod| pod.phase == Phase::Running) {
+        for container in pod.containers.iter().filter(|container| !container.awaits_image) {
+            replicas.add(&container.name, &container.image, digest_of(&container.image_id), 1);
+        }
+    }
+    if replicas.is_empty() && !kind::is_one_off(&kind) {
+        // An owner that is not read has no template, but a waiting pod is a copy of it.
+        let template = group.controller.or(group.pods.first().copied());
+        for container in template.into_iter().flat_map(|template| &template.containers) {
+            replicas.add(&container.name, &container.image, None, 0);
+        }
+    }
+    let mut labels = AgreedLabels::default();
+    match group.controller {
+        Some(controller) => labels.add(&controller.labels),
+        None => group.pods.iter().for_each(|pod| labels.add(&pod.labels)),
+    }
+    Workload {
+        id: format!("{kind}/{namespace}/{name}"),
+        kind,
+        name: name.to_owned(),
+        containers: replicas.into_containers(),
+        namespace: Some(namespace.to_owned()),
+        labels: labels.into_labels(),
+        desired_replicas: group.controller.and_then(|controller| controller.desired_replicas),
+    }
+}

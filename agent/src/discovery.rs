@@ -1,0 +1,40 @@
+//! The platforms that this machine's own tools are set up for.
+
+use std::time::Duration;
+
+use goliash_shared::settings::{DockerSettings, KubernetesSettings, Platform, SwarmSettings, TargetSettings};
+use tokio::time::timeout;
+
+use crate::Host;
+use crate::collectors::{docker, kubernetes};
+
+const PATIENCE: Duration = Duration::from_secs(4);
+
+type Found = (String, Platform, TargetSettings);
+
+/// A suggested name, platform and settings for the local Docker engine, its Swarm and the current kube context.
+pub async fn discover_local(host: &Host) -> Vec<Found> {
+    let (engine, cluster) = tokio::join!(timeout(PATIENCE, engine(host)), timeout(PATIENCE, cluster(host)));
+    engine.ok().flatten().into_iter().flatten().chain(cluster.ok().flatten()).collect()
+}
+
+async fn engine(host: &Host) -> Option<Vec<Found>> {
+    let docker_host = docker::default_address(host).to_owned();
+    let engine = docker::Engine::connect(host, &docker_host, "").await.ok()?;
+    let docker = Some(DockerSettings { docker_host: docker_host.clone(), ..Default::default() });
+    let mut found =
+        vec![("docker".to_owned(), Platform::Docker, TargetSettings { docker, ..Default::default() })];
+    if engine.is_swarm_manager().await {
+        let swarm = Some(SwarmSettings { docker_host, ..Default::default() });
+        found.push(("swarm".to_owned(), Platform::Swarm, TargetSettings { swarm, ..Default::default() }));
+    }
+    Some(found)
+}
+
+async fn cluster(host: &Host) -> Option<Found> {
+    let cluster = kubernetes::Cluster::connect(host, "").await.ok()?;
+    cluster.check_alive().await.ok()?;
+    // Naming the context keeps the target on this cluster when the user switches to another.
+    let kubernetes = Some(KubernetesSettings { kubeconfig_context: cluster.context, ..Default::default() });
+    Some(("kubernetes".to_owned(), Platform::Kubernetes, TargetSettings { kubernetes, ..Default::default() }))
+}

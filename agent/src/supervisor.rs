@@ -1,0 +1,220 @@
+//! Runs each target in a task of its own, so that none can hold up another.
+
+use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use futures::FutureExt;
+use goliash_shared::protocol::{CollectorHealth, CollectorStatus, Snapshot, Target};
+use goliash_shared::settings::MIN_POLL_INTERVAL_SECONDS;
+use goliash_shared::time::Timestamp;
+use tokio::sync::{Notify, mpsc, watch};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::Host;
+use crate::collectors::{self, Collection, Collector};
+use crate::failure::describe;
+use crate::process::now;
+
+/// Each request has a deadline of its own. This one is long enough to pace through thousands of functions.
+const COLLECTION_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const FIRST_RETRY_DELAY: Duration = Duration::from_secs(2);
+const DEFAULT_DEBOUNCE_SECONDS: u32 = 2;
+const PROBLEMS_IN_STATUS: usize = 5;
+
+/// Keeps a set of targets collected, and sends their snapshots down one channel.
+pub struct Supervisor {
+    host: Host,
+    snapshots: mpsc::Sender<Snapshot>,
+    running: BTreeMap<String, Running>,
+    status_changed: Arc<Notify>,
+}
+
+struct Running {
+    target: Target,
+    progress: watch::Sender<Progress>,
+    task: AbortOnDropHandle<()>,
+}
+
+/// What outlives a change of a target's settings.
+#[derive(Default)]
+struct Progress {
+    last_collected_at: Option<Timestamp>,
+    outcome: Option<(CollectorHealth, Option<String>)>,
+}
+
+impl Supervisor {
+    pub fn new(host: Host, snapshots: mpsc::Sender<Snapshot>) -> Self {
+        Self { host, snapshots, running: BTreeMap::new(), status_changed: Arc::default() }
+    }
+
+    /// Starts new targets, restarts changed ones and stops those that are gone.
+    pub fn apply(&mut self, targets: Vec<Target>) {
+        let mut before = std::mem::take(&mut self.running);
+        for target in targets {
+            let running = match before.remove(&target.id) {
+                Some(running) if running.target == target => running,
+                Some(changed) => self.start(target, changed.progress),
+                None => self.start(target, watch::Sender::default()),
+            };
+            self.running.insert(running.target.id.clone(), running);
+        }
+    }
+
+    /// The status of each target whose first collection has ended.
+    pub fn statuses(&self) -> Vec<CollectorStatus> {
+        let status = |running: &Running| {
+            let progress = running.progress.borrow();
+            let (status, last_error) = progress.outcome.clone()?;
+            let target_id = running.target.id.clone();
+            Some(CollectorStatus {
+                target_id,
+                status,
+                last_success_at: progress.last_collected_at,
+                last_error,
+            })
+        };
+        self.running.values().filter_map(status).collect()
+    }
+
+    /// Resolves once a target's health or error has changed since this last resolved.
+    pub async fn status_changed(&self) {
+        self.status_changed.notified().await;
+    }
+
+    /// Stops every target. A collection under way is dropped, never sent in part.
+    pub async fn shutdown(self) {
+        self.running.values().for_each(|running| running.task.abort());
+        futures::future::join_all(self.running.into_values().map(|running| running.task)).await;
+    }
+
+    fn start(&self, target: Target, progress: watch::Sender<Progress>) -> Running {
+        let mut runner = Runner::new(self.host.clone(), target.clone());
+        runner.progress = progress.clone();
+        runner.status_changed = Arc::clone(&self.status_changed);
+        let task = AbortOnDropHandle::new(tokio::spawn(runner.run(self.snapshots.clone())));
+        Running { target, progress, task }
+    }
+}
+
+struct Runner {
+    host: Host,
+    target: Target,
+    /// Dropped after a failure, so that the next attempt starts from fresh connections and credentials.
+    collector: Option<Box<dyn Collector>>,
+    progress: watch::Sender<Progress>,
+    status_changed: Arc<Notify>,
+}
+
+impl Runner {
+    fn new(host: Host, target: Target) -> Self {
+        Self {
+            host,
+            target,
+            collector: None,
+            progress: watch::Sender::default(),
+            status_changed: Arc::default(),
+        }
+    }
+
+    async fn run(mut self, snapshots: mpsc::Sender<Snapshot>) {
+        let seconds = |count: u32| Duration::from_secs(count.into());
+        let interval = seconds(self.target.poll_interval_seconds.max(MIN_POLL_INTERVAL_SECONDS));
+        let debounce = seconds(self.target.settings.debounce_seconds.unwrap_or(DEFAULT_DEBOUNCE_SECONDS));
+        let mut retry_delay = FIRST_RETRY_DELAY;
+        let mut due = Instant::now();
+        let mut last_sent: Option<u64> = None;
+        loop {
+            let started = Instant::now();
+            let Some(collection) = self.collect().await else {
+                sleep(retry_delay).await;
+                retry_delay = (retry_delay * 2).min(interval);
+                last_sent = None;
+                continue;
+            };
+            retry_delay = FIRST_RETRY_DELAY;
+            // Most changes that a watch sees alter nothing that is reported.
+            let fingerprint = Some(collection.fingerprint());
+            if started >= due || fingerprint != last_sent {
+                if snapshots.send(self.snapshot(collection)).await.is_err() {
+                    return;
+                }
+                (due, last_sent) = (started + interval, fingerprint);
+            }
+            if let Some(collector) = &mut self.collector {
+                tokio::select! {
+                    () = sleep_until(due) => {}
+                    () = collector.changed() => sleep_until(due.min(Instant::now() + debounce)).await,
+                }
+            }
+        }
+    }
+
+    async fn collect(&mut self) -> Option<Collection> {
+        let attempt = timeout(COLLECTION_TIMEOUT, AssertUnwindSafe(self.read()).catch_unwind()).await;
+        let error = match attempt {
+            Ok(Ok(Ok(collection))) => return Some(collection),
+            Ok(Ok(Err(error))) => error,
+            Ok(Err(_)) => anyhow!("the collector crashed; please report this with the log"),
+            Err(_) => {
+                anyhow!("the collection did not end within {} minutes", COLLECTION_TIMEOUT.as_secs() / 60)
+            }
+        };
+        self.collector = None;
+        self.report(CollectorHealth::Failing, Some(describe(&error)));
+        None
+    }
+
+    async fn read(&mut self) -> Result<Collection> {
+        let collector = match &mut self.collector {
+            Some(collector) => collector,
+            none => none.insert(collectors::open(&self.host, &self.target).await?),
+        };
+        collector.collect().await?.finish()
+    }
+
+    fn snapshot(&self, collection: Collection) -> Snapshot {
+        // The server ignores a snapshot that is not newer than the last, even if the clock was set back.
+        let after_last = self.progress.borrow().last_collected_at.map_or(0, |last| last.micros() + 1000);
+        let collected_at = now().max(Timestamp::from_micros(after_last));
+        self.progress.send_modify(|progress| progress.last_collected_at = Some(collected_at));
+        let complete = collection.gaps.is_empty();
+        let errors = [collection.gaps, collection.notes].concat();
+        match summary(&errors) {
+            None => self.report(CollectorHealth::Ok, None),
+            problems => self.report(CollectorHealth::Degraded, problems),
+        }
+        Snapshot {
+            snapshot_id: uuid::Uuid::now_v7().to_string(),
+            target_id: self.target.id.clone(),
+            collected_at,
+            complete,
+            workloads: collection.workloads,
+            errors,
+            agent_version: Some(crate::VERSION.to_owned()),
+        }
+    }
+
+    fn report(&self, health: CollectorHealth, error: Option<String>) {
+        let outcome = Some((health, error.clone()));
+        if self.progress.borrow().outcome == outcome {
+            return;
+        }
+        self.progress.send_modify(|progress| progress.outcome = outcome);
+        self.status_changed.notify_one();
+        let name = &self.target.name;
+        match error {
+            Some(error) => tracing::warn!(name, error, "target is {health}"),
+            None => tracing::info!(name, "target is {health}"),
+        }
+    }
+}
+
+fn summary(problems: &[String]) -> Option<String> {
+    let (shown, rest) = problems.split_at(problems.len().min(PROBLEMS_IN_STATUS));
+    let more = if rest.is_empty() { String::new() } else { format!("; and {} more", rest.len()) };
+    (!shown.is_empty()).then(|| shown.join("; ") + &more)
+}
