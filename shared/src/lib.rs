@@ -6,9 +6,11 @@
 mod vocabulary;
 
 pub mod api;
+pub mod application;
 pub mod image;
 pub mod protocol;
 pub mod settings;
 pub mod time;
+pub mod version;
 
 pub use vocabulary::UnknownWord;

@@ -1,3 +1,5 @@
 //! One test binary, which keeps link times down. The answers in `../cases` are model-labelled.
 
+mod application;
 mod image;
+mod order;

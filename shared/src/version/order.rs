@@ -1,0 +1,131 @@
+//! The order of two tags, with no tag list to consult.
+
+use std::cmp::Ordering;
+
+use super::tag::{Role, Scheme, Tag};
+use super::tokens::is_unix_time;
+use crate::api::Jump;
+
+/// Which of two tags of one service is newer, whatever their flavours.
+///
+/// `None` when the names do not say: commit hashes, moving tags, branches, different schemes, or a short
+/// tag beside a version it may stand for (`16` and `16.4`).
+pub fn compare(a: &str, b: &str) -> Option<Ordering> {
+    order(&Tag::parse(a)?, &Tag::parse(b)?)
+}
+
+/// The size of the step between two tags, in either direction. `None` when they are the same version or
+/// carry none.
+pub fn jump(from: &str, to: &str) -> Option<Jump> {
+    let (from, to) = (Tag::parse(from)?, Tag::parse(to)?);
+    // A tag list can order more than two tags alone can, so this does not insist on `order`.
+    if from.scheme != to.scheme || from.may_be_hash() != to.may_be_hash() {
+        return None;
+    }
+    match from.first_difference(&to) {
+        Some(0) if from.may_be_hash() && !are_near(from.numbers[0], to.numbers[0]) => None,
+        Some(0) => Some(Jump::Major),
+        Some(1) => Some(Jump::Minor),
+        Some(_) => Some(Jump::Patch),
+        None if from.is_short_for(&to) || to.is_short_for(&from) => None,
+        None => {
+            let rebuilt = from.has_same_markers(&to) && from.builds != to.builds;
+            (rebuilt || from.release() != to.release()).then_some(Jump::Patch)
+        }
+    }
+}
+
+/// Whether a tag names one release. Any other (`latest`, `16`, `1.27`) is worth resolving by its digest.
+pub fn is_exact(tag: &str) -> bool {
+    Tag::parse(tag).is_some_and(|tag| {
+        tag.numbers.len() > 2
+            || matches!(tag.scheme, Scheme::Stamp(_))
+            || tag.hash.is_some()
+            || !tag.stage_counter.is_empty()
+            || !tag.fixes.is_empty()
+            || tag.builds.iter().any(|build| build.role == Role::Counter)
+    })
+}
+
+pub(super) fn order(a: &Tag, b: &Tag) -> Option<Ordering> {
+    if !count_alike(a, b) || a.is_short_for(b) || b.is_short_for(a) {
+        return None;
+    }
+    match a.release().cmp(&b.release()).then(order_builds_if_tied(a, b)?) {
+        Ordering::Equal if a.hash != b.hash => None,
+        ordering => Some(ordering),
+    }
+}
+
+fn order_builds_if_tied(a: &Tag, b: &Tag) -> Option<Ordering> {
+    if a.release() != b.release() || a.builds == b.builds {
+        return Some(Ordering::Equal);
+    }
+    // A counter starts again on a new base system.
+    if !a.has_same_markers(b) || a.base != b.base {
+        return None;
+    }
+    let (left, right) = a.builds.iter().zip(&b.builds).find(|(left, right)| left.numbers != right.numbers)?;
+    let ends_the_tag = a.suffix.ends_with("#-") && b.suffix.ends_with("#-");
+    let counts = |role| role == Role::Counter || (role == Role::LikelyCounter && ends_the_tag);
+    (counts(left.role) && counts(right.role)).then(|| left.numbers.cmp(&right.numbers))
+}
+
+/// Whether the numbers of two tags measure the same thing.
+fn count_alike(a: &Tag, b: &Tag) -> bool {
+    if a.scheme != b.scheme {
+        return false;
+    }
+    // `main-41` and `develop-97` are two series, and so are `ops-41-login` and `ops-97-search`.
+    if (a.prefix_matters || b.prefix_matters) && a.prefix != b.prefix {
+        return false;
+    }
+    if a.is_single_number() && b.is_single_number() && !a.prefix.is_empty() && a.suffix != b.suffix {
+        return false;
+    }
+    let Some(at) = a.first_difference(b) else { return true };
+    let (left, right) = (a.numbers[at], b.numbers[at]);
+    match (a.is_single_number() && !a.drops_zeros(), b.is_single_number() && !b.drops_zeros()) {
+        (true, true) => !(a.may_be_hash() || b.may_be_hash()) || are_near(left, right),
+        // `15` beside `16.4` is a major version, but `168` beside `1.41.3` is a build counter.
+        (true, false) | (false, true) => left.abs_diff(right) <= 4 && left.min(right) > 0,
+        (false, false) if at == 0 => a.scheme == Scheme::System || (left >= 1000) == (right >= 1000),
+        (false, false) => is_date_sized(left) == is_date_sized(right),
+    }
+}
+
+pub(super) fn is_date_sized(number: u64) -> bool {
+    number >= 10_000_000
+}
+
+/// Long counters lie close together, where commit hashes that happen to be all digits scatter.
+pub(super) fn are_near(a: u64, b: u64) -> bool {
+    let (low, high) = (a.min(b), a.max(b));
+    high - low <= low / 10 || (is_unix_time(low) && is_unix_time(high) && high / 2 < low)
+}
+
+impl Tag {
+    /// Everything that orders two tags, apart from their builds.
+    pub(super) fn release(&self) -> impl Ord + '_ {
+        (&self.numbers, self.stage, &self.stage_counter, &self.fixes)
+    }
+
+    pub(super) fn may_be_hash(&self) -> bool {
+        self.is_single_number() && self.width >= 6 && self.numbers[0] >= 10_000
+    }
+
+    /// `16` is short for `16.4`.
+    pub(super) fn is_short_for(&self, other: &Self) -> bool {
+        self.numbers.len() < other.numbers.len()
+            && other.numbers.starts_with(&self.numbers)
+            && !(self.drops_zeros() && other.drops_zeros())
+    }
+
+    pub(super) fn has_same_markers(&self, other: &Self) -> bool {
+        self.builds.iter().map(|build| &build.marker).eq(other.builds.iter().map(|build| &build.marker))
+    }
+
+    fn first_difference(&self, other: &Self) -> Option<usize> {
+        self.numbers.iter().zip(&other.numbers).position(|(left, right)| left != right)
+    }
+}
