@@ -39,7 +39,7 @@ pub fn jump(from: &str, to: &str) -> Option<Jump> {
 pub fn is_exact(tag: &str) -> bool {
     Tag::parse(tag).is_some_and(|tag| {
         tag.numbers.len() > 2
-            || matches!(tag.scheme, Scheme::Stamp(_))
+            || tag.drops_zeros()
             || tag.hash.is_some()
             || !tag.stage_counter.is_empty()
             || !tag.fixes.is_empty()
@@ -47,7 +47,7 @@ pub fn is_exact(tag: &str) -> bool {
     })
 }
 
-pub(super) fn order(a: &Tag, b: &Tag) -> Option<Ordering> {
+fn order(a: &Tag, b: &Tag) -> Option<Ordering> {
     if !count_alike(a, b) || a.is_short_for(b) || b.is_short_for(a) {
         return None;
     }
@@ -108,6 +108,11 @@ impl Tag {
     /// Everything that orders two tags, apart from their builds.
     pub(super) fn release(&self) -> impl Ord + '_ {
         (&self.numbers, self.stage, &self.stage_counter, &self.fixes)
+    }
+
+    /// A total order, which is the order of releases within a family.
+    pub(super) fn rank(&self, other: &Self) -> Ordering {
+        self.release().cmp(&other.release()).then_with(|| self.builds.cmp(&other.builds))
     }
 
     pub(super) fn may_be_hash(&self) -> bool {

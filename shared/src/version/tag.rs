@@ -1,7 +1,7 @@
 //! Reads one tag: `distroless-v1.30.2-rc1-alpine3.20-r4-ea16c82` is a prefix, a version, a stage, a base
 //! system, a build revision and a commit hash.
 
-use super::tokens::{Kind, Token, is_stamp, is_year, tokens, value};
+use super::tokens::{Kind, Token, is_stamp, is_year, normalise, tokens, value};
 use super::words::{self, Stage};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -41,15 +41,15 @@ pub(super) enum Scheme {
 }
 
 /// A number after the version, such as `r24`.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Build {
-    pub marker: String,
     pub numbers: Vec<u64>,
+    pub marker: String,
     pub role: Role,
 }
 
 /// One tag cannot always say whether a number counts builds or chooses a variant. The tag list can.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
     Counter,
     /// `8.6-990` counts, but `4.0.13-24-trixie` chooses.
@@ -64,7 +64,7 @@ const JOINED: &str = "_";
 impl Tag {
     /// `None` for a tag that carries no version: a name, a branch, a commit hash or a signature.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.trim().to_ascii_lowercase().replace("x86_64", "x8664");
+        let text = normalise(text);
         if let Some(release) = words::amazon_linux(&text) {
             return Some(Self::new(Scheme::System, vec![release], 0));
         }
@@ -92,9 +92,10 @@ impl Tag {
         self.scheme == Scheme::Numbers && self.numbers.len() == 1
     }
 
-    /// Versions such as `21_35` and `21.0.4_7` leave out trailing zeros: both are whole.
+    /// Trailing zeros are left out, so `21_35` is as whole as `21.0.4_7`, and `20240708` as `20240708.1`.
     pub fn drops_zeros(&self) -> bool {
-        self.builds.first().is_some_and(|build| build.marker == JOINED)
+        matches!(self.scheme, Scheme::Stamp(_))
+            || self.builds.first().is_some_and(|build| build.marker == JOINED)
     }
 
     fn new(scheme: Scheme, numbers: Vec<u64>, width: usize) -> Self {
@@ -174,6 +175,9 @@ impl Tag {
             self.stage = self.stage.min(stage);
             let counter = number.filter(|_| stage != Stage::Release);
             self.stage_counter.extend(counter.into_iter().flat_map(|(digits, _)| values(digits)));
+            if counter.is_none() && words::is_channel(word) {
+                self.suffix.extend([word, "-"]);
+            }
             return counter.is_some();
         }
         let took_number = number.is_some_and(|(digits, separator)| self.read_pair(word, digits, separator));
@@ -237,9 +241,11 @@ impl Tag {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     Plain,
-    MaybeHash,
-    /// `ubuntu-22.04`: the version only when the tag has no other.
+    /// `ubuntu-22.04`: the version unless the tag has a plainer one.
     Component,
+    /// One number after other words, as in `main-41` but also `linux-386-1.2.3`.
+    Counter,
+    MaybeHash,
 }
 
 fn claim(tokens: &[Token], at: usize) -> Option<Claim> {
@@ -263,7 +269,13 @@ fn claim(tokens: &[Token], at: usize) -> Option<Claim> {
     if token.is_glued() && is_lone && before != "v" && !words::counts_builds(before) {
         return None;
     }
-    Some(if token.hash_like_number().is_some() { Claim::MaybeHash } else { Claim::Plain })
+    Some(if token.hash_like_number().is_some() {
+        Claim::MaybeHash
+    } else if digits.len() == 1 && at > usize::from(before == "v") {
+        Claim::Counter
+    } else {
+        Claim::Plain
+    })
 }
 
 /// `08-07-2024` may put the day or the month first, so it has no order.

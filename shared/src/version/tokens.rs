@@ -45,6 +45,18 @@ const SEPARATORS: [char; 4] = ['-', '_', '.', '+'];
 /// The most digits that always fit a `u64`.
 const LONGEST_NUMBER: usize = 19;
 
+/// Lower-cases a tag, and takes out the underscores that separate nothing.
+pub(super) fn normalise(tag: &str) -> String {
+    let tag = tag.trim().to_ascii_lowercase().replace("x86_64", "x8664");
+    // Maven versions break a hash up, so that its a and b do not read as alpha and beta: `3261.v9c670a_4748a_9`.
+    let joined = tag.split_once(".v").and_then(|(version, rest)| {
+        let (hash, suffix) = rest.split_at(rest.find('-').unwrap_or(rest.len()));
+        let hash = hash.replace('_', "");
+        (hash.len() == 12 && is_hash(&hash)).then(|| format!("{version}-{hash}{suffix}"))
+    });
+    joined.unwrap_or(tag)
+}
+
 pub(super) fn tokens(tag: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut separator = '-';
@@ -58,6 +70,11 @@ pub(super) fn tokens(tag: &str) -> Vec<Token<'_>> {
         separator = piece.chars().next_back().unwrap_or('-');
     }
     tokens
+}
+
+/// The lengths of the commit hashes in a tag.
+pub(super) fn hash_lengths(tag: &str) -> impl Iterator<Item = usize> {
+    tag.split(SEPARATORS).filter(|piece| is_hash(piece)).map(str::len)
 }
 
 /// A piece is at most a `v`, a number, a word and another number: `v8u392`, `arm64v8`, `0rc1`.

@@ -13,9 +13,8 @@ pub(super) enum Stage {
 
 pub(super) fn stage(word: &str) -> Option<Stage> {
     Some(match word {
-        "dev" | "devel" | "develop" | "snapshot" | "nightly" | "canary" | "unstable" | "next" | "edge" => {
-            Stage::Development
-        }
+        "dev" | "snapshot" => Stage::Development,
+        _ if is_channel(word) => Stage::Development,
         "alpha" | "a" | "ea" => Stage::Alpha,
         "beta" | "b" => Stage::Beta,
         "preview" | "pre" | "prerelease" | "milestone" | "m" | "ctp" => Stage::Preview,
@@ -23,6 +22,11 @@ pub(super) fn stage(word: &str) -> Option<Stage> {
         "final" | "ga" | "rtm" => Stage::Release,
         _ => return None,
     })
+}
+
+/// A line of development builds that runs beside the releases, and that people stay on.
+pub(super) fn is_channel(word: &str) -> bool {
+    matches!(word, "devel" | "develop" | "nightly" | "canary" | "unstable" | "next" | "edge")
 }
 
 /// Counts the builds of one version, and is on every tag of its family: `-r24`, `-ls123`.
@@ -84,10 +88,10 @@ pub(super) fn is_component(word: &str) -> bool {
     COMPONENTS.contains(&word)
 }
 
-/// The start of a name that ends in digits: `amd64`, `arm64v8`, `i386`, `v5`, `libtorrentv1`.
+/// The start of a name that ends in digits: `amd64`, `arm64v8`, `i386`, `libtorrentv1`.
 pub(super) fn takes_digits(word: &str) -> bool {
     matches!(word, "amd" | "arm" | "aarch" | "i" | "x" | "ppc" | "riscv" | "loong" | "mips" | "win" | "avx")
-        || word.ends_with('v')
+        || (word.len() > 1 && word.ends_with('v'))
 }
 
 /// Marks a build of unmerged work, whose numbers name a ticket or someone else's version.

@@ -3,3 +3,5 @@
 mod application;
 mod image;
 mod order;
+mod survey;
+mod tag_properties;
