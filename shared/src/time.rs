@@ -48,6 +48,10 @@ impl Timestamp {
         self.0.div_euclid(MICROS_PER_SECOND)
     }
 
+    pub const fn just_before(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
+
     /// Reads a moment, or a duration that counts back from `now`.
     pub fn parse_relative(text: &str, now: Self) -> Result<Self, TimeError> {
         text.parse::<Span>().map(|ago| now - ago).or_else(|_| text.parse())
