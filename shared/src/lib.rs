@@ -8,6 +8,7 @@ mod vocabulary;
 pub mod api;
 pub mod application;
 pub mod image;
+pub mod matrix;
 pub mod protocol;
 pub mod settings;
 pub mod time;

@@ -134,7 +134,7 @@ impl Sub for Timestamp {
     type Output = Span;
 
     fn sub(self, earlier: Self) -> Span {
-        Span(self.0.saturating_sub(earlier.0) / MICROS_PER_SECOND)
+        Span(self.0.saturating_sub(earlier.0).saturating_div(MICROS_PER_SECOND))
     }
 }
 

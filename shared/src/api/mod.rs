@@ -5,6 +5,8 @@
 
 mod access;
 mod agents;
+mod diff;
+mod displays;
 mod environments;
 mod history;
 mod hygiene;
@@ -16,9 +18,12 @@ mod problem;
 mod projections;
 mod services;
 mod targets;
+mod timeline;
 
 pub use access::*;
 pub use agents::*;
+pub use diff::*;
+pub use displays::*;
 pub use environments::*;
 pub use history::*;
 pub use hygiene::*;
@@ -30,3 +35,4 @@ pub use problem::*;
 pub use projections::*;
 pub use services::*;
 pub use targets::*;
+pub use timeline::*;

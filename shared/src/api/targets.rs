@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use super::{AppSource, CellVersion};
 use crate::settings::{Platform, TargetSettings};
 use crate::time::Timestamp;
 
@@ -34,6 +35,27 @@ vocabulary! {
         Failing = "failing",
         Stale = "stale",
     }
+}
+
+/// `GET targets/{target}/workloads`, by name: all that the target has now, except what is ignored.
+///
+/// A mapped workload's drift is that of its cell in the matrix.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TargetWorkload {
+    pub name: String,
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub environment: String,
+    pub service: Option<String>,
+    pub app: Option<String>,
+    pub app_source: Option<AppSource>,
+    /// The main container's repository.
+    pub image: String,
+    /// The main container's versions, the primary first.
+    pub versions: Vec<CellVersion>,
+    /// False for a mapped workload, and for one-off work.
+    pub in_inbox: bool,
+    pub stale: bool,
 }
 
 /// `POST targets`.

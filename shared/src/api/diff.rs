@@ -1,0 +1,71 @@
+use serde::{Deserialize, Serialize};
+
+use super::{CellVersion, Jump};
+use crate::time::Timestamp;
+
+/// The query of `GET diff`: either `from`, or both `from_env` and `to_env`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DiffQuery {
+    /// A time, or a duration back from now.
+    pub from: Option<String>,
+    /// Like `from`, and now unless given.
+    pub to: Option<String>,
+    /// Narrows a comparison of two moments to one environment.
+    pub environment: Option<String>,
+    pub from_env: Option<String>,
+    pub to_env: Option<String>,
+}
+
+/// `GET diff`: what changed between two moments, or what differs between two environments.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Diff {
+    pub from: DiffSide,
+    pub to: DiffSide,
+    /// By service, then in promotion order.
+    pub differences: Vec<Difference>,
+    /// How many cells are the same on both sides.
+    pub same: usize,
+    /// How many of those rest on stale data, and so may differ after all.
+    pub same_but_stale: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DiffSide {
+    pub at: Timestamp,
+    /// Absent for all environments.
+    pub environment: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Difference {
+    pub service: String,
+    /// Set when the service has a line per application.
+    pub app: Option<String>,
+    /// Absent when two environments are compared.
+    pub environment: Option<String>,
+    pub change: Change,
+    /// Between the primary versions, for an upgrade or a downgrade.
+    pub jump: Option<Jump>,
+    /// The primary version first.
+    pub from: Vec<CellVersion>,
+    pub to: Vec<CellVersion>,
+    /// A target was not reporting on one of the sides.
+    pub stale: bool,
+}
+
+vocabulary! {
+    /// How the `to` side differs from the `from` side.
+    Change {
+        Added = "added",
+        Removed = "removed",
+        Upgraded = "upgraded",
+        Downgraded = "downgraded",
+        /// Other versions run, and the primary ones are the same or have no order.
+        Changed = "changed",
+        /// The same tag runs as another image.
+        Retagged = "retagged",
+        /// Only replicas or targets differ. Two environments are not compared by these.
+        Scaled = "scaled",
+    }
+}

@@ -1,0 +1,26 @@
+use crate::api::{CellDrift, DriftKind, State};
+
+pub const STALE_BADGE: &str = "stale data";
+pub const DECLARED_ONLY_BADGE: &str = "declared only";
+
+/// A drift in a few words, such as `behind staging` or `upstream 1.27.3`.
+pub fn drift_badge(drift: &CellDrift) -> String {
+    let detail = &drift.detail;
+    let (words, subject) = match drift.kind {
+        DriftKind::Env => ("behind", detail.other_in.as_deref().or(Some("env"))),
+        DriftKind::Upstream => ("upstream", detail.other.as_deref()),
+        DriftKind::Inconsistent => ("targets disagree", None),
+        DriftKind::Declared => ("declared", detail.other.as_deref()),
+        DriftKind::Eol => ("end of life", detail.eol.as_deref()),
+    };
+    subject.map_or_else(|| words.to_owned(), |subject| format!("{words} {subject}"))
+}
+
+pub fn state_title(state: State) -> &'static str {
+    match state {
+        State::Attention => "Needs attention",
+        State::Behind => "Behind",
+        State::Unknown => "Unknown",
+        State::Current => "Up to date",
+    }
+}
