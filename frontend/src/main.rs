@@ -1,1 +1,12 @@
-fn main() {}
+//! The Goliash web interface: a client of the public JSON API, rendered in the browser.
+
+mod browser;
+mod components;
+mod pages;
+mod server;
+mod shell;
+
+fn main() {
+    console_error_panic_hook::set_once();
+    leptos::mount::mount_to_body(shell::App);
+}

@@ -1,0 +1,46 @@
+//! States, each shown as a colour together with a shape and a word.
+
+use goliash_shared::api::State;
+use leptos::prelude::*;
+
+use super::{Icon, clipped, icon};
+
+/// A state's shape alone, named for screen readers and on hover.
+pub fn state_mark(state: State) -> AnyView {
+    let word = state_word(state);
+    view! {
+        <span class="mark" data-state=state.as_str() role="img" aria-label=word data-tip=word>
+            {icon(shape(state))}
+        </span>
+    }
+    .into_any()
+}
+
+/// A state's shape with a word of the caller's.
+pub fn status(state: State, word: impl Into<String>) -> AnyView {
+    view! { <span class="status" data-state=state.as_str()>{icon(shape(state))} {clipped(word)}</span> }
+        .into_any()
+}
+
+pub fn badge(state: State, symbol: Icon, text: String, explanation: Option<String>) -> AnyView {
+    view! {
+        <span class="badge" data-state=state.as_str() data-tip=explanation>
+            {icon(symbol)}
+            <span>{text}</span>
+        </span>
+    }
+    .into_any()
+}
+
+pub fn state_word(state: State) -> &'static str {
+    goliash_shared::matrix::state_title(state)
+}
+
+fn shape(state: State) -> Icon {
+    match state {
+        State::Attention => Icon::Warning,
+        State::Behind => Icon::DownCircle,
+        State::Unknown => Icon::OpenCircle,
+        State::Current => Icon::CheckCircle,
+    }
+}

@@ -1,0 +1,120 @@
+//! Choosing a past moment, which the address holds as `at`.
+
+use goliash_shared::time::{Span, Timestamp};
+use leptos::prelude::*;
+
+use super::{Icon, icon};
+use crate::browser::address::{Query, param};
+use crate::browser::{clock, focus};
+
+const SHORTCUTS: [(&str, Span); 3] =
+    [("1 hour ago", Span::hours(1)), ("1 day ago", Span::days(1)), ("1 week ago", Span::days(7))];
+
+#[derive(Clone, Copy)]
+pub struct TimeTravel {
+    /// As the address spells it, so that the server reads it to the microsecond, or says why it cannot.
+    pub at: Memo<String>,
+    pub is_past: Memo<bool>,
+    picking: RwSignal<bool>,
+    query: Query,
+}
+
+impl TimeTravel {
+    pub fn of_page() -> Self {
+        let at = param("at");
+        let is_past = Memo::new(move |_| !at.read().is_empty());
+        Self { at, is_past, picking: RwSignal::new(false), query: Query::of_page() }
+    }
+
+    fn moment(self) -> Option<Timestamp> {
+        self.at.read().parse().ok()
+    }
+
+    fn is_open(self) -> bool {
+        self.picking.get() || self.is_past.get()
+    }
+
+    fn go(self, moment: Timestamp) {
+        self.query.push(&[("at", &moment.to_string())]);
+    }
+
+    fn leave(self) {
+        self.picking.set(false);
+        if self.is_past.get_untracked() {
+            self.query.push(&[("at", "")]);
+        }
+        focus::all("#time-travel").iter().for_each(focus::enter);
+    }
+}
+
+#[component]
+pub fn TimeTravelButton(travel: TimeTravel) -> impl IntoView {
+    let toggle = move |_| {
+        travel.picking.update(|picking| *picking = !*picking);
+        request_animation_frame(|| focus::all(".travel input").iter().for_each(focus::enter));
+    };
+    view! {
+        <button id="time-travel" class="button" aria-expanded=move || travel.is_open().to_string() on:click=toggle>
+            {icon(Icon::History)} "Time travel"
+        </button>
+    }
+}
+
+/// The picker, which turns into a banner while the past shows.
+#[component]
+pub fn TimeTravelBar(travel: TimeTravel, #[prop(optional)] note: &'static str) -> impl IntoView {
+    view! { <Show when=move || travel.is_open()><Picker travel note /></Show> }
+}
+
+#[component]
+fn Picker(travel: TimeTravel, note: &'static str) -> impl IntoView {
+    let (typed, refusal) = (RwSignal::new(String::new()), RwSignal::new(""));
+    Effect::new(move || {
+        typed.set(clock::to_field(travel.moment().unwrap_or_else(clock::now)));
+        refusal.set("");
+    });
+    let submit = move |event: leptos::ev::SubmitEvent| {
+        event.prevent_default();
+        let shown = travel.moment().map(clock::to_field).and_then(|field| clock::from_field(&field));
+        match clock::from_field(&typed.read()) {
+            None => refusal.set("Give a whole date and time."),
+            Some(moment) if moment > clock::now() => refusal.set("That moment is still to come."),
+            // The field cannot hold fractions of a second, so sending it unchanged must not drop them.
+            Some(moment) if Some(moment) == shown => refusal.set(""),
+            Some(moment) => travel.go(moment),
+        }
+    };
+    let shortcut = move |(text, back): (&'static str, Span)| {
+        let go = move |_| travel.go(Timestamp::from_seconds(clock::now().seconds()) - back);
+        view! { <button type="button" class="button quiet" on:click=go>{text}</button> }
+    };
+    let headline = move || match (travel.moment(), travel.is_past.get()) {
+        (Some(moment), _) => format!("Showing the past: {}", clock::in_full(moment)),
+        (None, true) => "The address holds no readable time".to_owned(),
+        (None, false) => "See what ran at any moment".to_owned(),
+    };
+    view! {
+        <form class="travel" class:past=travel.is_past aria-label="Time travel" novalidate on:submit=submit>
+            <div class="headline">
+                {icon(Icon::History)}
+                <div>
+                    <strong aria-live="polite">{headline}</strong>
+                    <p>{move || if travel.is_past.get() { note } else { "" }}</p>
+                </div>
+            </div>
+            <div class="actions">
+                <Show when=move || !travel.is_past.get()>{SHORTCUTS.map(shortcut)}</Show>
+                <label>
+                    <span class="unseen">"Date and time in "</span>
+                    <span class="zone">{clock::zone()}</span>
+                    <input type="datetime-local" step="1" bind:value=typed />
+                </label>
+                <button class="button">"Show"</button>
+                <button type="button" class="button" class:primary=travel.is_past on:click=move |_| travel.leave()>
+                    {move || if travel.is_past.get() { "Back to now" } else { "Cancel" }}
+                </button>
+            </div>
+            <p class="note refused" role="alert">{refusal}</p>
+        </form>
+    }
+}

@@ -1,0 +1,26 @@
+//! Where the data comes from: targets, the agents that collect them, and environments.
+
+mod agent_list;
+mod environment_list;
+mod platform_fields;
+mod target_form;
+mod target_list;
+
+use goliash_shared::api::Role;
+use leptos::prelude::*;
+
+use crate::components::Page;
+use crate::shell::may;
+pub use target_form::add_target;
+
+#[component]
+pub fn AgentsPage() -> impl IntoView {
+    let admin = may(Role::Admin);
+    view! {
+        <Page title="Agents and targets">
+            <target_list::Targets admin />
+            <agent_list::Agents admin />
+            <environment_list::Environments admin />
+        </Page>
+    }
+}

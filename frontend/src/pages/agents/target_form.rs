@@ -1,0 +1,192 @@
+//! Adding and editing a target.
+
+use goliash_shared::api::{Agent, Environment, NewEnvironment, NewTarget, Problem, Target, TargetChange};
+use goliash_shared::settings::{
+    DEFAULT_POLL_INTERVAL_SECONDS, MIN_POLL_INTERVAL_SECONDS, Platform, TargetSettings,
+};
+use leptos::prelude::*;
+use serde_json::{Value, json};
+
+use super::platform_fields::{Setting, Shape, settings_of};
+use crate::browser::address::child;
+use crate::components::{Choice, Field, Form, FormView, Overlay, filled, named, whole_number};
+use crate::server::{Call, refusal};
+
+/// What the form starts from.
+#[derive(Clone)]
+struct Start {
+    edited: Option<Target>,
+    /// The stored settings, with what the list of targets withholds.
+    settings: Value,
+    environments: Vec<String>,
+    agents: Vec<String>,
+}
+
+pub fn add_target(overlay: Overlay) {
+    open(overlay, "Add a target".to_owned(), None);
+}
+
+pub fn edit_target(overlay: Overlay, target: Target) {
+    open(overlay, format!("Edit {}", target.name), Some(target));
+}
+
+fn open(overlay: Overlay, title: String, edited: Option<Target>) {
+    leptos::task::spawn_local(async move {
+        match Start::load(edited).await {
+            Ok(start) => overlay.open(title, move || view! { <TargetForm start=start.clone() /> }),
+            Err(problem) => overlay.fail(problem.detail),
+        }
+    });
+}
+
+impl Start {
+    async fn load(edited: Option<Target>) -> Result<Self, Problem> {
+        let settings = match &edited {
+            Some(target) => Call::get(child("targets", &target.id) + "/settings").read().await?,
+            None => json!({}),
+        };
+        let environments: Vec<Environment> = Call::get("environments").read().await?;
+        let agents: Vec<Agent> = Call::get("agents").read().await?;
+        Ok(Self {
+            edited,
+            settings,
+            environments: environments.into_iter().map(|environment| environment.name).collect(),
+            agents: agents.into_iter().map(|agent| agent.name).collect(),
+        })
+    }
+}
+
+#[component]
+fn TargetForm(start: Start) -> impl IntoView {
+    let Start { edited, settings: stored, environments, agents } = start;
+    let (form, overlay) = (Form::new(), Overlay::of_page());
+    let from_target = |text: fn(&Target) -> String, otherwise: String| {
+        RwSignal::new(edited.as_ref().map_or(otherwise, text))
+    };
+    let name = from_target(|target| target.name.clone(), String::new());
+    let chosen = from_target(|target| target.platform.to_string(), Platform::Kubernetes.to_string());
+    let environment =
+        from_target(|target| target.environment.clone(), environments.first().cloned().unwrap_or_default());
+    let agent = from_target(|target| target.agent.clone().unwrap_or_default(), String::new());
+    let poll = from_target(|target| target.poll_interval_seconds.to_string(), String::new());
+    let (new_environment, environments) = (RwSignal::new(String::new()), RwSignal::new(environments));
+    let platform = Memo::new(move |_| chosen.read().parse().unwrap_or(Platform::Kubernetes));
+
+    // Made for every platform, so that looking at another one loses nothing that was typed.
+    let texts = Platform::ALL
+        .iter()
+        .flat_map(|&platform| settings_of(platform).into_iter().map(move |setting| (platform, setting)));
+    let texts = texts.map(|(platform, setting)| {
+        (platform, setting, RwSignal::new(setting.to_text(setting.place(platform, &mut stored.clone()))))
+    });
+    let texts = StoredValue::new(texts.collect::<Vec<(Platform, Setting, RwSignal<String>)>>());
+    let shown =
+        move || texts.get_value().into_iter().filter(|(of, ..)| *of == platform.get()).collect::<Vec<_>>();
+    let stored = StoredValue::new(stored);
+
+    let id = edited.map(|target| target.id);
+    let is_new = id.is_none();
+    let submit = move || {
+        let (id, name, platform, agent) =
+            (id.clone(), filled(name).unwrap_or_default(), platform.get(), agent.get());
+        let settings = read_settings(platform, stored.get_value(), shown());
+        let poll = whole_number("poll_interval_seconds", filled(poll));
+        let (existing, new) = (filled(environment), filled(new_environment).unwrap_or_default());
+        form.submit(async move {
+            let (settings, poll_interval_seconds) =
+                (settings?, poll?.or(Some(DEFAULT_POLL_INTERVAL_SECONDS)));
+            let environment = match existing {
+                Some(existing) => existing,
+                None => {
+                    let created = create_environment(new).await?;
+                    // It stays even if the target is refused, so the next try must not create it again.
+                    environments.try_update(|names| names.push(created.clone()));
+                    environment.try_set(created.clone());
+                    created
+                }
+            };
+            let done = format!("Saved {name}.");
+            let call = match id {
+                Some(id) => Call::patch(child("targets", &id)).json(&TargetChange {
+                    name: Some(name),
+                    environment: Some(environment),
+                    agent: Some(agent),
+                    poll_interval_seconds,
+                    settings: Some(settings),
+                }),
+                None => {
+                    let agent = Some(agent).filter(|agent| !agent.is_empty());
+                    Call::post("targets").json(&NewTarget {
+                        name,
+                        environment,
+                        platform,
+                        agent,
+                        poll_interval_seconds,
+                        settings,
+                    })
+                }
+            };
+            call.send().await.map(|()| overlay.done(done))
+        });
+    };
+
+    let platforms: Vec<(String, String)> =
+        Platform::ALL.iter().map(|platform| (platform.to_string(), platform.title().to_owned())).collect();
+    let collectors = [vec![(String::new(), "This server".to_owned())], named(agents)].concat();
+    let environment_options = Signal::derive(move || {
+        [named(environments.get()), vec![(String::new(), "New environment…".to_owned())]].concat()
+    });
+    let setting_field = move |(platform, setting, value): (Platform, Setting, RwSignal<String>)| {
+        let multiline = matches!(setting.shape, Shape::Lines | Shape::Pairs);
+        view! { <Field form name=setting.field_name(platform) label=setting.label value placeholder=setting.example hint=setting.hint multiline mono=true /> }
+    };
+    view! {
+        <FormView form action=if is_new { "Add target" } else { "Save" } on_submit=submit cancel=true>
+            <div class="pair">
+                <Field form name="name" label="Name" value=name placeholder="prod-eu" />
+                {is_new.then(|| view! { <Choice form name="platform" label="Platform" value=chosen options=platforms /> })}
+                <Show when=move || !environments.read().is_empty()>
+                    <Choice form name="environment" label="Environment" value=environment options=environment_options />
+                </Show>
+                <Show when=move || environment.read().is_empty()>
+                    <Field form name="new_environment" label="New environment" value=new_environment placeholder="prod" />
+                </Show>
+                <Choice form name="agent" label="Collected by" value=agent options=collectors />
+                <Field
+                    form
+                    name="poll_interval_seconds"
+                    label="Poll interval"
+                    value=poll
+                    placeholder=DEFAULT_POLL_INTERVAL_SECONDS.to_string()
+                    hint=format!("In seconds, at least {MIN_POLL_INTERVAL_SECONDS}.")
+                />
+            </div>
+            <fieldset>
+                <legend>{move || platform.get().title()}</legend>
+                <For each=shown key=|(platform, setting, _)| (*platform, setting.key) children=setting_field />
+            </fieldset>
+        </FormView>
+    }
+}
+
+/// Only fields that were changed are read again, so a value that text cannot express survives an edit.
+fn read_settings(
+    platform: Platform,
+    mut settings: Value,
+    fields: Vec<(Platform, Setting, RwSignal<String>)>,
+) -> Result<TargetSettings, Problem> {
+    for (_, setting, typed) in fields {
+        let (place, typed) = (setting.place(platform, &mut settings), typed.get_untracked());
+        if place.is_null() || setting.to_text(place) != typed {
+            *place =
+                setting.to_value(&typed).map_err(|reason| refusal(&setting.field_name(platform), reason))?;
+        }
+    }
+    serde_json::from_str(&settings.to_string()).map_err(|error| refusal("settings", error))
+}
+
+async fn create_environment(name: String) -> Result<String, Problem> {
+    let created =
+        Call::post("environments").json(&NewEnvironment { name: name.clone(), position: None }).send().await;
+    created.map(|()| name).map_err(|problem| refusal("new_environment", problem.reason()))
+}

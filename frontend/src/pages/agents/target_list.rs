@@ -1,0 +1,82 @@
+use goliash_shared::api::{State, Target, TargetStatus};
+use leptos::prelude::*;
+
+use super::target_form::{add_target, edit_target};
+use crate::browser::address::{child, with_query};
+use crate::components::{
+    Confirmation, Empty, Icon, Loaded, Overlay, Section, ago, clipped, count, icon, icon_button, or_dash,
+    row, status, table,
+};
+use crate::server::{Call, Remote};
+
+#[component]
+pub fn Targets(admin: bool) -> impl IntoView {
+    let overlay = Overlay::of_page();
+    let cells = move |target: Target| {
+        let (state, word) = match target.status {
+            TargetStatus::Pending => (State::Unknown, "Waiting"),
+            TargetStatus::Ok => (State::Current, "OK"),
+            TargetStatus::Degraded => (State::Behind, "Degraded"),
+            TargetStatus::Failing => (State::Attention, "Failing"),
+            TargetStatus::Stale => (State::Attention, "Stale"),
+        };
+        let silence = target.stale.then(|| "No recent snapshot, so its data may be old.".to_owned());
+        let cause =
+            target.last_error.clone().or(silence).map(|cause| view! { <span class="note">{cause}</span> });
+        let buttons = admin.then(|| {
+            let (edited, confirmation) = (target.clone(), deletion(&target));
+            view! {
+                {icon_button(Icon::Pencil, format!("Edit {}", target.name), move || edit_target(overlay, edited.clone()))}
+                {icon_button(Icon::Trash, format!("Delete {}", target.name), move || overlay.confirm(confirmation.clone()))}
+            }
+        });
+        row![
+            view! { <a class="clip name" href=with_query("/inventory", &[("target", &target.name)])>{target.name.clone()}</a> },
+            view! { {status(state, word)} {cause} },
+            target.platform.title(),
+            clipped(target.environment),
+            clipped(target.agent.unwrap_or_else(|| "This server".to_owned())),
+            target.workloads,
+            or_dash(target.last_snapshot_at.map(ago)),
+            buttons,
+        ]
+    };
+    let list = move |targets: Vec<Target>| {
+        if targets.is_empty() {
+            return view! { <Empty symbol=Icon::Server title="No targets" text="Add the first cluster, region or host that Goliash should read." /> }.into_any();
+        }
+        let columns = [
+            ("Target", "grow"),
+            ("Status", "grow more stacked"),
+            ("Platform", "fit"),
+            ("Environment", "grow"),
+            ("Collected by", "grow muted"),
+            ("Workloads", "fit number"),
+            ("Last snapshot", "fit muted"),
+            ("", "buttons"),
+        ];
+        table("Targets", &columns, targets.into_iter().map(cells))
+    };
+    let actions = move || {
+        admin.then(|| view! { <button class="button primary" on:click=move |_| add_target(overlay)>{icon(Icon::Plus)} "Add a target"</button> })
+    };
+    view! {
+        <Section title="Targets" lead="The clusters, regions and hosts that are read. Nothing on them is ever changed." actions>
+            <Loaded remote={Remote::<Vec<Target>>::at("targets")} children=list />
+        </Section>
+    }
+}
+
+fn deletion(target: &Target) -> Confirmation {
+    Confirmation {
+        title: format!("Delete {}?", target.name),
+        consequence: format!(
+            "Goliash stops reading it, and removes its settings and its {} from the matrix and the inventory. What ran there until now stays in the history.",
+            count(target.workloads, "workload")
+        ),
+        action: "Delete target",
+        call: Call::delete(child("targets", &target.id)),
+        done: format!("Deleted {}.", target.name),
+        then: None,
+    }
+}

@@ -1,0 +1,137 @@
+//! The history of deploys, drift and reporting.
+
+use goliash_shared::api::{EventType, HistoryEvent, State, Target};
+use leptos::prelude::*;
+
+use crate::browser::address::{Query, param, typed_param, with_query};
+use crate::browser::clock;
+use crate::components::{
+    Empty, FilterSelect, Icon, Loaded, PAGE_SIZE, Page, SearchBox, clipped, code, icon, named, or_dash, row,
+    service_link, table,
+};
+use crate::server::{Live, Remote};
+
+const FILTERS: [&str; 6] = ["service", "environment", "target", "type", "since", "before"];
+const PERIODS: [(&str, &str); 4] =
+    [("1h", "Last hour"), ("24h", "Last 24 hours"), ("7d", "Last 7 days"), ("30d", "Last 30 days")];
+
+#[component]
+pub fn EventsPage() -> impl IntoView {
+    let (live, query, before) = (Live::of_page(), Query::of_page(), param("before"));
+    let values = FILTERS.map(param);
+    let events = Remote::<Vec<HistoryEvent>>::following(move || {
+        let values = values.map(|value| value.get());
+        // One more than a page tells whether there is another.
+        let limit = (PAGE_SIZE + 1).to_string();
+        let filters = FILTERS.into_iter().zip(values.iter().map(|value| value.trim()));
+        with_query("events", &filters.chain([("limit", limit.as_str())]).collect::<Vec<(&str, &str)>>())
+    });
+    let environments = live.environments();
+    let targets = Remote::<Vec<Target>>::at("targets").names(|target| &target.name);
+    let types: Vec<(String, String)> =
+        EventType::ALL.iter().map(|kind| (kind.to_string(), look(*kind).0.to_owned())).collect();
+    let periods = PERIODS.map(|(value, label)| (value.to_owned(), label.to_owned())).to_vec();
+
+    let list = move |mut events: Vec<HistoryEvent>| {
+        let more = events.len() > PAGE_SIZE;
+        events.truncate(PAGE_SIZE);
+        let older = events.last().filter(|_| more).map(|last| last.id.clone());
+        let content = if !events.is_empty() {
+            event_table(events, true)
+        } else if values.iter().any(|value| !value.read().is_empty()) {
+            view! {
+                <Empty symbol=Icon::Search title="No event matches" text="A service is matched by its whole name.">
+                    <a class="button" href="/events">"Clear filters"</a>
+                </Empty>
+            }
+            .into_any()
+        } else {
+            view! {
+                <Empty symbol=Icon::History title="Nothing has changed yet" text="A target's first snapshot is its baseline. Every change after that appears here." />
+            }
+            .into_any()
+        };
+        view! {
+            {content}
+            <div class="pager">
+                <span></span>
+                {(!before.read().is_empty()).then(|| view! { <a class="button" href=move || query.link(&[])>"Newest"</a> })}
+                {older.map(|id| view! { <a class="button" href=move || query.link(&[("before", &id)])>"Older"</a> })}
+            </div>
+        }
+        .into_any()
+    };
+    view! {
+        <Page title="History" lead=format!("Every deploy, removal and drift, newest first. Times are in {}.", clock::zone())>
+            <div class="toolbar">
+                <SearchBox label="Service name" value=typed_param("service") main=true />
+                <FilterSelect name="environment" label="Environment" any="All environments" options=Signal::derive(move || named(environments.get())) />
+                <FilterSelect name="target" label="Target" any="All targets" options=Signal::derive(move || named(targets.get())) />
+                <FilterSelect name="type" label="Event type" any="All events" options=types />
+                <FilterSelect name="since" label="Period" any="Any time" options=periods />
+            </div>
+            <Loaded remote=events children=list />
+        </Page>
+    }
+}
+
+/// Without `subjects`, for a page about one service.
+pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
+    let columns = [
+        ("When", "fit"),
+        ("Event", "fit"),
+        (if subjects { "Service" } else { "Workload" }, "grow"),
+        ("Change", "grow more"),
+        ("Where", "grow muted"),
+        ("", "buttons"),
+    ];
+    let cells = |event: HistoryEvent| {
+        let (title, symbol, state) = look(event.kind);
+        let subject = match (
+            event.service.as_deref().filter(|_| subjects),
+            event.workload.as_ref().or(event.agent.as_ref()),
+        ) {
+            (Some(service), _) => Some(service_link(service)),
+            (None, name) => name.map(clipped),
+        };
+        let app = event.app.filter(|app| Some(app) != event.service.as_ref());
+        let place: Vec<String> = event.environment.into_iter().chain(event.target).collect();
+        let arrow = (event.from.is_some() && event.to.is_some())
+            .then(|| view! { {icon(Icon::ArrowRight)} <span class="unseen">" to "</span> });
+        let note = event.note.filter(|note| Some(note) != event.agent.as_ref());
+        row![
+            view! {
+                <time datetime=event.at.to_string()>
+                    <span class="muted">{clock::day(event.at)}</span> " " {clock::time_of_day(event.at)}
+                </time>
+            },
+            view! { <span class="status" data-state=state.as_str()>{icon(symbol)} {title}</span> },
+            view! { {or_dash(subject)} {app.map(|app| view! { <span class="clip muted yields">{format!("in {app}")}</span> })} },
+            view! {
+                {event.from.map(|from| view! { <code class="clip muted">{from}</code> })}
+                {arrow}
+                {event.to.map(code)}
+                {note.map(|note| view! { <span class="tag">{note}</span> })}
+            },
+            clipped(place.join(" / ")),
+            view! {
+                <a class="button quiet" href=with_query("/", &[("at", &event.at.to_string())])>{icon(Icon::Grid)} "Matrix then"</a>
+            },
+        ]
+    };
+    table("Events", &columns, events.into_iter().map(cells))
+}
+
+fn look(kind: EventType) -> (&'static str, Icon, State) {
+    match kind {
+        EventType::Deployed => ("Deployed", Icon::Plus, State::Unknown),
+        EventType::VersionChanged => ("Version changed", Icon::Rotate, State::Unknown),
+        EventType::Removed => ("Removed", Icon::Minus, State::Unknown),
+        EventType::NewRelease => ("New release", Icon::ArrowUp, State::Unknown),
+        EventType::DriftDetected => ("Drift detected", Icon::DownCircle, State::Behind),
+        EventType::DriftResolved => ("Drift resolved", Icon::CheckCircle, State::Current),
+        EventType::AgentStale => ("Agent silent", Icon::Warning, State::Attention),
+        EventType::TargetStale => ("Target silent", Icon::Warning, State::Attention),
+        EventType::TargetRecovered => ("Target recovered", Icon::CheckCircle, State::Current),
+    }
+}

@@ -1,0 +1,130 @@
+//! A new rule, with the workloads that it would catch.
+
+use gloo_timers::future::sleep;
+use goliash_shared::api::{DEFAULT_RULE_PRIORITY, MatchKind, NewRule, Problem, RuleMatch};
+use leptos::prelude::*;
+
+use super::group::place;
+use super::rules::kind_title;
+use crate::browser::address::TYPING_PAUSE;
+use crate::browser::spawn_owned;
+use crate::components::{
+    Choice, Field, Form, FormView, Overlay, clipped, count, digits, filled, whole_number,
+};
+use crate::server::Call;
+
+const MATCHES_SHOWN: usize = 50;
+
+#[component]
+pub fn RuleForm() -> impl IntoView {
+    let (form, overlay) = (Form::new(), Overlay::of_page());
+    let [chosen, pattern, service, priority] =
+        [MatchKind::ImageRepo.as_str(), "", "", ""].map(|text| RwSignal::new(text.to_owned()));
+    let kind = Memo::new(move |_| chosen.read().parse().unwrap_or(MatchKind::ImageRepo));
+    let maps = move || kind.get() != MatchKind::Ignore;
+    let draft = move || -> Result<NewRule, Problem> {
+        Ok(NewRule {
+            kind: kind.get(),
+            pattern: pattern.get().trim().to_owned(),
+            service: filled(service).filter(|_| maps()),
+            priority: whole_number("priority", filled(priority).filter(|_| maps()))?,
+        })
+    };
+
+    let matches = RwSignal::new(None::<Vec<RuleMatch>>);
+    Effect::new(move || {
+        priority.track();
+        let (rule, blank) = (draft(), pattern.read().trim().is_empty());
+        spawn_owned(async move {
+            sleep(TYPING_PAUSE).await;
+            let preview = match rule {
+                Ok(_) if blank => return matches.set(None),
+                Ok(rule) => Call::post("rule-preview").json(&NewRule { service: None, ..rule }).read().await,
+                Err(problem) => Err(problem),
+            };
+            // A refusal of the service comes from saving, and a preview says nothing about that.
+            if form
+                .problem
+                .read_untracked()
+                .as_ref()
+                .is_none_or(|problem| problem.field.as_deref() != Some("service"))
+            {
+                form.problem.set(preview.as_ref().err().cloned());
+            }
+            matches.set(preview.ok());
+        });
+    });
+    let submit = move || {
+        let rule = draft();
+        form.submit(async move {
+            Call::post("rules").json(&rule?).send().await?;
+            overlay.done("Added the rule.");
+            Ok(())
+        });
+    };
+    let example = move || match kind.get() {
+        MatchKind::ImageRepo => {
+            (r"ghcr\.io/acme/pay.*", "A regular expression for the whole repository, with its registry.")
+        }
+        MatchKind::WorkloadName => ("worker-.*", "A regular expression for the whole name."),
+        MatchKind::Label => {
+            ("team=payments", "A key, an equals sign and a regular expression for the whole value.")
+        }
+        MatchKind::Ignore => {
+            (r"docker\.io/library/busybox", "A regular expression for a whole repository or container name.")
+        }
+    };
+    let kinds: Vec<(String, String)> =
+        MatchKind::ALL.iter().map(|kind| (kind.to_string(), kind_title(*kind).to_owned())).collect();
+    view! {
+        <FormView form action="Add rule" on_submit=submit cancel=true>
+            <Choice form name="match" label="Match" value=chosen options=kinds />
+            <Field
+                form
+                name="pattern"
+                label="Pattern"
+                value=pattern
+                mono=true
+                placeholder=Signal::derive(move || example().0.to_owned())
+                hint=Signal::derive(move || example().1.to_owned())
+            />
+            <Show when=maps>
+                <div class="pair">
+                    <Field form name="service" label="Service" value=service hint="Created if it is new." />
+                    <Field form name="priority" label="Priority" value=priority placeholder=DEFAULT_RULE_PRIORITY.to_string() hint="Lower is tried first." />
+                </div>
+            </Show>
+            <div class="preview" role="region" aria-label="What the rule would catch" tabindex="0">
+                {move || preview(matches.get())}
+            </div>
+        </FormView>
+    }
+}
+
+fn preview(matches: Option<Vec<RuleMatch>>) -> AnyView {
+    let Some(matches) = matches else {
+        return view! { <p class="note">"The workloads that the pattern catches show here."</p> }.into_any();
+    };
+    let overridden = matches.iter().filter(|found| found.overridden_by.is_some()).count();
+    let mut summary = format!("Would catch {}", count(matches.len() - overridden, "workload"));
+    if overridden > 0 {
+        summary += &format!("; a label or another rule decides {} more", digits(overridden));
+    }
+    let unlisted = matches.len().saturating_sub(MATCHES_SHOWN);
+    let item = |found: RuleMatch| {
+        let today = found.overridden_by.or(found.service.map(|service| format!("now {service}")));
+        view! {
+            <li>
+                {clipped(found.workload.name.clone())}
+                <span class="clip muted">{place(&found.workload)}</span>
+                <span class="clip muted">{today.unwrap_or_else(|| "not mapped".to_owned())}</span>
+            </li>
+        }
+    };
+    view! {
+        <strong aria-live="polite">{summary}</strong>
+        <ul>{matches.into_iter().take(MATCHES_SHOWN).map(item).collect_view()}</ul>
+        {(unlisted > 0).then(|| view! { <p class="note">{format!("And {} more.", digits(unlisted))}</p> })}
+    }
+    .into_any()
+}

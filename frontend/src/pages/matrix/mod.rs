@@ -1,0 +1,189 @@
+//! The matrix: a line per service, a column per environment.
+
+mod first_steps;
+mod grid;
+mod layout;
+mod rows;
+
+use std::sync::Arc;
+
+use goliash_shared::api::{Line, Role, Severity};
+use goliash_shared::matrix::{self, Filter, Grouping};
+use leptos::prelude::*;
+
+use crate::browser::address::{Query, param, typed_param, with_query};
+use crate::components::{
+    Empty, Icon, ProblemNotice, SearchBox, Segments, Skeleton, Switch, TimeTravel, TimeTravelBar,
+    TimeTravelButton, count, digits, icon, set_title,
+};
+use crate::server::{API, Estate, Live, Remote};
+use crate::shell::may;
+use first_steps::FirstSteps;
+use grid::Grid;
+use layout::{Heading, Item};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Showing {
+    Loading,
+    Failed,
+    NoServices,
+    NoMatch,
+    Lines,
+}
+
+/// All that the count of warnings needs of a finding.
+#[derive(PartialEq, serde::Deserialize)]
+struct Graded {
+    severity: Severity,
+}
+
+#[component]
+pub fn MatrixPage() -> impl IntoView {
+    set_title("Matrix");
+    let (live, travel, query) = (Live::of_page(), TimeTravel::of_page(), Query::of_page());
+    let is_past = travel.is_past;
+    let past = Remote::<Estate>::once(move || {
+        is_past.get().then(|| with_query("matrix", &[("at", &travel.at.read())]))
+    });
+    let estate = move || if is_past.get() { past.value } else { live.estate }.read();
+
+    let (words, drift, group) = (typed_param("q"), param("drift"), param("group"));
+    let grouping = Memo::new(move |_| group.read().parse().unwrap_or(Grouping::Application));
+    let only_drift = move || drift.get() == "1" && !is_past.get();
+
+    // Grouped apart from filtering, so that a keystroke only filters.
+    let groups = Memo::new_with_compare(
+        move |_| {
+            let estate = estate();
+            let entries = estate.as_ref().map_or(&[][..], |estate| &estate.entries);
+            let lines: Vec<&Line> = entries.iter().map(|entry| &entry.line).collect();
+            let members =
+                |indices: &[usize]| indices.iter().map(|index| entries[*index].clone()).collect::<Vec<_>>();
+            let groups = matrix::group(&lines, grouping.get()).into_iter();
+            groups
+                .map(|group| (members(&group.lines), Arc::new(Heading::of(group, &lines))))
+                .collect::<Vec<_>>()
+        },
+        |_, _| true,
+    );
+    let items = Memo::new(move |_| {
+        let (filter, only_drift) = (Filter::new(&words.read()), only_drift());
+        let mut items = Vec::new();
+        for (entries, heading) in groups.read().iter() {
+            let kept = entries.iter().filter(|entry| {
+                (!only_drift || matrix::has_drift(&entry.line))
+                    && (filter.is_empty() || filter.accepts(entry.search_text()))
+            });
+            let mut kept = kept.cloned().map(Item::Line).peekable();
+            if kept.peek().is_some() && grouping.get() != Grouping::None {
+                items.push(Item::Heading(heading.clone()));
+            }
+            items.extend(kept);
+        }
+        items
+    });
+    let environments =
+        Memo::new(move |_| estate().iter().flat_map(|estate| estate.environments.clone()).collect());
+    let total = Memo::new(move |_| estate().as_ref().map(|estate| estate.entries.len()));
+    let showing = Memo::new(move |_| match total.get() {
+        None if past.problem.read().is_some() => Showing::Failed,
+        None => Showing::Loading,
+        Some(0) => Showing::NoServices,
+        Some(_) if items.read().is_empty() => Showing::NoMatch,
+        Some(_) => Showing::Lines,
+    });
+    let summary = move || {
+        let shown = items.read().iter().filter(|item| matches!(item, Item::Line(_))).count();
+        match total.get() {
+            Some(total) if shown < total => format!("{} of {}", digits(shown), count(total, "line")),
+            Some(total @ 1..) => count(total, "line"),
+            _ => String::new(),
+        }
+    };
+    let clear = move |_| {
+        words.set(String::new());
+        query.push(&[("q", ""), ("drift", "")]);
+    };
+    let view_key = Memo::new(move |_| (words.get(), only_drift(), grouping.get()));
+    let admin = may(Role::Admin);
+
+    let content = move || {
+        match showing.get() {
+        Showing::Loading => Skeleton().into_any(),
+        Showing::Failed => ().into_any(),
+        Showing::NoServices if is_past.get() => view! {
+            <Empty symbol=Icon::History title="Nothing ran then" text="No target had reported a mapped service at that moment." />
+        }
+        .into_any(),
+        Showing::NoServices => view! { <FirstSteps admin /> }.into_any(),
+        Showing::NoMatch => view! {
+            <Empty
+                symbol=Icon::Search
+                title="No service matches"
+                text=match (words.read().trim().is_empty(), only_drift()) {
+                    (true, _) => "No service has drift.",
+                    (false, true) => "No service with drift has all those words.",
+                    (false, false) => "Each word must be in a service's name, owner, versions, targets or badges.",
+                }
+            >
+                <button class="button" on:click=clear>"Clear filters"</button>
+            </Empty>
+        }
+        .into_any(),
+        Showing::Lines => view! { <Grid items environments is_past view_key /> }.into_any(),
+    }
+    };
+
+    view! {
+        <div class="page matrix-page" class:past=is_past>
+            <header class="heading">
+                <div><h1>"Matrix"</h1><p aria-live="polite">{summary}</p></div>
+                <div class="actions">
+                    <HygieneLink />
+                    <TimeTravelButton travel />
+                    <a
+                        class="button"
+                        download=""
+                        href=move || with_query(&format!("{API}/inventory"), &[("format", "csv"), ("at", &travel.at.read())])
+                    >
+                        {icon(Icon::Download)} "Export CSV"
+                    </a>
+                </div>
+            </header>
+            <TimeTravelBar travel note="Drift and releases describe the present, so they are left out." />
+            <div class="toolbar" hidden=move || total.get() == Some(0)>
+                <SearchBox label="Filter services" value=words main=true />
+                <Show when=move || !is_past.get()><Switch name="drift" label="Only with drift" /></Show>
+                <Segments
+                    name="group"
+                    label="Group by"
+                    options={Grouping::ALL.iter().map(|grouping| (grouping.as_str(), grouping.title())).collect()}
+                    chosen=Signal::derive(move || grouping.get().as_str())
+                />
+            </div>
+            <ProblemNotice problem=past.problem retry=true />
+            <div class="loaded" aria-busy=move || (is_past.get() && past.outdated.get() && past.problem.read().is_none()).to_string()>
+                {content}
+            </div>
+        </div>
+    }
+}
+
+#[component]
+fn HygieneLink() -> impl IntoView {
+    let findings = Remote::<Vec<Graded>>::at("hygiene");
+    let warnings = move || {
+        let number = findings
+            .value
+            .read()
+            .iter()
+            .flatten()
+            .filter(|finding| finding.severity == Severity::Warning)
+            .count();
+        let words = if number == 1 { " warning" } else { " warnings" };
+        (number > 0).then(|| {
+            view! { " " <span class="count" data-state="behind">{digits(number)}<span class="unseen">{words}</span></span> }
+        })
+    };
+    view! { <a class="button quiet" href="/hygiene">{icon(Icon::Shield)} "Image hygiene" {warnings}</a> }
+}

@@ -1,0 +1,111 @@
+//! What the rows of the matrix hold.
+
+use goliash_shared::api::{AppOrigin, AppSource, Line, State};
+use leptos::prelude::*;
+
+use super::layout::{Heading, Item};
+use crate::components::{CellView, code, count, or_dash, service_link, state_mark};
+
+#[component]
+pub fn LineRow(
+    service: String,
+    item: Memo<Item>,
+    environments: Memo<Vec<String>>,
+    is_past: Memo<bool>,
+) -> impl IntoView {
+    let with_line = move |show: fn(&Line, &[String], bool) -> AnyView| {
+        move || match &*item.read() {
+            Item::Line(entry) => show(&entry.line, &environments.read(), is_past.get()),
+            Item::Heading(_) => ().into_any(),
+        }
+    };
+    view! {
+        <div role="rowheader">
+            {with_line(|line, _, past| (!past).then(|| state_mark(line.state)).into_any())}
+            {service_link(&service)}
+            {with_line(|line, _, _| beside_name(line))}
+        </div>
+        {with_line(cells)}
+    }
+}
+
+fn beside_name(line: &Line) -> AnyView {
+    let app = line.app.clone().filter(|_| line.split);
+    view! {
+        {app.map(|app| view! { <span class="clip in-app">{format!("in {app}")}</span> })}
+        {line.owner.clone().map(|owner| view! { <span class="clip owner">{owner}</span> })}
+    }
+    .into_any()
+}
+
+fn cells(line: &Line, environments: &[String], past: bool) -> AnyView {
+    let cell = |environment: &String| {
+        let cell = line.cells.iter().find(|cell| cell.environment == *environment);
+        view! {
+            <div
+                role="cell"
+                class="cell"
+                class:vacant=cell.is_none()
+                data-environment=environment.clone()
+                data-drift=cell.filter(|cell| !cell.drifts.is_empty()).map(|cell| cell.state.as_str())
+                data-stale=cell.is_some_and(|cell| cell.stale)
+            >
+                <div>{or_dash(cell.map(|cell| view! { <CellView cell=cell.clone() /> }.into_any()))}</div>
+            </div>
+        }
+    };
+    let latest = (!past).then(|| {
+        view! {
+            <div role="cell" class="cell latest" class:vacant=line.latest.is_none()>
+                <div>{or_dash(line.latest.clone().map(code))}</div>
+            </div>
+        }
+    });
+    view! { {environments.iter().map(cell).collect_view()} {latest} }.into_any()
+}
+
+#[component]
+pub fn HeadingRow(item: Memo<Item>, is_past: Memo<bool>) -> impl IntoView {
+    move || match &*item.read() {
+        Item::Heading(heading) => heading_view(heading, is_past.get()),
+        Item::Line(_) => ().into_any(),
+    }
+}
+
+fn heading_view(Heading { group, tally }: &Heading, past: bool) -> AnyView {
+    let parts = Some(group.parts.join(", ")).filter(|parts| !parts.is_empty());
+    let caption: Vec<String> = parts.into_iter().chain(group.source.as_ref().map(origin)).collect();
+    let total = group.lines.len();
+    let share = |&(state, lines): &(State, usize)| {
+        (lines > 0)
+            .then(|| view! { <span data-state=state.as_str() style:flex-grow=lines.to_string()></span> })
+    };
+    let progress = if past {
+        count(total, "service").into_any()
+    } else {
+        view! {
+            <span class="bar" aria-hidden="true">{tally.iter().map(share).collect_view()}</span>
+            {format!("{} of {total} up to date", tally[0].1)}
+        }
+        .into_any()
+    };
+    view! {
+        <div role="rowheader">
+            <strong class="clip">{group.title.clone()}</strong>
+            <span class="clip caption">{caption.join(" · ")}</span>
+            <span class="progress">{progress}</span>
+        </div>
+    }
+    .into_any()
+}
+
+fn origin(source: &AppSource) -> String {
+    match (source.origin, &source.label) {
+        (AppOrigin::Label, Some(key)) => format!("label {key}"),
+        (AppOrigin::Label, None) => "label".to_owned(),
+        (AppOrigin::ComposeProject, _) => "Compose project".to_owned(),
+        (AppOrigin::SwarmStack, _) => "Swarm stack".to_owned(),
+        (AppOrigin::NomadJob, _) => "Nomad job".to_owned(),
+        (AppOrigin::Namespace, _) => "namespace, no app label".to_owned(),
+    }
+}

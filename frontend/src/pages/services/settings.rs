@@ -1,0 +1,81 @@
+//! Editing and deleting a service.
+
+use std::collections::BTreeMap;
+
+use goliash_shared::api::{DriftKind, Service, ServiceChange};
+use goliash_shared::time::Span;
+use leptos::prelude::*;
+
+use crate::browser::address::child;
+use crate::components::{Confirmation, Field, Form, FormView, Overlay, count, filled};
+use crate::server::{Call, refusal};
+
+/// Each kind of drift with its label, and its delay when a service sets none.
+const DELAYS: [(DriftKind, &str, &str); 5] = [
+    (DriftKind::Env, "Behind the environment before", "7d"),
+    (DriftKind::Inconsistent, "Targets disagree", "15m"),
+    (DriftKind::Declared, "Differs from its Compose file", "30m"),
+    (DriftKind::Upstream, "Behind upstream", "at once"),
+    (DriftKind::Eol, "End of life", "at once"),
+];
+
+#[component]
+pub fn ServiceForm(service: Service) -> impl IntoView {
+    let (form, overlay) = (Form::new(), Overlay::of_page());
+    let owner_if = |by_hand: bool| {
+        service.owner.clone().filter(|_| service.owner_set_by_hand == by_hand).unwrap_or_default()
+    };
+    let (owner, from_label) = (RwSignal::new(owner_if(true)), owner_if(false));
+    let delays = DELAYS.map(|(kind, label, default)| {
+        let saved = service.version_policy.drift_alert_after.as_ref().and_then(|delays| delays.get(&kind));
+        (kind, label, default, RwSignal::new(saved.map(Span::to_string).unwrap_or_default()))
+    });
+    let field_name = |kind: DriftKind| format!("version_policy.drift_alert_after.{kind}");
+    let submit = move || {
+        let Service { name, mut version_policy, .. } = service.clone();
+        let (owner, typed) =
+            (filled(owner).unwrap_or_default(), delays.map(|(kind, .., text)| (kind, filled(text))));
+        form.submit(async move {
+            let mut delays = BTreeMap::new();
+            for (kind, text) in typed {
+                if let Some(text) = text {
+                    delays.insert(
+                        kind,
+                        text.parse::<Span>().map_err(|error| refusal(&field_name(kind), error))?,
+                    );
+                }
+            }
+            version_policy.drift_alert_after = Some(delays);
+            let change = ServiceChange { owner: Some(owner), version_policy: Some(version_policy) };
+            Call::patch(child("services", &name)).json(&change).send().await?;
+            overlay.done(format!("Saved {name}."));
+            Ok(())
+        });
+    };
+    view! {
+        <FormView form action="Save" on_submit=submit cancel=true>
+            <Field form name="owner" label="Owner" value=owner placeholder=from_label hint="Left empty, it comes from the label goliash.team, team or owner." />
+            <fieldset>
+                <legend>"Announce drift after"</legend>
+                <p class="note">"A badge shows at once. The history records the drift when it has lasted this long, such as 30m or 7d."</p>
+                <div class="pair">
+                    {delays.map(|(kind, label, default, value)| view! { <Field form name=field_name(kind) label value placeholder=default /> })}
+                </div>
+            </fieldset>
+        </FormView>
+    }
+}
+
+pub fn deletion(service: &Service) -> Confirmation {
+    Confirmation {
+        title: format!("Delete {}?", service.name),
+        consequence: format!(
+            "This removes the service with its owner, its policy and {}. Its history stays.",
+            count(service.rules, "mapping rule")
+        ),
+        action: "Delete service",
+        call: Call::delete(child("services", &service.name)),
+        done: format!("Deleted {}.", service.name),
+        then: Some("/services"),
+    }
+}

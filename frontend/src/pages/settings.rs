@@ -1,0 +1,150 @@
+//! The workspace's own settings, and API tokens.
+
+use goliash_shared::api::{ApiToken, IssuedToken, Me, NewApiToken, Role, State, Workspace, WorkspaceChange};
+use goliash_shared::time::Span;
+use leptos::prelude::*;
+
+use crate::browser::{address, clock};
+use crate::components::{
+    Choice, Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Page, Secret, Section, ago,
+    clipped, count, filled, icon, icon_button, named, row, status, table,
+};
+use crate::server::{Call, Live, Remote, refusal};
+use crate::shell::may;
+
+#[component]
+pub fn SettingsPage() -> impl IntoView {
+    let (workspace, admin) = (Remote::<Workspace>::at("workspace"), may(Role::Admin));
+    let saved_label = Memo::new(move |_| {
+        workspace.value.read().as_ref().map(|saved| saved.app_label.clone().unwrap_or_default())
+    });
+    let facts = move |workspace: Workspace| {
+        let or = |text: String, unset: &str| if text.is_empty() { unset.to_owned() } else { text };
+        view! {
+            <dl class="facts panel">
+                <dt>"Version"</dt><dd>{workspace.version}</dd>
+                <dt>"History is kept for"</dt><dd>{count(workspace.retention_days as usize, "day")}</dd>
+                <dt>"Allowed registries"</dt><dd>{or(workspace.allowed_registries.join(", "), "Any")}</dd>
+                <dt>"Public URL"</dt><dd>{or(workspace.public_url.unwrap_or_default(), "Not set")}</dd>
+                {(!admin).then(|| view! { <dt>"Application label key"</dt><dd>{or(workspace.app_label.unwrap_or_default(), "Not set")}</dd> })}
+            </dl>
+        }
+        .into_any()
+    };
+    view! {
+        <Page title="Settings" narrow=true>
+            {admin.then(|| view! {
+                <Section title="Applications" lead="The matrix groups services by the application that their labels name.">
+                    {move || saved_label.get().map(|saved| view! { <AppLabelForm saved /> })}
+                </Section>
+                <Tokens />
+            })}
+            <Section title="Server" lead="Set through the server's environment.">
+                <Loaded remote=workspace children=facts />
+            </Section>
+        </Page>
+    }
+}
+
+#[component]
+fn AppLabelForm(saved: String) -> impl IntoView {
+    let (form, overlay, key) = (Form::new(), Overlay::of_page(), RwSignal::new(saved));
+    let submit = move || {
+        let change = WorkspaceChange { app_label: Some(filled(key).unwrap_or_default()) };
+        form.submit(async move {
+            Call::patch("workspace").json(&change).send().await?;
+            overlay.done("Saved. The key applies from each target's next snapshot.");
+            Ok(())
+        });
+    };
+    view! {
+        <div class="panel padded">
+            <FormView form action="Save" on_submit=submit>
+                <Field
+                    form
+                    name="app_label"
+                    label="Application label key"
+                    value=key
+                    mono=true
+                    placeholder="example.com/app"
+                    hint="Tried first, before goliash.app, app.kubernetes.io/part-of, the Helm release, the Compose project and the Swarm stack."
+                />
+            </FormView>
+        </div>
+    }
+}
+
+#[component]
+fn Tokens() -> impl IntoView {
+    let (overlay, now) = (Overlay::of_page(), Live::of_page().now);
+    let cells = move |token: ApiToken| {
+        let revoke = Confirmation {
+            title: format!("Revoke {}?", token.name),
+            consequence: "Whatever uses this token loses its access at once. This cannot be undone."
+                .to_owned(),
+            action: "Revoke token",
+            call: Call::delete(address::child("tokens", &token.name)),
+            done: format!("Revoked {}.", token.name),
+            then: None,
+        };
+        let expires = move || match token.expires_at {
+            Some(moment) if moment <= now.get() => status(State::Attention, "Expired"),
+            Some(moment) => clock::day(moment).into_any(),
+            None => "Never".into_any(),
+        };
+        row![
+            clipped(token.name.clone()),
+            token.role.as_str(),
+            ago(token.created_at),
+            expires,
+            icon_button(Icon::Trash, format!("Revoke {}", token.name), move || overlay
+                .confirm(revoke.clone())),
+        ]
+    };
+    let list = move |tokens: Vec<ApiToken>| {
+        if tokens.is_empty() {
+            return view! { <Empty symbol=Icon::Key title="No API tokens" text="Create one for each script or scraper, so that each can be revoked alone." /> }.into_any();
+        }
+        let columns = [
+            ("Name", "grow name"),
+            ("Role", "fit"),
+            ("Created", "fit muted"),
+            ("Expires", "fit muted"),
+            ("", "buttons"),
+        ];
+        table("API tokens", &columns, tokens.into_iter().map(cells))
+    };
+    let actions = move || view! { <button class="button" on:click=move |_| overlay.open("New API token", TokenForm)>{icon(Icon::Plus)} "New token"</button> };
+    view! {
+        <Section title="API tokens" lead="For scripts, the command line and /metrics." actions>
+            <Loaded remote={Remote::<Vec<ApiToken>>::at("tokens")} children=list />
+        </Section>
+    }
+}
+
+#[component]
+fn TokenForm() -> impl IntoView {
+    let (form, overlay, own_role) = (Form::new(), Overlay::of_page(), expect_context::<Me>().role);
+    let [name, role, expires] = ["", Role::Viewer.as_str(), "90d"].map(|text| RwSignal::new(text.to_owned()));
+    let roles =
+        named(Role::ALL.iter().filter(|role| **role <= own_role.min(Role::Admin)).map(Role::to_string));
+    let submit = move || {
+        let (name, role, expires) =
+            (filled(name).unwrap_or_default(), role.read().parse().ok(), filled(expires));
+        form.submit(async move {
+            let expires = expires.map(|text| text.parse::<Span>()).transpose().map_err(|error| refusal("expires", error))?;
+            let issued: IssuedToken = Call::post("tokens").json(&NewApiToken { name, role, expires }).read().await?;
+            overlay.open(format!("Token {}", issued.name), move || {
+                view! { <Secret intro="Send it as a bearer token, or give it to the command line as GOLIASH_TOKEN." text=issued.token.clone() /> }
+            });
+            Ok(())
+        });
+    };
+    view! {
+        <FormView form action="Create token" on_submit=submit cancel=true>
+            <Field form name="name" label="Name" value=name placeholder="prometheus" />
+            <Choice form name="role" label="Role" value=role options=roles hint="A viewer reads. A member also maps and edits services. An admin manages everything." />
+            <Field form name="expires" label="Expires after" value=expires hint="Such as 12h or 90d. Leave it empty for never." />
+        </FormView>
+    }
+}

@@ -1,0 +1,144 @@
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::future::{Either, select};
+use gloo_net::eventsource::futures::EventSource;
+use gloo_timers::future::sleep;
+use goliash_shared::api::{LIVE_KEEPALIVE_SECONDS, LiveMessage};
+use goliash_shared::time::Timestamp;
+use leptos::prelude::*;
+use serde_json::Value;
+
+use super::{API, Call, Estate};
+use crate::browser::{clock, spawn_owned};
+
+const LONGEST_SILENCE: Duration = Duration::from_millis(LIVE_KEEPALIVE_SECONDS as u64 * 2_500);
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const SLOWEST_RETRY: Duration = Duration::from_secs(8);
+const CLOCK_TICK: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Connection {
+    Connecting,
+    Open,
+    /// With the last moment that the server was heard, if it ever was.
+    Lost(Option<Timestamp>),
+}
+
+/// The present matrix, kept up to date by the server's stream. Every signed-in page shares one.
+#[derive(Clone, Copy)]
+pub struct Live {
+    /// Absent until the stream's first message.
+    pub estate: RwSignal<Option<Estate>>,
+    pub connection: RwSignal<Connection>,
+    /// Ticks, for texts such as "5 min ago".
+    pub now: RwSignal<Timestamp>,
+    /// Counts messages. Any may stand for a change outside the matrix, such as an agent's heartbeat.
+    pub(super) messages: StoredValue<u64>,
+    pub(super) edited: Trigger,
+    heard_at: StoredValue<Option<Timestamp>>,
+    build: StoredValue<Option<String>>,
+}
+
+impl Live {
+    pub fn start() -> Self {
+        let live = Self {
+            estate: RwSignal::new(None),
+            connection: RwSignal::new(Connection::Connecting),
+            now: RwSignal::new(clock::now()),
+            messages: StoredValue::new(0),
+            edited: Trigger::new(),
+            heard_at: StoredValue::new(None),
+            build: StoredValue::new(None),
+        };
+        spawn_owned(live.follow());
+        spawn_owned(async move {
+            loop {
+                sleep(CLOCK_TICK).await;
+                live.now.set(clock::now());
+            }
+        });
+        live
+    }
+
+    pub fn of_page() -> Self {
+        expect_context()
+    }
+
+    /// Makes everything that shows ask again at once, after this browser changed something.
+    pub fn refresh(self) {
+        self.edited.notify();
+    }
+
+    pub fn unmapped(self) -> Memo<usize> {
+        Memo::new(move |_| self.estate.read().as_ref().map_or(0, |estate| estate.unmapped))
+    }
+
+    pub fn environments(self) -> Memo<Vec<String>> {
+        Memo::new(move |_| self.estate.read().iter().flat_map(|estate| estate.environments.clone()).collect())
+    }
+
+    async fn follow(self) {
+        let mut pause = FIRST_RETRY;
+        loop {
+            self.listen().await;
+            let lost = Connection::Lost(self.heard_at.get_value());
+            if self.connection.get_untracked() != lost {
+                self.connection.set(lost);
+                pause = FIRST_RETRY;
+            }
+            sleep(pause).await;
+            pause = SLOWEST_RETRY.min(pause * 2);
+            // A stream hides its status, so a plain call is what notices an ended sign-in.
+            select(Box::pin(Call::get("me").send()), sleep(SLOWEST_RETRY)).await;
+        }
+    }
+
+    /// Applies messages until the stream fails or falls silent.
+    async fn listen(self) -> Option<()> {
+        let mut source = EventSource::new(&format!("{API}/live")).ok()?;
+        let mut events = source.subscribe("message").ok()?;
+        while let Either::Left((Some(Ok((_, event))), _)) =
+            select(events.next(), sleep(LONGEST_SILENCE)).await
+        {
+            let text = event.data().as_string()?;
+            let Ok(message) = serde_json::from_str(&text) else {
+                // A newer server's greeting may have a shape that this build cannot read.
+                let loose: Value = serde_json::from_str(&text).ok()?;
+                self.reload_unless_built_as(loose["hello"]["build"].as_str()?);
+                break;
+            };
+            self.apply(message);
+        }
+        None
+    }
+
+    fn apply(self, message: LiveMessage) {
+        match message {
+            LiveMessage::Hello { build, matrix } => {
+                self.reload_unless_built_as(&build);
+                self.estate.set(Some(matrix.into()));
+                self.connection.set(Connection::Open);
+            }
+            LiveMessage::Update { environments, unmapped, replaced, lines } => {
+                self.estate.maybe_update(|estate| {
+                    let Some(estate) = estate else { return false };
+                    let same_frame = estate.environments == environments && estate.unmapped == unmapped;
+                    let changed = !(same_frame && replaced.is_empty() && lines.is_empty());
+                    (estate.environments, estate.unmapped) = (environments, unmapped);
+                    estate.replace(&replaced, lines);
+                    changed
+                })
+            }
+            LiveMessage::Keepalive { .. } => {}
+        }
+        self.heard_at.set_value(Some(clock::now()));
+        *self.messages.write_value() += 1;
+    }
+
+    fn reload_unless_built_as(self, build: &str) {
+        if self.build.write_value().get_or_insert_with(|| build.to_owned()) != build {
+            _ = window().location().reload();
+        }
+    }
+}

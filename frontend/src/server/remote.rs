@@ -1,0 +1,112 @@
+use std::time::Duration;
+
+use gloo_timers::future::sleep;
+use goliash_shared::api::{Problem, TOTAL_COUNT_HEADER};
+use leptos::prelude::*;
+use serde::de::DeserializeOwned;
+
+use super::{Call, Live};
+use crate::browser::{clock, spawn_owned};
+
+/// An answer is asked for again after this many times what it took, so that a large one stays a small load.
+const REST_FACTOR: u32 = 20;
+const SHORTEST_REST: Duration = Duration::from_millis(250);
+const LONGEST_REST: Duration = Duration::from_secs(10);
+
+/// The answer of a `GET`. The last one stays while the next is on its way.
+pub struct Remote<T: 'static> {
+    pub value: RwSignal<Option<T>>,
+    pub problem: RwSignal<Option<Problem>>,
+    /// The route changed, so `value` answers the one before.
+    pub outdated: RwSignal<bool>,
+    /// How many rows there are on all pages together, where the route says.
+    pub total: RwSignal<usize>,
+}
+
+impl<T> Clone for Remote<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Remote<T> {}
+
+impl<T: DeserializeOwned + PartialEq + Send + Sync + 'static> Remote<T> {
+    /// Follows changes on the server.
+    pub fn at(route: &'static str) -> Self {
+        Self::following(move || route.to_owned())
+    }
+
+    /// Follows changes on the server, and of the route.
+    pub fn following(route: impl Fn() -> String + Send + Sync + 'static) -> Self {
+        Self::start(Memo::new(move |_| Some(route())), true)
+    }
+
+    /// Asks once for each route, and not at all for none.
+    pub fn once(route: impl Fn() -> Option<String> + Send + Sync + 'static) -> Self {
+        Self::start(Memo::new(move |_| route()), false)
+    }
+
+    fn start(route: Memo<Option<String>>, follows: bool) -> Self {
+        let live = Live::of_page();
+        let remote = Self {
+            value: RwSignal::new(None),
+            problem: RwSignal::new(None),
+            outdated: RwSignal::new(false),
+            total: RwSignal::new(0),
+        };
+        Effect::new(move |before: Option<Option<String>>| {
+            live.edited.track();
+            let route = route.get();
+            if before.flatten() != route {
+                remote.outdated.set(true);
+                remote.problem.set(None);
+            }
+            match route.clone() {
+                Some(route) => spawn_owned(remote.keep_fresh(route, follows, live)),
+                None => remote.value.set(None),
+            }
+            route
+        });
+        remote
+    }
+
+    async fn keep_fresh(self, route: String, follows: bool, live: Live) {
+        loop {
+            let (seen, started) = (live.messages.get_value(), clock::now());
+            if let Err(problem) = self.fetch(&route).await {
+                if self.outdated.get_untracked() || problem.status == 404 {
+                    self.value.set(None);
+                }
+                self.problem.set(Some(problem));
+            } else if !follows {
+                return;
+            }
+            let took = Duration::from_micros(clock::now().micros().abs_diff(started.micros()));
+            sleep(LONGEST_REST.min(took * REST_FACTOR)).await;
+            while live.messages.get_value() == seen {
+                sleep(SHORTEST_REST).await;
+            }
+        }
+    }
+
+    async fn fetch(self, route: &str) -> Result<(), Problem> {
+        let answer = Call::get(route).answer().await?;
+        let value = Some(answer.parse()?);
+        if *self.value.read_untracked() != value {
+            self.value.set(value);
+        }
+        self.total
+            .set(answer.headers.get(TOTAL_COUNT_HEADER).and_then(|count| count.parse().ok()).unwrap_or(0));
+        self.problem.set(None);
+        self.outdated.set(false);
+        Ok(())
+    }
+}
+
+impl<T: Send + Sync + 'static> Remote<Vec<T>> {
+    /// One text per item, for a list to choose from.
+    pub fn names(self, name: fn(&T) -> &String) -> Memo<Vec<String>> {
+        Memo::new(move |_| self.value.read().iter().flatten().map(|item| name(item).clone()).collect())
+    }
+}
