@@ -22,6 +22,11 @@ impl Secret {
     pub fn expose(&self) -> &str {
         &self.0
     }
+
+    /// A server's words without this secret, which some servers echo.
+    pub fn hidden_in(&self, text: &str) -> String {
+        text.replace(&self.0, "[secret]")
+    }
 }
 
 /// The secret called `name`. It is read afresh each time, so a rotated file needs no restart.

@@ -27,10 +27,10 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// The status and the reason given, unless that is a web page. A server may echo the `secret` it got.
+    /// The status and the reason given, unless that is a web page.
     pub fn refusal(&self, secret: Option<&Secret>) -> String {
         let body = String::from_utf8_lossy(&self.body);
-        let body = secret.map_or(body.to_string(), |secret| body.replace(secret.expose(), "[secret]"));
+        let body = secret.map_or(body.to_string(), |secret| secret.hidden_in(&body));
         match first_line(&body) {
             reason if reason.is_empty() || reason.starts_with('<') => self.status.to_string(),
             reason => format!("{} ({reason})", self.status),

@@ -21,7 +21,10 @@ pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Host {
     variables: Arc<BTreeMap<String, String>>,
     authorities: Arc<[CertificateDer<'static>]>,
+    authorities_pem: Option<Arc<str>>,
     offline: bool,
+    /// Only an agent may read Compose files from its disk.
+    pub(crate) is_agent: bool,
 }
 
 impl Host {
@@ -45,9 +48,9 @@ impl Host {
             Some(other) => bail!("GOLIASH_OFFLINE is {other:?}; set it to true or false"),
         };
         if let Some(path) = host.variable("GOLIASH_CA_FILE") {
-            let authorities = read_authorities(path)
+            let (pem, authorities) = read_authorities(path)
                 .with_context(|| format!("cannot use {path}, which GOLIASH_CA_FILE names"))?;
-            host.authorities = authorities.into();
+            (host.authorities_pem, host.authorities) = (Some(pem.into()), authorities.into());
         }
         Ok(host)
     }
@@ -91,12 +94,16 @@ impl Host {
         matcher.intercept(destination).map(|_| address)
     }
 
+    pub(crate) fn https_proxy(&self) -> Option<&str> {
+        self.proxy_variable("HTTPS_PROXY").or(self.proxy_variable("ALL_PROXY"))
+    }
+
     fn proxy_variable(&self, name: &str) -> Option<&str> {
         self.variable(name).or(self.variable(&name.to_ascii_lowercase()))
     }
 
     /// `NO_PROXY`, and loopback, which would mean the proxy's own machine.
-    fn proxy_exemptions(&self) -> String {
+    pub(crate) fn proxy_exemptions(&self) -> String {
         format!("localhost,127.0.0.0/8,::1,{}", self.proxy_variable("NO_PROXY").unwrap_or_default())
     }
 
@@ -114,13 +121,17 @@ impl Host {
     pub(crate) fn authorities(&self) -> &[CertificateDer<'static>] {
         &self.authorities
     }
+
+    pub(crate) fn authorities_pem(&self) -> Option<&str> {
+        self.authorities_pem.as_deref()
+    }
 }
 
-fn read_authorities(path: &str) -> Result<Vec<CertificateDer<'static>>> {
+fn read_authorities(path: &str) -> Result<(String, Vec<CertificateDer<'static>>)> {
     let pem = tidy(&std::fs::read_to_string(path)?).unwrap_or_default();
     let authorities = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>()?;
     ensure!(!authorities.is_empty(), "it holds no PEM certificate");
-    Ok(authorities)
+    Ok((pem, authorities))
 }
 
 /// ring is deprecated for lacking post-quantum key exchange, but it is the provider that every client here shares.

@@ -2,6 +2,7 @@
 //!
 //! The server uses the same [`Supervisor`] for targets that have no agent.
 
+pub mod agent;
 mod collectors;
 mod credentials;
 mod discovery;

@@ -31,6 +31,7 @@ pub struct Supervisor {
     snapshots: mpsc::Sender<Snapshot>,
     running: BTreeMap<String, Running>,
     status_changed: Arc<Notify>,
+    once: bool,
 }
 
 struct Running {
@@ -48,7 +49,15 @@ struct Progress {
 
 impl Supervisor {
     pub fn new(host: Host, snapshots: mpsc::Sender<Snapshot>) -> Self {
-        Self { host, snapshots, running: BTreeMap::new(), status_changed: Arc::default() }
+        Self { host, snapshots, running: BTreeMap::new(), status_changed: Arc::default(), once: false }
+    }
+
+    /// Collects each target a single time, and gives their statuses.
+    pub(crate) async fn collect_once(mut self, targets: Vec<Target>) -> Vec<CollectorStatus> {
+        self.once = true;
+        self.apply(targets);
+        futures::future::join_all(self.running.values_mut().map(|running| &mut running.task)).await;
+        self.statuses()
     }
 
     /// Starts new targets, restarts changed ones and stops those that are gone.
@@ -92,10 +101,16 @@ impl Supervisor {
     }
 
     fn start(&self, target: Target, progress: watch::Sender<Progress>) -> Running {
-        let mut runner = Runner::new(self.host.clone(), target.clone());
-        runner.progress = progress.clone();
-        runner.status_changed = Arc::clone(&self.status_changed);
-        let task = AbortOnDropHandle::new(tokio::spawn(runner.run(self.snapshots.clone())));
+        let runner = Runner {
+            host: self.host.clone(),
+            target: target.clone(),
+            collector: None,
+            progress: progress.clone(),
+            status_changed: Arc::clone(&self.status_changed),
+        };
+        let snapshots = self.snapshots.clone();
+        let work = if self.once { runner.run_once(snapshots).boxed() } else { runner.run(snapshots).boxed() };
+        let task = AbortOnDropHandle::new(tokio::spawn(work));
         Running { target, progress, task }
     }
 }
@@ -110,13 +125,10 @@ struct Runner {
 }
 
 impl Runner {
-    fn new(host: Host, target: Target) -> Self {
-        Self {
-            host,
-            target,
-            collector: None,
-            progress: watch::Sender::default(),
-            status_changed: Arc::default(),
+    async fn run_once(mut self, snapshots: mpsc::Sender<Snapshot>) {
+        if let Some(collection) = self.collect().await {
+            // A closed channel means that the process is stopping.
+            let _ = snapshots.send(self.snapshot(collection)).await;
         }
     }
 

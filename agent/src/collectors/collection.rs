@@ -24,9 +24,14 @@ impl Collection {
         read.map_err(|error| self.gaps.push(describe(&error))).ok()
     }
 
+    pub fn absorb(&mut self, part: Self) {
+        self.workloads.extend(part.workloads);
+        self.gaps.extend(part.gaps);
+        self.notes.extend(part.notes);
+    }
+
     /// Puts everything in a fixed order, so that equal platforms give equal collections.
     pub fn finish(mut self) -> Result<Self> {
-        self.workloads.retain(|workload| !workload.containers.is_empty());
         self.workloads.sort_by(|left, right| left.id.cmp(&right.id));
         // An item that moves while a list is paged can be on two pages.
         self.workloads.dedup_by(|left, right| left.id == right.id);

@@ -1,11 +1,15 @@
 //! One collector per platform. Each is a thin read followed by a pure conversion to workloads.
 
+mod aws;
 mod collection;
+mod compose;
 pub mod docker;
 pub mod kubernetes;
+mod nomad;
+mod paging;
 mod replicas;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use futures::future::BoxFuture;
 use goliash_shared::protocol::Target;
 use goliash_shared::settings::Platform;
@@ -26,6 +30,7 @@ pub trait Collector: Send + Sync {
 pub async fn open(host: &Host, target: &Target) -> Result<Box<dyn Collector>> {
     let platform = target.platform().context("this agent does not know the platform; upgrade it")?;
     let (host, settings) = (host.clone(), target.settings.clone());
+    let credential = settings.credentials_ref.as_deref().and_then(crate::process::tidy);
     Ok(match platform {
         Platform::Kubernetes => {
             Box::new(kubernetes::Kubernetes::open(&host, settings.kubernetes.unwrap_or_default()).await?)
@@ -34,7 +39,14 @@ pub async fn open(host: &Host, target: &Target) -> Result<Box<dyn Collector>> {
             Box::new(docker::Containers { host, settings: settings.docker.unwrap_or_default() })
         }
         Platform::Swarm => Box::new(docker::Swarm { host, settings: settings.swarm.unwrap_or_default() }),
-        other => bail!("this agent cannot collect {} yet", other.title()),
+        Platform::Ecs => Box::new(aws::Ecs::open(&host, settings.ecs.unwrap_or_default(), credential).await?),
+        Platform::Lambda => {
+            Box::new(aws::Lambda::open(&host, settings.lambda.unwrap_or_default(), credential).await?)
+        }
+        Platform::Nomad => Box::new(nomad::Nomad::new(host, settings.nomad.unwrap_or_default(), credential)),
+        Platform::Compose => {
+            Box::new(compose::Compose { host, settings: settings.compose.unwrap_or_default(), credential })
+        }
     })
 }
 

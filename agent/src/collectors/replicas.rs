@@ -30,7 +30,10 @@ impl Replicas {
 
 /// Only what follows an `@` is a registry's digest. A bare `sha256:` is a local id.
 pub fn digest_of(reference: &str) -> Option<&str> {
-    reference.rsplit_once('@').map(|(_, digest)| digest).filter(|digest| digest.contains(':'))
+    reference
+        .rsplit_once('@')
+        .map(|(_, digest)| digest)
+        .filter(|digest| digest.contains(':') && !digest.contains('$'))
 }
 
 /// The labels of a workload that has none but its replicas': those that no two replicas disagree on.
@@ -48,4 +51,9 @@ impl AgreedLabels {
     pub fn into_labels(self) -> Labels {
         self.0.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
     }
+}
+
+/// Stands for an image that cannot be known. It never parses, so the server shows an unknown version.
+pub fn unknown_image(reason: &str) -> String {
+    format!("unknown ({reason})")
 }

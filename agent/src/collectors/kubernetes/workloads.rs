@@ -41,10 +41,9 @@ pub fn assemble(states: &States<'_>, excluded: &[String]) -> Vec<Workload> {
             groups.retain(|(kind, ..), _| kind != word);
         }
     }
-    groups
-        .into_iter()
-        .map(|((kind, namespace, name), group)| workload(kind, namespace, name, &group))
-        .collect()
+    let workloads =
+        groups.into_iter().map(|((kind, namespace, name), group)| workload(kind, namespace, name, &group));
+    workloads.filter(|workload| !workload.containers.is_empty()).collect()
 }
 
 /// The kind and name of the workload that a pod belongs to.

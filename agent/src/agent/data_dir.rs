@@ -1,0 +1,63 @@
+//! The folder that carries snapshots and the configuration from one run to the next.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use goliash_shared::protocol::Config;
+
+use crate::Host;
+use crate::process::setting;
+
+const CONFIG: &str = "config.json";
+const SNAPSHOTS: &str = "snapshots";
+
+pub struct DataDir {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl DataDir {
+    pub fn open(host: &Host, flag: Option<PathBuf>) -> Result<Self> {
+        let path = flag.or(setting("DATA_DIR")?.map(PathBuf::from)).unwrap_or_else(|| default_path(host));
+        let advice = "name another folder with -data-dir or GOLIASH_DATA_DIR";
+        let lock = fs::create_dir_all(path.join(SNAPSHOTS)).and_then(|()| File::create(path.join("lock")));
+        let lock = lock.with_context(|| format!("cannot write to {} ({advice})", path.display()))?;
+        // Some network file systems have no locks, which is no reason to stop.
+        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+            bail!("another agent is using {}; {advice}", path.display());
+        }
+        Ok(Self { path, _lock: lock })
+    }
+
+    pub fn snapshots(&self) -> PathBuf {
+        self.path.join(SNAPSHOTS)
+    }
+
+    pub fn saved_config(&self) -> Option<Config> {
+        serde_json::from_slice(&fs::read(self.path.join(CONFIG)).ok()?).ok()
+    }
+
+    pub fn save_config(&self, config: &Config) {
+        let json = serde_json::to_vec(config).map_err(io::Error::from);
+        if let Err(error) = json.and_then(|json| write_whole(&self.path.join(CONFIG), &json)) {
+            tracing::warn!(%error, "cannot save the configuration; a restart will have to wait for the server");
+        }
+    }
+}
+
+fn default_path(host: &Host) -> PathBuf {
+    let own = host.variable("XDG_STATE_HOME").or(host.variable("LOCALAPPDATA")).map(PathBuf::from);
+    let home = host.variable("HOME").map(|home| Path::new(home).join(".local/state"));
+    own.or(home).unwrap_or_else(|| "/var/lib".into()).join("goliash-agent")
+}
+
+/// Writes a file that only its owner can read, and that a crash leaves whole or absent.
+pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}

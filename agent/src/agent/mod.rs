@@ -1,0 +1,129 @@
+//! The `goliash-agent` program.
+//!
+//! Three loops run side by side, so that a slow one holds up no other: [`contact`] keeps the targets and the
+//! server's view of them current, the buffer takes in every snapshot, and [`delivery`] empties it.
+
+mod buffer;
+mod contact;
+mod data_dir;
+mod delivery;
+mod server;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use clap::Parser;
+use goliash_shared::protocol::CollectorHealth;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use crate::failure::describe;
+use crate::{Host, Supervisor, process};
+use buffer::Buffer;
+use contact::Contact;
+use data_dir::DataDir;
+use delivery::Delivery;
+use server::Server;
+
+/// Within the ten seconds that container runtimes allow between SIGTERM and SIGKILL.
+const LAST_DELIVERY_TIMEOUT: Duration = Duration::from_secs(5);
+const SNAPSHOTS_IN_FLIGHT: usize = 16;
+
+/// Reads what runs on your platforms and reports it to a Goliash server.
+///
+/// The token comes from GOLIASH_AGENT_TOKEN or GOLIASH_AGENT_TOKEN_FILE. Long flags work with one dash or two.
+#[derive(Parser)]
+#[command(name = "goliash-agent", version)]
+struct Options {
+    /// The server's address [default: GOLIASH_SERVER_URL]
+    #[arg(long, value_name = "URL")]
+    server: Option<String>,
+    /// Where snapshots wait while the server is away [default: GOLIASH_DATA_DIR, else ~/.local/state/goliash-agent]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Collect every target once, send the snapshots and exit
+    #[arg(long)]
+    once: bool,
+}
+
+pub fn main() -> ExitCode {
+    let options = Options::parse_from(process::arguments());
+    process::init_logging();
+    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(options));
+        // A read from a dead network mount or a stuck sign-in command must not keep the process alive.
+        runtime.shutdown_background();
+        outcome
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!("{}", describe(&error));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(options: Options) -> Result<()> {
+    let mut host = Host::from_env()?;
+    host.is_agent = true;
+    let server = Server::new(&host, options.server)?;
+    let data_dir = DataDir::open(&host, options.data_dir)?;
+    let buffer = Arc::new(Buffer::open(data_dir.snapshots())?);
+    let (snapshots, collected) = mpsc::channel(SNAPSHOTS_IN_FLIGHT);
+    let storing = tokio::task::spawn_blocking({
+        let buffer = Arc::clone(&buffer);
+        move || buffer.fill_from(collected)
+    });
+    let delivery = Delivery::new(&server, &buffer);
+    let contact = Contact::new(&server, &data_dir, &delivery);
+    let supervisor = Supervisor::new(host, snapshots);
+
+    if options.once {
+        return tokio::select! {
+            outcome = run_once(supervisor, contact, &delivery, storing) => outcome,
+            () = process::shutdown_signal() => bail!("stopped before every target was collected"),
+        };
+    }
+    let mut supervisor = supervisor;
+    tokio::select! {
+        biased;
+        () = process::shutdown_signal() => tracing::info!("stopping"),
+        refused = contact.keep(&mut supervisor) => return Err(refused),
+        () = delivery.keep() => {}
+    }
+    supervisor.shutdown().await;
+    storing.await?;
+    if !matches!(timeout(LAST_DELIVERY_TIMEOUT, delivery.flush()).await, Ok(Ok(()))) {
+        tracing::warn!(snapshots = buffer.len(), "snapshots wait on disk for the next start");
+    }
+    Ok(())
+}
+
+async fn run_once(
+    supervisor: Supervisor,
+    contact: Contact<'_>,
+    delivery: &Delivery<'_>,
+    storing: tokio::task::JoinHandle<()>,
+) -> Result<()> {
+    let targets = contact.targets_once().await?;
+    let count = targets.len();
+    let statuses = tokio::select! {
+        statuses = supervisor.collect_once(targets) => statuses,
+        () = delivery.keep() => Vec::new(),
+    };
+    storing.await?;
+    let delivered = server::with_retries(|| delivery.flush()).await;
+    let statuses = delivery.with_rejections(statuses);
+    let failed = statuses.iter().filter(|status| status.status == CollectorHealth::Failing).count();
+    let reported = server::with_retries(|| contact.heartbeat(statuses.clone())).await;
+    delivered
+        .map_err(|error| anyhow::Error::new(error).context("snapshots wait on disk for the next run"))?;
+    reported?;
+    ensure!(failed == 0, "{failed} of {count} targets failed");
+    tracing::info!(targets = count, "done");
+    Ok(())
+}

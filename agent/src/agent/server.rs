@@ -1,0 +1,196 @@
+//! The agent's four calls to the server.
+
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder, Retryable};
+use goliash_shared::api::Problem;
+use goliash_shared::protocol::{
+    Config, Heartbeat, HeartbeatReply, Registered, Registration, SnapshotReceipt,
+};
+use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
+use reqwest::{RequestBuilder, StatusCode};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use crate::Host;
+use crate::credentials::Secret;
+use crate::failure::{describe, first_line};
+use crate::fetch::{self, MAX_API_REPLY_BYTES, REQUEST_TIMEOUT, Reply};
+use crate::process::{setting, tidy};
+
+/// Enough for the largest snapshot over a slow line.
+const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(250);
+/// Jitter adds up to as much again.
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(15);
+const RETRIES_OF_A_SINGLE_RUN: usize = 4;
+
+pub struct Server {
+    client: reqwest::Client,
+    base: String,
+    /// For messages.
+    pub address: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct CallError {
+    pub kind: Failure,
+    message: String,
+    retry_after: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Failure {
+    /// Unreachable, busy, or something else answers in its place. Worth retrying.
+    Away,
+    /// It failed on this request, and may well take another. Worth retrying.
+    Broken,
+    /// The token is wrong, revoked or expired.
+    Unauthorized,
+    /// It will never take this request.
+    Rejected,
+}
+
+impl Server {
+    pub fn new(host: &Host, flag: Option<String>) -> anyhow::Result<Self> {
+        let typed =
+            flag.as_deref().and_then(tidy).map_or_else(|| setting("SERVER_URL"), |flag| Ok(Some(flag)))?;
+        let typed = typed.context("no server is named; pass -server URL or set GOLIASH_SERVER_URL")?;
+        let url = Url::parse(&typed).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.context("the server's address must look like https://goliash.example.com")?;
+        token()?;
+        let address = fetch::public_address(&url);
+        // A redirect would turn a POST into a GET, whose success would pass for delivery.
+        let client = host.http_builder()?.redirect(reqwest::redirect::Policy::none()).build()?;
+        Ok(Self { client, base: format!("{}/agent/v1", address.trim_end_matches("/agent/v1")), address })
+    }
+
+    pub async fn register(&self, registration: &Registration) -> Result<Registered, CallError> {
+        self.parse(&self.call(self.post("register").json(registration)).await?)
+    }
+
+    /// The configuration and its ETag, unless it is still the one with `etag`.
+    pub async fn config(&self, etag: Option<&str>) -> Result<Option<(Config, Option<String>)>, CallError> {
+        let request = self.client.get(format!("{}/config", self.base)).timeout(REQUEST_TIMEOUT);
+        let reply = self
+            .call(etag.into_iter().fold(request, |request, etag| request.header(IF_NONE_MATCH, etag)))
+            .await?;
+        if reply.status == StatusCode::NOT_MODIFIED {
+            return Ok(None);
+        }
+        let etag = reply.headers.get(ETAG).and_then(|etag| etag.to_str().ok()).map(str::to_owned);
+        Ok(Some((self.parse(&reply)?, etag)))
+    }
+
+    pub async fn snapshot(&self, gzipped: Vec<u8>) -> Result<SnapshotReceipt, CallError> {
+        let request = self.post("snapshot").timeout(UPLOAD_TIMEOUT).body(gzipped);
+        self.parse(
+            &self
+                .call(request.header(CONTENT_TYPE, "application/json").header(CONTENT_ENCODING, "gzip"))
+                .await?,
+        )
+    }
+
+    pub async fn heartbeat(&self, heartbeat: &Heartbeat) -> Result<HeartbeatReply, CallError> {
+        self.parse(&self.call(self.post("heartbeat").json(heartbeat)).await?)
+    }
+
+    fn post(&self, route: &str) -> RequestBuilder {
+        self.client.post(format!("{}/{route}", self.base)).timeout(REQUEST_TIMEOUT)
+    }
+
+    async fn call(&self, request: RequestBuilder) -> Result<Reply, CallError> {
+        let token = token().map_err(|error| CallError::new(Failure::Unauthorized, describe(&error)))?;
+        let reply = fetch::once(request.bearer_auth(token.expose()), MAX_API_REPLY_BYTES).await;
+        let reply = reply.with_context(|| format!("cannot reach the server at {}", self.address));
+        let reply = reply.map_err(|error| CallError::new(Failure::Away, describe(&error)))?;
+        if reply.status.is_success() || reply.status == StatusCode::NOT_MODIFIED {
+            return Ok(reply);
+        }
+        let problem = serde_json::from_slice::<serde_json::Value>(&reply.body)
+            .ok()
+            .filter(|body| body["title"].is_string());
+        let (kind, advice) = match reply.status.as_u16() {
+            300..=399 => (Failure::Away, "; give the address that it redirects to"),
+            401 | 403 => (Failure::Unauthorized, "; check GOLIASH_AGENT_TOKEN"),
+            // An ingress with no server behind it says 404 too, and that must cost no snapshot.
+            404 if problem.is_none() => (Failure::Away, "; check the server's address"),
+            400 | 404 | 409 | 410 | 413 | 415 | 422 => (Failure::Rejected, ""),
+            500 => (Failure::Broken, ""),
+            _ => (Failure::Away, ""),
+        };
+        let reason = match problem.and_then(|body| serde_json::from_value::<Problem>(body).ok()) {
+            Some(problem) => format!("{} ({})", reply.status, first_line(&token.hidden_in(&problem.detail))),
+            None => reply.refusal(Some(&token)),
+        };
+        let message = format!("the server at {} answered {reason}{advice}", self.address);
+        Err(CallError { kind, message, retry_after: reply.retry_after().unwrap_or_default() })
+    }
+
+    fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T, CallError> {
+        serde_json::from_slice(&reply.body).map_err(|_| {
+            CallError::new(Failure::Away, format!("what answers at {} is not a Goliash server", self.address))
+        })
+    }
+}
+
+/// Read for every call, so that a rotated token file needs no restart.
+fn token() -> anyhow::Result<Secret> {
+    let token = setting("AGENT_TOKEN")?;
+    let token =
+        token.context("no token is set; put the one from `goliash agent create` in GOLIASH_AGENT_TOKEN")?;
+    ensure!(
+        token.bytes().all(|byte| byte.is_ascii_graphic()),
+        "GOLIASH_AGENT_TOKEN must hold the token and nothing else"
+    );
+    Ok(Secret::new(token))
+}
+
+impl CallError {
+    fn new(kind: Failure, message: String) -> Self {
+        Self { kind, message, retry_after: Duration::ZERO }
+    }
+}
+
+fn delays() -> ExponentialBuilder {
+    ExponentialBuilder::new().with_min_delay(FIRST_RETRY_DELAY).with_max_delay(MAX_RETRY_DELAY).with_jitter()
+}
+
+/// Tries a few times, for a run that has to end.
+pub async fn with_retries<T, F>(call: impl FnMut() -> F) -> Result<T, CallError>
+where
+    F: Future<Output = Result<T, CallError>>,
+{
+    call.retry(delays().with_max_times(RETRIES_OF_A_SINGLE_RUN))
+        .when(|error| matches!(error.kind, Failure::Away | Failure::Broken))
+        .adjust(|error, delay| delay.map(|delay| delay.max(error.retry_after)))
+        .await
+}
+
+/// A run of failed calls: ever longer pauses, and each cause logged once.
+#[derive(Default)]
+pub struct Outage(Option<(ExponentialBackoff, String)>);
+
+impl Outage {
+    /// How long to pause before the next attempt.
+    pub fn failed(&mut self, action: &str, error: &CallError) -> Duration {
+        let (delays, logged) =
+            self.0.get_or_insert_with(|| (delays().without_max_times().build(), String::new()));
+        if *logged != error.message {
+            tracing::warn!(%error, "cannot {action}; will keep trying");
+            logged.clone_from(&error.message);
+        }
+        delays.next().unwrap_or(MAX_RETRY_DELAY).max(error.retry_after)
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Says whether there was an outage to end.
+    pub fn end(&mut self) -> bool {
+        self.0.take().is_some()
+    }
+}

@@ -1,0 +1,127 @@
+//! Puts each running ECS task under its service, or under its family when it has none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aws_sdk_ecs::types::{Service, Tag, Task};
+use goliash_shared::protocol::{Workload, kind};
+
+use crate::collectors::paging::Listed;
+use crate::collectors::replicas::{AgreedLabels, Labels, Replicas};
+
+/// Images by container name, by task definition ARN.
+pub type Definitions = BTreeMap<String, BTreeMap<String, String>>;
+
+pub struct Cluster {
+    pub name: String,
+    pub services: Listed<Service>,
+    /// Only those that run.
+    pub tasks: Listed<Task>,
+}
+
+impl Cluster {
+    pub fn definitions_in_use(&self) -> BTreeSet<String> {
+        let running = self.tasks.items.iter().filter_map(Task::task_definition_arn);
+        running.chain(self.live_services().filter_map(intended_definition)).map(str::to_owned).collect()
+    }
+
+    pub fn workloads(&self, definitions: &Definitions) -> Vec<Workload> {
+        let mut groups: BTreeMap<&str, Vec<&Task>> = BTreeMap::new();
+        for task in &self.tasks.items {
+            groups.entry(task.group().unwrap_or_default()).or_default().push(task);
+        }
+        let mut workloads = Vec::new();
+        for service in self.live_services() {
+            let name = service.service_name().unwrap_or_default();
+            let tasks = groups.remove(format!("service:{name}").as_str()).unwrap_or_default();
+            // With some tasks unread, a count is reported only if the service's own confirms it.
+            if !self.tasks.is_whole && usize::try_from(service.running_count()) != Ok(tasks.len()) {
+                continue;
+            }
+            let mut replicas = replicas(&tasks, definitions);
+            if replicas.is_empty() {
+                let Some(template) = intended_definition(service).and_then(|arn| definitions.get(arn)) else {
+                    continue;
+                };
+                template.iter().for_each(|(container, image)| replicas.add(container, image, None, 0));
+            }
+            let workload = self.workload(kind::ECS_SERVICE, name, replicas, labels(service.tags()));
+            workloads
+                .push(Workload { desired_replicas: service.desired_count().try_into().ok(), ..workload });
+        }
+        // A task of a service that could not be read is not standalone.
+        groups.retain(|group, _| {
+            self.tasks.is_whole && (self.services.is_whole || !group.starts_with("service:"))
+        });
+        let mut families: BTreeMap<&str, Vec<&Task>> = BTreeMap::new();
+        for task in groups.into_values().flatten() {
+            let revision = last_part(task.task_definition_arn().unwrap_or_default());
+            families
+                .entry(revision.split_once(':').map_or(revision, |(family, _)| family))
+                .or_default()
+                .push(task);
+        }
+        for (family, tasks) in families {
+            let mut agreed = AgreedLabels::default();
+            tasks.iter().for_each(|task| agreed.add(&labels(task.tags())));
+            workloads.push(self.workload(
+                kind::ECS_TASK,
+                family,
+                replicas(&tasks, definitions),
+                agreed.into_labels(),
+            ));
+        }
+        workloads
+    }
+
+    fn live_services(&self) -> impl Iterator<Item = &Service> {
+        self.services.items.iter().filter(|service| service.status() != Some("INACTIVE"))
+    }
+
+    fn workload(&self, kind: &str, name: &str, replicas: Replicas, labels: Labels) -> Workload {
+        Workload {
+            id: format!("{kind}/{}/{name}", self.name),
+            kind: kind.to_owned(),
+            name: name.to_owned(),
+            containers: replicas.into_containers(),
+            namespace: Some(self.name.clone()),
+            labels,
+            desired_replicas: None,
+        }
+    }
+}
+
+/// The name at the end of an ARN in either of its formats.
+pub fn last_part(arn: &str) -> &str {
+    arn.rsplit('/').next().unwrap_or(arn)
+}
+
+/// Services that CodeDeploy or another controller runs have task sets in place of a definition.
+fn intended_definition(service: &Service) -> Option<&str> {
+    let primary = service.task_sets().iter().max_by_key(|set| set.status() == Some("PRIMARY"));
+    primary.and_then(|set| set.task_definition()).or(service.task_definition())
+}
+
+fn replicas(tasks: &[&Task], definitions: &Definitions) -> Replicas {
+    let mut replicas = Replicas::default();
+    for task in tasks {
+        // The task knows injected containers, but may have lost the tags that its definition still has.
+        let reported =
+            task.containers().iter().filter_map(|container| container.name().zip(container.image()));
+        let defined = task.task_definition_arn().and_then(|arn| definitions.get(arn)).into_iter().flatten();
+        let images: BTreeMap<&str, &str> =
+            reported.chain(defined.map(|(name, image)| (&**name, &**image))).collect();
+        for (name, image) in images {
+            let container = task.containers().iter().find(|container| container.name() == Some(name));
+            if container.is_none_or(|container| container.last_status() != Some("STOPPED")) {
+                replicas.add(name, image, container.and_then(|container| container.image_digest()), 1);
+            }
+        }
+    }
+    replicas
+}
+
+fn labels(tags: &[Tag]) -> Labels {
+    tags.iter()
+        .filter_map(|tag| Some((tag.key()?.to_owned(), tag.value().unwrap_or_default().to_owned())))
+        .collect()
+}

@@ -1,0 +1,153 @@
+//! Where Compose files may come from, and reading them.
+
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use reqwest::redirect::Policy;
+use url::Url;
+
+use crate::credentials::{self, Secret};
+use crate::{Host, fetch};
+
+const MAX_FILE_BYTES: usize = 5 << 20;
+const MAX_REDIRECTS: usize = 5;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Location {
+    Url(Url),
+    Path(PathBuf),
+}
+
+impl Location {
+    /// The file that `reference` names from beside this one. A file from the web stays on its own site.
+    pub fn sibling(&self, reference: &str) -> Result<Self> {
+        match self {
+            Self::Url(url) => {
+                let other = url.join(reference).ok().filter(|other| other.origin() == url.origin());
+                other.map(Self::Url).context("it is not on the same site as the file that names it")
+            }
+            Self::Path(_) if reference.contains("://") => bail!("a local file can name only local files"),
+            Self::Path(path) => Ok(Self::Path(path.parent().unwrap_or(path).join(reference))),
+        }
+    }
+
+    pub fn directory_name(&self) -> Option<&str> {
+        match self {
+            Self::Url(url) => url.path_segments()?.nth_back(1),
+            Self::Path(path) => path.parent()?.file_name()?.to_str(),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Url(url) => formatter.write_str(&fetch::public_address(url)),
+            Self::Path(path) => path.display().fmt(formatter),
+        }
+    }
+}
+
+pub struct Source {
+    client: reqwest::Client,
+    token: Option<Secret>,
+    /// `None` on the server, which reads no local file for a target.
+    directories: Option<Vec<PathBuf>>,
+}
+
+impl Source {
+    pub async fn new(host: &Host, credential: Option<&str>) -> Result<Self> {
+        let offline = host.is_offline();
+        // reqwest drops the token when a redirect leaves the site.
+        let redirects = Policy::custom(move |attempt| {
+            let same_site =
+                attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
+            let allowed = same_site || (!offline && attempt.url().scheme() == "https");
+            if allowed && attempt.previous().len() <= MAX_REDIRECTS {
+                attempt.follow()
+            } else {
+                attempt.stop()
+            }
+        });
+        let listed = host.variable("GOLIASH_COMPOSE_DIRS").into_iter().flat_map(|list| list.split(','));
+        let directories = listed
+            .flat_map(std::env::split_paths)
+            .filter_map(|path| std::path::absolute(path.to_str()?.trim()).ok());
+        Ok(Self {
+            client: host.http_builder()?.redirect(redirects).referer(false).build()?,
+            token: match credential {
+                Some(name) => Some(credentials::resolve(host, name).await?),
+                None => None,
+            },
+            directories: host.is_agent.then(|| directories.collect()),
+        })
+    }
+
+    /// An entry of `files`. A relative path is looked for in each allowed folder.
+    pub async fn locate(&self, typed: &str) -> Result<Location> {
+        let path = match Url::parse(typed) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => return Ok(Location::Url(url)),
+            Ok(url) if url.scheme() == "file" => {
+                url.to_file_path().ok().context("a file:// URL names no host")?
+            }
+            _ if typed.contains("://") => bail!("each of files must be an http(s) URL or a path"),
+            _ => PathBuf::from(typed),
+        };
+        let candidates: Vec<PathBuf> =
+            self.directories.iter().flatten().map(|directory| directory.join(&path)).collect();
+        for candidate in &candidates {
+            if tokio::fs::try_exists(candidate).await.unwrap_or(false) {
+                return Ok(Location::Path(candidate.clone()));
+            }
+        }
+        Ok(Location::Path(candidates.into_iter().next().unwrap_or(path)))
+    }
+
+    pub async fn read(&self, location: &Location) -> Result<String> {
+        let bytes = match location {
+            Location::Url(url) => self.download(url).await,
+            Location::Path(path) => self.read_confined(path).await,
+        };
+        let bytes = bytes.with_context(|| format!("cannot read {location}"))?;
+        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    }
+
+    async fn download(&self, url: &Url) -> Result<Vec<u8>> {
+        let request = self
+            .token
+            .iter()
+            .fold(self.client.get(url.clone()), |request, token| request.bearer_auth(token.expose()));
+        let reply = fetch::patiently(request, MAX_FILE_BYTES).await?;
+        // The body is left out, since an error page may repeat a secret from the address.
+        match reply.status.as_u16() {
+            200 | 203 => Ok(reply.body),
+            300..=399 => bail!("{}; give the address that it redirects to", reply.status),
+            401 | 403 | 404 => {
+                bail!("{}; check the address, and the token that credentials_ref names", reply.status)
+            }
+            _ => bail!("{}", reply.status),
+        }
+    }
+
+    async fn read_confined(&self, path: &Path) -> Result<Vec<u8>> {
+        let directories =
+            self.directories.as_ref().context("only an agent reads local files; give a URL or an agent")?;
+        let outside = "it is not inside a folder that the agent's GOLIASH_COMPOSE_DIRS names";
+        let real = match tokio::fs::canonicalize(path).await {
+            Ok(real) => real,
+            // What exists outside is not for the server to learn.
+            Err(error) => {
+                let climbs = path.components().any(|part| part == Component::ParentDir);
+                ensure!(!climbs && directories.iter().any(|directory| path.starts_with(directory)), outside);
+                return Err(error.into());
+            }
+        };
+        let roots = futures::future::join_all(directories.iter().map(tokio::fs::canonicalize)).await;
+        ensure!(roots.into_iter().flatten().any(|root| real.starts_with(root)), outside);
+        let metadata = tokio::fs::metadata(&real).await?;
+        ensure!(metadata.is_file(), "it is not a file");
+        ensure!(metadata.len() <= MAX_FILE_BYTES as u64, "it is larger than {} MiB", MAX_FILE_BYTES >> 20);
+        Ok(tokio::fs::read(real).await?)
+    }
+}
