@@ -54,10 +54,20 @@ impl<'a> Contact<'a> {
         }
     }
 
+    /// While the server is away these are the last run's, so that a scheduled run leaves no hole in the history.
     pub async fn targets_once(&self) -> Result<Vec<Target>, CallError> {
-        with_retries(|| self.register()).await?;
-        let config = with_retries(|| self.server.config(None)).await?;
-        Ok(config.map(|(config, _)| config.targets).unwrap_or_default())
+        let fetch = || async {
+            self.register().await?;
+            self.server.config(None).await
+        };
+        let config = match with_retries(fetch).await {
+            Ok(config) => {
+                config.map(|(config, _)| config).inspect(|config| self.data_dir.save_config(config))
+            }
+            Err(error) if error.kind.is_passing() => Some(self.data_dir.saved_config().ok_or(error)?),
+            Err(error) => return Err(error),
+        };
+        Ok(config.map(|config| config.targets).unwrap_or_default())
     }
 
     /// Ends only if the very first call is refused for its token, which waiting will not cure.

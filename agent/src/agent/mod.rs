@@ -119,10 +119,12 @@ async fn run_once(
     let delivered = server::with_retries(|| delivery.flush()).await;
     let statuses = delivery.with_rejections(statuses);
     let failed = statuses.iter().filter(|status| status.status == CollectorHealth::Failing).count();
-    let reported = server::with_retries(|| contact.heartbeat(statuses.clone())).await;
-    delivered
-        .map_err(|error| anyhow::Error::new(error).context("snapshots wait on disk for the next run"))?;
-    reported?;
+    if let Err(error) = delivered {
+        // One try, in case the server is there and only a snapshot is at fault.
+        let _ = contact.heartbeat(statuses).await;
+        return Err(anyhow::Error::new(error).context("snapshots wait on disk for the next run"));
+    }
+    server::with_retries(|| contact.heartbeat(statuses.clone())).await?;
     ensure!(failed == 0, "{failed} of {count} targets failed");
     tracing::info!(targets = count, "done");
     Ok(())

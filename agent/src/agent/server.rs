@@ -53,6 +53,12 @@ pub enum Failure {
     Rejected,
 }
 
+impl Failure {
+    pub fn is_passing(self) -> bool {
+        matches!(self, Self::Away | Self::Broken)
+    }
+}
+
 impl Server {
     pub fn new(host: &Host, flag: Option<String>) -> anyhow::Result<Self> {
         let typed =
@@ -117,6 +123,8 @@ impl Server {
             401 | 403 => (Failure::Unauthorized, "; check GOLIASH_AGENT_TOKEN"),
             // An ingress with no server behind it says 404 too, and that must cost no snapshot.
             404 if problem.is_none() => (Failure::Away, "; check the server's address"),
+            413 if problem.is_none() => (Failure::Rejected, "; let the proxy in front of it pass 10 MiB"),
+            400 | 409 | 410 | 415 | 422 if problem.is_none() => (Failure::Broken, ""),
             400 | 404 | 409 | 410 | 413 | 415 | 422 => (Failure::Rejected, ""),
             500 => (Failure::Broken, ""),
             _ => (Failure::Away, ""),
@@ -164,7 +172,7 @@ where
     F: Future<Output = Result<T, CallError>>,
 {
     call.retry(delays().with_max_times(RETRIES_OF_A_SINGLE_RUN))
-        .when(|error| matches!(error.kind, Failure::Away | Failure::Broken))
+        .when(|error| error.kind.is_passing())
         .adjust(|error, delay| delay.map(|delay| delay.max(error.retry_after)))
         .await
 }

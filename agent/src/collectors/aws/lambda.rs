@@ -176,7 +176,7 @@ impl Lambda {
         let page = |marker| async {
             self.pace().await;
             let page = self.client.list_aliases().function_name(name).set_marker(marker).send().await;
-            let page = page.inspect_err(|error| drop(refusal.set(status_of(error)))).map_err(plain)?;
+            let page = page.inspect_err(|error| _ = refusal.set(status_of(error))).map_err(plain)?;
             Ok((page.aliases.unwrap_or_default(), page.next_marker))
         };
         let listed = paging::list(&format!("aliases of {name}"), part, page).await;

@@ -1,0 +1,15 @@
+//! The real `goliash-agent` program between scripted platforms and a scripted server.
+//!
+//! These tests cover what real platforms will not do on demand. `scripts/test platforms` covers the rest.
+#![cfg(unix)]
+
+mod compose;
+mod compose_sources;
+mod docker;
+mod ecs;
+mod kubernetes;
+mod lambda;
+mod lifecycle;
+mod nomad;
+mod rig;
+mod transport;
