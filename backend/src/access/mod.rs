@@ -1,0 +1,71 @@
+//! Who is asking. Accounts, sign-ins and token hashes live in ordinary tables, never in the log.
+
+pub mod accounts;
+pub mod agent_tokens;
+pub mod api_tokens;
+pub mod displays;
+mod secret;
+pub mod sign_ins;
+
+use goliash_shared::api::{Me, Role};
+
+pub use secret::Secret;
+
+use crate::failure::Failure;
+use crate::refusal::{Refusal, RefusalKind};
+use crate::store::{Store, StoreError};
+
+/// A person or a token whose credentials held.
+#[derive(Debug, Clone)]
+pub struct Principal {
+    /// The id that events carry.
+    pub actor: String,
+    pub name: String,
+    pub role: Role,
+}
+
+/// What a request showed. A live stream keeps it, to check it again.
+#[derive(Clone)]
+pub enum Credential {
+    /// The command line on the database itself. Only code in this process can attach it to a request.
+    CommandLine,
+    Bearer(Secret),
+    SignIn(Secret),
+    /// From a display link's address. No route but the link's own takes it.
+    Display(Secret),
+}
+
+impl Credential {
+    pub async fn check(&self, store: &Store) -> Result<Principal, Failure> {
+        match self {
+            Self::CommandLine => {
+                Ok(Principal { actor: "cli".to_owned(), name: "command line".to_owned(), role: Role::Owner })
+            }
+            Self::Bearer(token) => api_tokens::check(store, token).await,
+            Self::SignIn(cookie) => sign_ins::check(store, cookie).await,
+            Self::Display(token) => {
+                let name = displays::check(store, token).await?.name;
+                Ok(Principal { actor: "display".to_owned(), name, role: Role::Viewer })
+            }
+        }
+    }
+}
+
+impl Principal {
+    pub fn require(&self, role: Role) -> Result<(), Refusal> {
+        let reason = || format!("this needs the {role} role, and {} has the {} role", self.name, self.role);
+        if self.role >= role { Ok(()) } else { Err(Refusal::new(RefusalKind::Forbidden, reason())) }
+    }
+
+    pub fn me(self) -> Me {
+        Me { name: self.name, role: self.role }
+    }
+}
+
+pub fn unauthenticated(reason: impl std::fmt::Display) -> Failure {
+    Refusal::new(RefusalKind::Unauthenticated, reason).into()
+}
+
+fn stored<T: std::str::FromStr<Err: std::fmt::Display>>(text: &str) -> Result<T, StoreError> {
+    text.parse().map_err(|error: T::Err| StoreError::Row(error.to_string()))
+}

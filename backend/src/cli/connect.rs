@@ -1,0 +1,40 @@
+//! Finds the API that a command talks to: this process's own router on the database, or a remote server.
+
+use anyhow::{Context, Result, bail};
+use goliash_agent::Host;
+use goliash_agent::process::setting;
+
+use crate::app::App;
+use crate::client::Client;
+use crate::clock::Clock;
+use crate::settings::{Settings, web_address};
+use crate::store::{Database, Upgrade};
+
+const DEFAULT_DATABASE: &str = "goliash.db";
+
+/// A `-database` flag wins over a remote server in the environment.
+pub async fn client(database: Option<String>) -> Result<Client> {
+    if let Some(url) = setting("URL")?.filter(|_| database.is_none()) {
+        let Some(token) = setting("TOKEN")? else {
+            bail!("GOLIASH_URL is set, so GOLIASH_TOKEN must hold an API token for that server");
+        };
+        return Ok(Client::Remote {
+            http: Host::from_env()?.http_client()?,
+            url: web_address(&url).context("GOLIASH_URL")?,
+            token,
+        });
+    }
+    let database = open_database(database, Upgrade::Refuse).await?;
+    Ok(Client::local(&App::open(database, Settings::from_env()?, Clock::default()).await?))
+}
+
+pub async fn open_database(flag: Option<String>, upgrade: Upgrade) -> Result<Database> {
+    let location = flag.or(setting("DATABASE_URL")?).unwrap_or_else(|| DEFAULT_DATABASE.to_owned());
+    let new_file = Database::file(&location)?.filter(|file| !file.exists());
+    let database = Database::open(&location, upgrade).await?;
+    // A mistyped path would otherwise look like an estate in which nothing runs.
+    if let Some(file) = new_file {
+        eprintln!("Created the empty database {}.", std::path::absolute(file)?.display());
+    }
+    Ok(database)
+}

@@ -1,0 +1,58 @@
+//! `goliash diff`.
+
+use anyhow::Result;
+use clap::Args;
+use goliash_shared::api::Diff;
+use goliash_shared::matrix::STALE_BADGE;
+use goliash_shared::matrix::diff::{change_title, markdown, versions_text};
+use serde::Serialize;
+
+use super::output::{self, Output, optional};
+use crate::client::{Client, with_query};
+
+#[derive(Args, Serialize)]
+pub struct Flags {
+    /// A time, or how long ago, such as 2h
+    #[arg(long, required_unless_present = "from_env")]
+    from: Option<String>,
+    /// [default: now]
+    #[arg(long, requires = "from")]
+    to: Option<String>,
+    /// Only this environment
+    #[arg(long = "env", requires = "from")]
+    environment: Option<String>,
+    /// Compare two environments as they are now
+    #[arg(long, requires = "to_env", conflicts_with = "from")]
+    from_env: Option<String>,
+    #[arg(long, requires = "from_env")]
+    to_env: Option<String>,
+    /// Print a Markdown table
+    #[arg(long, conflicts_with = "json")]
+    #[serde(skip)]
+    markdown: bool,
+}
+
+pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
+    out.show(api.get(&with_query("diff", &flags)?).await?, |diff: Diff| {
+        if flags.markdown {
+            return markdown(&diff).lines().try_for_each(output::line);
+        }
+        let rows = diff.differences.iter().map(|one| {
+            let change = change_title(one) + &optional(one.stale.then(|| format!(" [{STALE_BADGE}]")));
+            let (app, environment) = (optional(one.app.as_ref()), optional(one.environment.as_ref()));
+            vec![
+                one.service.clone(),
+                app,
+                environment,
+                versions_text(&one.from, one.change),
+                versions_text(&one.to, one.change),
+                change,
+            ]
+        });
+        output::table("No differences.", &["SERVICE", "APP", "ENV", "FROM", "TO", "CHANGE"], rows)?;
+        if diff.same_but_stale > 0 {
+            eprintln!("Cells that look the same but rest on stale data: {}.", diff.same_but_stale);
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,157 @@
+//! The command line. Apart from starting a server, it is a client of the API, so no command exists twice.
+
+mod configuration;
+mod connect;
+mod diff;
+mod mapping;
+mod output;
+mod rebuild;
+mod reports;
+mod server;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use goliash_agent::process;
+
+use crate::client::Client;
+use output::Output;
+
+const EXAMPLES: &str = "\
+Examples:
+  goliash try                                  look at this machine's Docker engine and kube context
+  goliash env create -name prod
+  goliash target create -env prod -platform kubernetes -name prod-eu
+  goliash matrix -at 2026-09-12T14:00
+  goliash inventory -csv > inventory.csv
+
+Long flags take one dash or two. Commands work on the database, also while a server runs on it, or on the
+server that GOLIASH_URL and GOLIASH_TOKEN name.";
+
+/// Which version of every service runs in which environment, now and in the past.
+#[derive(Parser)]
+#[command(name = "goliash", version, after_help = EXAMPLES, arg_required_else_help = true)]
+struct Arguments {
+    /// A SQLite file or a postgres:// URL [default: GOLIASH_DATABASE_URL, else goliash.db]
+    #[arg(long, global = true, value_name = "FILE|URL")]
+    database: Option<String>,
+    /// Print the API's answer as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server
+    Serve(server::Serve),
+    /// Run a loopback server on this machine's Docker engine and current kube context
+    Try(server::Loopback),
+    /// Run a loopback server on a generated estate, in a database of its own
+    Demo(server::Loopback),
+    #[command(flatten)]
+    Call(Call),
+    /// Exit with 0 if the server is ready
+    Healthcheck(server::Healthcheck),
+    /// Print the version
+    Version,
+}
+
+/// The commands that call the API.
+#[derive(Subcommand)]
+enum Call {
+    /// Show the versions of every service in every environment
+    Matrix(reports::MatrixFlags),
+    /// List every container, sidecars included
+    Inventory(reports::InventoryFlags),
+    /// List what happened, newest first
+    Events(reports::EventFlags),
+    /// Show what changed between two moments, or what differs between two environments
+    Diff(diff::Flags),
+    /// List open drift
+    Drift,
+    /// List images that are hard to know or to trust
+    Hygiene,
+    /// List applications, and where their names come from
+    Apps,
+    /// Show or clear the workloads that no label or rule maps
+    Inbox(mapping::Inbox),
+    /// Manage mapping rules
+    #[command(subcommand)]
+    Rule(mapping::RuleCommand),
+    /// Manage services
+    #[command(subcommand)]
+    Service(mapping::ServiceCommand),
+    /// Show or change the workspace's settings
+    Workspace(mapping::WorkspaceFlags),
+    /// Manage environments
+    #[command(subcommand)]
+    Env(configuration::EnvCommand),
+    /// Manage targets: the clusters, regions and hosts that are collected
+    #[command(subcommand)]
+    Target(configuration::TargetCommand),
+    /// Manage agents
+    #[command(subcommand)]
+    Agent(configuration::AgentCommand),
+    /// Manage API tokens
+    #[command(subcommand)]
+    Token(configuration::TokenCommand),
+    /// Manage display links, which show the tiles on a wall screen with no sign-in
+    #[command(subcommand)]
+    Display(configuration::DisplayCommand),
+    /// Fold the projections from the log again
+    Rebuild(rebuild::Flags),
+}
+
+#[tokio::main]
+pub async fn main() -> ExitCode {
+    let arguments = Arguments::parse_from(process::arguments());
+    process::init_logging();
+    match run(arguments).await {
+        Ok(()) => ExitCode::SUCCESS,
+        // As in `goliash inventory | head`: the reader has all it wants.
+        Err(error) if error.is::<output::ReaderGone>() => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {}", output::printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(Arguments { database, json, command }: Arguments) -> Result<()> {
+    let out = Output { json };
+    match command {
+        Command::Serve(flags) => server::serve(database, flags).await,
+        Command::Try(flags) => server::try_local(database, flags).await,
+        Command::Demo(flags) => server::demo(database, flags).await,
+        Command::Healthcheck(flags) => server::healthcheck(flags).await,
+        Command::Version => output::line(format_args!("goliash {}", crate::VERSION)),
+        Command::Call(call) => call.run(&connect::client(database).await?, out).await,
+    }
+}
+
+impl Call {
+    async fn run(self, api: &Client, out: Output) -> Result<()> {
+        match self {
+            Self::Matrix(flags) => reports::matrix(api, out, flags).await,
+            Self::Inventory(flags) => reports::inventory(api, out, flags).await,
+            Self::Events(flags) => reports::events(api, out, flags).await,
+            Self::Diff(flags) => diff::run(api, out, flags).await,
+            Self::Drift => reports::drift(api, out).await,
+            Self::Hygiene => reports::hygiene(api, out).await,
+            Self::Apps => reports::applications(api, out).await,
+            Self::Inbox(command) => command.run(api, out).await,
+            Self::Rule(command) => command.run(api, out).await,
+            Self::Service(command) => command.run(api, out).await,
+            Self::Workspace(flags) => flags.run(api, out).await,
+            Self::Env(command) => command.run(api, out).await,
+            Self::Target(command) => command.run(api, out).await,
+            Self::Agent(command) => command.run(api, out).await,
+            Self::Token(command) => command.run(api, out).await,
+            Self::Display(command) => command.run(api, out).await,
+            Self::Rebuild(flags) => rebuild::run(api, out, flags).await,
+        }
+    }
+}

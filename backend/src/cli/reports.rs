@@ -1,0 +1,233 @@
+//! The commands that only read the estate.
+
+use anyhow::{Context, Result};
+use axum::http::Method;
+use clap::Args;
+use futures::TryStreamExt;
+use goliash_agent::process::now;
+use goliash_shared::api::{Application, Cell, Drift, Finding, HistoryEvent, InventoryRow, Line, Matrix};
+use goliash_shared::image::short_digest;
+use goliash_shared::matrix::{DECLARED_ONLY_BADGE, Filter, STALE_BADGE, drift_badge, has_drift, search_text};
+use goliash_shared::time::{TimeError, Timestamp};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::output::{self, Output, optional, to_the_second};
+use crate::client::{Client, with_query};
+
+#[derive(Args, Serialize)]
+pub struct MatrixFlags {
+    /// A past moment, such as 2026-09-12T14:00 (UTC), or how long ago, such as 2h
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    at: Option<Timestamp>,
+    /// Only lines in which all these words appear
+    #[arg(long, value_name = "WORDS")]
+    #[serde(skip)]
+    filter: Option<String>,
+    /// Only lines with drift
+    #[arg(long)]
+    #[serde(skip)]
+    drift: bool,
+}
+
+#[derive(Args, Serialize)]
+pub struct InventoryFlags {
+    /// A past moment, such as 2026-09-12T14:00 (UTC), or how long ago, such as 2h
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    at: Option<Timestamp>,
+    /// Print CSV
+    #[arg(long, conflicts_with = "json")]
+    #[serde(skip)]
+    csv: bool,
+    /// Part of a repository, or a reference with its tag or digest
+    #[arg(long)]
+    image: Option<String>,
+    #[arg(long)]
+    tag: Option<String>,
+    /// The start of a digest
+    #[arg(long)]
+    digest: Option<String>,
+    #[arg(long = "env")]
+    environment: Option<String>,
+    #[arg(long)]
+    target: Option<String>,
+    #[arg(long)]
+    service: Option<String>,
+    /// Also list containers that an ignore rule hides
+    #[arg(long)]
+    include_ignored: bool,
+}
+
+#[derive(Args, Serialize)]
+pub struct EventFlags {
+    #[arg(long)]
+    service: Option<String>,
+    #[arg(long = "env")]
+    environment: Option<String>,
+    #[arg(long)]
+    target: Option<String>,
+    /// Event types, with commas between them
+    #[arg(long = "type", value_name = "TYPES")]
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    /// A time, or how long ago, such as 2h
+    #[arg(long)]
+    since: Option<String>,
+    /// A time, or the id of the last event seen
+    #[arg(long)]
+    before: Option<String>,
+    /// At most 1000 [default: 100]
+    #[arg(long)]
+    limit: Option<usize>,
+}
+
+pub fn moment(typed: &str) -> Result<Timestamp, TimeError> {
+    Timestamp::parse_relative(typed, now())
+}
+
+pub async fn matrix(api: &Client, out: Output, flags: MatrixFlags) -> Result<()> {
+    let mut answer: Value = api.get(&with_query("matrix", &flags)?).await?;
+    let filter = Filter::new(flags.filter.as_deref().unwrap_or_default());
+    let is_shown = |line: Line| (!flags.drift || has_drift(&line)) && filter.accepts(&search_text(&line));
+    if let Some(lines) = answer["services"].as_array_mut().filter(|_| flags.drift || !filter.is_empty()) {
+        lines.retain(|line| serde_json::from_value(line.clone()).map_or(true, is_shown));
+    }
+    out.show(answer, |matrix: Matrix| {
+        let environments = matrix.environments.iter().map(String::as_str);
+        let is_present = flags.at.is_none();
+        let verdicts = ["LATEST", "STATE"].into_iter().filter(|_| is_present);
+        let header: Vec<&str> = ["SERVICE", "APP"].into_iter().chain(environments).chain(verdicts).collect();
+        let row = |line: &Line| {
+            let cell = |name: &String| {
+                optional(line.cells.iter().find(|cell| cell.environment == *name).map(cell_text))
+            };
+            let verdicts =
+                [optional(line.latest.as_ref()), line.state.to_string()].into_iter().filter(|_| is_present);
+            let names = [line.service.clone(), optional(line.app.as_ref())];
+            names.into_iter().chain(matrix.environments.iter().map(cell)).chain(verdicts).collect()
+        };
+        output::table("No services.", &header, matrix.services.iter().map(row))?;
+        if matrix.unmapped > 0 {
+            eprintln!(
+                "Workloads with no service: {}. `goliash inbox` lists those that wait now.",
+                matrix.unmapped
+            );
+        }
+        Ok(())
+    })
+}
+
+fn cell_text(cell: &Cell) -> String {
+    let versions = cell.versions.iter().map(|version| match cell.from_declared {
+        true => version.label().to_owned(),
+        false => format!("{} ×{}", version.label(), version.running),
+    });
+    let marks = [(cell.stale, STALE_BADGE), (cell.from_declared, DECLARED_ONLY_BADGE)];
+    let marks = marks.into_iter().filter(|(applies, _)| *applies).map(|(_, badge)| badge.to_owned());
+    let badges: String =
+        cell.drifts.iter().map(drift_badge).chain(marks).map(|badge| format!(" [{badge}]")).collect();
+    versions.collect::<Vec<String>>().join(", ") + &badges
+}
+
+pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Result<()> {
+    let route = with_query("inventory", &flags)?;
+    if flags.csv {
+        let mut chunks =
+            api.send(Method::GET, &format!("{route}&format=csv"), Value::Null).await?.into_data_stream();
+        while let Some(chunk) = chunks.try_next().await.context("the export broke off, and is incomplete")? {
+            output::bytes(&chunk)?;
+        }
+        return Ok(());
+    }
+    let header = [
+        "ENV",
+        "TARGET",
+        "SERVICE",
+        "WORKLOAD",
+        "CONTAINER",
+        "IMAGE",
+        "TAG",
+        "DIGEST",
+        "RUNNING",
+        "FIRST SEEN",
+    ];
+    out.list(api.get(&route).await?, "No containers.", header, |row: InventoryRow| {
+        [
+            row.environment,
+            row.target,
+            optional(row.service),
+            row.namespace.map_or(row.workload.clone(), |namespace| format!("{namespace}/{}", row.workload)),
+            row.container,
+            row.image,
+            optional(row.tag),
+            optional(row.digest.as_deref().map(short_digest)),
+            if row.stale { format!("{} [{STALE_BADGE}]", row.running) } else { row.running.to_string() },
+            to_the_second(row.first_seen),
+        ]
+    })
+}
+
+pub async fn events(api: &Client, out: Output, flags: EventFlags) -> Result<()> {
+    let header = ["AT", "TYPE", "SERVICE", "APP", "ENV", "TARGET", "FROM", "TO", "NOTE"];
+    out.list(api.get(&with_query("events", &flags)?).await?, "No events.", header, |event: HistoryEvent| {
+        [
+            to_the_second(event.at),
+            event.kind.to_string(),
+            optional(event.service.or(event.workload.map(|name| format!("({name})")))),
+            optional(event.app),
+            optional(event.environment),
+            optional(event.target),
+            optional(event.from),
+            optional(event.to),
+            optional(event.note),
+        ]
+    })
+}
+
+pub async fn drift(api: &Client, out: Output) -> Result<()> {
+    let header = ["SERVICE", "APP", "ENV", "KIND", "RUNNING", "MOVE TO", "DETAIL", "SINCE"];
+    out.list(
+        api.get("drifts").await?,
+        "No drift.",
+        header,
+        |Drift { service, app, environment, kind, since, detail }| {
+            let targets = detail
+                .targets
+                .iter()
+                .map(|(target, versions)| format!("{target} runs {}", versions.join(" and ")));
+            let facts = (detail.jump.map(|jump| jump.to_string()).into_iter())
+                .chain(detail.other_in.map(|place| format!("as in {place}")))
+                .chain(detail.eol.map(|date| format!("end of life {date}")))
+                .chain(targets);
+            let facts = facts.collect::<Vec<String>>().join(", ");
+            [
+                service,
+                optional(app),
+                environment,
+                kind.to_string(),
+                detail.running,
+                optional(detail.other),
+                facts,
+                to_the_second(since),
+            ]
+        },
+    )
+}
+
+pub async fn hygiene(api: &Client, out: Output) -> Result<()> {
+    let header = ["SEVERITY", "KIND", "IMAGE", "WHERE", "DETAIL"];
+    out.list(api.get("hygiene").await?, "No findings.", header, |finding: Finding| {
+        let others = Some(finding.places.len().saturating_sub(1)).filter(|count| *count > 0);
+        let places =
+            optional(finding.places.first()) + &optional(others.map(|count| format!(" and {count} more")));
+        [finding.severity.to_string(), finding.kind.to_string(), finding.image, places, finding.detail]
+    })
+}
+
+pub async fn applications(api: &Client, out: Output) -> Result<()> {
+    let header = ["APPLICATION", "STATE", "NAMED BY", "PARTS", "SERVICES"];
+    out.list(api.get("applications").await?, "No applications.", header, |app: Application| {
+        let source = app.source.label.unwrap_or_else(|| app.source.origin.to_string());
+        [app.name, app.state.to_string(), source, app.parts.join(", "), app.services.join(", ")]
+    })
+}

@@ -1,0 +1,231 @@
+//! The commands that start a server: `serve`, `try` and `demo`. And `healthcheck`, which asks one.
+
+use std::io::ErrorKind;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use axum::serve::ListenerExt;
+use clap::Args;
+use goliash_agent::process::{setting, shutdown_signal};
+use goliash_agent::{Host, discover_local};
+use goliash_shared::api::{Environment, Target};
+use goliash_shared::settings::{MIN_POLL_INTERVAL_SECONDS, Platform, TargetSettings};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::time::sleep;
+
+use super::connect::open_database;
+use super::output;
+use crate::access::{Secret, accounts, sign_ins};
+use crate::app::App;
+use crate::client::Client;
+use crate::clock::Clock;
+use crate::demo::Demo;
+use crate::estate::same_name;
+use crate::settings::{AllowedRegistries, Settings, web_address};
+use crate::store::{Database, Upgrade};
+use crate::{http, jobs};
+
+const DEFAULT_PORT: u16 = 8080;
+/// How long requests under way may take once the server is told to stop.
+const LAST_REQUESTS: Duration = Duration::from_secs(10);
+const HEALTHCHECK_TIMEOUT: Duration = Duration::from_secs(5);
+const LOCAL_ENVIRONMENT: &str = "local";
+
+#[derive(Args)]
+pub struct Serve {
+    /// The address to listen on [default: GOLIASH_LISTEN, else :8080]
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: Option<String>,
+    /// Where people and agents reach the server [default: GOLIASH_PUBLIC_URL]
+    #[arg(long, value_name = "URL")]
+    public_url: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Loopback {
+    /// The address to listen on [default: GOLIASH_LISTEN, else 127.0.0.1:8080 or a free port]
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Healthcheck {
+    /// The address that the server listens on [default: GOLIASH_LISTEN, else :8080]
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: Option<String>,
+}
+
+pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
+    let (mut settings, host) = (Settings::from_env()?, Host::from_env()?);
+    if let Some(url) = flags.public_url {
+        settings.public_url = Some(web_address(&url).context("public-url")?);
+    }
+    let everywhere = SocketAddr::new(Ipv4Addr::UNSPECIFIED.into(), DEFAULT_PORT);
+    let listener = listen(address(flags.listen, everywhere.ip())?.unwrap_or(everywhere)).await?;
+    let app = App::open(open_database(database, Upgrade::Migrate).await?, settings, Clock::default()).await?;
+    sign_ins::end_local(&app.store).await?;
+    if let Some(token) = accounts::setup_link(&app.store).await? {
+        let base = app
+            .settings
+            .public_url
+            .clone()
+            .unwrap_or(format!("http://{}", reachable(listener.local_addr()?)));
+        tracing::warn!(
+            "there is no account yet; to create the first owner, open {base}/setup?token={}",
+            token.reveal()
+        );
+    }
+    run(&app, listener, host).await
+}
+
+pub async fn try_local(database: Option<String>, flags: Loopback) -> Result<()> {
+    let host = Host::from_env()?;
+    let found = discover_local(&host).await;
+    if found.is_empty() {
+        eprintln!(
+            "Found no Docker engine and no reachable kube context on this machine, so this is the demo."
+        );
+        return demo(None, flags).await;
+    }
+    let listener = flags.listener().await?;
+    let app =
+        App::open(open_database(database, Upgrade::Refuse).await?, Settings::from_env()?, Clock::default())
+            .await?;
+    add_local_targets(&Client::local(&app), found).await?;
+    print_link(&app, &listener)?;
+    run(&app, listener, host).await
+}
+
+pub async fn demo(database: Option<String>, flags: Loopback) -> Result<()> {
+    if database.is_some() {
+        bail!(
+            "the demo makes a database of its own, so that it never mixes with real data; leave -database out"
+        );
+    }
+    let (listener, folder) =
+        (flags.listener().await?, tempfile::Builder::new().prefix("goliash-demo-").tempdir()?);
+    let file = folder.path().join("demo.db").display().to_string();
+    let allowed_registries = AllowedRegistries::parse(Demo::ALLOWED_REGISTRIES);
+    let settings = Settings { allowed_registries, public_url: None, ..Settings::from_env()? };
+    let app = App::open(Database::open(&file, Upgrade::Migrate).await?, settings, Clock::default()).await?;
+    eprintln!("Generating an estate with 400 days of history. For other commands, add: -database {file}");
+    let demo = tokio::select! {
+        demo = Demo::generate(&app) => demo?,
+        () = shutdown_signal() => return Ok(()),
+    };
+    print_link(&app, &listener)?;
+    // Offline whatever the environment says, since none of its images or addresses is real.
+    let host = Host::from_variables([("GOLIASH_OFFLINE".to_owned(), "true".to_owned())])?;
+    tokio::select! {
+        served = run(&app, listener, host) => served,
+        failed = demo.keep_running() => failed,
+    }
+}
+
+pub async fn healthcheck(flags: Healthcheck) -> Result<()> {
+    let default = SocketAddr::new(Ipv4Addr::LOCALHOST.into(), DEFAULT_PORT);
+    let url = format!("http://{}/readyz", reachable(address(flags.listen, default.ip())?.unwrap_or(default)));
+    // A host with no variables has no proxy, which could not reach this machine's loopback.
+    let request = Host::default().http_client()?.get(&url).timeout(HEALTHCHECK_TIMEOUT);
+    request.send().await.and_then(reqwest::Response::error_for_status).context("the server is not ready")?;
+    output::line("ready")
+}
+
+/// Serves until a signal, then finishes what is under way.
+async fn run(app: &Arc<App>, listener: TcpListener, host: Host) -> Result<()> {
+    tracing::info!("listening on http://{}", listener.local_addr()?);
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let server = axum::serve(listener, http::router(app))
+        .with_graceful_shutdown(app.stopping.clone().cancelled_owned());
+    let deadline = async {
+        shutdown_signal().await;
+        tracing::info!("stopping");
+        app.stopping.cancel();
+        sleep(LAST_REQUESTS).await;
+    };
+    let jobs = tokio::spawn(jobs::run(Arc::clone(app), host));
+    tokio::select! {
+        served = server => served?,
+        () = deadline => {}
+    }
+    Ok(jobs.await?)
+}
+
+/// A second `try` finds its targets from the first. Another kube context gets a target of its own.
+async fn add_local_targets(api: &Client, found: Vec<(String, Platform, TargetSettings)>) -> Result<()> {
+    let (environments, targets): (Vec<Environment>, Vec<Target>) =
+        (api.get("environments").await?, api.get("targets").await?);
+    let mut has_environment = environments.iter().any(|one| same_name(&one.name, LOCAL_ENVIRONMENT));
+    for (suggestion, platform, settings) in found {
+        eprintln!("Collecting from {}.", platform.title());
+        if targets.iter().any(|target| target.agent.is_none() && target.settings == settings) {
+            continue;
+        }
+        if !std::mem::replace(&mut has_environment, true) {
+            api.post::<Value>("environments", json!({"name": LOCAL_ENVIRONMENT})).await?;
+        }
+        let mut names =
+            [suggestion.clone()].into_iter().chain((2..).map(|number: u32| format!("{suggestion}-{number}")));
+        let name = names.find(|name| !targets.iter().any(|target| same_name(&target.name, name)));
+        let target = json!({
+            "name": name, "environment": LOCAL_ENVIRONMENT, "platform": platform, "settings": settings,
+            "poll_interval_seconds": MIN_POLL_INTERVAL_SECONDS,
+        });
+        api.post::<Value>("targets", target).await?;
+    }
+    Ok(())
+}
+
+fn print_link(app: &App, listener: &TcpListener) -> Result<()> {
+    let token = Secret::generate("");
+    app.local_link.get_or_init(|| token.hash());
+    eprintln!("Open this link to sign in. Ctrl+C stops the server.");
+    output::line(format_args!(
+        "http://{}/auth/link?token={}",
+        reachable(listener.local_addr()?),
+        token.reveal()
+    ))
+}
+
+impl Loopback {
+    async fn listener(self) -> Result<TcpListener> {
+        let loopback = IpAddr::from(Ipv4Addr::LOCALHOST);
+        if let Some(address) = address(self.listen, loopback)? {
+            return listen(address).await;
+        }
+        match TcpListener::bind((loopback, DEFAULT_PORT)).await {
+            Err(error) if error.kind() == ErrorKind::AddrInUse => listen((loopback, 0).into()).await,
+            bound => Ok(bound?),
+        }
+    }
+}
+
+async fn listen(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address}; -listen names another address"))
+}
+
+/// The address from the flag or the setting. `8080` and `:8080` take `default_host`.
+fn address(flag: Option<String>, default_host: IpAddr) -> Result<Option<SocketAddr>> {
+    let Some(typed) = flag.or(setting("LISTEN")?) else { return Ok(None) };
+    let typed = typed.trim();
+    let port_only =
+        typed.trim_start_matches(':').parse().ok().map(|port| SocketAddr::new(default_host, port));
+    let address = port_only.or_else(|| typed.to_socket_addrs().ok()?.next());
+    address
+        .map(Some)
+        .with_context(|| format!("listen: {typed:?} is not an address such as :8080 or 127.0.0.1:8080"))
+}
+
+/// An address to connect to, for one that was listened on.
+fn reachable(address: SocketAddr) -> SocketAddr {
+    match address.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => (Ipv4Addr::LOCALHOST, address.port()).into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => (Ipv6Addr::LOCALHOST, address.port()).into(),
+        _ => address,
+    }
+}

@@ -1,0 +1,103 @@
+//! A client of the JSON API, in this process or over HTTP.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use axum::Router;
+use axum::body::{Body, Bytes, to_bytes};
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{Method, Request};
+use goliash_shared::api::Problem;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::time::timeout;
+use tower::ServiceExt;
+use url::form_urlencoded;
+
+use crate::access::Credential;
+use crate::app::App;
+
+/// For a remote server to begin its answer. A long one, such as a rebuild's, may then take its time.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub enum Client {
+    Local(Router),
+    Remote { http: reqwest::Client, url: String, token: String },
+}
+
+impl Client {
+    pub fn local(app: &Arc<App>) -> Self {
+        Self::Local(crate::http::router(app))
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
+        self.call(Method::GET, route, Value::Null).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, route: &str, body: Value) -> Result<T> {
+        self.call(Method::POST, route, body).await
+    }
+
+    pub async fn patch<T: DeserializeOwned>(&self, route: &str, body: Value) -> Result<T> {
+        self.call(Method::PATCH, route, body).await
+    }
+
+    pub async fn delete(&self, route: &str) -> Result<()> {
+        self.call(Method::DELETE, route, Value::Null).await
+    }
+
+    /// An answer with no body reads as `null`.
+    pub async fn call<T: DeserializeOwned>(&self, method: Method, route: &str, body: Value) -> Result<T> {
+        let answer = whole(self.send(method, route, body).await?).await?;
+        serde_json::from_slice(if answer.is_empty() { b"null" } else { &answer })
+            .context("the answer is not what this version of Goliash expects")
+    }
+
+    /// The body of a successful answer. A refusal is an error that holds its [`Problem`].
+    pub async fn send(&self, method: Method, route: &str, body: Value) -> Result<Body> {
+        let (path, body) =
+            (format!("/api/v1/{route}"), if body.is_null() { String::new() } else { body.to_string() });
+        let (status, answer) = match self {
+            Self::Local(router) => {
+                let request = Request::builder().method(method).uri(path).extension(Credential::CommandLine);
+                let response = router.clone().oneshot(request.body(Body::from(body))?).await?;
+                (response.status(), response.into_body())
+            }
+            Self::Remote { http, url, token } => {
+                let request = http.request(method, format!("{url}{path}")).bearer_auth(token);
+                let sent =
+                    timeout(PATIENCE, request.header(CONTENT_TYPE, "application/json").body(body).send())
+                        .await;
+                let response =
+                    sent.context("the server does not answer")?.context("cannot reach the server")?;
+                (response.status(), Body::from_stream(response.bytes_stream()))
+            }
+        };
+        if status.is_success() {
+            return Ok(answer);
+        }
+        Err(match serde_json::from_slice::<Problem>(&whole(answer).await?) {
+            Ok(problem) => problem.into(),
+            Err(_) => anyhow!("the server answered {status}, and not as Goliash does; check GOLIASH_URL"),
+        })
+    }
+}
+
+/// The route of one item of a collection, whatever its name holds.
+pub fn item(collection: &str, name: &str) -> String {
+    // A form writes a space as `+`, which a path does not read as one.
+    format!(
+        "{collection}/{}",
+        form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
+    )
+}
+
+pub fn with_query(route: &str, query: &impl Serialize) -> Result<String> {
+    Ok(format!("{route}?{}", serde_urlencoded::to_string(query)?))
+}
+
+async fn whole(body: Body) -> Result<Bytes> {
+    to_bytes(body, usize::MAX).await.context("the answer broke off")
+}

@@ -1,0 +1,12 @@
+//! Decisions: the state and a request give events or a refusal. Nothing here does I/O or reads a clock.
+
+pub mod agents;
+pub mod environments;
+pub mod names;
+pub mod normalise;
+pub mod rules;
+pub mod services;
+pub mod settings;
+pub mod snapshot;
+pub mod targets;
+pub mod watch;

@@ -1,0 +1,179 @@
+//! A generated estate, configured through the API and fed through the same ingest as a real one.
+
+mod catalog;
+mod schedule;
+mod workloads;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use futures::future::try_join_all;
+use goliash_shared::api::{Agent, Target};
+use goliash_shared::protocol::Snapshot;
+use goliash_shared::settings::DEFAULT_POLL_INTERVAL_SECONDS;
+use goliash_shared::time::{Span, Timestamp};
+use serde_json::{Value, json};
+use tokio::time::sleep;
+use uuid::Uuid;
+
+use crate::app::App;
+use crate::client::{Client, item};
+use crate::jobs::watch;
+use catalog::{ENVIRONMENTS, SILENT_AGENT, SITES};
+use schedule::{Deploy, Schedule, Slot};
+
+const HISTORY: Span = Span::days(400);
+/// The past is polled daily and replayed in steps, or generating it would take as long as a benchmark.
+const PAST_POLL_SECONDS: u32 = 86_400;
+const LONGEST_QUIET: Span = Span::hours(70);
+const STEP: Span = Span::days(4);
+const SILENT_FOR: Span = Span::hours(5);
+const ROLLOUT_STEP: Duration = Duration::from_secs(3);
+const BETWEEN_ROLLOUTS: Duration = Duration::from_secs(12);
+
+pub struct Demo {
+    app: Arc<App>,
+    schedule: Schedule,
+    /// Beside [`SITES`].
+    feeds: Vec<Feed>,
+}
+
+struct Feed {
+    target: String,
+    agent: Uuid,
+    last_at: Timestamp,
+    waiting: Vec<Snapshot>,
+}
+
+impl Demo {
+    pub const ALLOWED_REGISTRIES: &str = "ghcr.io/acme, docker.io/library, docker.io/istio, docker.io/grafana, \
+        docker.io/clickhouse, docker.io/metabase, docker.io/opensearchproject, quay.io, public.ecr.aws";
+
+    /// Fills an empty database, with its clock set back and then released.
+    pub async fn generate(app: &Arc<App>) -> Result<Self> {
+        let (clock, api) = (&app.store.clock, Client::local(app));
+        let end = Timestamp::from_seconds(clock.now().seconds());
+        let (start, fell_silent) = (end - HISTORY, end - SILENT_FOR);
+        clock.set(start);
+        let (schedule, deploys) = Schedule::new(start, end);
+        let mut demo = Self { app: Arc::clone(app), schedule, feeds: configure(&api, start).await? };
+        demo.report(start, |_| true).await?;
+
+        let (mut deploys, mut now) = (deploys.into_iter().peekable(), start);
+        while now < fell_silent {
+            now = fell_silent.min(now + STEP);
+            while let Some(deploy) = deploys.next_if(|deploy| deploy.at <= now) {
+                demo.replay(deploy);
+            }
+            clock.set(now);
+            (0..SITES.len()).for_each(|site| demo.bridge(site, now));
+            demo.report(now, |_| true).await?;
+            watch::tick(app, start).await?;
+        }
+        clock.set(end);
+        demo.report(end, is_reporting).await?;
+        for site in &SITES {
+            let change = json!({"poll_interval_seconds": DEFAULT_POLL_INTERVAL_SECONDS});
+            api.patch::<Value>(&item("targets", site.name), change).await?;
+        }
+        watch::tick(app, start).await?;
+        clock.release();
+        Ok(demo)
+    }
+
+    /// Keeps the targets reporting, with a rollout now and then. Returns only if the database fails.
+    pub async fn keep_running(mut self) -> Result<()> {
+        loop {
+            let (pipeline, slot, release) = self.schedule.next_rollout(is_reporting);
+            let program = &self.schedule.pipelines[pipeline].program;
+            let (site, environment) = program.places[slot];
+            let total = workloads::replicas(program, environment);
+            sleep(BETWEEN_ROLLOUTS).await;
+            for running in 1..total {
+                self.schedule.pipelines[pipeline].slots[slot].incoming = Some((release, running));
+                self.report(self.app.now(), |other| other == site).await?;
+                sleep(ROLLOUT_STEP).await;
+            }
+            self.schedule.pipelines[pipeline].slots[slot] = Slot { release, incoming: None };
+            self.report(self.app.now(), is_reporting).await?;
+        }
+    }
+
+    fn replay(&mut self, Deploy { at, pipeline, slot, release }: Deploy) {
+        let (site, _) = self.schedule.pipelines[pipeline].program.places[slot];
+        self.bridge(site, at);
+        self.schedule.pipelines[pipeline].slots[slot].release = release;
+        self.collect(site, at);
+    }
+
+    /// Adds the unchanged snapshots that keep a quiet target from looking stale before `until`.
+    fn bridge(&mut self, site: usize, until: Timestamp) {
+        while self.feeds[site].last_at + LONGEST_QUIET < until {
+            self.collect(site, self.feeds[site].last_at + LONGEST_QUIET);
+        }
+    }
+
+    fn collect(&mut self, site: usize, collected_at: Timestamp) {
+        let feed = &mut self.feeds[site];
+        feed.last_at = collected_at;
+        feed.waiting.push(Snapshot {
+            snapshot_id: Uuid::now_v7().to_string(),
+            target_id: feed.target.clone(),
+            collected_at,
+            complete: true,
+            workloads: workloads::of_site(&self.schedule.pipelines, site),
+            errors: Vec::new(),
+            agent_version: None,
+        });
+    }
+
+    /// Collects the chosen sites at `now`, and delivers whatever waits.
+    async fn report(&mut self, now: Timestamp, chosen: impl Fn(usize) -> bool) -> Result<()> {
+        (0..SITES.len()).filter(|site| chosen(*site)).for_each(|site| self.collect(site, now));
+        let app = &self.app;
+        let deliver = async |feed: &mut Feed| -> Result<()> {
+            for snapshot in feed.waiting.drain(..) {
+                app.ingest(feed.agent, snapshot).await?;
+            }
+            Ok(())
+        };
+        try_join_all(self.feeds.iter_mut().map(deliver)).await.map(drop)
+    }
+}
+
+fn is_reporting(site: usize) -> bool {
+    SITES[site].agent != SILENT_AGENT
+}
+
+async fn configure(api: &Client, start: Timestamp) -> Result<Vec<Feed>> {
+    for name in ENVIRONMENTS {
+        api.post::<Value>("environments", json!({"name": name})).await?;
+    }
+    let pattern = format!("{}/fraud-.*", regex::escape(workloads::OWN_REGISTRY));
+    api.post::<Value>(
+        "rules",
+        json!({"match": "image_repo", "pattern": pattern, "service": "fraud-scoring"}),
+    )
+    .await?;
+    let mut feeds = Vec::new();
+    for (index, site) in SITES.iter().enumerate() {
+        if SITES[..index].iter().all(|earlier| earlier.agent != site.agent) {
+            api.post::<Value>("agents", json!({"name": site.agent})).await?;
+        }
+        let target = json!({
+            "name": site.name, "environment": ENVIRONMENTS[site.environment], "platform": site.platform, "agent": site.agent,
+            "poll_interval_seconds": PAST_POLL_SECONDS, "settings": serde_json::from_str::<Value>(site.settings)?,
+        });
+        let target: Target = api.post("targets", target).await?;
+        let agents: Vec<Agent> = api.get("agents").await?;
+        let agent = agents.iter().find(|agent| agent.name == site.agent).map(|agent| agent.id.as_str());
+        feeds.push(Feed {
+            target: target.id,
+            agent: agent.unwrap_or_default().parse()?,
+            last_at: start,
+            waiting: Vec::new(),
+        });
+    }
+    Ok(feeds)
+}

@@ -1,0 +1,105 @@
+//! What each of the demo's platforms would report.
+
+use std::collections::BTreeMap;
+
+use goliash_shared::protocol::{Container, Workload, kind, label};
+use goliash_shared::settings::Platform;
+use sha2::{Digest, Sha256};
+
+use super::catalog::{ENVIRONMENTS, PROD, Program, SITES, Site, Trait};
+use super::schedule::{Pipeline, Slot};
+
+pub const OWN_REGISTRY: &str = "ghcr.io/acme";
+
+pub fn of_site(pipelines: &[Pipeline], site: usize) -> Vec<Workload> {
+    let mut workloads = Vec::new();
+    for pipeline in pipelines {
+        for (slot, (_, environment)) in
+            pipeline.slots.iter().zip(pipeline.program.places).filter(|(_, place)| place.0 == site)
+        {
+            workloads.push(workload(pipeline, *slot, &SITES[site], *environment));
+        }
+    }
+    workloads
+}
+
+/// Production runs more replicas than the other environments.
+pub fn replicas(program: &Program, environment: usize) -> u32 {
+    match program.mark {
+        Trait::Scheduled => 0,
+        _ if environment == PROD => program.replicas,
+        _ => program.replicas.min(2),
+    }
+}
+
+fn workload(
+    Pipeline { program, releases, .. }: &Pipeline,
+    slot: Slot,
+    site: &Site,
+    environment: usize,
+) -> Workload {
+    let (kind, app_label) = match (site.platform, program.mark) {
+        (Platform::Kubernetes, Trait::Scheduled) => (kind::CRONJOB, "app.kubernetes.io/part-of"),
+        (Platform::Kubernetes, _) if program.image.is_empty() => {
+            (kind::DEPLOYMENT, "app.kubernetes.io/part-of")
+        }
+        (Platform::Kubernetes, _) => (kind::STATEFULSET, "app.kubernetes.io/instance"),
+        (Platform::Ecs, _) => (kind::ECS_SERVICE, label::APPLICATION),
+        (Platform::Lambda, _) => (kind::LAMBDA_FUNCTION, label::APPLICATION),
+        (Platform::Nomad, Trait::Scheduled) => (kind::CRONJOB, label::APPLICATION),
+        (Platform::Nomad, _) => (kind::NOMAD_JOB, label::APPLICATION),
+        (Platform::Swarm, _) => (kind::SWARM_SERVICE, label::SWARM_STACK),
+        (Platform::Docker | Platform::Compose, _) => (kind::COMPOSE_SERVICE, label::COMPOSE_PROJECT),
+    };
+    let mut labels = vec![(app_label, program.app), ("team", program.team)];
+    labels.extend(
+        (!matches!(program.mark, Trait::Unmapped | Trait::ByRule))
+            .then_some((label::SERVICE, program.service)),
+    );
+    labels
+        .extend((environment != site.environment).then_some((label::ENVIRONMENT, ENVIRONMENTS[environment])));
+
+    let total = replicas(program, environment);
+    let own = format!("{OWN_REGISTRY}/{}", program.service);
+    let repository = if program.image.is_empty() { &own } else { program.image };
+    let main = |release: usize, running: u32| {
+        container(site, program.service, repository, &releases[release], running)
+    };
+    let mut containers = vec![main(slot.release, total - slot.incoming.map_or(0, |(_, running)| running))];
+    containers.extend(slot.incoming.map(|(release, running)| main(release, running)));
+    containers.extend(match kind {
+        kind::DEPLOYMENT => Some(container(site, "istio-proxy", "istio/proxyv2", "1.26.3", total)),
+        kind::ECS_SERVICE => Some(container(
+            site,
+            "log_router",
+            "public.ecr.aws/aws-observability/aws-for-fluent-bit",
+            "stable",
+            total,
+        )),
+        _ => None,
+    });
+    Workload {
+        id: format!("{}/{}/{}", ENVIRONMENTS[environment], program.app, program.service),
+        kind: kind.to_owned(),
+        name: program.service.to_owned(),
+        namespace: (!matches!(site.platform, Platform::Ecs | Platform::Lambda))
+            .then(|| program.app.to_owned()),
+        labels: labels
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value.to_owned()))
+            .collect::<BTreeMap<_, _>>(),
+        desired_replicas: Some(total),
+        containers,
+    }
+}
+
+fn container(site: &Site, name: &str, repository: &str, tag: &str, running: u32) -> Container {
+    let image = format!("{repository}:{tag}");
+    // Each host pulled `latest` on another day, and so got another image.
+    let pulled = if tag == "latest" { format!("{image} {}", site.name) } else { image.clone() };
+    let has_digest = running > 0
+        && site.platform != Platform::Compose
+        && !repository.starts_with("public.ecr.aws/lambda/");
+    let digest = has_digest.then(|| format!("sha256:{}", hex::encode(Sha256::digest(pulled))));
+    Container { name: name.to_owned(), image, running, digest }
+}

@@ -1,0 +1,87 @@
+//! Names and images, each held once, so that a million revisions stay small.
+
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+
+use crate::log::event::{self, Digest, ImageForm};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Name(u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ImageId(u32);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Catalog {
+    names: IndexSet<Box<str>>,
+    images: IndexSet<CompactImage>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct CompactImage {
+    repository: Name,
+    tag: Option<Name>,
+    digest: Option<Digest>,
+    form: ImageForm,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ImageView<'a> {
+    pub repository: &'a str,
+    pub tag: Option<&'a str>,
+    pub digest: Option<&'a Digest>,
+    pub form: ImageForm,
+}
+
+impl Catalog {
+    pub fn intern(&mut self, text: &str) -> Name {
+        let index = self.names.get_index_of(text).unwrap_or_else(|| self.names.insert_full(text.into()).0);
+        Name(index as u32)
+    }
+
+    pub fn text(&self, name: Name) -> &str {
+        &self.names[name.0 as usize]
+    }
+
+    pub fn intern_image(&mut self, image: &event::Image) -> ImageId {
+        let compact = CompactImage {
+            repository: self.intern(&image.repository),
+            tag: image.tag.as_deref().map(|tag| self.intern(tag)),
+            digest: image.digest.clone(),
+            form: image.form,
+        };
+        ImageId(self.images.insert_full(compact).0 as u32)
+    }
+
+    pub fn image(&self, id: ImageId) -> ImageView<'_> {
+        let image = &self.images[id.0 as usize];
+        ImageView {
+            repository: self.text(image.repository),
+            tag: image.tag.map(|tag| self.text(tag)),
+            digest: image.digest.as_ref(),
+            form: image.form,
+        }
+    }
+
+    pub fn repository(&self, id: ImageId) -> Name {
+        self.images[id.0 as usize].repository
+    }
+}
+
+impl<'a> From<&'a event::Image> for ImageView<'a> {
+    fn from(image: &'a event::Image) -> Self {
+        Self {
+            repository: &image.repository,
+            tag: image.tag.as_deref(),
+            digest: image.digest.as_ref(),
+            form: image.form,
+        }
+    }
+}
+
+impl ImageView<'_> {
+    /// Whether it came from a valid reference. If not, `repository` is only the reported text.
+    pub fn is_readable(&self) -> bool {
+        self.form != ImageForm::Unreadable
+    }
+}

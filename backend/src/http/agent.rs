@@ -1,0 +1,69 @@
+//! The agent protocol.
+
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
+use axum::{Extension, Json};
+use goliash_shared::protocol::{
+    Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, Snapshot,
+    SnapshotReceipt,
+};
+use uuid::Uuid;
+
+use super::extract::{Delivery, Message};
+use super::guard::Caller;
+use super::{Answer, Shared, caching};
+use crate::app::App;
+use crate::decide::agents;
+use crate::decide::normalise::shortened;
+use crate::encoded::Encoded;
+use crate::log::SealedRecord;
+use crate::views::configuration::assignments;
+
+pub async fn register(
+    State(app): Shared,
+    Extension(Caller(agent)): Extension<Caller>,
+    Message(request): Message<Registration>,
+) -> Answer<Json<Registered>> {
+    let (version, hostname) = (Some(shortened(&request.version)), Some(shortened(&request.hostname)));
+    app.heard_from(agent, |_, contact| (contact.version, contact.hostname) = (version, hostname)).await?;
+    let workspace_id = SealedRecord::WORKSPACE.to_string();
+    Ok(Json(Registered { agent_id: agent.to_string(), workspace_id, server_time: app.now() }))
+}
+
+pub async fn config(
+    State(app): Shared,
+    Extension(Caller(agent)): Extension<Caller>,
+    headers: HeaderMap,
+) -> Answer<Response> {
+    Ok(caching::tagged(&headers, &encoded_config(&app, agent).await?))
+}
+
+pub async fn snapshot(
+    State(app): Shared,
+    Extension(Caller(agent)): Extension<Caller>,
+    Delivery(snapshot): Delivery<Snapshot>,
+) -> Answer<(StatusCode, Json<SnapshotReceipt>)> {
+    let snapshot_id = snapshot.snapshot_id.clone();
+    let status = app.ingest(agent, snapshot).await?;
+    Ok((StatusCode::ACCEPTED, Json(SnapshotReceipt { snapshot_id, status })))
+}
+
+pub async fn heartbeat(
+    State(app): Shared,
+    Extension(Caller(agent)): Extension<Caller>,
+    Message(heartbeat): Message<Heartbeat>,
+) -> Answer<Json<HeartbeatReply>> {
+    app.heard_from(agent, |state, contact| {
+        contact.collectors = agents::own_statuses(&state.estate, agent, heartbeat.collectors);
+        contact.buffered_snapshots = heartbeat.buffered_snapshots.unwrap_or_default();
+    })
+    .await?;
+    Ok(Json(HeartbeatReply { config_etag: encoded_config(&app, agent).await?.etag }))
+}
+
+async fn encoded_config(app: &App, agent: Uuid) -> Answer<Encoded> {
+    app.store.catch_up().await?;
+    let targets = assignments(&app.store.state(), agent);
+    Ok(Encoded::json(&Config { targets, heartbeat_interval_seconds: HEARTBEAT_INTERVAL_SECONDS }))
+}

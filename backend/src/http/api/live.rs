@@ -1,0 +1,81 @@
+//! The live stream: the whole matrix, and then the lines that change.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Extension;
+use axum::extract::State;
+use axum::response::IntoResponse;
+use axum::response::sse::{Event, Sse};
+use futures::{StreamExt, stream};
+use goliash_shared::api::{LIVE_KEEPALIVE_SECONDS, LiveMessage};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::access::Credential;
+use crate::app::App;
+use crate::http::{Answer, Shared, ui};
+use crate::views::Board;
+
+/// Changes that follow each other faster than this go out together.
+const BREATH: Duration = Duration::from_millis(40);
+/// How often a stream looks for what no commit announces: data that has turned stale, and access that has ended.
+const RECHECK: Duration = Duration::from_secs(1);
+/// Polls and heartbeats change no line, and are passed on no more often than this.
+const QUIET_UPDATES: Duration = Duration::from_secs(2);
+const KEEPALIVE: Duration = Duration::from_secs(LIVE_KEEPALIVE_SECONDS as u64 - 1);
+
+struct Viewer {
+    app: Arc<App>,
+    credential: Credential,
+    changes: watch::Receiver<()>,
+    shown: Arc<Board>,
+    /// A commit has not been passed on yet.
+    has_news: bool,
+    sent_at: Instant,
+    checked_at: Instant,
+}
+
+pub async fn stream(
+    State(app): Shared,
+    Extension(credential): Extension<Credential>,
+) -> Answer<impl IntoResponse> {
+    let (changes, stopped) = (app.store.changes(), app.stopping.clone().cancelled_owned());
+    let (shown, matrix) = app.read_board(|_, board| (Arc::clone(board), board.matrix())).await?;
+    let hello = LiveMessage::Hello { build: ui::build_id(&app.settings), matrix };
+    let now = Instant::now();
+    let viewer = Viewer { app, credential, changes, shown, has_news: false, sent_at: now, checked_at: now };
+    // Any failure ends the stream. The page then says that it is out of touch, rather than show old data as live.
+    let updates = stream::unfold(viewer, |mut viewer| async { Some((viewer.next().await.ok()?, viewer)) });
+    let events = stream::iter([hello])
+        .chain(updates)
+        .take_until(stopped)
+        .map(|message| Event::default().json_data(message));
+    // nginx would otherwise hold the events back.
+    Ok(([("x-accel-buffering", "no")], Sse::new(events)))
+}
+
+impl Viewer {
+    async fn next(&mut self) -> Answer<LiveMessage> {
+        loop {
+            sleep(BREATH).await;
+            self.has_news |= timeout(RECHECK, self.changes.changed()).await.is_ok();
+            if self.checked_at.elapsed() >= RECHECK {
+                self.credential.check(&self.app.store).await?;
+                self.checked_at = Instant::now();
+            }
+            let board = self.app.read_board(|_, board| Arc::clone(board)).await?;
+            let quiet_for = self.sent_at.elapsed();
+            let message =
+                if !Arc::ptr_eq(&board, &self.shown) || (self.has_news && quiet_for >= QUIET_UPDATES) {
+                    board.update_from(&self.shown)
+                } else if quiet_for >= KEEPALIVE {
+                    LiveMessage::Keepalive { at: self.app.now() }
+                } else {
+                    continue;
+                };
+            (self.shown, self.has_news, self.sent_at) = (board, false, Instant::now());
+            return Ok(message);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The HTTP interface: the JSON API, the agent protocol, sign-in, health, metrics and the UI.
+
+mod agent;
+mod api;
+mod auth;
+mod caching;
+mod extract;
+mod guard;
+mod monitoring;
+mod problem;
+mod routes;
+mod ui;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::HeaderValue;
+use axum::http::header::{CACHE_CONTROL, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use tower_http::CompressionLevel;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::compression::CompressionLayer;
+use tower_http::set_header::SetResponseHeaderLayer;
+
+pub use guard::Access;
+pub use routes::{Route, routes};
+
+use crate::app::App;
+use crate::failure::Failure;
+
+type Shared = State<Arc<App>>;
+type Answer<T> = Result<T, Failure>;
+
+pub fn router(app: &Arc<App>) -> Router {
+    let mut router = Router::new();
+    for Route { path, access, handler, .. } in routes() {
+        let guard = middleware::from_fn_with_state((Arc::clone(app), access), guard::admit);
+        router = router.route(path, handler.route_layer(guard));
+    }
+    let header = |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
+    let bug = |_| Failure::Bug("a request's handler panicked".to_owned()).into_response();
+    router
+        .fallback(ui::serve)
+        .method_not_allowed_fallback(problem::wrong_method)
+        .layer(CatchPanicLayer::custom(bug))
+        .layer(middleware::from_fn(finish_writes))
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
+        .layer(header(CACHE_CONTROL, "no-store"))
+        .layer(header(X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        // Setup and sign-in links carry their token in the address.
+        .layer(header(REFERRER_POLICY, "same-origin"))
+        .with_state(Arc::clone(app))
+}
+
+/// A client that hangs up cancels its request, which must not leave a transaction half begun.
+async fn finish_writes(request: Request, next: Next) -> Response {
+    if request.method().is_safe() {
+        return next.run(request).await;
+    }
+    let finished = tokio::spawn(next.run(request)).await;
+    finished.unwrap_or_else(|error| Failure::Bug(error.to_string()).into_response())
+}

@@ -1,0 +1,35 @@
+//! The drift clock: records drift and silence as they fall due.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use goliash_shared::time::Timestamp;
+use tokio::time::{sleep, timeout};
+
+use super::Trouble;
+use crate::app::{App, SYSTEM};
+use crate::decide::watch::due;
+use crate::failure::Failure;
+
+/// The shortest and the longest pause between two looks.
+const BREATH: Duration = Duration::from_millis(250);
+const IDLE: Duration = Duration::from_secs(1);
+
+pub(super) async fn run(app: Arc<App>) {
+    let (since, mut changes) = (app.now(), app.store.changes());
+    let mut trouble = Trouble::of("recording drift and silence");
+    loop {
+        trouble.note(tick(&app, since).await);
+        sleep(BREATH).await;
+        drop(timeout(IDLE, changes.changed()).await);
+    }
+}
+
+/// Appends what is due now. `watching_since` is when this server began to listen.
+pub async fn tick(app: &Arc<App>, watching_since: Timestamp) -> Result<(), Failure> {
+    // Mostly nothing is, and finding that out needs no lock.
+    if app.read_board(move |lens, board| due(lens, board, watching_since).is_empty()).await? {
+        return Ok(());
+    }
+    app.command(SYSTEM, |lens| Ok(due(lens, &app.board(lens), watching_since))).await
+}

@@ -1,0 +1,6 @@
+//! The event log: the record of the estate, from which every projection is folded.
+
+pub mod event;
+mod record;
+
+pub use record::{Hash, Link, LogError, Record, SealedRecord};

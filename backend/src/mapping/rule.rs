@@ -1,0 +1,164 @@
+//! Mapping rules and their whole-value patterns.
+
+use goliash_shared::api::{MAX_PATTERN_LENGTH, MatchKind};
+use regex::{Regex, RegexBuilder};
+use serde::{Deserialize, Serialize};
+
+use super::{ContainerRef, Subject, is_lambda_runtime, main_container};
+
+/// A short pattern can still expand into a huge automaton, such as `(\w{100}){100}`.
+const MAX_COMPILED_BYTES: usize = 4 << 20;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Rule {
+    pub id: u32,
+    pub kind: MatchKind,
+    pub service: Option<String>,
+    pub priority: i32,
+    label_key: Option<String>,
+    pattern: Pattern,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum PatternError {
+    #[error("it is empty")]
+    Empty,
+    #[error("it has {0} characters, and the limit is {MAX_PATTERN_LENGTH}")]
+    TooLong(usize),
+    #[error("it is too complex to run; use fewer or smaller repetitions")]
+    TooComplex,
+    #[error("it is not a valid regular expression: {0}")]
+    Syntax(String),
+    #[error("a label pattern is written key=regex, such as team=payments")]
+    NoLabelKey,
+}
+
+impl Rule {
+    pub fn new(
+        id: u32,
+        kind: MatchKind,
+        pattern: &str,
+        service: Option<String>,
+        priority: i32,
+    ) -> Result<Self, PatternError> {
+        match pattern.chars().count() {
+            0 => return Err(PatternError::Empty),
+            length if length > MAX_PATTERN_LENGTH => return Err(PatternError::TooLong(length)),
+            _ => {}
+        }
+        let (label_key, expression) = match (kind, pattern.split_once('=')) {
+            (MatchKind::Label, Some((key, value))) if !key.trim().is_empty() => {
+                (Some(key.trim().to_owned()), value.trim())
+            }
+            (MatchKind::Label, _) => return Err(PatternError::NoLabelKey),
+            _ => (None, pattern),
+        };
+        Ok(Self { id, kind, service, priority, label_key, pattern: expression.to_owned().try_into()? })
+    }
+
+    /// The pattern as it would be typed.
+    pub fn pattern(&self) -> String {
+        match &self.label_key {
+            Some(key) => format!("{key}={}", self.pattern.source),
+            None => self.pattern.source.clone(),
+        }
+    }
+
+    pub fn label_key(&self) -> Option<&str> {
+        self.label_key.as_deref()
+    }
+
+    /// Rules are tried by priority, and the older first among equals.
+    pub fn order(&self) -> (i32, u32) {
+        (self.priority, self.id)
+    }
+
+    pub fn ignores(&self, container: &ContainerRef<'_>) -> bool {
+        self.kind == MatchKind::Ignore
+            && (self.pattern.matches(container.repository) || self.pattern.matches(container.name))
+    }
+
+    /// Whether the rule claims a workload whose containers, less the ignored ones, are `tracked`.
+    pub fn maps<'a>(&self, subject: &Subject<'a>, tracked: &[ContainerRef<'a>]) -> bool {
+        match self.kind {
+            MatchKind::Ignore => false,
+            MatchKind::WorkloadName => self.pattern.matches(subject.name),
+            MatchKind::Label => self
+                .label_key()
+                .and_then(|key| subject.raw_label(key))
+                .is_some_and(|value| self.pattern.matches(value)),
+            // Only the main container counts, or a rule for nginx would claim whatever has one beside it.
+            MatchKind::ImageRepo => tracked.iter().any(|container| {
+                self.pattern.matches(container.repository)
+                    && !is_lambda_runtime(subject.kind, container.repository)
+                    && main_container(subject, tracked, self.service.as_deref()) == Some(container.name)
+            }),
+        }
+    }
+
+    /// Whether adding or deleting the rule could change how a workload is mapped.
+    pub fn concerns(&self, subject: &Subject<'_>) -> bool {
+        match self.kind {
+            MatchKind::Ignore => subject.containers.iter().any(|container| self.ignores(container)),
+            MatchKind::ImageRepo => {
+                subject.containers.iter().any(|container| self.pattern.matches(container.repository))
+            }
+            MatchKind::WorkloadName | MatchKind::Label => self.maps(subject, &[]),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+struct Pattern {
+    source: String,
+    matcher: Matcher,
+}
+
+#[derive(Debug, Clone)]
+enum Matcher {
+    /// The inbox writes thousands of these, and comparing text needs no automaton.
+    Exact(String),
+    Expression(Regex),
+}
+
+impl Pattern {
+    fn matches(&self, value: &str) -> bool {
+        match &self.matcher {
+            Matcher::Exact(text) => text == value,
+            Matcher::Expression(expression) => expression.is_match(value),
+        }
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = PatternError;
+
+    fn try_from(source: String) -> Result<Self, PatternError> {
+        let unescaped = source.replace('\\', "");
+        if regex::escape(&unescaped) == source {
+            return Ok(Self { source, matcher: Matcher::Exact(unescaped) });
+        }
+        // Checked alone first: `a)|(b` is valid only inside the anchors, and would escape them.
+        compile(&source)?;
+        Ok(Self { matcher: Matcher::Expression(compile(&format!(r"\A(?:{source})\z"))?), source })
+    }
+}
+
+impl From<Pattern> for String {
+    fn from(pattern: Pattern) -> Self {
+        pattern.source
+    }
+}
+
+fn compile(expression: &str) -> Result<Regex, PatternError> {
+    RegexBuilder::new(expression).size_limit(MAX_COMPILED_BYTES).build().map_err(|error| match error {
+        regex::Error::Syntax(report) => {
+            // The report draws the pattern over several lines, and ends with the cause.
+            PatternError::Syntax(
+                report.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned(),
+            )
+        }
+        _ => PatternError::TooComplex,
+    })
+}

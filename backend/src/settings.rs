@@ -1,0 +1,60 @@
+//! The server's settings. They apply when a view is read, never in a fold.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use goliash_agent::process::setting;
+use goliash_shared::time::Span;
+use url::Url;
+
+pub use crate::views::hygiene::AllowedRegistries;
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// Where people and agents reach the server, with no `/` at its end.
+    pub public_url: Option<String>,
+    pub allowed_registries: AllowedRegistries,
+    pub retention_days: u32,
+    /// A bundle to serve in place of the embedded one, for working on the UI.
+    pub ui_dir: Option<PathBuf>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            public_url: None,
+            allowed_registries: AllowedRegistries::default(),
+            retention_days: 400,
+            ui_dir: None,
+        }
+    }
+}
+
+impl Settings {
+    pub fn from_env() -> Result<Self> {
+        let retention_days = setting("RETENTION_DAYS")?.map(|typed| {
+            let days = typed.trim_end_matches(['d', 'D']).trim().parse().ok().filter(|days| *days > 0);
+            days.ok_or_else(|| {
+                anyhow!("GOLIASH_RETENTION_DAYS must be a whole number of days, not {typed:?}")
+            })
+        });
+        let public_url = setting("PUBLIC_URL")?.map(|url| web_address(&url).context("GOLIASH_PUBLIC_URL"));
+        Ok(Self {
+            public_url: public_url.transpose()?,
+            allowed_registries: AllowedRegistries::parse(&setting("ALLOWED_REGISTRIES")?.unwrap_or_default()),
+            retention_days: retention_days.transpose()?.unwrap_or(Self::default().retention_days),
+            ui_dir: setting("UI_DIR")?.map(PathBuf::from),
+        })
+    }
+
+    pub fn retention(&self) -> Span {
+        Span::days(self.retention_days.into())
+    }
+}
+
+/// An `http` or `https` URL to which a path can be appended.
+pub fn web_address(typed: &str) -> Result<String> {
+    let url = Url::parse(typed.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or_else(|| anyhow!("{typed:?} is not a URL that starts with https:// or http://"))?;
+    Ok(url.as_str().trim_end_matches('/').to_owned())
+}

@@ -1,0 +1,96 @@
+//! Overwritable rows: what changes with every poll, or may hold a secret, and so stays out of the log.
+//!
+//! They are durable and survive a rebuild. Decisions and views read them; a fold never does.
+
+use std::collections::HashMap;
+
+use goliash_shared::protocol::CollectorStatus;
+use goliash_shared::settings::TargetSettings;
+use goliash_shared::time::Timestamp;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+/// Stands in for an agent's id where the server itself collects.
+pub const SERVER: Uuid = Uuid::nil();
+
+/// Stored as JSON, so a new field must be optional.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Row {
+    Report(Report),
+    Contact(Contact),
+    Settings(Box<TargetSettings>),
+}
+
+/// A target's newest snapshot.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Report {
+    pub snapshot_id: String,
+    pub collected_at: Timestamp,
+    pub received_at: Timestamp,
+    pub delivered_by: Uuid,
+    pub complete: bool,
+    pub errors: Vec<String>,
+    /// Of its full labels, so that their row is written only when they change.
+    pub labels_hash: String,
+}
+
+/// An agent's last word.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Contact {
+    pub at: Timestamp,
+    /// When it first called, or came back after being stale.
+    pub online_since: Timestamp,
+    pub version: Option<String>,
+    pub hostname: Option<String>,
+    pub buffered_snapshots: u32,
+    pub collectors: Vec<CollectorStatus>,
+}
+
+#[derive(Debug, Default)]
+pub struct Latest {
+    /// By target.
+    pub reports: HashMap<Uuid, Report>,
+    /// By agent, or [`SERVER`].
+    pub contacts: HashMap<Uuid, Contact>,
+    /// By target, secrets included.
+    pub settings: HashMap<Uuid, TargetSettings>,
+    revisions: HashMap<(&'static str, Uuid), i64>,
+}
+
+impl Row {
+    pub(super) const KINDS: [&str; 3] = ["report", "contact", "settings"];
+
+    pub(super) fn kind(&self) -> &'static str {
+        match self {
+            Self::Report(_) => Self::KINDS[0],
+            Self::Contact(_) => Self::KINDS[1],
+            Self::Settings(_) => Self::KINDS[2],
+        }
+    }
+}
+
+impl Latest {
+    /// Readers and the writer can bring the same row, in either order; the newest stays.
+    pub(super) fn absorb(&mut self, subject: Uuid, revision: i64, row: Row) {
+        let known = self.revisions.entry((row.kind(), subject)).or_default();
+        if revision <= *known {
+            return;
+        }
+        *known = revision;
+        match row {
+            Row::Report(report) => drop(self.reports.insert(subject, report)),
+            Row::Contact(contact) => drop(self.contacts.insert(subject, contact)),
+            Row::Settings(settings) => drop(self.settings.insert(subject, *settings)),
+        }
+    }
+
+    /// When an agent last called for any reason that shows it at work.
+    pub fn last_heard(&self, agent: Uuid) -> Option<Timestamp> {
+        let deliveries = self.reports.values().filter(|report| report.delivered_by == agent);
+        deliveries
+            .map(|report| report.received_at)
+            .chain(self.contacts.get(&agent).map(|contact| contact.at))
+            .max()
+    }
+}

@@ -1,0 +1,198 @@
+//! Keeps one process's projections in step with the database that it shares with others.
+
+mod checkpoint;
+mod database;
+mod labels;
+mod latest;
+mod leader;
+mod rebuild;
+mod write;
+
+use std::sync::Arc;
+
+use parking_lot::{RwLock, RwLockReadGuard};
+use sqlx::AnyConnection;
+use tokio::sync::{Mutex, watch};
+use uuid::Uuid;
+
+pub use database::{Database, Upgrade};
+pub use labels::TargetLabels;
+pub use latest::{Contact, Latest, Report, Row, SERVER};
+pub use leader::Lease;
+pub use rebuild::Rebuilt;
+pub use write::Write;
+
+use crate::clock::Clock;
+use crate::estate::Estate;
+use crate::log::{Link, LogError, Record, SealedRecord};
+
+/// How many events are read, and folded under one lock, at a time.
+const PAGE: u64 = 1000;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum StoreError {
+    #[error("the database failed: {0}")]
+    Database(Arc<sqlx::Error>),
+    #[error(transparent)]
+    Log(#[from] LogError),
+    #[error("a stored row is damaged: {0}")]
+    Row(String),
+    #[error(
+        "the log is shorter than this process has seen it, so the database was replaced; restart Goliash"
+    )]
+    Replaced,
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(Arc::new(error))
+    }
+}
+
+impl From<serde_json::Error> for StoreError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Row(error.to_string())
+    }
+}
+
+pub struct Store {
+    pub database: Database,
+    pub clock: Clock,
+    state: RwLock<State>,
+    /// This process's writers queue here, rather than in the database.
+    writing: Mutex<()>,
+    changes: watch::Sender<()>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub estate: Estate,
+    pub latest: Latest,
+    /// Every commit up to this one has been taken in.
+    pub revision: i64,
+    /// How many times this process has replaced its estate, which ends whatever was cached from it.
+    pub switches: u64,
+    /// The rebuild that the estate comes from.
+    generation: i64,
+}
+
+#[derive(Debug, Clone, Copy, sqlx::FromRow)]
+struct Head {
+    position: i64,
+    revision: i64,
+    generation: i64,
+}
+
+impl Store {
+    /// Restores the projections from the checkpoint and the log's tail.
+    pub async fn open(database: Database, clock: Clock) -> Result<Self, StoreError> {
+        let generation = read_head(&mut *database.pool.acquire().await?).await?.generation;
+        let estate = checkpoint::load(&database).await?.unwrap_or_default();
+        let state = RwLock::new(State { estate, generation, revision: -1, ..State::default() });
+        let store = Self { database, clock, state, writing: Mutex::new(()), changes: watch::Sender::new(()) };
+        store.catch_up().await?;
+        Ok(store)
+    }
+
+    /// The state as of the last catch-up. Do not hold it across an await.
+    pub fn state(&self) -> RwLockReadGuard<'_, State> {
+        self.state.read()
+    }
+
+    /// Wakes whenever the state has changed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    /// Takes in whatever any process has committed.
+    pub async fn catch_up(&self) -> Result<(), StoreError> {
+        let mut connection = self.database.pool.acquire().await?;
+        let head = read_head(&mut connection).await?;
+        self.catch_up_to(head, &mut connection).await
+    }
+
+    async fn catch_up_to(&self, head: Head, connection: &mut AnyConnection) -> Result<(), StoreError> {
+        let revision = self.state().revision;
+        if head.revision <= revision {
+            return Ok(());
+        }
+        let mut rows = read_rows(connection, revision).await?;
+        loop {
+            let link = self.state().estate.link;
+            let records = read_page(connection, link, head.position.cast_unsigned()).await?;
+            let reached =
+                records.last().map_or(link, |last| last.link).position >= head.position.cast_unsigned();
+            if reached {
+                return self.absorb(&records, std::mem::take(&mut rows), head.revision);
+            }
+            self.absorb(&records, Vec::new(), revision)?;
+        }
+    }
+
+    /// Publishes committed work. Several tasks may bring the same, so whatever is known is passed over.
+    fn absorb(
+        &self,
+        records: &[Record],
+        rows: Vec<(Uuid, i64, Row)>,
+        revision: i64,
+    ) -> Result<(), StoreError> {
+        let mut state = self.state.write();
+        for record in records {
+            if record.link.position == state.estate.link.position + 1 {
+                state.estate.apply(record)?;
+            }
+        }
+        for (subject, revision, row) in rows {
+            state.latest.absorb(subject, revision, row);
+        }
+        state.revision = state.revision.max(revision);
+        drop(state);
+        self.changes.send_replace(());
+        Ok(())
+    }
+}
+
+async fn read_head(connection: &mut AnyConnection) -> sqlx::Result<Head> {
+    sqlx::query_as("SELECT position, revision, generation FROM log_head").fetch_one(connection).await
+}
+
+/// The next events after `after`, checked against the chain. Empty only once `until` is reached.
+async fn read_page(
+    connection: &mut AnyConnection,
+    after: Link,
+    until: u64,
+) -> Result<Vec<Record>, StoreError> {
+    if after.position >= until {
+        return Ok(Vec::new());
+    }
+    let sealed: Vec<SealedRecord> = sqlx::query_as(
+        "SELECT position, workspace_id, recorded_at, actor, body, hash FROM events
+         WHERE position > $1 AND position <= $2 ORDER BY position",
+    )
+    .bind(after.position.cast_signed())
+    .bind(until.min(after.position + PAGE).cast_signed())
+    .fetch_all(connection)
+    .await?;
+    if sealed.is_empty() {
+        return Err(LogError::Missing(after.position + 1).into());
+    }
+    let mut link = after;
+    let open = |sealed: &SealedRecord| sealed.open(link).inspect(|record| link = record.link);
+    Ok(sealed.iter().map(open).collect::<Result<_, _>>()?)
+}
+
+async fn read_rows(connection: &mut AnyConnection, after: i64) -> Result<Vec<(Uuid, i64, Row)>, StoreError> {
+    let stored: Vec<(String, String, i64, String)> =
+        sqlx::query_as("SELECT kind, subject, revision, body FROM latest WHERE revision > $1")
+            .bind(after)
+            .fetch_all(connection)
+            .await?;
+    // During an upgrade, a newer server on the same database may write kinds of its own.
+    let known = stored.into_iter().filter(|(kind, ..)| Row::KINDS.contains(&kind.as_str()));
+    known
+        .map(|(_, subject, revision, body)| {
+            let subject = subject.parse().map_err(|error: uuid::Error| StoreError::Row(error.to_string()))?;
+            Ok((subject, revision, serde_json::from_str(&body)?))
+        })
+        .collect()
+}

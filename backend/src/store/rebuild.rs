@@ -1,0 +1,92 @@
+//! Folds the whole log again beside the live projections, which go on answering meanwhile.
+
+use sha2::{Digest, Sha256};
+
+use super::{Store, StoreError, checkpoint, read_head, read_page};
+use crate::estate::Estate;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Rebuilt {
+    pub events: u64,
+    /// Whether the live projections were what the log gives.
+    pub identical: bool,
+}
+
+impl Store {
+    /// Unless `verify_only`, switches to the result, here and in every other server.
+    /// `progress` hears how many events of how many are done.
+    pub async fn rebuild(
+        &self,
+        verify_only: bool,
+        progress: impl Fn(u64, u64),
+    ) -> Result<Rebuilt, StoreError> {
+        self.catch_up().await?;
+        let (events, live) = {
+            let state = self.state();
+            (state.estate.link.position, Sha256::digest(state.estate.to_bytes()))
+        };
+        let mut estate = Estate::default();
+        self.fold_into(&mut estate, events, |done| progress(done, events)).await?;
+        let identical = Sha256::digest(estate.to_bytes()) == live;
+        if !verify_only {
+            self.switch_to(estate).await?;
+            // Saved first, because the other servers load it when they see the new generation.
+            self.save_checkpoint().await?;
+            let mut write = self.write().await?;
+            let next =
+                sqlx::query_scalar("UPDATE log_head SET generation = generation + 1 RETURNING generation");
+            let generation: i64 = next.fetch_one(write.connection()).await?;
+            write.commit().await?;
+            self.state.write().generation = generation;
+        }
+        Ok(Rebuilt { events, identical })
+    }
+
+    /// Switches to the result of a rebuild that another process ran, if there has been one.
+    pub async fn follow_rebuild(&self) -> Result<(), StoreError> {
+        let generation = read_head(&mut *self.database.pool.acquire().await?).await?.generation;
+        if generation > self.state().generation {
+            self.switch_to(checkpoint::load(&self.database).await?.unwrap_or_default()).await?;
+            self.state.write().generation = generation;
+            tracing::info!("switched to rebuilt projections");
+        }
+        Ok(())
+    }
+
+    async fn fold_into(
+        &self,
+        estate: &mut Estate,
+        until: u64,
+        progress: impl Fn(u64),
+    ) -> Result<(), StoreError> {
+        while estate.link.position < until {
+            let records = read_page(&mut *self.database.pool.acquire().await?, estate.link, until).await?;
+            records.iter().try_for_each(|record| estate.apply(record))?;
+            progress(estate.link.position);
+        }
+        Ok(())
+    }
+
+    /// Switches only once `estate` has caught up, so that no read goes back in time.
+    async fn switch_to(&self, mut estate: Estate) -> Result<(), StoreError> {
+        let mut turn = None;
+        loop {
+            let position = self.state().estate.link.position;
+            self.fold_into(&mut estate, position, |_| ()).await?;
+            {
+                let mut state = self.state.write();
+                if estate.link.position >= state.estate.link.position {
+                    std::mem::swap(&mut state.estate, &mut estate);
+                    state.switches += 1;
+                    break;
+                }
+            }
+            // Under steady ingest it would never draw level, so this process's writers wait for the last stretch.
+            if turn.is_none() {
+                turn = Some(self.writing.lock().await);
+            }
+        }
+        self.changes.send_replace(());
+        Ok(())
+    }
+}

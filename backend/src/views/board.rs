@@ -1,0 +1,123 @@
+//! The present matrix, kept between requests and rebuilt only where a change touched it.
+
+use std::sync::{Arc, OnceLock};
+
+use goliash_shared::api::{Line, LiveMessage, Matrix};
+use serde::Serialize;
+
+use super::{Lens, lines};
+use crate::encoded::Encoded;
+use crate::estate::ServiceId;
+
+pub struct Board {
+    basis: Basis,
+    pub environments: Vec<String>,
+    pub unmapped: usize,
+    /// By service id. An untouched service shares its lines with the board before.
+    services: Vec<Arc<[Line]>>,
+    /// Service ids in the order of their names.
+    order: Arc<[ServiceId]>,
+    encoded: OnceLock<Encoded>,
+}
+
+/// All that a board depends on.
+#[derive(PartialEq)]
+struct Basis {
+    switches: u64,
+    position: u64,
+    staleness: Vec<(bool, usize)>,
+}
+
+impl Board {
+    /// `previous` itself if nothing has changed.
+    pub fn refreshed(previous: Option<&Arc<Self>>, lens: &Lens<'_>) -> Arc<Self> {
+        let (estate, switches) = (lens.estate, lens.switches);
+        let basis = Basis { switches, position: estate.link.position, staleness: lens.staleness() };
+        if let Some(previous) = previous.filter(|previous| previous.basis == basis) {
+            return Arc::clone(previous);
+        }
+        let previous = previous.filter(|previous| previous.basis.switches == switches);
+        let reusable = previous.filter(|previous| {
+            previous.basis.staleness == basis.staleness && previous.position() >= estate.reshaped
+        });
+        let environment_order = lines::environment_order(lens);
+        let service_lines = |id: ServiceId| {
+            let untouched = reusable.filter(|board| board.position() >= estate.service(id).touched);
+            let kept = untouched.and_then(|board| board.services.get(id.0 as usize));
+            kept.cloned().unwrap_or_else(|| lines::lines(lens, id, &environment_order).into())
+        };
+        let order =
+            previous.map(|previous| &previous.order).filter(|order| order.len() == estate.services.len());
+        let order = order.cloned().unwrap_or_else(|| {
+            let mut ids: Vec<(&String, ServiceId)> =
+                estate.services.keys().zip(estate.service_ids()).collect();
+            ids.sort_unstable();
+            ids.into_iter().map(|(_, id)| id).collect()
+        });
+        Arc::new(Self {
+            basis,
+            environments: estate.config.live_environments().map(|(_, one)| one.name.clone()).collect(),
+            unmapped: lines::unmapped(lens),
+            services: estate.service_ids().map(service_lines).collect(),
+            order,
+            encoded: OnceLock::new(),
+        })
+    }
+
+    pub fn position(&self) -> u64 {
+        self.basis.position
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.order.iter().flat_map(|id| self.lines_of(*id))
+    }
+
+    pub fn lines_of(&self, service: ServiceId) -> &[Line] {
+        self.services.get(service.0 as usize).map_or(&[], |lines| lines)
+    }
+
+    pub fn matrix(&self) -> Matrix {
+        Matrix {
+            environments: self.environments.clone(),
+            unmapped: self.unmapped,
+            services: self.lines().cloned().collect(),
+        }
+    }
+
+    /// The JSON of [`Self::matrix`], written once and without copying the lines.
+    pub fn encoded(&self) -> &Encoded {
+        #[derive(Serialize)]
+        struct Borrowed<'a> {
+            environments: &'a [String],
+            unmapped: usize,
+            services: Vec<&'a Line>,
+        }
+        self.encoded.get_or_init(|| {
+            Encoded::json(&Borrowed {
+                environments: &self.environments,
+                unmapped: self.unmapped,
+                services: self.lines().collect(),
+            })
+        })
+    }
+
+    /// What a viewer of `before` needs in order to show this board.
+    pub fn update_from(&self, before: &Self) -> LiveMessage {
+        let (mut replaced, mut lines) = (Vec::new(), Vec::new());
+        for index in 0..self.services.len().max(before.services.len()) {
+            let id = ServiceId(index as u32);
+            let (old, new) = (before.lines_of(id), self.lines_of(id));
+            if !std::ptr::eq(old, new) && old != new {
+                replaced.extend(old.first().into_iter().chain(new.first()).map(|line| line.service.clone()));
+                lines.extend_from_slice(new);
+            }
+        }
+        replaced.dedup();
+        LiveMessage::Update {
+            environments: self.environments.clone(),
+            unmapped: self.unmapped,
+            replaced,
+            lines,
+        }
+    }
+}

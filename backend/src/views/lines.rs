@@ -1,0 +1,191 @@
+//! Builds a service's lines of the matrix.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use goliash_shared::api::{AppSource, Cell, CellVersion, Line, Matrix, State};
+
+use super::Lens;
+use super::comparison::{self, Spot};
+use crate::estate::{App, EnvironmentId, Run, ServiceId, Sighting, Tally, Version, VersionCount};
+
+/// Replicas by version, with the workload and the run behind each count.
+pub(super) type Counts<'a> = Vec<VersionCount<'a, (Sighting<'a>, &'a Run)>>;
+
+/// The matrix at a past moment.
+pub fn past_matrix(lens: &Lens<'_>) -> Matrix {
+    let order = environment_order(lens);
+    let mut services: Vec<Line> =
+        lens.estate.service_ids().flat_map(|service| lines(lens, service, &order)).collect();
+    services.sort_by_cached_key(|line| line.service.to_lowercase());
+    // An environment deleted since is shown only where something ran in it.
+    let had_workloads = |id: EnvironmentId| lens.sightings().any(|seen| seen.placement.environment == id);
+    let shown = lens
+        .estate
+        .config
+        .promotion_order()
+        .into_iter()
+        .filter(|(id, one)| one.is_live() || had_workloads(*id));
+    let mut environments: Vec<String> = Vec::new();
+    for (_, environment) in shown {
+        if !environments.contains(&environment.name) {
+            environments.push(environment.name.clone());
+        }
+    }
+    Matrix { environments, unmapped: unmapped(lens), services }
+}
+
+pub(super) fn unmapped(lens: &Lens<'_>) -> usize {
+    lens.sightings().filter(Sighting::waits_in_inbox).count()
+}
+
+pub(super) fn environment_order(lens: &Lens<'_>) -> Vec<EnvironmentId> {
+    lens.estate.config.promotion_order().into_iter().map(|(id, _)| id).collect()
+}
+
+/// One line, or one per application in the order of their names. None when the service runs nowhere.
+pub(super) fn lines(lens: &Lens<'_>, service: ServiceId, order: &[EnvironmentId]) -> Vec<Line> {
+    let all: Vec<Sighting<'_>> = lens.estate.sightings_of(service, lens.moment).collect();
+    let split = is_shared(&all);
+    let mut by_app: BTreeMap<Option<&str>, Vec<Sighting<'_>>> = BTreeMap::new();
+    for seen in &all {
+        by_app.entry(seen.app().filter(|_| split)).or_default().push(*seen);
+    }
+    let upstream = repository(&all).map(str::to_owned);
+    let line = |own: Vec<Sighting<'_>>| {
+        let app = most_common(preferring_running(&own).filter_map(Sighting::app));
+        let source = own.iter().filter(|seen| seen.app() == app).filter_map(|seen| seen.placement.app);
+        let cells = cells(lens, service, split, app, &own, order);
+        Line {
+            service: lens.estate.service(service).name.clone(),
+            app: app.map(str::to_owned),
+            app_source: source
+                .min_by_key(|app| (app.origin, !app.generated))
+                .map(|app| app_source(lens, app)),
+            split,
+            owner: owner(lens, service, &own),
+            upstream: upstream.clone(),
+            latest: None,
+            state: State::of_group(cells.iter().map(|cell| (cell.state, cell.stale))),
+            cells,
+        }
+    };
+    by_app.into_values().map(line).collect()
+}
+
+pub(super) fn app_source(lens: &Lens<'_>, app: App) -> AppSource {
+    let label = app.label.map(|key| lens.estate.catalog.text(key).to_owned());
+    AppSource { origin: app.origin, label, generated: app.generated }
+}
+
+/// Set by hand, or else what most of these workloads' labels say.
+pub(super) fn owner(lens: &Lens<'_>, service: ServiceId, workloads: &[Sighting<'_>]) -> Option<String> {
+    let labelled = workloads.iter().filter_map(|seen| Some(lens.estate.catalog.text(seen.placement.owner?)));
+    lens.estate.service(service).owner.clone().or_else(|| most_common(labelled).map(str::to_owned))
+}
+
+/// The repository that most of the main containers use.
+pub(super) fn repository<'a>(workloads: &[Sighting<'a>]) -> Option<&'a str> {
+    let images = preferring_running(workloads).filter_map(|seen| Some(seen.image(seen.primary()?.0)));
+    most_common(images.filter(|image| image.is_readable()).map(|image| image.repository))
+}
+
+pub(super) fn count<'a, 'b>(workloads: impl Iterator<Item = &'b Sighting<'a>>) -> Counts<'a>
+where
+    'a: 'b,
+{
+    let mut tally = Tally::default();
+    for seen in workloads {
+        for run in seen.main_runs() {
+            tally.add(seen.image(run).version(), run.running, seen.workload.first_seen(run), (*seen, run));
+        }
+    }
+    tally.ranked()
+}
+
+/// Whether two applications run the service in one environment, or two declare it there.
+fn is_shared(workloads: &[Sighting<'_>]) -> bool {
+    let mut first_app = BTreeMap::new();
+    workloads.iter().any(|seen| {
+        let place = (seen.placement.environment, seen.target.only_declares());
+        seen.app().is_some_and(|app| *first_app.entry(place).or_insert(app) != app)
+    })
+}
+
+fn cells(
+    lens: &Lens<'_>,
+    service: ServiceId,
+    split: bool,
+    app: Option<&str>,
+    workloads: &[Sighting<'_>],
+    order: &[EnvironmentId],
+) -> Vec<Cell> {
+    let mut cells = Vec::new();
+    let mut earlier: Option<Spot<'_>> = None;
+    for &environment in order {
+        let here = || workloads.iter().filter(move |seen| seen.placement.environment == environment);
+        if here().next().is_none() {
+            continue;
+        }
+        let spot = Spot {
+            service,
+            split,
+            app,
+            environment,
+            running: count(here().filter(|seen| !seen.target.only_declares())),
+            declared: count(here().filter(|seen| seen.target.only_declares())),
+            stale: here().any(|seen| lens.is_stale(seen)),
+        };
+        let from_declared = spot.running.is_empty();
+        let (drifts, state) = match lens.is_present() {
+            true => comparison::judge(lens.estate, &spot, earlier.as_ref()),
+            false => (Vec::new(), State::Unknown),
+        };
+        let shown = if from_declared { &spot.declared } else { &spot.running };
+        cells.push(Cell {
+            environment: lens.estate.config.environment_name(environment).to_owned(),
+            versions: shown.iter().map(|count| cell_version(count, from_declared)).collect(),
+            drifts,
+            state,
+            stale: spot.stale,
+            declared: spot.declared.iter().map(|count| count.version.to_string()).collect(),
+            from_declared,
+        });
+        if !from_declared {
+            earlier = Some(spot);
+        }
+    }
+    cells
+}
+
+pub(super) fn cell_version(
+    count: &VersionCount<'_, (Sighting<'_>, &Run)>,
+    only_declared: bool,
+) -> CellVersion {
+    let mut digests = count.items.iter().filter_map(|(seen, run)| seen.image(run).digest);
+    let digest = digests
+        .next()
+        .filter(|first| count.version != Version::Unknown && digests.all(|other| other == *first));
+    let mut targets: Vec<&str> = count.items.iter().map(|(seen, _)| seen.target.name.as_str()).collect();
+    targets.sort_unstable();
+    targets.dedup();
+    CellVersion {
+        tag: count.version.tag().map(str::to_owned),
+        digest: digest.map(ToString::to_string),
+        running: if only_declared { 0 } else { count.running },
+        targets: targets.into_iter().map(str::to_owned).collect(),
+    }
+}
+
+/// The workloads that run, or the declared ones when there is nothing else.
+fn preferring_running<'a, 'b>(workloads: &'b [Sighting<'a>]) -> impl Iterator<Item = &'b Sighting<'a>> {
+    let only_declared = workloads.iter().all(|seen| seen.target.only_declares());
+    workloads.iter().filter(move |seen| only_declared || !seen.target.only_declares())
+}
+
+/// A tie goes to the first in alphabetical order.
+fn most_common<'a>(values: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let mut values: Vec<&str> = values.collect();
+    values.sort_unstable();
+    values.chunk_by(|one, other| one == other).min_by_key(|same| Reverse(same.len())).map(|same| same[0])
+}

@@ -1,0 +1,98 @@
+//! Services, applications and drift, as summaries of the present matrix.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use goliash_shared::api::{AppSource, Application, Drift, Line, Service, State, VersionPolicy};
+use goliash_shared::application::projects;
+
+use super::{Board, Lens, lines};
+use crate::estate::{PRESENT, ServiceId, Sighting};
+
+pub fn list(lens: &Lens<'_>, board: &Board) -> Vec<Service> {
+    let rules = rule_counts(lens);
+    let live = lens.estate.service_ids().filter(|id| !lens.estate.service(*id).deleted);
+    let mut services: Vec<Service> = live.map(|id| describe(lens, board, &rules, id)).collect();
+    services.sort_by_cached_key(|service| service.name.to_lowercase());
+    services
+}
+
+pub fn one(lens: &Lens<'_>, board: &Board, id: ServiceId) -> Service {
+    describe(lens, board, &rule_counts(lens), id)
+}
+
+pub fn drifts(board: &Board) -> Vec<Drift> {
+    let mut drifts = Vec::new();
+    for line in board.lines() {
+        for cell in &line.cells {
+            drifts.extend(cell.drifts.iter().map(|drift| Drift {
+                service: line.service.clone(),
+                app: line.app.clone(),
+                environment: cell.environment.clone(),
+                kind: drift.kind,
+                since: drift.since,
+                detail: drift.detail.clone(),
+            }));
+        }
+    }
+    drifts
+}
+
+pub fn applications(board: &Board) -> Vec<Application> {
+    let named: Vec<(&str, &AppSource, &Line)> = board
+        .lines()
+        .filter_map(|line| Some((line.app.as_deref()?, line.app_source.as_ref()?, line)))
+        .collect();
+    let headings = projects(named.iter().map(|(app, source, _)| (*app, *source)));
+    let mut by_heading: BTreeMap<&str, Vec<(&str, &AppSource, &Line)>> = BTreeMap::new();
+    for member in named {
+        by_heading.entry(headings[member.0]).or_default().push(member);
+    }
+    let application = |(name, members): (&str, Vec<(&str, &AppSource, &Line)>)| {
+        let parts = sorted(members.iter().map(|(app, ..)| *app));
+        Application {
+            name: name.to_owned(),
+            source: members[0].1.clone(),
+            parts: if parts == [name] { Vec::new() } else { parts },
+            services: sorted(members.iter().map(|(.., line)| line.service.as_str())),
+            state: state(members.iter().map(|(.., line)| *line)),
+        }
+    };
+    by_heading.into_iter().map(application).collect()
+}
+
+fn rule_counts(lens: &Lens<'_>) -> HashMap<u32, usize> {
+    let mut counts = HashMap::new();
+    for id in
+        lens.estate.config.live_rules().filter_map(|rule| lens.estate.service_id(rule.service.as_deref()?))
+    {
+        *counts.entry(id.0).or_default() += 1;
+    }
+    counts
+}
+
+fn describe(lens: &Lens<'_>, board: &Board, rules: &HashMap<u32, usize>, id: ServiceId) -> Service {
+    let (service, own) = (lens.estate.service(id), board.lines_of(id));
+    let workloads: Vec<Sighting<'_>> = lens.estate.sightings_of(id, PRESENT).collect();
+    let has_cell =
+        |name: &&String| own.iter().flat_map(|line| &line.cells).any(|cell| cell.environment == **name);
+    Service {
+        name: service.name.clone(),
+        owner: lines::owner(lens, id, &workloads),
+        owner_set_by_hand: service.owner.is_some(),
+        upstream: own.first().and_then(|line| line.upstream.clone()),
+        version_policy: VersionPolicy { drift_alert_after: Some(service.drift_delays.clone()) },
+        state: state(own.iter()),
+        apps: sorted(own.iter().filter_map(|line| line.app.as_deref())),
+        environments: board.environments.iter().filter(has_cell).cloned().collect(),
+        workloads: workloads.len(),
+        rules: rules.get(&id.0).copied().unwrap_or_default(),
+    }
+}
+
+fn state<'a>(lines: impl Iterator<Item = &'a Line>) -> State {
+    State::of_group(lines.flat_map(|line| &line.cells).map(|cell| (cell.state, cell.stale)))
+}
+
+fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    names.collect::<BTreeSet<&str>>().into_iter().map(str::to_owned).collect()
+}

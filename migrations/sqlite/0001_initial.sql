@@ -1,0 +1,99 @@
+-- Times are microseconds since the Unix epoch. Keep in step with ../postgres.
+
+CREATE TABLE events (
+    position INTEGER PRIMARY KEY,
+    workspace_id BIGINT NOT NULL,
+    recorded_at BIGINT NOT NULL,
+    actor TEXT NOT NULL,
+    body BLOB NOT NULL,
+    hash BLOB NOT NULL
+);
+
+CREATE TRIGGER events_are_not_updated BEFORE UPDATE ON events
+BEGIN SELECT RAISE(ABORT, 'events are immutable'); END;
+
+CREATE TRIGGER events_are_not_deleted BEFORE DELETE ON events
+BEGIN SELECT RAISE(ABORT, 'events are immutable'); END;
+
+-- One row, which every writer locks first. `revision` counts commits and `generation` counts rebuilds.
+CREATE TABLE log_head (
+    id BIGINT PRIMARY KEY CHECK (id = 1),
+    position BIGINT NOT NULL,
+    revision BIGINT NOT NULL,
+    generation BIGINT NOT NULL
+);
+INSERT INTO log_head VALUES (1, 0, 0, 0);
+
+-- What must stay out of the log, because it changes with every poll or may hold a secret.
+CREATE TABLE latest (
+    kind TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (kind, subject)
+);
+CREATE INDEX latest_by_revision ON latest (revision);
+
+CREATE TABLE target_labels (
+    target_id TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+);
+
+CREATE TABLE checkpoints (
+    fold_version BIGINT PRIMARY KEY,
+    checksum BLOB NOT NULL,
+    body BLOB NOT NULL
+);
+
+CREATE TABLE leader (
+    id BIGINT PRIMARY KEY CHECK (id = 1),
+    holder TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+INSERT INTO leader VALUES (1, '', 0);
+
+CREATE TABLE users (
+    id TEXT PRIMARY KEY,
+    email TEXT NOT NULL UNIQUE,
+    password_hash TEXT,
+    role TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE setup_links (
+    token_hash TEXT PRIMARY KEY,
+    created_at BIGINT NOT NULL
+);
+
+-- No user means the person who ran `goliash try` or `goliash demo`.
+CREATE TABLE sign_ins (
+    token_hash TEXT PRIMARY KEY,
+    user_id TEXT REFERENCES users (id) ON DELETE CASCADE,
+    created_at BIGINT NOT NULL,
+    last_used_at BIGINT NOT NULL
+);
+
+-- Revoked tokens stay, because events name them as actors.
+CREATE TABLE api_tokens (
+    id TEXT PRIMARY KEY,
+    token_hash TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    role TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT,
+    revoked_at BIGINT
+);
+
+CREATE TABLE agent_tokens (
+    token_hash TEXT PRIMARY KEY,
+    agent_id TEXT NOT NULL,
+    serial BIGINT NOT NULL,
+    first_used_at BIGINT,
+    UNIQUE (agent_id, serial)
+);
+
+CREATE TABLE display_links (
+    token_hash TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
