@@ -21,6 +21,11 @@ pub fn child(base: &str, name: &str) -> String {
     format!("{base}/{}", js_sys::encode_uri_component(name))
 }
 
+/// The router decodes `%` and `\` in a path, so the browser has to follow such an address itself.
+pub fn confuses_router(address: &str) -> bool {
+    address.contains("%25") || address.contains("%5C")
+}
+
 /// A path with a query, from which empty values are left out.
 pub fn with_query(path: &str, pairs: &[(&str, &str)]) -> String {
     amended(path, "", pairs)

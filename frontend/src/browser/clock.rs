@@ -18,6 +18,25 @@ pub fn day(moment: Timestamp) -> String {
     format!("{weekday} {} {month} {}", date.get_date(), date.get_full_year())
 }
 
+/// `12 Sep`
+pub fn day_of_year(moment: Timestamp) -> String {
+    let date = local(moment);
+    format!("{} {}", date.get_date(), MONTHS[date.get_month() as usize])
+}
+
+pub fn start_of_day(moment: Timestamp) -> Timestamp {
+    let date = local(moment);
+    from_millis(
+        Date::new_with_year_month_day(date.get_full_year(), date.get_month() as i32, date.get_date() as i32)
+            .get_time(),
+    )
+}
+
+/// `14:00`
+pub fn minute_of_day(moment: Timestamp) -> String {
+    time_of_day(moment)[..5].to_owned()
+}
+
 /// `14:00:05`
 pub fn time_of_day(moment: Timestamp) -> String {
     let date = local(moment);

@@ -3,12 +3,15 @@
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement, HtmlInputElement, KeyboardEvent};
+use web_sys::{
+    Element, HtmlElement, HtmlInputElement, KeyboardEvent, ScrollIntoViewOptions, ScrollLogicalPosition,
+};
 
 use super::on_window;
 
 /// Where a key is typed text, or belongs to a dialog.
-const KEYS_ARE_TAKEN: &str = "input:not([type=checkbox], [type=radio]), textarea, select, dialog";
+const KEYS_ARE_TAKEN: &str =
+    "input:not([type=checkbox], [type=radio], [type=range]), textarea, select, dialog";
 
 /// Focuses an element. A field's text is selected, so that typing replaces it.
 pub fn enter(element: &Element) {
@@ -25,11 +28,26 @@ pub fn all(selector: &str) -> Vec<Element> {
     (0..nodes.length()).filter_map(|index| nodes.get(index)?.dyn_into().ok()).collect()
 }
 
-/// Runs `action` on a plain key, except while someone types.
-pub fn shortcut(key: &'static str, action: impl Fn() + 'static) {
+/// Scrolls as little as brings an element into view.
+pub fn reveal(element: &Element) {
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(ScrollLogicalPosition::Nearest);
+    element.scroll_into_view_with_scroll_into_view_options(&options);
+}
+
+/// Absent in the key events that autofill sends.
+pub fn key(event: &KeyboardEvent) -> Option<String> {
+    js_sys::Reflect::get(event, &"key".into()).ok()?.as_string()
+}
+
+/// Whether a key is free to be a shortcut: nobody is typing, and it is not one of the browser's.
+pub fn is_shortcut(event: &KeyboardEvent) -> bool {
+    closest(event, KEYS_ARE_TAKEN).is_none() && !event.ctrl_key() && !event.meta_key()
+}
+
+pub fn shortcut(wanted: &'static str, action: impl Fn() + 'static) {
     on_window(ev::keydown, move |event: KeyboardEvent| {
-        let taken = closest(&event, KEYS_ARE_TAKEN).is_some();
-        if !taken && event.key() == key && !event.ctrl_key() && !event.meta_key() {
+        if key(&event).as_deref() == Some(wanted) && is_shortcut(&event) {
             event.prevent_default();
             action();
         }

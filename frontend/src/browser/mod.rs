@@ -1,12 +1,15 @@
-//! What the browser provides: the address bar, the clock, focus and the viewport.
+//! What the browser provides: the address bar, the clock, focus, storage and the viewport.
 
 pub mod address;
 pub mod clock;
 pub mod focus;
+pub mod storage;
 
 use futures::future::{AbortHandle, Abortable};
-use leptos::ev;
 use leptos::prelude::*;
+use leptos::{ev, html};
+use wasm_bindgen::prelude::*;
+use web_sys::ResizeObserver;
 
 /// Matches the phone layout's media query in the style sheets.
 const PHONE: &str = "(max-width: 720px)";
@@ -28,8 +31,21 @@ pub fn spawn_owned(task: impl Future<Output = ()> + 'static) {
 pub fn on_window<E>(event: E, handler: impl Fn(E::EventType) + 'static)
 where
     E: ev::EventDescriptor + 'static,
-    E::EventType: wasm_bindgen::JsCast,
+    E::EventType: JsCast,
 {
     let listener = window_event_listener(event, handler);
     on_cleanup(move || listener.remove());
+}
+
+/// Reports an element's width and height when it is drawn, and whenever they change.
+pub fn on_resize(element: NodeRef<html::Div>, report: impl Fn(f64, f64) + 'static) {
+    let measure = Closure::<dyn Fn()>::new(move || {
+        if let Some(element) = element.try_get_untracked().flatten() {
+            report(element.client_width().into(), element.client_height().into());
+        }
+    });
+    let observer = ResizeObserver::new(measure.as_ref().unchecked_ref()).unwrap_throw();
+    let kept = StoredValue::new_local((observer, measure));
+    Effect::new(move || element.get().iter().for_each(|element| kept.read_value().0.observe(element)));
+    on_cleanup(move || _ = kept.try_with_value(|(observer, _)| observer.disconnect()));
 }

@@ -85,7 +85,7 @@ fn version_view(version: &CellVersion, cell: &Cell) -> AnyView {
     .into_any()
 }
 
-fn drift_view(drift: &CellDrift) -> AnyView {
+pub fn drift_view(drift: &CellDrift) -> AnyView {
     let symbol = match drift.kind {
         DriftKind::Env => Icon::ArrowDown,
         DriftKind::Upstream => Icon::ArrowUp,

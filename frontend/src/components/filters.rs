@@ -93,32 +93,33 @@ pub fn Switch(name: &'static str, label: &'static str) -> impl IntoView {
 pub fn Segments(
     name: &'static str,
     label: &'static str,
-    options: Vec<(&'static str, &'static str)>,
-    #[prop(into)] chosen: Signal<&'static str>,
+    #[prop(into)] options: Signal<Options>,
+    #[prop(into)] chosen: Signal<String>,
 ) -> impl IntoView {
     let query = Query::of_page();
-    let segment = move |(index, (value, text)): (usize, (&'static str, &'static str))| {
+    let segment = move |(index, (value, text)): (usize, (String, String))| {
+        let param = if index == 0 { String::new() } else { value.clone() };
         view! {
             <label>
                 <input
                     type="radio"
                     name=name
                     prop:checked=move || chosen.get() == value
-                    on:change=move |_| query.push(&[(name, if index == 0 { "" } else { value })])
+                    on:change=move |_| query.push(&[(name, &param)])
                 />
-                {text}
+                <span class="clip">{text}</span>
             </label>
         }
     };
     view! {
         <div class="segments" role="radiogroup" aria-label=label>
             <span aria-hidden="true">{label}</span>
-            <div>{options.into_iter().enumerate().map(segment).collect_view()}</div>
+            <div>{move || options.get().into_iter().enumerate().map(segment).collect_view()}</div>
         </div>
     }
 }
 
-pub(super) fn option_views(options: Options, chosen: &str) -> AnyView {
+pub fn option_views(options: Options, chosen: &str) -> AnyView {
     let option = |(value, text): (String, String)| {
         let selected = value == chosen;
         view! { <option value=value prop:selected=selected>{text}</option> }

@@ -155,7 +155,7 @@ pub fn Field(
 #[component]
 pub fn Choice(
     form: Form,
-    name: &'static str,
+    #[prop(into)] name: String,
     label: &'static str,
     value: RwSignal<String>,
     #[prop(into)] options: Signal<Options>,
@@ -166,7 +166,7 @@ pub fn Choice(
             {move || option_views(options.get(), &value.read())}
         </select>
     };
-    labelled(form, name.to_owned(), label, hint, control.into_any())
+    labelled(form, name, label, hint, control.into_any())
 }
 
 fn labelled(

@@ -3,17 +3,24 @@ use leptos::prelude::*;
 
 const BRAND: [State; 9] = [Current, Current, Current, Current, Current, Behind, Current, Unknown, Attention];
 
-/// A navy board of three by three cells, each in a state's colour.
+/// A navy board with a cell per state, in as many rows as columns.
 #[component]
-pub fn Logo(#[prop(default = BRAND)] cells: [State; 9]) -> impl IntoView {
+pub fn Logo(#[prop(default = BRAND.to_vec())] cells: Vec<State>) -> impl IntoView {
+    let side = (cells.len().saturating_sub(1).isqrt() + 1).max(2);
+    let size = 8 + 8 * side;
     let cell = |(index, state): (usize, State)| {
-        let (x, y) = (5 + 8 * (index % 3), 5 + 8 * (index / 3));
+        let (x, y) = logo_cell(index, side);
         view! { <rect x=x y=y width="6" height="6" rx="1.75" data-state=state.as_str() /> }
     };
     view! {
-        <svg class="logo" viewBox="0 0 32 32" aria-hidden="true">
-            <rect width="32" height="32" rx="8" />
+        <svg class="logo" viewBox=format!("0 0 {size} {size}") aria-hidden="true">
+            <rect width=size height=size rx=(size / 4).min(10) />
             {cells.into_iter().enumerate().map(cell).collect_view()}
         </svg>
     }
+}
+
+/// The corner of a cell, on a board with `side` cells to a row.
+pub fn logo_cell(index: usize, side: usize) -> (usize, usize) {
+    (5 + 8 * (index % side), 5 + 8 * (index / side))
 }

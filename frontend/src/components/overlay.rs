@@ -113,7 +113,8 @@ fn DialogView() -> impl IntoView {
             _ = element.show_modal();
             // After the body is drawn, and in place of the browser's choice, which is the close button.
             spawn_owned(async {
-                let controls = focus::all("dialog .body :is(input, select, textarea, button)");
+                let controls =
+                    focus::all("dialog[aria-labelledby] .body :is(input, select, textarea, button)");
                 controls.iter().take(1).for_each(focus::enter);
             });
         }
@@ -185,8 +186,11 @@ fn Tooltip() -> impl IntoView {
     const MARGIN: f64 = 8.0;
     let tip = RwSignal::new(None::<(String, f64, f64, bool)>);
     let point_at = move |event: &web_sys::Event| {
-        let found = focus::closest(event, "[data-tip], .clip").and_then(|element| {
-            let cut = element.scroll_width() > element.client_width();
+        // A focused control speaks for the name inside it.
+        let inside = || focus::closest(event, "a:focus-visible")?.query_selector(".clip").ok()?;
+        let found = focus::closest(event, "[data-tip], .clip").or_else(inside).and_then(|element| {
+            let cut = element.scroll_width() > element.client_width()
+                || element.scroll_height() > element.client_height() + 4;
             let text =
                 element.get_attribute("data-tip").or_else(|| element.text_content().filter(|_| cut))?;
             let (anchor, page) = (element.get_bounding_client_rect(), document().document_element()?);

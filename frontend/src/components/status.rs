@@ -10,7 +10,7 @@ pub fn state_mark(state: State) -> AnyView {
     let word = state_word(state);
     view! {
         <span class="mark" data-state=state.as_str() role="img" aria-label=word data-tip=word>
-            {icon(shape(state))}
+            {state_shape(state)}
         </span>
     }
     .into_any()
@@ -18,7 +18,7 @@ pub fn state_mark(state: State) -> AnyView {
 
 /// A state's shape with a word of the caller's.
 pub fn status(state: State, word: impl Into<String>) -> AnyView {
-    view! { <span class="status" data-state=state.as_str()>{icon(shape(state))} {clipped(word)}</span> }
+    view! { <span class="status" data-state=state.as_str()>{state_shape(state)} {clipped(word)}</span> }
         .into_any()
 }
 
@@ -36,11 +36,11 @@ pub fn state_word(state: State) -> &'static str {
     goliash_shared::matrix::state_title(state)
 }
 
-fn shape(state: State) -> Icon {
-    match state {
+pub fn state_shape(state: State) -> AnyView {
+    icon(match state {
         State::Attention => Icon::Warning,
         State::Behind => Icon::DownCircle,
         State::Unknown => Icon::OpenCircle,
         State::Current => Icon::CheckCircle,
-    }
+    })
 }

@@ -8,7 +8,7 @@ use crate::browser::address::{Query, param};
 pub const PAGE_SIZE: usize = 100;
 
 /// A heading, and the classes of the cells under it. An empty heading marks a column of buttons.
-pub type Column = (&'static str, &'static str);
+pub type Column<'a> = (&'a str, &'static str);
 
 /// The cells of one row, from any views.
 macro_rules! cells {
@@ -23,10 +23,10 @@ pub fn table(
 ) -> AnyView {
     let heading = |&(text, class): &Column| {
         let unseen = text.is_empty().then(|| view! { <span class="unseen">"Actions"</span> });
-        view! { <th scope="col" class=class>{text} {unseen}</th> }
+        view! { <th scope="col" class=class>{text.to_owned()} {unseen}</th> }
     };
     let cell = |(content, &(text, class)): (AnyView, &Column)| {
-        view! { <td class=class data-label=text><div>{content}</div></td> }
+        view! { <td class=class data-label=text.to_owned()><div>{content}</div></td> }
     };
     let row =
         |cells: Vec<AnyView>| view! { <tr>{cells.into_iter().zip(columns).map(cell).collect_view()}</tr> };

@@ -1,5 +1,6 @@
 //! Small pieces of text that look the same on every page.
 
+use goliash_shared::api::{AppOrigin, AppSource};
 use goliash_shared::time::Timestamp;
 use leptos::prelude::*;
 
@@ -21,10 +22,23 @@ pub fn or_dash(content: Option<AnyView>) -> AnyView {
 }
 
 pub fn service_link(name: &str) -> AnyView {
-    // The router would decode these two in the address bar, so the browser follows such a link itself.
-    let rel = name.contains(['%', '\\']).then_some("external");
-    view! { <a class="clip name" href=address::child("/services", name) rel=rel>{name.to_owned()}</a> }
-        .into_any()
+    let href = address::child("/services", name);
+    let rel = address::confuses_router(&href).then_some("external");
+    view! { <a class="clip name" href=href rel=rel>{name.to_owned()}</a> }.into_any()
+}
+
+/// What stands under an application's name: its parts, and where the name came from.
+pub fn app_caption(parts: &[String], source: Option<&AppSource>) -> String {
+    let origin = source.map(|source| match (source.origin, &source.label) {
+        (AppOrigin::Label, Some(key)) => format!("label {key}"),
+        (AppOrigin::Label, None) => "label".to_owned(),
+        (AppOrigin::ComposeProject, _) => "Compose project".to_owned(),
+        (AppOrigin::SwarmStack, _) => "Swarm stack".to_owned(),
+        (AppOrigin::NomadJob, _) => "Nomad job".to_owned(),
+        (AppOrigin::Namespace, _) => "namespace, no app label".to_owned(),
+    });
+    let parts = (!parts.is_empty()).then(|| parts.join(", "));
+    parts.into_iter().chain(origin).collect::<Vec<String>>().join(" · ")
 }
 
 pub fn ago(moment: Timestamp) -> AnyView {

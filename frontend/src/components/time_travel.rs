@@ -3,6 +3,7 @@
 use goliash_shared::time::{Span, Timestamp};
 use leptos::prelude::*;
 
+use super::timeline::TimelineStrip;
 use super::{Icon, icon};
 use crate::browser::address::{Query, param};
 use crate::browser::{clock, focus};
@@ -26,7 +27,7 @@ impl TimeTravel {
         Self { at, is_past, picking: RwSignal::new(false), query: Query::of_page() }
     }
 
-    fn moment(self) -> Option<Timestamp> {
+    pub(super) fn moment(self) -> Option<Timestamp> {
         self.at.read().parse().ok()
     }
 
@@ -36,6 +37,15 @@ impl TimeTravel {
 
     fn go(self, moment: Timestamp) {
         self.query.push(&[("at", &moment.to_string())]);
+    }
+
+    /// Shows a moment or the present with the bar kept open, as a new step for Back or in place of the last.
+    pub(super) fn show(self, moment: Option<Timestamp>, new_step: bool) {
+        self.picking.set(true);
+        let at = moment.map(|moment| moment.to_string()).unwrap_or_default();
+        if at != self.at.get_untracked() {
+            if new_step { self.query.push(&[("at", &at)]) } else { self.query.replace(&[("at", &at)]) }
+        }
     }
 
     fn leave(self) {
@@ -51,7 +61,7 @@ impl TimeTravel {
 pub fn TimeTravelButton(travel: TimeTravel) -> impl IntoView {
     let toggle = move |_| {
         travel.picking.update(|picking| *picking = !*picking);
-        request_animation_frame(|| focus::all(".travel input").iter().for_each(focus::enter));
+        request_animation_frame(|| focus::all(".travel [type=datetime-local]").iter().for_each(focus::enter));
     };
     view! {
         <button id="time-travel" class="button" aria-expanded=move || travel.is_open().to_string() on:click=toggle>
@@ -115,6 +125,7 @@ fn Picker(travel: TimeTravel, note: &'static str) -> impl IntoView {
                 </button>
             </div>
             <p class="note refused" role="alert">{refusal}</p>
+            <TimelineStrip travel />
         </form>
     }
 }

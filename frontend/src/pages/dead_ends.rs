@@ -25,3 +25,12 @@ pub fn Unreachable(problem: Problem) -> impl IntoView {
         </Gate>
     }
 }
+
+#[component]
+pub fn RevokedDisplay() -> impl IntoView {
+    view! {
+        <Gate title="This display link does not work">
+            <p>"It was revoked, or it is mistyped. An admin can make a new one under Settings, Display links."</p>
+        </Gate>
+    }
+}

@@ -1,6 +1,7 @@
 //! A module per page.
 
 mod agents;
+mod compare;
 mod dead_ends;
 mod events;
 mod hygiene;
@@ -10,9 +11,12 @@ mod matrix;
 mod services;
 mod settings;
 mod sign_in;
+mod target;
+mod tiles;
 
 pub use agents::AgentsPage;
-pub use dead_ends::{NotFoundPage, Unreachable};
+pub use compare::ComparePage;
+pub use dead_ends::{NotFoundPage, RevokedDisplay, Unreachable};
 pub use events::EventsPage;
 pub use hygiene::HygienePage;
 pub use inbox::InboxPage;
@@ -21,3 +25,5 @@ pub use matrix::MatrixPage;
 pub use services::{ServicePage, ServicesPage};
 pub use settings::SettingsPage;
 pub use sign_in::{LoginPage, SetupPage};
+pub use target::TargetPage;
+pub use tiles::TilesPage;

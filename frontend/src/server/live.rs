@@ -23,6 +23,8 @@ pub enum Connection {
     Open,
     /// With the last moment that the server was heard, if it ever was.
     Lost(Option<Timestamp>),
+    /// The display link that the page was opened with no longer works.
+    Revoked,
 }
 
 /// The present matrix, kept up to date by the server's stream. Every signed-in page shares one.
@@ -41,7 +43,8 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn start() -> Self {
+    /// Follows the API's stream, or else that of the display link at this path.
+    pub fn start(display: Option<String>) -> Self {
         let live = Self {
             estate: RwSignal::new(None),
             connection: RwSignal::new(Connection::Connecting),
@@ -51,7 +54,7 @@ impl Live {
             heard_at: StoredValue::new(None),
             build: StoredValue::new(None),
         };
-        spawn_owned(live.follow());
+        spawn_owned(live.follow(display));
         spawn_owned(async move {
             loop {
                 sleep(CLOCK_TICK).await;
@@ -78,10 +81,14 @@ impl Live {
         Memo::new(move |_| self.estate.read().iter().flat_map(|estate| estate.environments.clone()).collect())
     }
 
-    async fn follow(self) {
+    async fn follow(self, display: Option<String>) {
+        let (stream, probe) = match &display {
+            Some(link) => (format!("{link}/live"), format!("{link}/status")),
+            None => (format!("{API}/live"), "me".to_owned()),
+        };
         let mut pause = FIRST_RETRY;
         loop {
-            self.listen().await;
+            self.listen(&stream).await;
             let lost = Connection::Lost(self.heard_at.get_value());
             if self.connection.get_untracked() != lost {
                 self.connection.set(lost);
@@ -89,14 +96,19 @@ impl Live {
             }
             sleep(pause).await;
             pause = SLOWEST_RETRY.min(pause * 2);
-            // A stream hides its status, so a plain call is what notices an ended sign-in.
-            select(Box::pin(Call::get("me").send()), sleep(SLOWEST_RETRY)).await;
+            // A stream hides its status, so a plain call is what notices an ended sign-in or a revoked link.
+            let answer = select(Box::pin(Call::get(&probe).send()), sleep(SLOWEST_RETRY)).await;
+            if display.is_some() && matches!(answer, Either::Left((Err(problem), _)) if problem.status == 404)
+            {
+                self.estate.set(None);
+                return self.connection.set(Connection::Revoked);
+            }
         }
     }
 
     /// Applies messages until the stream fails or falls silent.
-    async fn listen(self) -> Option<()> {
-        let mut source = EventSource::new(&format!("{API}/live")).ok()?;
+    async fn listen(self, stream: &str) -> Option<()> {
+        let mut source = EventSource::new(stream).ok()?;
         let mut events = source.subscribe("message").ok()?;
         while let Either::Left((Some(Ok((_, event))), _)) =
             select(events.next(), sleep(LONGEST_SILENCE)).await

@@ -2,38 +2,37 @@ use goliash_shared::api::Me;
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
+use super::places::{PLACES, Place};
+use super::shortcuts::command_key;
 use crate::browser::address;
-use crate::components::{Icon, Logo, Overlay, digits, icon, icon_button};
+use crate::components::{Icon, Logo, Overlay, digits, home, icon, icon_button};
 use crate::server::{Call, Connection, Live};
 
-const PAGES: [(&str, &str); 8] = [
-    ("/", "Matrix"),
-    ("/services", "Services"),
-    ("/inventory", "Inventory"),
-    ("/events", "History"),
-    ("/hygiene", "Hygiene"),
-    ("/inbox", "Inbox"),
-    ("/agents", "Agents"),
-    ("/settings", "Settings"),
-];
-
 #[component]
-pub fn Header() -> impl IntoView {
+pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
     let (live, overlay, me) = (Live::of_page(), Overlay::of_page(), expect_context::<Me>());
     let (path, unmapped) = (use_location().pathname, live.unmapped());
     let menu_open = RwSignal::new(false);
-    let link = move |(href, text): (&'static str, &'static str)| {
-        let here = move || path.read().split('/').nth(1) == Some(&href[1..]);
+    // Read again on every move, as a move is what changes it.
+    let home = move || path.with(|_| home());
+    let link = move |place: &'static Place| {
+        let (href, text) = (place.path, place.tab?);
+        let here = move || match path.read().split('/').nth(1).unwrap_or_default() {
+            "tiles" => href == "/",
+            "targets" => href == "/agents",
+            section => section == &href[1..],
+        };
         let waiting = move || {
             (href == "/inbox" && unmapped.get() > 0)
                 .then(|| view! { " " <span class="count">{digits(unmapped.get())}</span> })
         };
-        view! { <a href=href aria-current=move || here().then_some("page")>{text} {waiting}</a> }
+        let address = move || if href == "/" { home() } else { href };
+        Some(view! { <a href=address aria-current=move || here().then_some("page")>{text} {waiting}</a> })
     };
     let connection = move || match live.connection.get() {
         Connection::Connecting => ("unknown", "Connecting"),
         Connection::Open => ("current", "Live"),
-        Connection::Lost(_) => ("attention", "Disconnected"),
+        Connection::Lost(_) | Connection::Revoked => ("attention", "Disconnected"),
     };
     let sign_out = move || {
         leptos::task::spawn_local(async move {
@@ -45,8 +44,11 @@ pub fn Header() -> impl IntoView {
     };
     view! {
         <header class="header" class:open=menu_open>
-            <a class="brand" href="/"><Logo /> "Goliash"</a>
-            <nav aria-label="Pages" on:click=move |_| menu_open.set(false)>{PAGES.map(link)}</nav>
+            <a class="brand" href=home><Logo /> "Goliash"</a>
+            <nav aria-label="Pages" on:click=move |_| menu_open.set(false)>{PLACES.iter().map(link).collect_view()}</nav>
+            <button class="button find" aria-label="Search" aria-keyshortcuts="Control+K Meta+K" on:click=move |_| searching.set(true)>
+                {icon(Icon::Search)} <span>"Search"</span> <kbd aria-hidden="true">{format!("{} K", command_key())}</kbd>
+            </button>
             <span class="connection" data-state=move || connection().0>{move || connection().1}</span>
             <div class="account">
                 <span class="clip" data-tip=format!("{} ({})", me.name, me.role)>{me.name.clone()}</span>

@@ -1,6 +1,10 @@
 //! The routes, and what surrounds every signed-in page.
 
+mod favicon;
 mod header;
+mod palette;
+mod places;
+mod shortcuts;
 
 use goliash_shared::api::{Me, Problem, Role};
 use leptos::prelude::*;
@@ -8,10 +12,11 @@ use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
 
 use crate::browser::{clock, spawn_owned};
-use crate::components::{Icon, Overlay, Overlays, icon};
+use crate::components::{Icon, Overlay, Overlays, home, icon};
 use crate::pages;
 use crate::server::{Call, Connection, Live};
 use header::Header;
+use palette::Palette;
 
 const RETRY: std::time::Duration = std::time::Duration::from_secs(3);
 
@@ -26,14 +31,48 @@ pub fn App() -> impl IntoView {
     match window().location().pathname().unwrap_or_default().trim_end_matches('/') {
         "/login" => pages::LoginPage().into_any(),
         "/setup" => pages::SetupPage().into_any(),
-        _ => SignedIn().into_any(),
+        link if link.starts_with("/display/") => view! { <Display link=link.to_owned() /> }.into_any(),
+        path => {
+            // A query holds a filter or a moment, which only the table shows.
+            if path.is_empty() && window().location().search().is_ok_and(|query| query.is_empty()) {
+                let history = window().history();
+                _ = history.and_then(|history| {
+                    history.replace_state_with_url(&Default::default(), "", Some(home()))
+                });
+            }
+            SignedIn().into_any()
+        }
     }
+}
+
+/// The tiles alone, for a wall screen that nobody signs in on.
+#[component]
+fn Display(link: String) -> impl IntoView {
+    let live = connect(Some(link));
+    let revoked = Memo::new(move |_| live.connection.get() == Connection::Revoked);
+    move || match revoked.get() {
+        true => pages::RevokedDisplay().into_any(),
+        false => view! {
+            <Router>
+                <div class="top"><LostBanner /></div>
+                <Content><pages::TilesPage /></Content>
+            </Router>
+        }
+        .into_any(),
+    }
+}
+
+fn connect(display: Option<String>) -> Live {
+    let live = Live::start(display);
+    provide_context(live);
+    provide_context(Overlay::default());
+    favicon::follow(live);
+    live
 }
 
 #[component]
 fn SignedIn() -> impl IntoView {
-    provide_context(Live::start());
-    provide_context(Overlay::default());
+    connect(None);
     let me = RwSignal::new(None::<Result<Me, Problem>>);
     spawn_owned(async move {
         while !matches!(*me.read_untracked(), Some(Ok(_))) {
@@ -51,41 +90,54 @@ fn SignedIn() -> impl IntoView {
 #[component]
 fn Shell(me: Me) -> impl IntoView {
     provide_context(me);
-    let connection = Live::of_page().connection;
-    let lost = move || match connection.get() {
-        Connection::Lost(Some(at)) => {
-            Some(format!("What you see is old: it dates from {}.", clock::in_full(at)))
-        }
-        Connection::Lost(None) => Some("Live changes do not reach this page.".to_owned()),
-        Connection::Connecting | Connection::Open => None,
-    };
-    let banner = |text: String| {
-        view! {
-            <div class="lost" data-state="attention" role="alert">
-                {icon(Icon::Warning)}
-                <p><strong>"Not connected to the server. "</strong> {text} " Reconnecting…"</p>
-            </div>
-        }
-    };
+    let searching = RwSignal::new(false);
+    shortcuts::listen(searching);
     view! {
         <a class="skip button" href="#content" rel="external">"Skip to content"</a>
-        <div class="top">
-            <Header />
-            {move || lost().map(banner)}
-        </div>
-        <main id="content" tabindex="-1" class:old=move || lost().is_some()>
+        <div class="top"><Header searching /> <LostBanner /></div>
+        <Content>
             <FlatRoutes fallback=pages::NotFoundPage>
                 <Route path=path!("/") view=pages::MatrixPage />
+                <Route path=path!("/tiles") view=pages::TilesPage />
                 <Route path=path!("/services") view=pages::ServicesPage />
                 <Route path=path!("/services/:name") view=pages::ServicePage />
+                <Route path=path!("/targets/:id") view=pages::TargetPage />
                 <Route path=path!("/inventory") view=pages::InventoryPage />
                 <Route path=path!("/events") view=pages::EventsPage />
+                <Route path=path!("/compare") view=pages::ComparePage />
                 <Route path=path!("/hygiene") view=pages::HygienePage />
                 <Route path=path!("/inbox") view=pages::InboxPage />
                 <Route path=path!("/agents") view=pages::AgentsPage />
                 <Route path=path!("/settings") view=pages::SettingsPage />
             </FlatRoutes>
-        </main>
+        </Content>
+        <Show when=move || searching.get()><Palette open=searching /></Show>
+    }
+}
+
+#[component]
+fn Content(children: Children) -> impl IntoView {
+    let connection = Live::of_page().connection;
+    view! {
+        <main id="content" tabindex="-1" class:old=move || matches!(connection.get(), Connection::Lost(_))>{children()}</main>
         <Overlays />
+    }
+}
+
+#[component]
+fn LostBanner() -> impl IntoView {
+    let connection = Live::of_page().connection;
+    move || {
+        let Connection::Lost(heard) = connection.get() else { return None };
+        let text = match heard {
+            Some(at) => format!("What you see is old: it dates from {}.", clock::in_full(at)),
+            None => "Live changes do not reach this page.".to_owned(),
+        };
+        Some(view! {
+            <div class="lost" data-state="attention" role="alert">
+                {icon(Icon::Warning)}
+                <p><strong>"Not connected to the server. "</strong> {text} " Reconnecting…"</p>
+            </div>
+        })
     }
 }

@@ -11,7 +11,8 @@ use leptos::prelude::*;
 
 use crate::components::Page;
 use crate::shell::may;
-pub use target_form::add_target;
+pub use target_form::{add_target, edit_target};
+pub use target_list::target_status;
 
 #[component]
 pub fn AgentsPage() -> impl IntoView {

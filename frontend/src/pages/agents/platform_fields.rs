@@ -7,6 +7,8 @@ use serde_json::{Map, Value};
 pub enum Shape {
     Text,
     Number,
+    /// On as `true`, off as no text.
+    Flag,
     /// Names with commas or spaces between them.
     Names,
     /// One value per line, since a path or a URL may hold commas and spaces.
@@ -27,7 +29,7 @@ pub struct Setting {
 }
 
 pub fn settings_of(platform: Platform) -> Vec<Setting> {
-    use Shape::{Lines, Names, Number, Pairs, Text};
+    use Shape::{Flag, Lines, Names, Number, Pairs, Text};
     let own = |key, shape, label, example, hint| Setting { key, outer: false, shape, label, example, hint };
     let credentials = |label, hint| Setting { outer: true, ..own("credentials_ref", Text, label, "", hint) };
     let aws_region = own("region", Text, "Region", "eu-west-1", "");
@@ -95,6 +97,13 @@ pub fn settings_of(platform: Platform) -> Vec<Setting> {
         Platform::Docker => vec![
             docker_host,
             own("projects", Names, "Compose projects", "shop", "Empty for every container."),
+            own(
+                "include_orchestrated",
+                Flag,
+                "Containers of Swarm and Nomad",
+                "",
+                "Include them only if no Swarm or Nomad target covers this host.",
+            ),
             certificate,
         ],
         Platform::Compose => vec![
@@ -134,6 +143,7 @@ impl Setting {
             Value::Object(pairs) => {
                 pairs.iter().map(|(key, value)| format!("{key}={}", text(value))).collect()
             }
+            Value::Bool(true) => vec![true.to_string()],
             Value::Number(number) => vec![number.to_string()],
             _ => vec![text(value)],
         };
@@ -146,6 +156,7 @@ impl Setting {
         Ok(match self.shape {
             Shape::Text | Shape::Number if typed.is_empty() && self.outer => Value::Null,
             Shape::Text => typed.into(),
+            Shape::Flag => (!typed.is_empty()).into(),
             Shape::Number => {
                 typed.parse::<u32>().map_err(|_| format!("“{typed}” is not a whole number."))?.into()
             }

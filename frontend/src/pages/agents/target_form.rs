@@ -137,8 +137,13 @@ fn TargetForm(start: Start) -> impl IntoView {
         [named(environments.get()), vec![(String::new(), "New environment…".to_owned())]].concat()
     });
     let setting_field = move |(platform, setting, value): (Platform, Setting, RwSignal<String>)| {
+        if setting.shape == Shape::Flag {
+            let options =
+                vec![(String::new(), "Leave out".to_owned()), (true.to_string(), "Include".to_owned())];
+            return view! { <Choice form name=setting.field_name(platform) label=setting.label value options hint=setting.hint /> }.into_any();
+        }
         let multiline = matches!(setting.shape, Shape::Lines | Shape::Pairs);
-        view! { <Field form name=setting.field_name(platform) label=setting.label value placeholder=setting.example hint=setting.hint multiline mono=true /> }
+        view! { <Field form name=setting.field_name(platform) label=setting.label value placeholder=setting.example hint=setting.hint multiline mono=true /> }.into_any()
     };
     view! {
         <FormView form action=if is_new { "Add target" } else { "Save" } on_submit=submit cancel=true>

@@ -2,7 +2,7 @@ use goliash_shared::api::{State, Target, TargetStatus};
 use leptos::prelude::*;
 
 use super::target_form::{add_target, edit_target};
-use crate::browser::address::{child, with_query};
+use crate::browser::address::child;
 use crate::components::{
     Confirmation, Empty, Icon, Loaded, Overlay, Section, ago, clipped, count, icon, icon_button, or_dash,
     row, status, table,
@@ -13,16 +13,8 @@ use crate::server::{Call, Remote};
 pub fn Targets(admin: bool) -> impl IntoView {
     let overlay = Overlay::of_page();
     let cells = move |target: Target| {
-        let (state, word) = match target.status {
-            TargetStatus::Pending => (State::Unknown, "Waiting"),
-            TargetStatus::Ok => (State::Current, "OK"),
-            TargetStatus::Degraded => (State::Behind, "Degraded"),
-            TargetStatus::Failing => (State::Attention, "Failing"),
-            TargetStatus::Stale => (State::Attention, "Stale"),
-        };
-        let silence = target.stale.then(|| "No recent snapshot, so its data may be old.".to_owned());
-        let cause =
-            target.last_error.clone().or(silence).map(|cause| view! { <span class="note">{cause}</span> });
+        let (status, cause) = target_status(&target);
+        let cause = cause.map(|cause| view! { <span class="note">{cause}</span> });
         let buttons = admin.then(|| {
             let (edited, confirmation) = (target.clone(), deletion(&target));
             view! {
@@ -31,8 +23,8 @@ pub fn Targets(admin: bool) -> impl IntoView {
             }
         });
         row![
-            view! { <a class="clip name" href=with_query("/inventory", &[("target", &target.name)])>{target.name.clone()}</a> },
-            view! { {status(state, word)} {cause} },
+            view! { <a class="clip name" href=child("/targets", &target.id)>{target.name.clone()}</a> },
+            view! { {status} {cause} },
             target.platform.title(),
             clipped(target.environment),
             clipped(target.agent.unwrap_or_else(|| "This server".to_owned())),
@@ -65,6 +57,19 @@ pub fn Targets(admin: bool) -> impl IntoView {
             <Loaded remote={Remote::<Vec<Target>>::at("targets")} children=list />
         </Section>
     }
+}
+
+/// How the collection goes, and the cause when it does not go well.
+pub fn target_status(target: &Target) -> (AnyView, Option<String>) {
+    let (state, word) = match target.status {
+        TargetStatus::Pending => (State::Unknown, "Waiting"),
+        TargetStatus::Ok => (State::Current, "OK"),
+        TargetStatus::Degraded => (State::Behind, "Degraded"),
+        TargetStatus::Failing => (State::Attention, "Failing"),
+        TargetStatus::Stale => (State::Attention, "Stale"),
+    };
+    let silence = target.stale.then(|| "No recent snapshot, so its data may be old.".to_owned());
+    (status(state, word), target.last_error.clone().or(silence))
 }
 
 fn deletion(target: &Target) -> Confirmation {

@@ -79,7 +79,9 @@ pub fn Grid(
         }
     };
     let above = move || format!("{}px", offsets.read()[range.get().start]);
-    let whole = move || format!("{}px", offsets.read().last().unwrap_or(&0));
+    // A spacer rather than a height on the rows' parent, which would turn the browser's scroll anchoring off.
+    let below =
+        move || format!("{}px", offsets.read().last().unwrap_or(&0) - offsets.read()[range.get().end]);
     let column = |name: String| view! { <div role="columnheader"><span class="clip">{name}</span></div> };
 
     view! {
@@ -95,9 +97,10 @@ pub fn Grid(
                     {move || environments.get().into_iter().map(column).collect_view()}
                     {move || (!is_past.get()).then(|| column("Latest".to_owned()))}
                 </div>
-                <div role="rowgroup" node_ref=body style:height=whole>
+                <div role="rowgroup" node_ref=body>
                     <div class="spacer" style:height=above></div>
                     <For each=move || drawn.get() key=|row| row.0.clone() children=row />
+                    <div class="spacer" style:height=below></div>
                 </div>
             </div>
         </div>

@@ -14,11 +14,11 @@ use leptos::prelude::*;
 use crate::browser::address::{Query, param, typed_param, with_query};
 use crate::components::{
     Empty, Icon, ProblemNotice, SearchBox, Segments, Skeleton, Switch, TimeTravel, TimeTravelBar,
-    TimeTravelButton, count, digits, icon, set_title,
+    TimeTravelButton, ViewSwitch, count, digits, icon, set_title,
 };
 use crate::server::{API, Estate, Live, Remote};
 use crate::shell::may;
-use first_steps::FirstSteps;
+pub use first_steps::FirstSteps;
 use grid::Grid;
 use layout::{Heading, Item};
 
@@ -105,6 +105,8 @@ pub fn MatrixPage() -> impl IntoView {
         query.push(&[("q", ""), ("drift", "")]);
     };
     let view_key = Memo::new(move |_| (words.get(), only_drift(), grouping.get()));
+    let groupings: Vec<_> =
+        Grouping::ALL.iter().map(|one| (one.to_string(), one.title().to_owned())).collect();
     let admin = may(Role::Admin);
 
     let content = move || {
@@ -148,6 +150,7 @@ pub fn MatrixPage() -> impl IntoView {
                     >
                         {icon(Icon::Download)} "Export CSV"
                     </a>
+                    <ViewSwitch tiles=false />
                 </div>
             </header>
             <TimeTravelBar travel note="Drift and releases describe the present, so they are left out." />
@@ -157,8 +160,8 @@ pub fn MatrixPage() -> impl IntoView {
                 <Segments
                     name="group"
                     label="Group by"
-                    options={Grouping::ALL.iter().map(|grouping| (grouping.as_str(), grouping.title())).collect()}
-                    chosen=Signal::derive(move || grouping.get().as_str())
+                    options=groupings
+                    chosen=Signal::derive(move || grouping.get().to_string())
                 />
             </div>
             <ProblemNotice problem=past.problem retry=true />

@@ -1,10 +1,10 @@
 //! What the rows of the matrix hold.
 
-use goliash_shared::api::{AppOrigin, AppSource, Line, State};
+use goliash_shared::api::{Line, State};
 use leptos::prelude::*;
 
 use super::layout::{Heading, Item};
-use crate::components::{CellView, code, count, or_dash, service_link, state_mark};
+use crate::components::{CellView, app_caption, code, count, or_dash, service_link, state_mark};
 
 #[component]
 pub fn LineRow(
@@ -73,8 +73,6 @@ pub fn HeadingRow(item: Memo<Item>, is_past: Memo<bool>) -> impl IntoView {
 }
 
 fn heading_view(Heading { group, tally }: &Heading, past: bool) -> AnyView {
-    let parts = Some(group.parts.join(", ")).filter(|parts| !parts.is_empty());
-    let caption: Vec<String> = parts.into_iter().chain(group.source.as_ref().map(origin)).collect();
     let total = group.lines.len();
     let share = |&(state, lines): &(State, usize)| {
         (lines > 0)
@@ -92,20 +90,9 @@ fn heading_view(Heading { group, tally }: &Heading, past: bool) -> AnyView {
     view! {
         <div role="rowheader">
             <strong class="clip">{group.title.clone()}</strong>
-            <span class="clip caption">{caption.join(" · ")}</span>
+            <span class="clip caption">{app_caption(&group.parts, group.source.as_ref())}</span>
             <span class="progress">{progress}</span>
         </div>
     }
     .into_any()
-}
-
-fn origin(source: &AppSource) -> String {
-    match (source.origin, &source.label) {
-        (AppOrigin::Label, Some(key)) => format!("label {key}"),
-        (AppOrigin::Label, None) => "label".to_owned(),
-        (AppOrigin::ComposeProject, _) => "Compose project".to_owned(),
-        (AppOrigin::SwarmStack, _) => "Swarm stack".to_owned(),
-        (AppOrigin::NomadJob, _) => "Nomad job".to_owned(),
-        (AppOrigin::Namespace, _) => "namespace, no app label".to_owned(),
-    }
 }

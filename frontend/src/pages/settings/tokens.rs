@@ -1,81 +1,16 @@
-//! The workspace's own settings, and API tokens.
-
-use goliash_shared::api::{ApiToken, IssuedToken, Me, NewApiToken, Role, State, Workspace, WorkspaceChange};
+use goliash_shared::api::{ApiToken, IssuedToken, Me, NewApiToken, Role, State};
 use goliash_shared::time::Span;
 use leptos::prelude::*;
 
 use crate::browser::{address, clock};
 use crate::components::{
-    Choice, Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Page, Secret, Section, ago,
-    clipped, count, filled, icon, icon_button, named, row, status, table,
+    Choice, Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Secret, Section, ago, clipped,
+    filled, icon, icon_button, named, row, status, table,
 };
 use crate::server::{Call, Live, Remote, refusal};
-use crate::shell::may;
 
 #[component]
-pub fn SettingsPage() -> impl IntoView {
-    let (workspace, admin) = (Remote::<Workspace>::at("workspace"), may(Role::Admin));
-    let saved_label = Memo::new(move |_| {
-        workspace.value.read().as_ref().map(|saved| saved.app_label.clone().unwrap_or_default())
-    });
-    let facts = move |workspace: Workspace| {
-        let or = |text: String, unset: &str| if text.is_empty() { unset.to_owned() } else { text };
-        view! {
-            <dl class="facts panel">
-                <dt>"Version"</dt><dd>{workspace.version}</dd>
-                <dt>"History is kept for"</dt><dd>{count(workspace.retention_days as usize, "day")}</dd>
-                <dt>"Allowed registries"</dt><dd>{or(workspace.allowed_registries.join(", "), "Any")}</dd>
-                <dt>"Public URL"</dt><dd>{or(workspace.public_url.unwrap_or_default(), "Not set")}</dd>
-                {(!admin).then(|| view! { <dt>"Application label key"</dt><dd>{or(workspace.app_label.unwrap_or_default(), "Not set")}</dd> })}
-            </dl>
-        }
-        .into_any()
-    };
-    view! {
-        <Page title="Settings" narrow=true>
-            {admin.then(|| view! {
-                <Section title="Applications" lead="The matrix groups services by the application that their labels name.">
-                    {move || saved_label.get().map(|saved| view! { <AppLabelForm saved /> })}
-                </Section>
-                <Tokens />
-            })}
-            <Section title="Server" lead="Set through the server's environment.">
-                <Loaded remote=workspace children=facts />
-            </Section>
-        </Page>
-    }
-}
-
-#[component]
-fn AppLabelForm(saved: String) -> impl IntoView {
-    let (form, overlay, key) = (Form::new(), Overlay::of_page(), RwSignal::new(saved));
-    let submit = move || {
-        let change = WorkspaceChange { app_label: Some(filled(key).unwrap_or_default()) };
-        form.submit(async move {
-            Call::patch("workspace").json(&change).send().await?;
-            overlay.done("Saved. The key applies from each target's next snapshot.");
-            Ok(())
-        });
-    };
-    view! {
-        <div class="panel padded">
-            <FormView form action="Save" on_submit=submit>
-                <Field
-                    form
-                    name="app_label"
-                    label="Application label key"
-                    value=key
-                    mono=true
-                    placeholder="example.com/app"
-                    hint="Tried first, before goliash.app, app.kubernetes.io/part-of, the Helm release, the Compose project and the Swarm stack."
-                />
-            </FormView>
-        </div>
-    }
-}
-
-#[component]
-fn Tokens() -> impl IntoView {
+pub fn Tokens() -> impl IntoView {
     let (overlay, now) = (Overlay::of_page(), Live::of_page().now);
     let cells = move |token: ApiToken| {
         let revoke = Confirmation {

@@ -1,0 +1,15 @@
+//! Preferences that stay in this browser. Where it refuses storage, nothing is remembered.
+
+use leptos::prelude::window;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub fn recall<T: DeserializeOwned>(key: &str) -> Option<T> {
+    serde_json::from_str(&window().local_storage().ok()??.get_item(key).ok()??).ok()
+}
+
+pub fn remember(key: &str, value: &impl Serialize) {
+    if let (Ok(Some(storage)), Ok(text)) = (window().local_storage(), serde_json::to_string(value)) {
+        _ = storage.set_item(key, &text);
+    }
+}

@@ -1,0 +1,171 @@
+//! What changed between two moments, or what differs between two environments.
+
+mod controls;
+
+use goliash_shared::api::{CellVersion, Change, Diff, Difference, HistoryEvent, State};
+use goliash_shared::image::short_digest;
+use goliash_shared::matrix::STALE_BADGE;
+use goliash_shared::matrix::diff::{change_title, markdown};
+use goliash_shared::time::Timestamp;
+use leptos::prelude::*;
+
+use super::events::event_table;
+use crate::browser::address::{param, with_query};
+use crate::browser::clock;
+use crate::components::{
+    Empty, Icon, Loaded, Overlay, Page, Section, badge, clipped, code, copy_text, count, digits, icon,
+    or_dash, page_offset, paged, row, sentence, service_link, table,
+};
+use crate::server::Remote;
+use controls::{Controls, DEFAULT_FROM};
+
+const CHANGES_SHOWN: usize = 50;
+
+#[component]
+pub fn ComparePage() -> impl IntoView {
+    let [from, to, environment, from_env, to_env] =
+        ["from", "to", "environment", "from_env", "to_env"].map(param);
+    let by_environment = Memo::new(move |_| !from_env.read().is_empty() || !to_env.read().is_empty());
+    let from = Memo::new(move |_| {
+        Some(from.get()).filter(|from| !from.is_empty()).unwrap_or(DEFAULT_FROM.to_owned())
+    });
+    let diff = Remote::<Diff>::following(move || match by_environment.get() {
+        true => with_query("diff", &[("from_env", &from_env.read()), ("to_env", &to_env.read())]),
+        false => with_query(
+            "diff",
+            &[("from", &from.read()), ("to", &to.read()), ("environment", &environment.read())],
+        ),
+    });
+    let (overlay, offset) = (Overlay::of_page(), page_offset());
+    let copy = move |_| {
+        if let Some(diff) = diff.value.read_untracked().as_ref().filter(|_| !diff.outdated.get_untracked()) {
+            copy_text(overlay, markdown(diff));
+        }
+    };
+    let actions = move || {
+        view! { <button class="button" disabled=move || diff.value.read().is_none() on:click=copy>{icon(Icon::Copy)} "Copy as Markdown"</button> }
+    };
+    view! {
+        <Page title="Compare" lead="What changed between two moments, or what differs between two environments." actions>
+            <Controls by_environment from />
+            <Loaded remote=diff children=move |diff| differences(diff, offset.get()) />
+            <Show when=move || !by_environment.get() && diff.value.read().is_some()><InBetween from to environment /></Show>
+        </Page>
+    }
+}
+
+fn differences(diff: Diff, offset: usize) -> AnyView {
+    let environments =
+        diff.from.environment.clone().zip(diff.to.environment).filter(|(one, other)| one != other);
+    let scope = match &environments {
+        Some((one, other)) => format!("between {one} and {other}"),
+        None => format!("from {} to {}", clock::in_full(diff.from.at), clock::in_full(diff.to.at)),
+    };
+    let mut same = format!("{} the same", digits(diff.same));
+    if diff.same_but_stale > 0 {
+        same += &format!(", {} of them only in stale data", digits(diff.same_but_stale));
+    }
+    let summary = view! {
+        <p class="outcome"><strong>{count(diff.differences.len(), "difference")}</strong> " " {format!("{scope}; {same}.")}</p>
+    };
+    if diff.differences.is_empty() {
+        let text = if diff.same == 0 {
+            "No service runs on either side."
+        } else {
+            "Both sides run the same versions."
+        };
+        return view! { {summary} <Empty symbol=Icon::Check title="No differences" text /> }.into_any();
+    }
+    let placed = diff.from.environment.is_none();
+    let (before, after) = environments.unwrap_or_else(|| ("Before".to_owned(), "After".to_owned()));
+    let mut columns = vec![
+        ("Service", "grow more"),
+        ("Environment", "grow"),
+        ("Change", "fit"),
+        (before.as_str(), "grow stacked"),
+        (after.as_str(), "grow stacked"),
+    ];
+    if !placed {
+        columns.remove(1);
+    }
+    let cells = |one: Difference| {
+        let symbol = match one.change {
+            Change::Added => Icon::Plus,
+            Change::Removed => Icon::Minus,
+            Change::Upgraded => Icon::ArrowUp,
+            Change::Downgraded => Icon::ArrowDown,
+            Change::Changed | Change::Retagged => Icon::Rotate,
+            Change::Scaled => Icon::Server,
+        };
+        let stale = one.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None));
+        let title = sentence(&change_title(&one));
+        let mut cells = row![
+            view! { {service_link(&one.service)} {one.app.map(|app| view! { <span class="clip muted yields">{format!("in {app}")}</span> })} },
+            clipped(one.environment.unwrap_or_default()),
+            view! { <span class="status">{icon(symbol)} {title}</span> {stale} },
+            versions(&one.from, one.change),
+            versions(&one.to, one.change),
+        ];
+        if !placed {
+            cells.remove(1);
+        }
+        cells
+    };
+    let list =
+        paged(diff.differences, offset, |page| table("Differences", &columns, page.into_iter().map(cells)));
+    view! { {summary} {list} }.into_any()
+}
+
+fn versions(versions: &[CellVersion], change: Change) -> AnyView {
+    let version = |version: &CellVersion| {
+        let detail = match change {
+            Change::Retagged => version.digest.as_deref().map(|digest| short_digest(digest).to_owned()),
+            Change::Scaled => Some(version.targets.join(", ")),
+            _ => None,
+        };
+        view! {
+            <span class="running">{code(version.label())} " " <span class="replicas">{format!("×{}", version.running)}</span></span>
+            {detail.map(|detail| view! { <span class="clip below">{detail}</span> })}
+        }
+    };
+    or_dash((!versions.is_empty()).then(|| versions.iter().map(version).collect_view().into_any()))
+}
+
+/// Two moments hide a deploy that was rolled back between them, which is often the one being looked for.
+#[component]
+fn InBetween(from: Memo<String>, to: Memo<String>, environment: Memo<String>) -> impl IntoView {
+    let link = move |path: &str, limit: &str| {
+        // The history ends just before its `before`, while a moment includes what happened at it.
+        let end = to
+            .read()
+            .parse()
+            .map_or_else(|_| to.get(), |to: Timestamp| Timestamp::from_micros(to.micros() + 1).to_string());
+        let (since, environment) = (from.get(), environment.get());
+        let kinds = "deployed,version_changed,removed";
+        with_query(
+            path,
+            &[
+                ("since", &since),
+                ("environment", &environment),
+                ("type", kinds),
+                ("limit", limit),
+                ("before", &end),
+            ],
+        )
+    };
+    let events = Remote::<Vec<HistoryEvent>>::following(move || link("events", &CHANGES_SHOWN.to_string()));
+    let list = move |events: Vec<HistoryEvent>| {
+        if events.is_empty() {
+            return view! { <Empty symbol=Icon::History title="No deploys" text="Nothing was deployed or removed in this period." /> }.into_any();
+        }
+        let more = (events.len() == CHANGES_SHOWN).then(|| {
+            view! { <div class="pager"><span>{format!("The newest {CHANGES_SHOWN}.")}</span><a class="button" href=move || link("/events", "")>"See all"</a></div> }
+        });
+        view! { {event_table(events, true)} {more} }.into_any()
+    };
+    view! {
+        <Section title="Every deploy in between" lead="Newest first, with those that were rolled back again.">
+            <Loaded remote=events children=list />
+        </Section>
+    }
+}

@@ -1,0 +1,85 @@
+//! A column of workload cards.
+
+use goliash_shared::api::{CellVersion, State};
+use goliash_shared::matrix::STALE_BADGE;
+use leptos::prelude::*;
+
+use super::model::{Card, Column};
+use crate::components::{Icon, badge, code, count, digits, drift_view, icon, service_link, state_shape};
+
+const CARDS_SHOWN: usize = 12;
+const DOTS_SHOWN: u32 = 40;
+
+/// `expanded` holds the titles of the columns that show all their cards.
+pub fn column_view(column: Column, expanded: RwSignal<Vec<String>>) -> AnyView {
+    let Column { title, caption, cards } = column;
+    let total = cards.len();
+    let limit = if expanded.read().contains(&title) { total } else { CARDS_SHOWN };
+    let more = (total > limit).then(|| {
+        let title = title.clone();
+        view! { <button class="button" on:click=move |_| expanded.write().push(title.clone())>{format!("Show all {}", digits(total))}</button> }
+    });
+    view! {
+        <div class="column" role="group" aria-label=title.clone()>
+            <header>
+                <h3 class="clip">{title.clone()}</h3>
+                <span class="count">{digits(total)}</span>
+                <span class="clip caption">{caption}</span>
+            </header>
+            <ul>{cards.into_iter().take(limit).map(card_view).collect_view()}</ul>
+            {more}
+        </div>
+    }
+    .into_any()
+}
+
+fn card_view(card: Card) -> AnyView {
+    let status = card.status();
+    let Card { workload, state, drifts, newer, .. } = card;
+    let mut newer = newer.map(|tag| {
+        view! { <span class="newer">{icon(Icon::ArrowRight)} <span class="unseen">"newer: "</span> {code(tag)}</span> }
+    });
+    let versions = workload.versions.iter().map(|version| {
+        view! { <div class="version">{code(version.label())} {newer.take()} {dots(version)}</div> }
+    });
+    let service = match &workload.service {
+        Some(service) => service_link(service),
+        None if workload.in_inbox => {
+            view! { <a class="link" href="/inbox">"Map it in the inbox"</a> }.into_any()
+        }
+        None => view! { <span>"No service"</span> }.into_any(),
+    };
+    let place: Vec<&str> =
+        workload.namespace.iter().map(String::as_str).chain([workload.kind.as_str()]).collect();
+    view! {
+        <li class="workload" data-state=state.as_str()>
+            <header>
+                <strong class="clip">{workload.name.clone()}</strong>
+                <span class="mark" role="img" aria-label=status data-tip=status>{state_shape(state)}</span>
+            </header>
+            {versions.collect_view()}
+            <code class="clip muted">{workload.image.clone()}</code>
+            <div class="badges">
+                {drifts.iter().map(drift_view).collect_view()}
+                {workload.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None))}
+            </div>
+            <footer>{service} <span class="clip">{place.join(" · ")}</span></footer>
+        </li>
+    }
+    .into_any()
+}
+
+fn dots(version: &CellVersion) -> AnyView {
+    let words = count(version.running as usize, "running replica");
+    let rest = match version.running {
+        0 => Some("none running".to_owned()),
+        running => (running > DOTS_SHOWN).then(|| format!("+{}", running - DOTS_SHOWN)),
+    };
+    view! {
+        <span class="dots" role="img" aria-label=words.clone() data-tip=words>
+            {(0..version.running.min(DOTS_SHOWN)).map(|_| view! { <i></i> }).collect_view()}
+            {rest}
+        </span>
+    }
+    .into_any()
+}

@@ -1,0 +1,141 @@
+//! A board and its cells.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use gloo_timers::future::sleep;
+use goliash_shared::api::State;
+use goliash_shared::matrix;
+use leptos::prelude::*;
+
+use super::model::{Face, Tile};
+use crate::browser::address::Query;
+use crate::browser::spawn_owned;
+use crate::components::{Logo, digits, state_shape, state_word};
+use crate::server::Live;
+
+const PULSE: Duration = Duration::from_secs(4);
+
+/// What the cells of a board stand for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    Groups,
+    Services,
+}
+
+#[component]
+pub fn Board(
+    tiles: Memo<Vec<Arc<Tile>>>,
+    level: Level,
+    /// The environment that colours the cells, or none for all.
+    #[prop(into)]
+    environment: Signal<Option<String>>,
+    /// The key of the cell that is open.
+    #[prop(into)]
+    marked: Signal<Option<String>>,
+) -> impl IntoView {
+    let by_key = Memo::new(move |_| {
+        tiles.read().iter().map(|tile| (tile.key.clone(), tile.clone())).collect::<HashMap<_, _>>()
+    });
+    let environments = Live::of_page().environments();
+    let cell = move |first: Arc<Tile>| {
+        // A tile that has just left is read once more before it is removed.
+        let tile = Memo::new(move |_| by_key.read().get(&first.key).unwrap_or(&first).clone());
+        view! { <TileView tile level environment environments marked /> }
+    };
+    view! { <div class="cells"><For each=move || tiles.get() key=|tile| tile.key.clone() children=cell /></div> }
+}
+
+#[component]
+fn TileView(
+    tile: Memo<Arc<Tile>>,
+    level: Level,
+    environment: Signal<Option<String>>,
+    environments: Memo<Vec<String>>,
+    marked: Signal<Option<String>>,
+) -> impl IntoView {
+    let (query, now) = (Query::of_page(), Live::of_page().now);
+    let key = StoredValue::new(tile.read_untracked().key.clone());
+    let face = Memo::new(move |_| {
+        tile.read().face(environment.read().as_deref(), &environments.read(), now.get_untracked())
+    });
+    let state = Memo::new(move |_| face.read().state);
+
+    let pulsing = RwSignal::new(false);
+    Effect::new(move |before: Option<(Option<String>, Option<State>)>| {
+        let shown = (environment.get(), state.get());
+        // Looking at another environment changes the colour, but nothing has happened.
+        let changed = before.is_some_and(|before| before.0 == shown.0 && before.1 != shown.1);
+        pulsing.set(changed);
+        if changed {
+            spawn_owned(async move {
+                sleep(PULSE).await;
+                pulsing.set(false);
+            });
+        }
+        shown
+    });
+    let href = move || match level {
+        Level::Groups => query.link(&[("app", &key.read_value()), ("service", "")]),
+        Level::Services => query.link(&[("service", &key.read_value())]),
+    };
+    view! {
+        <a
+            class="tile"
+            class:double=move || tile.read().double
+            class:pulse=pulsing
+            href=href
+            data-noscroll=""
+            data-state=move || state.get().map_or("absent", State::as_str)
+            aria-current=move || (marked.read().as_ref() == Some(&key.read_value())).then_some("true")
+        >
+            {move || content(&tile.read(), face.get(), level, environment.read().as_deref())}
+        </a>
+    }
+}
+
+fn content(tile: &Tile, face: Face, level: Level, environment: Option<&str>) -> AnyView {
+    let current = face.services.iter().filter(|state| **state == State::Current).count();
+    let summary = match (face.state, level) {
+        (None, _) => "Not here".to_owned(),
+        (Some(_), Level::Groups) => {
+            format!("{} of {} up to date", digits(current), digits(face.services.len()))
+        }
+        (Some(state), Level::Services) => state_word(state).to_owned(),
+    };
+    let (subject, change, reason) = match (face.urgent, level) {
+        (Some(urgent), Level::Groups) => (urgent.service, urgent.change, urgent.reason),
+        (Some(urgent), Level::Services) => (String::new(), urgent.change, urgent.reason),
+        (None, Level::Groups) => Default::default(),
+        (None, Level::Services) => {
+            let last = tile.lines().flat_map(|line| matrix::cells_in(line, environment)).last();
+            let version =
+                last.and_then(|cell| cell.versions.first()).map(|version| version.label().to_owned());
+            (String::new(), version.unwrap_or_default(), String::new())
+        }
+    };
+    let square = |(name, state): (String, Option<State>)| {
+        let words = format!("{name}: {}", state.map_or("Not here", state_word));
+        view! { <i role="img" aria-label=words.clone() data-tip=words data-state=state.map_or("absent", State::as_str)></i> }
+    };
+    let mark = face.state.map(|state| {
+        view! { <span class="shape" role="img" aria-label=state_word(state)>{state_shape(state)}</span> }
+    });
+    let logo =
+        (level == Level::Groups && face.state.is_some()).then(|| view! { <Logo cells=face.services /> });
+    view! {
+        <span class="title"><strong class="clip">{tile.title.clone()}</strong> {mark}</span>
+        <span class="middle">
+            {logo}
+            <span class="urgent">
+                <b class="clip">{subject}</b> " " <code class="clip">{change}</code> " " <span class="clip">{reason}</span>
+            </span>
+        </span>
+        <span class="foot">
+            <span class="clip">{summary}</span>
+            <span class="squares">{face.strip.into_iter().map(square).collect_view()}</span>
+        </span>
+    }
+    .into_any()
+}

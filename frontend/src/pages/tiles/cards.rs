@@ -1,0 +1,96 @@
+//! What lies over the board: a group's own board, and over that one service.
+
+use std::sync::Arc;
+
+use goliash_shared::api::Line;
+use leptos::prelude::*;
+
+use super::board::{Board, Level};
+use super::model::Tile;
+use crate::browser::address::{Query, child, confuses_router, param};
+use crate::browser::focus;
+use crate::components::{Icon, Modal, explain_drift, icon, icon_button, stages, state_word, status};
+use crate::server::Live;
+
+#[component]
+pub fn GroupCard(
+    tile: Memo<Arc<Tile>>,
+    environment: Signal<Option<String>>,
+    signed_in: bool,
+) -> impl IntoView {
+    let (query, service) = (Query::of_page(), param("service"));
+    let tiles = Memo::new(move |_| tile.read().opened());
+    let open = Memo::new(move |_| tiles.read().iter().find(|tile| tile.key == *service.read()).cloned());
+    let open_key = Memo::new(move |_| open.read().as_ref().map(|tile| tile.key.clone()));
+    request_animation_frame(|| {
+        if focus::all("dialog[open]").is_empty() {
+            focus::all(".card .tile").iter().take(1).for_each(focus::enter);
+        }
+    });
+    let title = move || tile.read().title.clone();
+    let service_card = move |_| {
+        let first = open.get_untracked().unwrap_or_default();
+        let line = Memo::new(move |_| open.read().as_ref().unwrap_or(&first).entries[0].line.clone());
+        view! { <ServiceCard line signed_in /> }
+    };
+    view! {
+        <section class="card" aria-label=title>
+            <header>
+                <div>
+                    <h2 class="clip">{title}</h2>
+                    <p class="clip">
+                        {move || environment.get().map(|name| format!("In {name} · "))}
+                        {move || tile.read().caption.clone()}
+                    </p>
+                </div>
+                {icon_button(Icon::Close, "Close".to_owned(), move || lay_down(query))}
+            </header>
+            <Board tiles level=Level::Services environment marked=open_key />
+        </section>
+        <For each=move || open_key.get() key=String::clone children=service_card />
+    }
+}
+
+/// Closes a group's card, and returns to its cell.
+pub fn lay_down(query: Query) {
+    focus::all(".boards .tile[aria-current]").iter().take(1).for_each(focus::enter);
+    query.push(&[("app", ""), ("service", "")]);
+}
+
+#[component]
+fn ServiceCard(line: Memo<Line>, signed_in: bool) -> impl IntoView {
+    let (query, environments) = (Query::of_page(), Live::of_page().environments());
+    let name = line.read_untracked().service.clone();
+    let close = move || query.push(&[("service", "")]);
+    let facts = move || {
+        let line = line.get();
+        let about: Vec<String> = line.app.into_iter().chain(line.owner).chain(line.upstream).collect();
+        view! { {status(line.state, state_word(line.state))} <span class="clip muted">{about.join(" · ")}</span> }
+    };
+    let drifts = move || {
+        let line = line.read();
+        let all = line.cells.iter().flat_map(|cell| cell.drifts.iter().map(move |drift| (cell, drift)));
+        let items: Vec<_> = all
+            .map(|(cell, drift)| view! { <li>{status(drift.kind.state(), cell.environment.clone())} <span>{explain_drift(drift)}</span></li> })
+            .collect();
+        (!items.is_empty()).then(|| view! { <h3>"Drift"</h3> <ul class="drifts">{items}</ul> })
+    };
+    let href = child("/services", &name);
+    let page = signed_in.then(|| {
+        let rel = confuses_router(&href).then_some("external");
+        view! { <div class="actions"><a class="button primary" href=href rel=rel>"Open the service's page" {icon(Icon::ArrowRight)}</a></div> }
+    });
+    view! {
+        <Modal class="service-card" label=name.clone() on_close=close>
+            <header><h2>{name}</h2> {icon_button(Icon::Close, "Close".to_owned(), close)}</header>
+            <div class="body">
+                <p class="about">{facts}</p>
+                {move || stages(&line.read(), &environments.read())}
+                <h3>"Newest release"</h3>
+                <p>{move || line.get().latest.map_or_else(|| view! { <span class="muted">"None is known."</span> }.into_any(), crate::components::code)}</p>
+                {drifts}
+                {page}
+            </div>
+        </Modal>
+    }
+}

@@ -1,0 +1,226 @@
+//! The matrix drawn like the logo: a board with a cell per application, team or state.
+
+mod arrows;
+mod board;
+mod cards;
+mod model;
+mod tv;
+
+use std::sync::Arc;
+
+use goliash_shared::api::{Me, Role, State};
+use goliash_shared::matrix::{self, Grouping};
+use leptos::prelude::*;
+use leptos::{ev, html};
+
+use super::matrix::FirstSteps;
+use crate::browser::address::{Query, param};
+use crate::browser::{focus, on_resize, on_window};
+use crate::components::{
+    Icon, Segments, Skeleton, ViewSwitch, digits, icon, named, set_title, state_shape, state_word,
+};
+use crate::server::Live;
+use crate::shell::may;
+use board::{Board, Level};
+use cards::GroupCard;
+use model::Tile;
+use tv::{Fit, TvHeader};
+
+const SIDE_BY_SIDE: &str = "side";
+
+/// The environments that colour the board.
+#[derive(Clone, PartialEq)]
+enum Scope {
+    All,
+    One(String),
+    /// A board for each.
+    Side,
+}
+
+impl Scope {
+    fn environment(self) -> Option<String> {
+        if let Self::One(name) = self { Some(name) } else { None }
+    }
+}
+
+/// Without a sign-in this is a display link's page, which stays in TV mode.
+#[component]
+pub fn TilesPage() -> impl IntoView {
+    set_title("Tiles");
+    let (live, query, signed_in) = (Live::of_page(), Query::of_page(), use_context::<Me>().is_some());
+    let [group, env, app, tv] = ["group", "env", "app", "tv"].map(param);
+    let tv = Memo::new(move |_| tv.get() == "1" || !signed_in);
+    let grouping = Memo::new(move |_| {
+        group
+            .read()
+            .parse()
+            .ok()
+            .filter(|grouping| *grouping != Grouping::None)
+            .unwrap_or(Grouping::Application)
+    });
+    let environments = live.environments();
+    let cycled = tv::cycle(tv, environments);
+    let scope = Memo::new(move |_| {
+        let wanted = env.read().trim().to_lowercase();
+        let named = environments.get().into_iter().find(|name| name.to_lowercase() == wanted);
+        let chosen = if env.get() == SIDE_BY_SIDE { Some(Scope::Side) } else { named.map(Scope::One) };
+        cycled.get().or(chosen).unwrap_or(Scope::All)
+    });
+    let environment = Signal::derive(move || scope.get().environment());
+    let tiles = Memo::new(move |_| {
+        live.estate
+            .read()
+            .as_ref()
+            .map_or_else(Vec::new, |estate| model::of_groups(&estate.entries, grouping.get()))
+    });
+    let open = Memo::new(move |_| {
+        let (tiles, app) = (tiles.read(), app.get());
+        let by_part = || tiles.iter().find(|tile| tile.parts.contains(&app));
+        tiles.iter().find(|tile| tile.key == app).or_else(by_part).cloned()
+    });
+    let open_key = Memo::new(move |_| open.read().as_ref().map(|tile| tile.key.clone()));
+    let is_empty = Memo::new(move |_| live.estate.read().as_ref().map(|estate| estate.entries.is_empty()));
+
+    on_window(ev::keydown, move |event| arrows::follow(&event));
+    focus::shortcut("Escape", move || {
+        if open_key.read_untracked().is_some() {
+            cards::lay_down(query);
+        } else if signed_in && tv.get_untracked() {
+            tv::leave(query);
+        }
+    });
+
+    let card = move |_| {
+        let first = open.get_untracked().unwrap_or_default();
+        let tile = Memo::new(move |_| open.get().unwrap_or_else(|| first.clone()));
+        view! { <GroupCard tile environment signed_in /> }
+    };
+    let admin = signed_in && may(Role::Admin);
+    let content = move || match is_empty.get() {
+        None => Skeleton().into_any(),
+        Some(true) if tv.get() => view! { <p class="blank">"No service runs yet."</p> }.into_any(),
+        Some(true) => view! { <FirstSteps admin /> }.into_any(),
+        Some(false) => view! { <Boards tiles scope environments marked=open_key tv /> }.into_any(),
+    };
+    let header = move || {
+        match tv.get() {
+        true => view! { <TvHeader scope cycling=Signal::derive(move || cycled.read().is_some()) can_leave=signed_in /> }.into_any(),
+        false => view! { <Controls scope grouping environments /> }.into_any(),
+    }
+    };
+    // A wall that asks for an environment which is gone must not pass for it.
+    let unknown = move || {
+        (is_empty.get().is_some() && scope.get() == Scope::All && !env.read().is_empty()).then(|| {
+            view! { <p class="notice" data-state="behind" role="alert">{format!("No environment is named “{}”, so all are shown.", env.get())}</p> }
+        })
+    };
+    view! {
+        <div class="page tiles-page" class:tv=tv>
+            {header}
+            {unknown}
+            {content}
+            <For each=move || open_key.get() key=String::clone children=card />
+        </div>
+    }
+}
+
+#[component]
+fn Controls(scope: Memo<Scope>, grouping: Memo<Grouping>, environments: Memo<Vec<String>>) -> impl IntoView {
+    let query = Query::of_page();
+    let scopes = Signal::derive(move || {
+        let own = |value: &str, text: &str| vec![(value.to_owned(), text.to_owned())];
+        [own("", "All"), named(environments.get()), own(SIDE_BY_SIDE, "Side by side")].concat()
+    });
+    let chosen = Signal::derive(move || match scope.get() {
+        Scope::All => String::new(),
+        Scope::One(name) => name,
+        Scope::Side => SIDE_BY_SIDE.to_owned(),
+    });
+    let groupings = [Grouping::Application, Grouping::Team, Grouping::Status];
+    let groupings = groupings.map(|grouping| (grouping.to_string(), grouping.title().to_owned())).to_vec();
+    view! {
+        <header class="heading">
+            <div><h1>"Tiles"</h1><Legend scope /></div>
+            <div class="actions">
+                <button class="button" on:click=move |_| tv::enter(query)>{icon(Icon::Screen)} "TV mode"</button>
+                <ViewSwitch tiles=true />
+            </div>
+        </header>
+        <div class="toolbar">
+            <Segments name="env" label="Env" options=scopes chosen />
+            <Segments name="group" label="Group by" options=groupings chosen=Signal::derive(move || grouping.get().to_string()) />
+        </div>
+    }
+}
+
+/// What each colour means, and how many services have it.
+#[component]
+fn Legend(scope: Memo<Scope>) -> impl IntoView {
+    let estate = Live::of_page().estate;
+    let states = Memo::new(move |_| {
+        let (estate, environment) = (estate.read(), scope.get().environment());
+        let lines = estate.iter().flat_map(|estate| &estate.entries).map(|entry| &entry.line);
+        let there = lines.filter(|line| matrix::cells_in(line, environment.as_deref()).next().is_some());
+        there.map(|line| matrix::state_of([line], environment.as_deref())).collect::<Vec<State>>()
+    });
+    let item = move |&state: &State| {
+        let number = move || digits(states.read().iter().filter(|own| **own == state).count());
+        view! { <li><i data-state=state.as_str()>{state_shape(state)}</i> <b>{number}</b> " " {state_word(state).to_lowercase()}</li> }
+    };
+    view! { <ul class="legend" aria-label="Services by state">{State::ALL.iter().map(item).collect_view()}</ul> }
+}
+
+#[component]
+fn Boards(
+    tiles: Memo<Vec<Arc<Tile>>>,
+    scope: Memo<Scope>,
+    environments: Memo<Vec<String>>,
+    marked: Memo<Option<String>>,
+    tv: Memo<bool>,
+) -> impl IntoView {
+    let side = Memo::new(move |_| scope.get() == Scope::Side);
+    let (element, room) = (NodeRef::<html::Div>::new(), RwSignal::new((1920.0, 1080.0)));
+    on_resize(element, move |width, height| room.set((width, height)));
+    let boards = move || if side.get() { environments.read().len().max(1) } else { 1 };
+    let fit = Memo::new(move |_| {
+        let (width, height) = room.get();
+        tv.get().then(|| Fit::of(&tiles.read(), width / boards() as f64, height))
+    });
+    let detail = move || match fit.get() {
+        Some(fit) => fit.detail(room.get().1),
+        None if side.get() => "brief",
+        None => "full",
+    };
+    let beside = move |name: String| {
+        let environment = Signal::stored(Some(name.clone()));
+        view! {
+            <section class="board" aria-label=name.clone()>
+                <h2 class="clip">{name.clone()}</h2>
+                <Board tiles level=Level::Groups environment marked />
+            </section>
+        }
+    };
+    let content = move || match side.get() {
+        true => {
+            view! { <For each=move || environments.get() key=String::clone children=beside /> }.into_any()
+        }
+        false => {
+            let environment = Signal::derive(move || scope.get().environment());
+            view! { <div class="board"><Board tiles level=Level::Groups environment marked /></div> }
+                .into_any()
+        }
+    };
+    view! {
+        <div
+            class="boards"
+            class:side=side
+            class:dimmed=move || marked.read().is_some()
+            node_ref=element
+            data-detail=detail
+            style=("--columns", move || fit.get().map_or(1, |fit| fit.columns).to_string())
+            style=("--size", move || format!("{:.1}px", fit.get().map_or(0.0, |fit| fit.size)))
+        >
+            {content}
+        </div>
+    }
+}

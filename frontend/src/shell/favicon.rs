@@ -1,0 +1,55 @@
+//! The tab's icon: the logo, coloured by the workspace.
+
+use goliash_shared::api::State;
+use leptos::prelude::*;
+
+use crate::browser::focus;
+use crate::components::logo_cell;
+use crate::server::{Connection, Live};
+
+pub fn follow(live: Live) {
+    let cells = Memo::new(move |_| {
+        let estate = live.estate.read();
+        let states: Vec<State> =
+            estate.iter().flat_map(|estate| &estate.entries).map(|entry| entry.line.state).collect();
+        if live.connection.get() == Connection::Open { shares(&states) } else { [State::Unknown; 9] }
+    });
+    Effect::new(move || {
+        let address = format!("data:image/svg+xml,{}", js_sys::encode_uri_component(&drawing(cells.get())));
+        for link in focus::all("link[rel=icon]") {
+            _ = link.remove_attribute("integrity");
+            _ = link.set_attribute("href", &address);
+        }
+    });
+}
+
+/// Nine cells in proportion to the states, best first. Trouble is rounded up, so that one line in thousands shows.
+fn shares(states: &[State]) -> [State; 9] {
+    let count = |state: State| states.iter().filter(|own| **own == state).count();
+    let present: Vec<State> = State::ALL.iter().copied().filter(|state| count(*state) > 0).collect();
+    let (mut cells, mut free) = ([State::Unknown; 9], 9);
+    for (index, &state) in present.iter().enumerate() {
+        let kept_for_the_rest = present.len() - index - 1;
+        let taken = (9 * count(state)).div_ceil(states.len()).min(free - kept_for_the_rest);
+        cells[..free].fill(state);
+        free -= taken;
+    }
+    cells
+}
+
+fn drawing(cells: [State; 9]) -> String {
+    let tokens = document().document_element().and_then(|root| window().get_computed_style(&root).ok()?);
+    let colour =
+        |name: &str| tokens.as_ref().and_then(|all| all.get_property_value(name).ok()).unwrap_or_default();
+    let mut svg = format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="8" fill="{}"/>"#,
+        colour("--board")
+    );
+    for (index, state) in cells.into_iter().enumerate() {
+        let ((x, y), fill) = (logo_cell(index, 3), colour(&format!("--cell-{state}")));
+        svg += &format!(
+            r#"<rect class="{state}" x="{x}" y="{y}" width="6" height="6" rx="1.75" fill="{fill}"/>"#
+        );
+    }
+    svg + "</svg>"
+}

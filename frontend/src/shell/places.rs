@@ -1,0 +1,27 @@
+//! The pages, as the header, the search and the `g` shortcuts offer them.
+
+pub struct Place {
+    pub path: &'static str,
+    pub title: &'static str,
+    /// The letter that follows `g`.
+    pub key: &'static str,
+    /// The words in the header, or none for a page that is reached from another.
+    pub tab: Option<&'static str>,
+}
+
+const fn place(path: &'static str, title: &'static str, key: &'static str) -> Place {
+    Place { path, title, key, tab: Some(title) }
+}
+
+pub const PLACES: &[Place] = &[
+    place("/", "Matrix", "m"),
+    Place { tab: None, ..place("/tiles", "Tiles", "t") },
+    place("/services", "Services", "s"),
+    place("/inventory", "Inventory", "v"),
+    Place { tab: Some("Hygiene"), ..place("/hygiene", "Image hygiene", "y") },
+    place("/events", "History", "h"),
+    place("/compare", "Compare", "c"),
+    place("/inbox", "Inbox", "i"),
+    Place { tab: Some("Agents"), ..place("/agents", "Agents and targets", "a") },
+    place("/settings", "Settings", ","),
+];
