@@ -11,6 +11,7 @@ mod fetch;
 mod host;
 pub mod process;
 mod supervisor;
+pub mod upstream;
 
 pub use discovery::discover_local;
 pub use host::Host;

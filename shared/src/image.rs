@@ -104,6 +104,11 @@ pub fn is_moving_tag(tag: &str) -> bool {
     MOVING_TAGS.iter().any(|moving| moving.eq_ignore_ascii_case(tag))
 }
 
+/// Whether a tag names a signature or attestation of another image, such as `sha256-….sig`.
+pub fn is_attachment_tag(tag: &str) -> bool {
+    tag.strip_prefix("sha256-").and_then(|rest| rest.get(..64)).is_some_and(|hash| is_hex(hash, 64))
+}
+
 /// The algorithm and the first twelve digits, as container tools show a digest.
 pub fn short_digest(digest: &str) -> &str {
     digest.find(':').and_then(|colon| digest.get(..colon + 13)).unwrap_or(digest)
@@ -133,13 +138,13 @@ fn is_path_component(component: &str) -> bool {
         && component.split(is_word).all(is_separator)
 }
 
-fn is_tag(tag: &str) -> bool {
+pub fn is_tag(tag: &str) -> bool {
     (1..=MAX_TAG_LENGTH).contains(&tag.len())
         && !tag.starts_with(['.', '-'])
         && tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
-fn is_digest(digest: &str) -> bool {
+pub fn is_digest(digest: &str) -> bool {
     match digest.split_once(':') {
         Some(("sha256", hash)) => is_hex(hash, 64),
         Some(("sha384", hash)) => is_hex(hash, 96),

@@ -10,6 +10,7 @@ use crate::settings::{Platform, TargetSettings};
 use crate::time::Timestamp;
 
 pub const HEARTBEAT_INTERVAL_SECONDS: u32 = 60;
+pub const REGISTRY_CHECK_INTERVAL_SECONDS: u32 = 3600;
 pub const MAX_SNAPSHOT_SENT_BYTES: usize = 10 << 20;
 pub const MAX_SNAPSHOT_INFLATED_BYTES: usize = 100 << 20;
 pub const MAX_SNAPSHOT_WORKLOADS: usize = 50_000;
@@ -66,10 +67,14 @@ pub struct Registered {
     pub server_time: Timestamp,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Config {
     pub targets: Vec<Target>,
     pub heartbeat_interval_seconds: u32,
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub registries: Vec<RegistryCheck>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registry_check_interval_seconds: Option<u32>,
 }
 
 /// One thing to collect.
@@ -173,6 +178,77 @@ vocabulary! {
         Degraded = "degraded",
         Failing = "failing",
     }
+}
+
+/// A repository whose tags an agent is to list.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct RegistryCheck {
+    /// `registry/path`.
+    pub repository: String,
+    /// The credential to try first. The one named after the registry's host is tried in any case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credentials_ref: Option<String>,
+    /// Only tags that match are reported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tag_filter: Option<String>,
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub resolve: Vec<RunningImage>,
+    /// A tag whose `org.opencontainers.image.source` is wanted. Reading it counts as a pull.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_of: Option<String>,
+    /// A new value asks for a check at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requested_at: Option<Timestamp>,
+}
+
+/// An image whose exact version, or whose index, is wanted.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RunningImage {
+    /// Absent for a pin.
+    pub tag: Option<String>,
+    pub digest: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RegistryResults {
+    pub checked_at: Timestamp,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub results: Vec<RegistryResult>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct RegistryResult {
+    pub repository: String,
+    /// Every tag, or none when there is an error.
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub tags: Vec<RegistryTag>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub resolved: Vec<Resolved>,
+    /// The answer to [`RegistryCheck::source_of`]. Empty when the image names no source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct RegistryTag {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub created_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Resolved {
+    pub digest: String,
+    /// The exact version with this digest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tag: Option<String>,
+    /// The index that lists it, when it is one platform's manifest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index: Option<String>,
 }
 
 /// Many JSON encoders write an empty list or map as `null`.

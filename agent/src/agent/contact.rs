@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use goliash_shared::protocol::{
-    CollectorStatus, Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, Registration, Target,
+    CollectorStatus, Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, Registration,
 };
 use goliash_shared::settings::Platform;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -13,6 +13,7 @@ use super::delivery::Delivery;
 use super::server::{CallError, Failure, Outage, Server, with_retries};
 use crate::Supervisor;
 use crate::process::now;
+use crate::upstream::Watch;
 
 const CONFIG_INTERVAL: Duration = Duration::from_secs(10);
 /// Lets the statuses of targets that start together share one heartbeat.
@@ -23,6 +24,7 @@ pub struct Contact<'a> {
     server: &'a Server,
     data_dir: &'a DataDir,
     delivery: &'a Delivery<'a>,
+    registries: &'a Watch,
     registration: Registration,
     started: Instant,
     registered: bool,
@@ -33,7 +35,12 @@ pub struct Contact<'a> {
 }
 
 impl<'a> Contact<'a> {
-    pub fn new(server: &'a Server, data_dir: &'a DataDir, delivery: &'a Delivery<'a>) -> Self {
+    pub fn new(
+        server: &'a Server,
+        data_dir: &'a DataDir,
+        delivery: &'a Delivery<'a>,
+        registries: &'a Watch,
+    ) -> Self {
         let registration = Registration {
             version: crate::VERSION.to_owned(),
             hostname: gethostname::gethostname().to_string_lossy().into_owned(),
@@ -45,6 +52,7 @@ impl<'a> Contact<'a> {
             server,
             data_dir,
             delivery,
+            registries,
             registration,
             started,
             registered: false,
@@ -54,8 +62,8 @@ impl<'a> Contact<'a> {
         }
     }
 
-    /// While the server is away these are the last run's, so that a scheduled run leaves no hole in the history.
-    pub async fn targets_once(&self) -> Result<Vec<Target>, CallError> {
+    /// While the server is away this is the last run's, so that a scheduled run leaves no hole in the history.
+    pub async fn config_once(&self) -> Result<Config, CallError> {
         let fetch = || async {
             self.register().await?;
             self.server.config(None).await
@@ -67,7 +75,7 @@ impl<'a> Contact<'a> {
             Err(error) if error.kind.is_passing() => Some(self.data_dir.saved_config().ok_or(error)?),
             Err(error) => return Err(error),
         };
-        Ok(config.map(|config| config.targets).unwrap_or_default())
+        Ok(config.unwrap_or_default())
     }
 
     /// Ends only if the very first call is refused for its token, which waiting will not cure.
@@ -142,6 +150,7 @@ impl<'a> Contact<'a> {
         self.heartbeat_interval =
             Some(Duration::from_secs(seconds.unwrap_or(HEARTBEAT_INTERVAL_SECONDS).into()));
         tracing::info!(targets = config.targets.len(), "configured");
+        self.registries.apply(&config);
         supervisor.apply(config.targets);
     }
 

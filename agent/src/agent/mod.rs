@@ -1,12 +1,14 @@
 //! The `goliash-agent` program.
 //!
-//! Three loops run side by side, so that a slow one holds up no other: [`contact`] keeps the targets and the
-//! server's view of them current, the buffer takes in every snapshot, and [`delivery`] empties it.
+//! Four loops run side by side, so that a slow one holds up no other: [`contact`] keeps the targets and the
+//! server's view of them current, the buffer takes in every snapshot, [`delivery`] empties it, and
+//! [`results`] reports what the registries answered.
 
 mod buffer;
 mod contact;
 mod data_dir;
 mod delivery;
+mod results;
 mod server;
 
 use std::path::PathBuf;
@@ -21,6 +23,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use crate::failure::describe;
+use crate::upstream::Watch;
 use crate::{Host, Supervisor, process};
 use buffer::Buffer;
 use contact::Contact;
@@ -79,12 +82,13 @@ async fn run(options: Options) -> Result<()> {
         move || buffer.fill_from(collected)
     });
     let delivery = Delivery::new(&server, &buffer);
-    let contact = Contact::new(&server, &data_dir, &delivery);
+    let registries = Watch::new(host.clone())?;
+    let contact = Contact::new(&server, &data_dir, &delivery, &registries);
     let supervisor = Supervisor::new(host, snapshots);
 
     if options.once {
         return tokio::select! {
-            outcome = run_once(supervisor, contact, &delivery, storing) => outcome,
+            outcome = run_once(supervisor, contact, &delivery, storing, &server, &registries) => outcome,
             () = process::shutdown_signal() => bail!("stopped before every target was collected"),
         };
     }
@@ -94,6 +98,7 @@ async fn run(options: Options) -> Result<()> {
         () = process::shutdown_signal() => tracing::info!("stopping"),
         refused = contact.keep(&mut supervisor) => return Err(refused),
         () = delivery.keep() => {}
+        () = results::keep(&server, &registries) => {}
     }
     supervisor.shutdown().await;
     storing.await?;
@@ -108,11 +113,13 @@ async fn run_once(
     contact: Contact<'_>,
     delivery: &Delivery<'_>,
     storing: tokio::task::JoinHandle<()>,
+    server: &Server,
+    registries: &Watch,
 ) -> Result<()> {
-    let targets = contact.targets_once().await?;
-    let count = targets.len();
+    let config = contact.config_once().await?;
+    let count = config.targets.len();
     let statuses = tokio::select! {
-        statuses = supervisor.collect_once(targets) => statuses,
+        statuses = supervisor.collect_once(config.targets.clone()) => statuses,
         () = delivery.keep() => Vec::new(),
     };
     storing.await?;
@@ -125,6 +132,8 @@ async fn run_once(
         return Err(anyhow::Error::new(error).context("snapshots wait on disk for the next run"));
     }
     server::with_retries(|| contact.heartbeat(statuses.clone())).await?;
+    registries.check_once(&config).await;
+    server::with_retries(|| results::flush(server, registries)).await?;
     ensure!(failed == 0, "{failed} of {count} targets failed");
     tracing::info!(targets = count, "done");
     Ok(())

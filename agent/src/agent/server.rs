@@ -1,4 +1,4 @@
-//! The agent's four calls to the server.
+//! The agent's calls to the server.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder, Retryable};
 use goliash_shared::api::Problem;
 use goliash_shared::protocol::{
-    Config, Heartbeat, HeartbeatReply, Registered, Registration, SnapshotReceipt,
+    Config, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults, SnapshotReceipt,
 };
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use reqwest::{RequestBuilder, StatusCode};
@@ -101,6 +101,10 @@ impl Server {
 
     pub async fn heartbeat(&self, heartbeat: &Heartbeat) -> Result<HeartbeatReply, CallError> {
         self.parse(&self.call(self.post("heartbeat").json(heartbeat)).await?)
+    }
+
+    pub async fn registry_results(&self, results: &RegistryResults) -> Result<(), CallError> {
+        self.call(self.post("registry-results").timeout(UPLOAD_TIMEOUT).json(results)).await.map(drop)
     }
 
     fn post(&self, route: &str) -> RequestBuilder {

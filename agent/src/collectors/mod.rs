@@ -1,6 +1,6 @@
 //! One collector per platform. Each is a thin read followed by a pure conversion to workloads.
 
-mod aws;
+pub mod aws;
 mod collection;
 mod compose;
 pub mod docker;

@@ -13,3 +13,4 @@ mod lifecycle;
 mod nomad;
 mod rig;
 mod transport;
+mod upstream;

@@ -65,5 +65,9 @@ pub async fn heartbeat(
 async fn encoded_config(app: &App, agent: Uuid) -> Answer<Encoded> {
     app.store.catch_up().await?;
     let targets = assignments(&app.store.state(), agent);
-    Ok(Encoded::json(&Config { targets, heartbeat_interval_seconds: HEARTBEAT_INTERVAL_SECONDS }))
+    Ok(Encoded::json(&Config {
+        targets,
+        heartbeat_interval_seconds: HEARTBEAT_INTERVAL_SECONDS,
+        ..Config::default()
+    }))
 }

@@ -19,6 +19,8 @@ mod projections;
 mod services;
 mod targets;
 mod timeline;
+mod updates;
+mod upstream;
 
 pub use access::*;
 pub use agents::*;
@@ -36,3 +38,5 @@ pub use projections::*;
 pub use services::*;
 pub use targets::*;
 pub use timeline::*;
+pub use updates::*;
+pub use upstream::*;

@@ -6,6 +6,7 @@
 mod exact;
 mod family;
 mod order;
+mod release;
 mod strays;
 mod survey;
 mod tag;
@@ -15,5 +16,6 @@ mod words;
 
 pub use exact::exact_version;
 pub use order::{compare, is_exact, jump};
+pub use release::{is_floating, numbers, release_name, same_release};
 pub use survey::{Policy, Standing, Survey, TagList};
 pub use verdict::{Reason, Verdict};

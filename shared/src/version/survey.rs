@@ -81,6 +81,11 @@ impl TagList {
         Self { entries, hash_widths }
     }
 
+    /// The tags that carry a version.
+    pub fn newest_first(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| entry.name.as_str())
+    }
+
     /// Where a running tag stands. It need not be in the list any more.
     pub fn survey(&self, running: &str, policy: &Policy) -> Survey {
         let Some(judge) = Judge::new(self, running, policy) else { return Survey::default() };

@@ -4,7 +4,7 @@ mod ecs;
 mod ecs_workloads;
 mod lambda;
 mod runtime;
-mod sdk;
+pub mod sdk;
 
 pub use ecs::Ecs;
 pub use lambda::Lambda;

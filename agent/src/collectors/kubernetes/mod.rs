@@ -16,7 +16,7 @@ use tokio::sync::{Notify, watch};
 
 use super::{Collection, Collector, names};
 use crate::Host;
-pub use cluster::Cluster;
+pub use cluster::{Cluster, plain};
 use feed::{Feed, State};
 use object::Kind;
 

@@ -1,0 +1,155 @@
+use serde::{Deserialize, Serialize};
+
+use super::{CellDrift, DriftKind, Jump};
+use crate::time::{Span, Timestamp};
+
+/// `GET updates`: a service, application and environment with `eol`, `upstream` or `env` drift.
+/// Most urgent first, and the acknowledged ones last.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Update {
+    pub service: String,
+    pub app: Option<String>,
+    /// Whether the service has a line per application.
+    pub split: bool,
+    pub owner: Option<String>,
+    pub environment: String,
+    /// The fields from here to `since` describe the most urgent drift that is not acknowledged.
+    pub urgency: Urgency,
+    pub kind: DriftKind,
+    pub running: String,
+    /// The version to move to. Absent when a cycle ends and no supported tag is known.
+    pub to: Option<String>,
+    pub jump: Option<Jump>,
+    pub eol: Option<String>,
+    pub since: Timestamp,
+    /// The highest version that any of the drifts points to, which "put off this version" must reach.
+    pub newest: Option<String>,
+    /// Most urgent first.
+    pub drifts: Vec<CellDrift>,
+    pub stale: bool,
+    /// Whether every drift is acknowledged.
+    pub acknowledged: bool,
+    /// Those that cover any of the drifts.
+    pub acknowledgements: Vec<Acknowledgement>,
+}
+
+vocabulary! {
+    /// Most urgent first.
+    Urgency {
+        Eol = "eol",
+        EolSoon = "eol_soon",
+        Major = "major",
+        Minor = "minor",
+        Behind = "behind",
+        Patch = "patch",
+    }
+}
+
+impl Urgency {
+    pub const fn title(self) -> &'static str {
+        match self {
+            Self::Eol => "End of life",
+            Self::EolSoon => "End of life soon",
+            Self::Major => "Major",
+            Self::Minor => "Minor",
+            Self::Behind => "Behind previous environment",
+            Self::Patch => "Patch",
+        }
+    }
+}
+
+/// The query of `GET updates`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateQuery {
+    pub service: Option<String>,
+    pub app: Option<String>,
+    pub owner: Option<String>,
+    pub environment: Option<String>,
+    pub urgency: Option<Urgency>,
+}
+
+impl UpdateQuery {
+    pub fn accepts(&self, update: &Update) -> bool {
+        let is = |wanted: &Option<String>, own: Option<&String>| {
+            wanted.as_ref().is_none_or(|wanted| {
+                own.is_some_and(|own| own.to_lowercase() == wanted.trim().to_lowercase())
+            })
+        };
+        is(&self.service, Some(&update.service))
+            && is(&self.app, update.app.as_ref())
+            && is(&self.owner, update.owner.as_ref())
+            && is(&self.environment, Some(&update.environment))
+            && self.urgency.is_none_or(|urgency| urgency == update.urgency)
+    }
+}
+
+/// A task list to paste into a ticket. Names stay text, whatever characters they hold.
+pub fn markdown_checklist<'a>(updates: impl IntoIterator<Item = &'a Update>) -> String {
+    let escaped = |text: &str| -> String {
+        let is_markup = |letter: &char| "\\`*_[]<>&~|@#!$".contains(*letter);
+        text.chars().flat_map(|letter| [is_markup(&letter).then_some('\\'), Some(letter)]).flatten().collect()
+    };
+    let item = |update: &Update| {
+        let app = update.app.as_deref().filter(|_| update.split).map(|app| format!(" in {}", escaped(app)));
+        // A tag cannot hold a backtick.
+        let to = update.to.as_ref().map(|to| format!(" → `{to}`"));
+        let eol = update.eol.as_ref().map(|date| format!(", {date}"));
+        format!(
+            "- [ ] **{}**{} ({}): `{}`{} — {}{}\n",
+            escaped(&update.service),
+            app.unwrap_or_default(),
+            escaped(&update.environment),
+            update.running,
+            to.unwrap_or_default(),
+            update.urgency.title().to_lowercase(),
+            eol.unwrap_or_default(),
+        )
+    };
+    updates.into_iter().map(item).collect()
+}
+
+/// `GET acknowledgements`: those whose time has not run out. `DELETE acknowledgements/{id}` withdraws one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Acknowledgement {
+    pub id: u32,
+    pub service: String,
+    pub kind: AcknowledgementKind,
+    pub app: Option<String>,
+    pub environment: Option<String>,
+    /// It holds up to and including this version, and lapses when a newer one is the version to move to.
+    pub until_version: Option<String>,
+    pub until: Option<Timestamp>,
+    pub created_at: Timestamp,
+}
+
+/// The query of `GET acknowledgements`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AcknowledgementQuery {
+    pub service: Option<String>,
+}
+
+vocabulary! {
+    AcknowledgementKind {
+        /// New releases, and `upstream` drift.
+        Release = "release",
+        /// Drift of every kind.
+        Drift = "drift",
+    }
+}
+
+/// `POST acknowledgements`. It needs a version or a time; with both, it ends at whichever comes first.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewAcknowledgement {
+    pub service: String,
+    pub kind: AcknowledgementKind,
+    pub app: Option<String>,
+    pub environment: Option<String>,
+    pub until_version: Option<String>,
+    pub until: Option<Timestamp>,
+    /// In place of `until`, counted from now.
+    #[serde(rename = "for")]
+    pub duration: Option<Span>,
+}
