@@ -28,6 +28,14 @@ async fn an_unset_variable_is_named_and_never_taken_from_the_process() {
 }
 
 #[tokio::test]
+async fn a_variable_that_many_services_lack_is_named_once() {
+    let outcome =
+        read("services: {a: {image: 'a:$TAG'}, b: {image: $TAG}, c: {image: 'c:$TAG'}}", json!({})).await;
+    assert_eq!(outcome.noted(&["service a and 2 more: the image needs TAG"]).len(), 3);
+    assert_eq!(outcome.snapshot.unwrap().errors.len(), 1);
+}
+
+#[tokio::test]
 async fn a_file_reads_the_same_however_it_was_saved() {
     let utf16: Vec<u8> = format!("\u{feff}{WEB}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let windows = format!("\u{feff}{}", WEB.replace('\n', "\r\n")).into_bytes();
@@ -47,6 +55,7 @@ async fn what_is_no_compose_file_is_never_an_empty_project() {
         ("services: [web]", "not a Compose file"),
         ("services:\n  web: {image: a}\n  web: {image: b}", "duplicate"),
         ("services:\n\tweb: {image: a}", "line 2"),
+        ("services:\n  web:\n    image:\u{a0}a\n    scale: 1", "line 3 holds a no-break space"),
         (&broken, "not valid YAML"),
     ] {
         read(file, json!({})).await.failed(&["compose.yaml", cause]);
@@ -60,6 +69,7 @@ async fn a_service_at_fault_costs_only_itself() {
         ("{extends: absent}", "absent, which is not there"),
         ("{extends: {file: absent.yaml, service: x}}", "absent.yaml"),
         ("{image: 'a:${TAG'}", "never closed"),
+        ("{imgae: 'a:1'}", "neither image nor build"),
         ("{image: [a]}", "single value"),
     ] {
         let outcome = read(format!("services: {{bad: {service}, good: {{image: 'a:1'}}}}"), json!({})).await;

@@ -93,6 +93,20 @@ async fn without_list_aliases_the_latest_code_is_reported() {
 }
 
 #[tokio::test]
+async fn credentials_that_expire_midway_do_not_pass_for_a_missing_right() {
+    fn expired(call: &Call, path_end: &str) -> Option<Reply> {
+        call.path.ends_with(path_end).then(|| refusal(403, "ExpiredTokenException"))
+    }
+    let outcomes = [
+        collect(|call| expired(call, "shop-api")).await,
+        collect(|call| expired(call, "shop-api/aliases")).await,
+    ];
+    for outcome in outcomes {
+        assert_eq!(outcome.incomplete(&["ExpiredTokenException"]), ALL[2..]);
+    }
+}
+
+#[tokio::test]
 async fn a_missing_list_tags_is_named_however_aws_shows_it() {
     let in_the_reply = |call: &Call| {
         let error = json!({"TagsError": {"ErrorCode": "AccessDeniedException", "Message": "no"}});

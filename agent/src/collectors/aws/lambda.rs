@@ -15,7 +15,7 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until};
 
 use super::runtime::base_image;
-use super::sdk::{configure, plain, status_of};
+use super::sdk::{configure, is_forbidden, plain, status_of};
 use crate::Host;
 use crate::collectors::replicas::{Labels, Replicas, digest_of, unknown_image};
 use crate::collectors::{Collection, Collector, names, paging};
@@ -92,7 +92,7 @@ impl Lambda {
         // Without the right, tags can be left out in silence, which looks like having none.
         if let Some(arn) = sample.filter(|_| !any_tags)
             && let Err(error) = self.client.list_tags().resource(arn).send().await
-            && status_of(&error) == Some(403)
+            && is_forbidden(&error)
         {
             collection.notes.push(NO_TAGS.to_owned());
         }
@@ -162,7 +162,7 @@ impl Lambda {
         {
             Ok(details) => Ok(Lookup::Found(Box::new(details))),
             Err(error) if status_of(&error) == Some(404) => Ok(Lookup::Deleted),
-            Err(error) if status_of(&error) == Some(403) => {
+            Err(error) if is_forbidden(&error) => {
                 part.notes.push(NO_DETAILS.to_owned());
                 Ok(Lookup::Forbidden)
             }
@@ -176,14 +176,15 @@ impl Lambda {
         let page = |marker| async {
             self.pace().await;
             let page = self.client.list_aliases().function_name(name).set_marker(marker).send().await;
-            let page = page.inspect_err(|error| _ = refusal.set(status_of(error))).map_err(plain)?;
+            let page = page.inspect_err(|error| _ = refusal.set((status_of(error), is_forbidden(error))));
+            let page = page.map_err(plain)?;
             Ok((page.aliases.unwrap_or_default(), page.next_marker))
         };
         let listed = paging::list(&format!("aliases of {name}"), part, page).await;
-        match (listed, refusal.get().copied().flatten()) {
+        match (listed, refusal.get()) {
             (Ok(listed), _) => Ok(listed.is_whole.then_some(listed.items)),
-            (Err(_), Some(404)) => Ok(None),
-            (Err(_), Some(403)) => {
+            (Err(_), Some((Some(404), _))) => Ok(None),
+            (Err(_), Some((_, true))) => {
                 part.notes.push(NO_ALIASES.to_owned());
                 Ok(Some(Vec::new()))
             }

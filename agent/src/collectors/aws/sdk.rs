@@ -97,6 +97,11 @@ impl HttpConnector for Offline {
     }
 }
 
+/// Whether a policy forbids the call. Expired or unknown credentials get a 403 too, and say nothing of that.
+pub fn is_forbidden<E: ProvideErrorMetadata>(error: &SdkError<E>) -> bool {
+    status_of(error) == Some(403) && error.code().is_none_or(|code| code.contains("AccessDenied"))
+}
+
 pub fn status_of<E>(error: &SdkError<E>) -> Option<u16> {
     error.raw_response().map(|response| response.status().as_u16())
 }

@@ -6,6 +6,8 @@ mod source;
 mod variables;
 mod yaml;
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -79,10 +81,18 @@ impl Compose {
 
         let services = loader.services(&Project { files, anchor, variables, depth: 0 }).await?;
         let mut collection = loader.collection;
+        // One unset variable often concerns every service, and is said once.
+        let mut concerned: BTreeMap<String, Vec<&str>> = BTreeMap::new();
         for (service_name, service) in &services {
             if !service.is_broken && service.is_enabled(&profiles) && service.get("provider").is_none() {
-                add(&name, service_name, service, &mut collection);
+                let note = |problem| concerned.entry(problem).or_default().push(service_name);
+                add(&name, service_name, service, &mut collection, note);
             }
+        }
+        for (problem, services) in concerned {
+            let others = services.len() - 1;
+            let others = if others == 0 { String::new() } else { format!(" and {others} more") };
+            collection.notes.push(format!("service {}{others}: {problem}", services[0]));
         }
         Ok(collection)
     }
@@ -94,21 +104,26 @@ fn project_name(typed: &str) -> Option<String> {
     tidy(kept.trim_start_matches(['_', '-']))
 }
 
-fn add(project: &str, name: &str, service: &Service, collection: &mut Collection) {
-    let mut note = |problem: String| collection.notes.push(format!("service {name}: {problem}"));
+fn add(
+    project: &str,
+    name: &str,
+    service: &Service,
+    collection: &mut Collection,
+    mut note: impl FnMut(String),
+) {
     let Some(image) =
         service.get("image").filter(|image| !image.marked.is_empty() || service.get("build").is_none())
     else {
         // A service that is only built declares no version.
         if service.get("build").is_none() {
-            note("it has neither image nor build".to_owned());
+            collection.gaps.push(format!("service {name} is left out: it has neither image nor build"));
         }
         return;
     };
     match image.whole().map(str::parse::<ImageRef>) {
         Ok(Ok(_)) => {}
-        Ok(Err(error)) => note(format!("its image is not valid: {error}")),
-        Err(error) => note(format!("its image {error}")),
+        Ok(Err(error)) => note(format!("the image is not valid: {error}")),
+        Err(error) => note(format!("the image {error}")),
     }
     let mut replicas = Replicas::default();
     let image = tidy(&image.marked).unwrap_or_else(|| unknown_image("empty"));

@@ -35,8 +35,12 @@ pub fn parse(text: &str) -> Result<Vec<Node>> {
     };
     serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
         let reason = first_line(&error.to_string());
+        // It comes with text copied from a web page, and cannot be seen in an editor.
+        let invisible = text.lines().position(|line| line.contains('\u{a0}'));
+        let hint =
+            invisible.map(|index| format!("; line {} holds a no-break space", index + 1)).unwrap_or_default();
         anyhow!(
-            "it is not valid YAML: {}",
+            "it is not valid YAML: {}{hint}",
             reason.split(", set DuplicateKeyPolicy").next().unwrap_or(&reason)
         )
     })
