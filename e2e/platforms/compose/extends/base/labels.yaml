@@ -1,0 +1,2 @@
+services:
+  labelled: { labels: [team=a, tier=none] }

@@ -1,0 +1,2 @@
+services:
+  cache: { image: "redis:${VERSION}" }

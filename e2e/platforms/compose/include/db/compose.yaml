@@ -1,0 +1,3 @@
+name: ignored
+services:
+  db: { image: "postgres:${VERSION}-${TAG}" }

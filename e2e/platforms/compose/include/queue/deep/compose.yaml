@@ -1,0 +1,2 @@
+services:
+  queue: { image: "nats:${VERSION:-2.10}" }

@@ -1,0 +1,3 @@
+services:
+  appended: { profiles: [debug] }
+  freed: { profiles: !reset [] }

@@ -1,0 +1,35 @@
+import { cp, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import path from "node:path";
+
+import which from "which";
+
+import { run } from "./tools";
+
+export function docker(...args: string[]): Promise<string> {
+  return run("docker", args);
+}
+
+/** Makes images that only sleep, each with an id of its own. Nothing can be pulled. */
+export async function makeImages(...names: string[]): Promise<void> {
+  const folder = await mkdtemp(path.join(tmpdir(), "goliash-image-"));
+  await mkdir(path.join(folder, "bin"));
+  await cp(await which("busybox"), path.join(folder, "bin/busybox"), { dereference: true });
+  const archive = path.join(folder, "image.tar");
+  await run("tar", ["-cf", archive, "-C", folder, "bin"]);
+  // Process 1 ignores a signal that it does not trap, and every stop would wait ten seconds.
+  const command = JSON.stringify(["/bin/busybox", "sh", "-c", "trap exit TERM INT; /bin/busybox sleep 3600 & wait"]);
+  for (const name of names) await docker("import", "--change", `CMD ${command}`, archive, name);
+  await rm(folder, { recursive: true });
+}
+
+/** Starts one container of a Compose service that is named after its image, and gives its id. */
+export function startReplica(project: string, image: string): Promise<string> {
+  const service = image.split(":")[0] ?? image;
+  const labels = [
+    `com.docker.compose.project=${project}`,
+    `com.docker.compose.service=${service}`,
+    `goliash.service=${service}`,
+  ];
+  return docker("run", "--detach", "--network", "none", ...labels.flatMap((label) => ["--label", label]), image);
+}

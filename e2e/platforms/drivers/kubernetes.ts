@@ -1,0 +1,103 @@
+import { readFile, writeFile } from "node:fs/promises";
+
+import { type APIRequestContext, expect, request } from "@playwright/test";
+
+import { each, run, setting } from "./tools";
+
+export const DIGEST = `sha256:${"a".repeat(64)}`;
+
+interface Kubeconfig {
+  users: [{ user: { token: string } }];
+  clusters: [{ cluster: { server: string } }];
+}
+
+interface Pod {
+  metadata: { name: string; namespace: string };
+  spec: { containers: { name: string; image: string }[] };
+}
+
+export function kubectl(...args: string[]): Promise<string> {
+  return run("kubectl", args);
+}
+
+async function kubeconfig(): Promise<Kubeconfig> {
+  return JSON.parse(await readFile(setting("KUBECONFIG"), "utf8")) as Kubeconfig;
+}
+
+/** Writes a kubeconfig that signs in as the service account from deploy/. */
+export async function writeAgentKubeconfig(file: string): Promise<string> {
+  const config = await kubeconfig();
+  config.users[0].user.token = await kubectl("create", "token", "-n", "goliash", "goliash-agent");
+  await writeFile(file, JSON.stringify(config));
+  return file;
+}
+
+/** A pod template for `image`, which maps to the service that its repository is named after. */
+export function template(image: string, spec: object = {}): { metadata: { labels: object }; spec: object } {
+  const labels = { "goliash.service": image.split(":")[0] };
+  return { metadata: { labels }, spec: { containers: [{ name: "app", image }], ...spec } };
+}
+
+/** A Deployment, StatefulSet, DaemonSet or ReplicaSet that is named after its image. */
+export function controller(kind: string, image: string, spec: object = {}, podSpec: object = {}): object {
+  const pods = template(image, podSpec);
+  return {
+    apiVersion: "apps/v1",
+    kind,
+    metadata: { name: image.split(":")[0] },
+    spec: { selector: { matchLabels: pods.metadata.labels }, template: pods, ...spec },
+  };
+}
+
+/** A fresh namespace, in which the test plays the kubelet. */
+export class Namespace {
+  private constructor(
+    readonly name: string,
+    private readonly api: APIRequestContext,
+  ) {}
+
+  static async create(prefix: string): Promise<Namespace> {
+    const { users, clusters } = await kubeconfig();
+    const api = await request.newContext({
+      baseURL: clusters[0].cluster.server,
+      ignoreHTTPSErrors: true,
+      extraHTTPHeaders: { authorization: `Bearer ${users[0].user.token}` },
+    });
+    const namespace = new Namespace(`${prefix}-${Date.now()}`, api);
+    await kubectl("create", "namespace", namespace.name);
+    // No pod is admitted before the controller has made this.
+    await namespace.kubectl("wait", "--for=create", "--timeout=60s", "serviceaccount/default");
+    return namespace;
+  }
+
+  kubectl(...args: string[]): Promise<string> {
+    return kubectl("-n", this.name, ...args);
+  }
+
+  async apply(...items: object[]): Promise<void> {
+    const list = JSON.stringify({ apiVersion: "v1", kind: "List", items });
+    await run("kubectl", ["-n", this.name, "apply", "--validate=false", "-f", "-"], list);
+  }
+
+  /** Starts `count` pods of `image`, each as soon as its controller has made it. */
+  async start(image: string, count: number): Promise<void> {
+    const route = `/api/v1/namespaces/${this.name}/pods`;
+    let left = count;
+    const startPending = async (): Promise<number> => {
+      const listed = await this.api.get(route, { params: { fieldSelector: "status.phase=Pending" } });
+      const { items } = (await listed.json()) as { items: Pod[] };
+      const pods = items.filter((pod) => pod.spec.containers[0]?.image === image).slice(0, left);
+      await each(pods, async (pod) => {
+        const status = {
+          phase: "Running",
+          conditions: [{ type: "Ready", status: "True" }],
+          containerStatuses: [{ name: "app", image, imageID: `${image}@${DIGEST}`, ready: true, restartCount: 0 }],
+        };
+        const headers = { "content-type": "application/merge-patch+json" };
+        await expect(await this.api.patch(`${route}/${pod.metadata.name}/status`, { headers, data: { status } })).toBeOK();
+      });
+      return (left -= pods.length);
+    };
+    await expect.poll(startPending, { message: `pods of ${image} yet to start`, intervals: [100], timeout: 120_000 }).toBe(0);
+  }
+}

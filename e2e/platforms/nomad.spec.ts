@@ -1,0 +1,60 @@
+import { makeImages } from "./drivers/docker";
+import { deployFile, each, range, run, setting } from "./drivers/tools";
+import { expect, test } from "./estate";
+
+async function nomad<T>(route: string, body?: object): Promise<T> {
+  const response = await fetch(`${setting("NOMAD_ADDR")}/v1/${route}`, {
+    method: body ? "POST" : "GET",
+    headers: { "x-nomad-token": setting("NOMAD_TOKEN") },
+    body: JSON.stringify(body),
+  });
+  const text = await response.text();
+  if (!response.ok) throw new Error(`${route} answered ${response.status}: ${text}`);
+  return JSON.parse(text || "null") as T;
+}
+
+/** Registers a job that is named after its image. */
+function register(image: string, job: object, group: object = {}): Promise<unknown> {
+  const [ID, tag] = image.split(":");
+  const Config = { image: `${ID}:\${NOMAD_META_tag}`, network_mode: "none" };
+  const Tasks = [{ Name: "app", Driver: "docker", Config, Resources: { CPU: 20, MemoryMB: 32 }, LogConfig: { Disabled: true } }];
+  const TaskGroups = [{ Name: "main", Tasks, EphemeralDisk: { SizeMB: 110 }, ...group }];
+  return nomad("jobs", { Job: { ID, Meta: { "goliash.service": ID, tag }, TaskGroups, ...job } });
+}
+
+async function running(): Promise<number> {
+  const allocations = await nomad<{ ClientStatus: string }[]>("allocations?namespace=*");
+  return allocations.filter((allocation) => allocation.ClientStatus === "running").length;
+}
+
+test("allocations show their job version and runs fold into their parent, with the policy from deploy/", async ({ estate }) => {
+  await makeImages("billing:1.0", "billing:2.0", "export:1.0", "archive:1.0");
+  await nomad("namespace/finance", { Name: "finance" });
+  const parameterized = { Type: "batch", ParameterizedJob: {} };
+  // A list comes in pages of 200.
+  await each(range(205), (number) => register(`idle-${number}:1.0`, parameterized));
+  const canary = { Count: 2, Update: { Canary: 1, MinHealthyTime: 0, HealthCheck: "task_states" } };
+  await register("billing:1.0", { Namespace: "finance" }, canary);
+  await register("export:1.0", parameterized);
+  await register("archive:1.0", { Type: "batch", Periodic: { Enabled: true, SpecType: "cron", Spec: "0 0 29 2 *" } });
+  for (const route of ["export/dispatch", "export/dispatch", "archive/periodic/force"]) await nomad(`job/${route}`, {});
+  await expect.poll(running).toBe(5);
+  await register("billing:2.0", { Namespace: "finance" }, canary);
+  await expect.poll(running).toBe(6);
+
+  await run("nomad", ["acl", "policy", "apply", "goliash", deployFile("nomad/policy.hcl")]);
+  const token = await nomad<{ SecretID: string }>("acl/token", { Type: "client", Policies: ["goliash"] });
+  await estate.addTarget("nomad", "nomad", { address: setting("NOMAD_ADDR") });
+  await expect(estate.collect({ NOMAD_TOKEN: "" })).rejects.toThrow("1 of 1 targets failed");
+  expect(await estate.status("nomad")).toMatch(/^failing: .*403.*list-jobs and read-job/);
+
+  await estate.collect({ NOMAD_TOKEN: token.SecretID });
+  expect(await estate.status("nomad")).toBe("ok");
+  expect(await estate.cells()).toEqual({
+    "billing prod": "1.0 x2, 2.0 x1",
+    "export prod": "1.0 x2",
+    "archive prod": "1.0 x1",
+    ...Object.fromEntries(range(205).map((number) => [`idle-${number} prod`, "1.0 x0"])),
+  });
+  expect((await estate.inventory()).filter((row) => row.workload.startsWith("export"))).toMatchObject([{ kind: "cronjob" }]);
+});
