@@ -326,5 +326,13 @@ pub fn programs() -> Vec<Program> {
             ("mailpit", "axllent/mailpit", Listed(&["v1.21.8", "v1.27.4"]), 1, Unmapped),
         ],
     );
+    // Named as Dokploy would.
+    add("helpdesk-app-x7k2qp", "team-support", OFFICE, &[("helpdesk", "", Counting(0, 6), 2, Plain)]);
+    add(
+        "helpdesk-db-wruzyw",
+        "team-support",
+        OFFICE,
+        &[("mariadb", "mariadb", Listed(&["11.4.4", "11.4.8"]), 1, Plain)],
+    );
     programs
 }

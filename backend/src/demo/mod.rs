@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 use uuid::Uuid;
 
+use crate::VERSION;
 use crate::app::App;
 use crate::client::{Client, item};
 use crate::jobs::watch;
@@ -58,6 +59,13 @@ impl Demo {
         clock.set(start);
         let (schedule, deploys) = Schedule::new(start, end);
         let mut demo = Self { app: Arc::clone(app), schedule, feeds: configure(&api, start).await? };
+        for (feed, site) in demo.feeds.iter().zip(&SITES) {
+            let (version, hostname) = (Some(VERSION.to_owned()), Some(format!("{}.example", site.agent)));
+            app.heard_from(feed.agent, |_, contact| {
+                (contact.version, contact.hostname) = (version, hostname)
+            })
+            .await?;
+        }
         demo.report(start, |_| true).await?;
 
         let (mut deploys, mut now) = (deploys.into_iter().peekable(), start);

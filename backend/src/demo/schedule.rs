@@ -82,15 +82,14 @@ impl Schedule {
             Tags::Listed(tags) => tags.len() - 1,
             Tags::Counting(..) | Tags::Commits => self.random.random_range(12..26),
         };
-        // Most have settled by now, and a few are on their way through the environments.
-        let is_in_flight =
-            mark == Trait::Plain && !matches!(tags, Tags::Listed(_)) && self.random.random_bool(0.15);
-        let last = end - if is_in_flight { Span::hours(9) } else { SETTLED };
+        // Some of the company's own last releases are still on their way through the environments.
+        let is_recent = mark == Trait::Plain && !matches!(tags, Tags::Listed(_));
+        let last = end - if is_recent { Span::hours(self.random.random_range(8..200)) } else { SETTLED };
         let stride = (last - start).as_seconds() / count.max(1) as i64;
         let mut deploys = Vec::new();
         for number in 1..=count {
             let (release, early) = (self.release(pipeline), self.random.random_range(0..stride / 3));
-            let early = if number == count && is_in_flight { 0 } else { early };
+            let early = if number == count && is_recent { 0 } else { early };
             let mut at = start + Span::seconds(stride * number as i64 - early);
             for (slot, (_, environment)) in places.iter().enumerate() {
                 let minutes = match slot.checked_sub(1).map(|before| places[before].1) {

@@ -6,7 +6,9 @@ use goliash_shared::api::{InventoryQuery, InventoryRow};
 use goliash_shared::image::ImageRef;
 
 use super::Lens;
-use crate::estate::{ImageView, Run, Sighting, same_name};
+use crate::decide::names;
+use crate::estate::{Estate, ImageView, Run, Sighting, same_name};
+use crate::refusal::Refusal;
 
 pub const CSV_HEADER: [&str; 14] = [
     "environment",
@@ -24,6 +26,21 @@ pub const CSV_HEADER: [&str; 14] = [
     "first_seen",
     "stale",
 ];
+
+/// A mistyped environment or target would give an export that looks like proof that nothing ran there.
+pub fn check_places(estate: &Estate, query: &InventoryQuery) -> Result<(), Refusal> {
+    if let Some(name) = &query.environment
+        && !estate.config.environments.values().any(|known| same_name(&known.name, name))
+    {
+        names::environment(estate, name).map_err(|refusal| refusal.in_field("environment"))?;
+    }
+    if let Some(name) = &query.target
+        && !estate.targets.iter().any(|(id, known)| same_name(&known.name, name) || name.parse() == Ok(*id))
+    {
+        return Err(Refusal::no_such("target", name).in_field("target"));
+    }
+    Ok(())
+}
 
 /// The page of rows that `query` asks for, and how many match in all.
 pub fn rows(lens: &Lens<'_>, query: &InventoryQuery) -> (Vec<InventoryRow>, usize) {

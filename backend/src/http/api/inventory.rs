@@ -19,8 +19,11 @@ const ROWS_PER_CHUNK: usize = 500;
 
 pub async fn list(State(app): Shared, Query(query): Query<InventoryQuery>) -> Answer<Response> {
     let (moment, format) = (app.moment("at", query.at)?, query.format);
-    let ((rows, total), link) =
-        app.read_at(moment, move |lens| (inventory::rows(lens, &query), lens.estate.link)).await?;
+    let read = app.read_at(moment, move |lens| {
+        inventory::check_places(lens.estate, &query)
+            .map(|()| (inventory::rows(lens, &query), lens.estate.link))
+    });
+    let ((rows, total), link) = read.await??;
     let hash = hex::encode(link.hash);
     let shown = Timestamp::from_seconds(moment.min(app.now()).seconds()).to_string().replace(['-', ':'], "");
     let disposition =
