@@ -1,0 +1,42 @@
+//! The demo estate.
+
+use std::collections::BTreeSet;
+
+use goliash::demo::Demo;
+use goliash::settings::{AllowedRegistries, Settings};
+use goliash_shared::time::Span;
+use serde_json::json;
+
+use crate::harness::*;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
+    let allowed_registries = AllowedRegistries::parse(Demo::ALLOWED_REGISTRIES);
+    let world = World::empty(Settings { allowed_registries, ..Settings::default() }).await;
+    // Its log starts 400 days before the clock, which must not be before the events that the harness wrote.
+    let end = world.wait("400d");
+    Demo::generate(&world.app).await.unwrap();
+    world.set_clock(end);
+
+    let distinct =
+        async |route: &str, field: &str| world.rows(route, field).await.into_iter().collect::<BTreeSet<_>>();
+    assert!((38..=48).contains(&distinct("services", "name").await.len()));
+    assert!((10..=12).contains(&distinct("applications", "name").await.len()));
+    assert_eq!(distinct("targets", "platform").await.len(), 7);
+    assert_eq!(distinct("services", "state").await.len(), 4);
+    assert_eq!(distinct("hygiene", "kind").await.len(), 4);
+    assert!(
+        distinct("drifts", "kind")
+            .await
+            .is_superset(&["declared", "env", "inconsistent"].map(str::to_owned).into())
+    );
+    assert!(
+        !distinct("inbox", "id").await.is_empty()
+            && !distinct("events?since=1d&type=version_changed", "id").await.is_empty()
+    );
+    for days in [1, 100, 399] {
+        let past = world.matrix_at(end - Span::days(days)).await;
+        assert!(past.len() > 35 && !past.concat().contains("[stale]"), "{past:?}");
+    }
+    assert!(world.call("POST", "rebuild", json!({"verify": true})).await.text.contains("\"identical\":true"));
+}

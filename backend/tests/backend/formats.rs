@@ -1,0 +1,165 @@
+//! Stored types are frozen. A line of `golden/events.hex` never changes; a new variant adds one at the end.
+
+use std::collections::BTreeSet;
+
+use goliash::estate::{Estate, FOLD_VERSION};
+use goliash::log::event::*;
+use goliash::log::{Link, SealedRecord};
+use goliash_shared::time::Span;
+use sha2::{Digest as _, Sha256};
+use uuid::Uuid;
+
+use crate::harness::T0;
+
+const GOLDEN: &str = include_str!("golden/events.hex");
+
+/// Every variant, nested ones too, in an order that folds.
+fn specimens() -> Vec<Event> {
+    let (agent, target, own) = (Uuid::from_u128(1), Uuid::from_u128(2), str::to_owned);
+    let container = |name: &str, tag: Option<&str>, digest: Option<Digest>, form| Container {
+        name: own(name),
+        image: Image { repository: format!("ghcr.io/acme/{name}"), tag: tag.map(own), digest, form },
+        running: 3,
+    };
+    let put = |name: &str, containers| {
+        let labels = vec![(own("goliash.service"), own(name))];
+        let (id, kind, namespace) = (own(name), own("deployment"), Some(own("shop")));
+        WorkloadChange::Put(Workload {
+            id,
+            kind,
+            name: own(name),
+            namespace,
+            labels,
+            desired_replicas: Some(3),
+            containers,
+        })
+    };
+    let snapshot = |minutes, complete, changes| Event::SnapshotChanged {
+        target,
+        collected_at: T0 + Span::minutes(minutes),
+        complete,
+        changes,
+    };
+    let definition = TargetDefinition {
+        name: own("eu"),
+        platform: own("kubernetes"),
+        environment: 1,
+        agent: Some(agent),
+        poll_interval_seconds: 300,
+        settings: own("{}"),
+    };
+    let revised = vec![
+        ContainerChange::Kept { index: 0, running: 1 },
+        ContainerChange::New(container("api", Some("1.1"), None, ImageForm::Tagged)),
+    ];
+    vec![
+        Event::EnvironmentSet { id: 1, name: own("prod"), position: -10 },
+        Event::AgentCreated { id: agent, name: own("scout") },
+        Event::TargetSet { id: target, definition },
+        snapshot(
+            0,
+            true,
+            vec![
+                put(
+                    "api",
+                    vec![container("api", Some("1.0"), Some(Digest::Sha256([7; 32])), ImageForm::Tagged)],
+                ),
+                put(
+                    "pin",
+                    vec![container("pin", None, Some(Digest::Other("sha512:00".into())), ImageForm::Pinned)],
+                ),
+                put("odd", vec![container("odd", None, None, ImageForm::Unreadable)]),
+            ],
+        ),
+        Event::ReportingGap {
+            target,
+            stale_from: T0 + Span::minutes(15),
+            resumed_at: T0 + Span::minutes(20),
+        },
+        snapshot(
+            20,
+            false,
+            vec![
+                WorkloadChange::Revised { id: own("api"), desired_replicas: None, containers: revised },
+                WorkloadChange::Removed { id: own("odd") },
+                WorkloadChange::Missed { id: own("pin"), stale_from: T0 + Span::minutes(15) },
+            ],
+        ),
+        Event::RuleAdded {
+            id: 1,
+            kind: own("image_repo"),
+            pattern: own(".*"),
+            service: Some(own("all")),
+            priority: 100,
+        },
+        Event::RuleDeleted { id: 1 },
+        Event::AppLabelSet { key: Some(own("example.com/app")) },
+        Event::ServiceOwnerSet { service: own("api"), owner: Some(own("team")) },
+        Event::ServiceDriftDelaysSet { service: own("api"), delays: vec![(own("env"), 60)] },
+        Event::ServiceDeleted { service: own("odd") },
+        Event::DriftOpened {
+            id: 1,
+            service: own("api"),
+            app: Some(own("shop")),
+            environment: 1,
+            kind: own("env"),
+            since: T0,
+        },
+        Event::DriftAnnounced { id: 1, running: own("1.0"), other: Some(own("1.1")) },
+        Event::DriftClosed { id: 1, running: Some(own("1.1")) },
+        Event::AgentFellSilent { id: agent },
+        Event::AgentReturned { id: agent },
+        Event::TargetFellSilent { id: target },
+        Event::TargetReturned { id: target },
+        Event::TargetDeleted { id: target },
+        Event::AgentDeleted { id: agent },
+        Event::EnvironmentDeleted { id: 1 },
+    ]
+}
+
+/// Each specimen as a link in one chain.
+fn sealed() -> Vec<SealedRecord> {
+    let mut link = Link::default();
+    let seal = |event: &Event| {
+        let record;
+        (record, link) =
+            SealedRecord::seal(link, T0 + Span::hours(link.position.cast_signed()), "cli", event);
+        record
+    };
+    specimens().iter().map(seal).collect()
+}
+
+#[test]
+fn every_event_keeps_its_bytes_and_its_hash() {
+    let line =
+        |record: &SealedRecord| format!("{} {}\n", hex::encode(&record.hash), hex::encode(&record.body));
+    let lines: String = sealed().iter().map(line).collect();
+    assert!(lines == GOLDEN.replace('\r', ""), "the stored form is now:\n{lines}");
+}
+
+#[test]
+fn every_variant_has_golden_bytes() {
+    let covered: BTreeSet<u8> = sealed().iter().map(|record| record.body[0]).collect();
+    // A known variant with no fields runs out of bytes; an unknown one fails otherwise.
+    let is_known = |index: &u8| {
+        matches!(
+            postcard::from_bytes::<Event>(&[*index]),
+            Ok(_) | Err(postcard::Error::DeserializeUnexpectedEnd)
+        )
+    };
+    assert_eq!(covered, (0..128).filter(is_known).collect());
+}
+
+#[test]
+fn the_fold_s_result_changes_only_with_its_version() {
+    let mut estate = Estate::default();
+    for record in sealed() {
+        estate.apply(&record.open(estate.link).unwrap()).unwrap();
+    }
+    let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
+    assert_eq!(
+        (FOLD_VERSION, fingerprint.as_str()),
+        (1, "18eab90649aba71d"),
+        "if the fold changed since a release, raise FOLD_VERSION"
+    );
+}

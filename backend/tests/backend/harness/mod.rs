@@ -1,0 +1,9 @@
+mod database;
+mod process;
+mod workload;
+mod world;
+
+pub use database::Scratch;
+pub use process::{Server, goliash};
+pub use workload::{Built, digest, service, workload};
+pub use world::{Reply, T0, World, text, time};

@@ -1,0 +1,36 @@
+use std::process::Stdio;
+
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+
+use super::Scratch;
+
+/// The real binary, with nothing in its environment but the database. Arguments are split at spaces.
+pub fn goliash(scratch: &Scratch, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_goliash"));
+    command.args(arguments.split_whitespace()).current_dir(scratch.folder.path()).kill_on_drop(true);
+    command.env_clear().env("GOLIASH_OFFLINE", "true").env("GOLIASH_DATABASE_URL", &scratch.location);
+    command
+}
+
+pub struct Server {
+    pub url: String,
+    /// What it logged before it listened.
+    pub log: String,
+    pub child: Child,
+}
+
+impl Server {
+    pub async fn start(scratch: &Scratch) -> Self {
+        let mut child = goliash(scratch, "serve -listen 127.0.0.1:0").stderr(Stdio::piped()).spawn().unwrap();
+        let (mut lines, mut log) = (BufReader::new(child.stderr.take().unwrap()).lines(), String::new());
+        while let Some(line) = lines.next_line().await.unwrap() {
+            if let Some((_, url)) = line.split_once("listening on ") {
+                tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+                return Self { url: url.to_owned(), log, child };
+            }
+            log += &(line + "\n");
+        }
+        panic!("the server ended: {log}");
+    }
+}

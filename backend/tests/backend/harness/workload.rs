@@ -1,0 +1,47 @@
+use serde::Serialize;
+use serde_json::{Value, json};
+
+/// A workload as an agent would send it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Built(pub Value);
+
+/// A deployment with one container of its own name, and no labels.
+pub fn workload(name: &str, image: &str, running: u32) -> Built {
+    Built(json!({"id": name, "kind": "deployment", "name": name, "labels": {}, "containers": []}))
+        .with(name, image, running)
+}
+
+/// The same, mapped by a label, with an image from `ghcr.io/acme`.
+pub fn service(name: &str, tag: &str, running: u32) -> Built {
+    workload(name, &format!("ghcr.io/acme/{name}:{tag}"), running).label("goliash.service", name)
+}
+
+pub fn digest(seed: u8) -> String {
+    format!("sha256:{}", hex::encode([seed; 32]))
+}
+
+impl Built {
+    pub fn with(mut self, container: &str, image: &str, running: u32) -> Self {
+        self.0["containers"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({"name": container, "image": image, "running": running}));
+        self
+    }
+
+    /// For the container added last.
+    pub fn digest(mut self, seed: u8) -> Self {
+        self.0["containers"].as_array_mut().unwrap().last_mut().unwrap()["digest"] = digest(seed).into();
+        self
+    }
+
+    pub fn label(mut self, key: &str, value: &str) -> Self {
+        self.0["labels"][key] = value.into();
+        self
+    }
+
+    pub fn set(mut self, field: &str, value: &str) -> Self {
+        self.0[field] = value.into();
+        self
+    }
+}
