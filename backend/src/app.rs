@@ -17,6 +17,7 @@ use crate::log::event::Event;
 use crate::refusal::Refusal;
 use crate::settings::Settings;
 use crate::store::{Contact, Database, Row, State, Store, StoreError};
+use crate::upstream::PlanCache;
 use crate::views::{Board, Lens};
 
 /// The actor of events that the server itself decides on.
@@ -29,6 +30,7 @@ pub struct App {
     pub stopping: CancellationToken,
     /// The hash of the link that `try` and `demo` print. It is never stored, so it ends with the process.
     pub local_link: OnceLock<String>,
+    pub(crate) plan: PlanCache,
     ingest: Ingest,
     board: Mutex<Option<Arc<Board>>>,
 }
@@ -42,6 +44,7 @@ impl App {
             settings,
             stopping: CancellationToken::new(),
             local_link: OnceLock::new(),
+            plan: PlanCache::default(),
             board: Mutex::new(None),
         }))
     }

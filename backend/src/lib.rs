@@ -22,6 +22,7 @@ mod mapping;
 mod refusal;
 pub mod settings;
 pub mod store;
+pub mod upstream;
 mod views;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
+use goliash_agent::Host;
 use goliash_agent::process::setting;
 use goliash_shared::time::Span;
 use url::Url;
 
+use crate::upstream::Outside;
 pub use crate::views::hygiene::AllowedRegistries;
 
 #[derive(Debug, Clone)]
@@ -15,6 +17,7 @@ pub struct Settings {
     pub public_url: Option<String>,
     pub allowed_registries: AllowedRegistries,
     pub retention_days: u32,
+    pub outside: Outside,
     /// A bundle to serve in place of the embedded one, for working on the UI.
     pub ui_dir: Option<PathBuf>,
 }
@@ -25,6 +28,7 @@ impl Default for Settings {
             public_url: None,
             allowed_registries: AllowedRegistries::default(),
             retention_days: 400,
+            outside: Outside::default(),
             ui_dir: None,
         }
     }
@@ -43,6 +47,7 @@ impl Settings {
             public_url: public_url.transpose()?,
             allowed_registries: AllowedRegistries::parse(&setting("ALLOWED_REGISTRIES")?.unwrap_or_default()),
             retention_days: retention_days.transpose()?.unwrap_or(Self::default().retention_days),
+            outside: Outside::new(Host::from_env()?),
             ui_dir: setting("UI_DIR")?.map(PathBuf::from),
         })
     }

@@ -9,6 +9,7 @@ use reqwest::{RequestBuilder, StatusCode};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::fetch::{self, REQUEST_TIMEOUT, Reply};
+use crate::process::now;
 
 /// A longer wait ends the check, which is better than holding up whoever asked for it.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
@@ -72,7 +73,8 @@ impl Pace {
 
 /// `Retry-After`, as seconds or as a date, or else the end of an exhausted quota.
 pub fn asked_pause(reply: &Reply) -> Option<Duration> {
-    let until = |end: SystemTime| end.duration_since(SystemTime::now()).unwrap_or_default();
+    let now = SystemTime::UNIX_EPOCH + Duration::from_micros(now().micros().unsigned_abs());
+    let until = |end: SystemTime| end.duration_since(now).unwrap_or_default();
     if let Some(text) = header(reply, RETRY_AFTER.as_str()) {
         return text
             .parse()

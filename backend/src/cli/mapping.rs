@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::configuration::{Name, delete};
 use super::output::{self, Output, optional};
+use super::upstream::PolicyFlags;
 use crate::client::{Client, item};
 
 #[derive(Args)]
@@ -83,6 +84,8 @@ pub enum ServiceCommand {
         /// How long drift stays open before it is announced, such as env=3d,inconsistent=1h; empty for the defaults
         #[arg(long, value_name = "KIND=DURATION,…")]
         drift_alert_after: Option<String>,
+        #[command(flatten)]
+        policy: Box<PolicyFlags>,
     },
     /// Delete a service that runs nowhere, with its rules; its history stays
     Delete(Name),
@@ -205,9 +208,10 @@ impl ServiceCommand {
                     ]
                 })
             }
-            Self::Set { name, owner, drift_alert_after } => {
+            Self::Set { name, owner, drift_alert_after, policy } => {
                 let delays = drift_alert_after.as_deref().map(delays).transpose()?;
-                let change = json!({"owner": owner, "version_policy": {"drift_alert_after": delays}});
+                let mut change = json!({"owner": owner, "version_policy": {"drift_alert_after": delays}});
+                policy.add_to(&mut change)?;
                 out.done(api.patch(&item("services", &name), change).await?, |one: Service| {
                     format!("Saved the service {}.", one.name)
                 })

@@ -8,6 +8,8 @@ mod output;
 mod rebuild;
 mod reports;
 mod server;
+mod updates;
+mod upstream;
 
 use std::process::ExitCode;
 
@@ -72,6 +74,16 @@ enum Call {
     Diff(diff::Flags),
     /// List open drift
     Drift,
+    /// List what to upgrade, most urgent first
+    Updates(updates::UpdateFlags),
+    /// Put off a release or a drift
+    Ack(updates::Ack),
+    /// Check upstream now, and wait for the result
+    Check(upstream::CheckFlags),
+    /// Say why a service is mapped so, and why each newer-looking tag was offered or not
+    Explain(upstream::ExplainFlags),
+    /// List a service's releases, with their dates and notes
+    Releases(upstream::ReleaseFlags),
     /// List images that are hard to know or to trust
     Hygiene,
     /// List applications, and where their names come from
@@ -140,6 +152,11 @@ impl Call {
             Self::Events(flags) => reports::events(api, out, flags).await,
             Self::Diff(flags) => diff::run(api, out, flags).await,
             Self::Drift => reports::drift(api, out).await,
+            Self::Updates(flags) => updates::list(api, out, flags).await,
+            Self::Ack(command) => command.run(api, out).await,
+            Self::Check(flags) => upstream::check(api, out, flags).await,
+            Self::Explain(flags) => upstream::explain(api, out, flags).await,
+            Self::Releases(flags) => upstream::releases(api, out, flags).await,
             Self::Hygiene => reports::hygiene(api, out).await,
             Self::Apps => reports::applications(api, out).await,
             Self::Inbox(command) => command.run(api, out).await,

@@ -119,8 +119,8 @@ pub async fn matrix(api: &Client, out: Output, flags: MatrixFlags) -> Result<()>
 
 fn cell_text(cell: &Cell) -> String {
     let versions = cell.versions.iter().map(|version| match cell.from_declared {
-        true => version.label().to_owned(),
-        false => format!("{} ×{}", version.label(), version.running),
+        true => version.shown(),
+        false => format!("{} ×{}", version.shown(), version.running),
     });
     let marks = [(cell.stale, STALE_BADGE), (cell.from_declared, DECLARED_ONLY_BADGE)];
     let marks = marks.into_iter().filter(|(applies, _)| *applies).map(|(_, badge)| badge.to_owned());

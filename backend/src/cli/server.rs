@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use axum::serve::ListenerExt;
 use clap::Args;
 use goliash_agent::process::{setting, shutdown_signal};
@@ -42,6 +42,9 @@ pub struct Serve {
     /// Where people and agents reach the server [default: GOLIASH_PUBLIC_URL]
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
+    /// The time between two checks of a repository [default: GOLIASH_UPSTREAM_INTERVAL, else 1h]
+    #[arg(long, value_name = "DURATION")]
+    upstream_interval: Option<String>,
 }
 
 #[derive(Args)]
@@ -63,6 +66,11 @@ pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
     if let Some(url) = flags.public_url {
         settings.public_url = Some(web_address(&url).context("public-url")?);
     }
+    if let Some(typed) = flags.upstream_interval.or(setting("UPSTREAM_INTERVAL")?) {
+        settings.outside.interval = typed.parse().context("upstream-interval")?;
+        ensure!(settings.outside.interval.as_seconds() > 0, "upstream-interval: it must be longer than 0s");
+    }
+    settings.outside.validate()?;
     let everywhere = SocketAddr::new(Ipv4Addr::UNSPECIFIED.into(), DEFAULT_PORT);
     let listener = listen(address(flags.listen, everywhere.ip())?.unwrap_or(everywhere)).await?;
     let app = App::open(open_database(database, Upgrade::Migrate).await?, settings, Clock::default()).await?;
@@ -109,7 +117,12 @@ pub async fn demo(database: Option<String>, flags: Loopback) -> Result<()> {
         (flags.listener().await?, tempfile::Builder::new().prefix("goliash-demo-").tempdir()?);
     let file = folder.path().join("demo.db").display().to_string();
     let allowed_registries = AllowedRegistries::parse(Demo::ALLOWED_REGISTRIES);
-    let settings = Settings { allowed_registries, public_url: None, ..Settings::from_env()? };
+    let settings = Settings {
+        allowed_registries,
+        public_url: None,
+        outside: Default::default(),
+        ..Settings::from_env()?
+    };
     let app = App::open(Database::open(&file, Upgrade::Migrate).await?, settings, Clock::default()).await?;
     eprintln!("Generating an estate with 400 days of history. For other commands, add: -database {file}");
     let demo = tokio::select! {

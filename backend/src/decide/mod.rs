@@ -1,9 +1,11 @@
 //! Decisions: the state and a request give events or a refusal. Nothing here does I/O or reads a clock.
 
+pub mod acknowledgements;
 pub mod agents;
 pub mod environments;
 pub mod names;
 pub mod normalise;
+pub mod policy;
 pub mod rules;
 pub mod services;
 pub mod settings;

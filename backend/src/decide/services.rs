@@ -2,9 +2,10 @@
 
 use goliash_shared::api::{ServiceChange, WorkspaceChange};
 
-use super::names;
+use super::{names, policy};
 use crate::estate::{Estate, PRESENT, same_name};
 use crate::log::event::Event;
+use crate::log::upstream::UpstreamEvent;
 use crate::refusal::Refusal;
 
 pub fn change(estate: &Estate, name: &str, change: &ServiceChange) -> Result<Vec<Event>, Refusal> {
@@ -18,6 +19,10 @@ pub fn change(estate: &Estate, name: &str, change: &ServiceChange) -> Result<Vec
     if let Some(delays) = delays.filter(|delays| **delays != current.drift_delays) {
         let delays = delays.iter().map(|(kind, delay)| (kind.to_string(), delay.as_seconds())).collect();
         events.push(Event::ServiceDriftDelaysSet { service: current.name.clone(), delays });
+    }
+    let policy = policy::changed(&current.policy, change)?.definition;
+    if policy != current.policy.definition {
+        events.push(Event::Upstream(UpstreamEvent::PolicySet { service: current.name.clone(), policy }));
     }
     Ok(events)
 }

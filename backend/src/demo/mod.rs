@@ -1,6 +1,7 @@
 //! A generated estate, configured through the API and fed through the same ingest as a real one.
 
 mod catalog;
+mod published;
 mod schedule;
 mod workloads;
 
@@ -79,8 +80,12 @@ impl Demo {
             demo.report(now, |_| true).await?;
             watch::tick(app, start).await?;
         }
+        published::tags(app, &demo.schedule.pipelines, false).await?;
+        published::the_rest(app, &demo.schedule.pipelines).await?;
+        watch::tick(app, start).await?;
         clock.set(end);
         demo.report(end, is_reporting).await?;
+        published::tags(app, &demo.schedule.pipelines, true).await?;
         for site in &SITES {
             let change = json!({"poll_interval_seconds": DEFAULT_POLL_INTERVAL_SECONDS});
             api.patch::<Value>(&item("targets", site.name), change).await?;
@@ -98,6 +103,7 @@ impl Demo {
             let (site, environment) = program.places[slot];
             let total = workloads::replicas(program, environment);
             sleep(BETWEEN_ROLLOUTS).await;
+            published::tags(&self.app, &self.schedule.pipelines, true).await?;
             for running in 1..total {
                 self.schedule.pipelines[pipeline].slots[slot].incoming = Some((release, running));
                 self.report(self.app.now(), |other| other == site).await?;

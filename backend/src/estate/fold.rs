@@ -75,6 +75,7 @@ impl Estate {
             }
             Event::ServiceDeleted { service } => {
                 let service = self.named_service(service);
+                self.forget_upstream(service);
                 let service = self.touch(service);
                 (service.deleted, service.owner, service.drift_delays) = (true, None, Default::default());
             }
@@ -96,6 +97,7 @@ impl Estate {
                 self.remember(at, 0, Happening::DriftDetected { drift: *id });
             }
             Event::DriftClosed { id, running } => self.close_drift(*id, running.clone(), at)?,
+            Event::Upstream(event) => self.apply_upstream(event, at)?,
             Event::AgentFellSilent { id } => {
                 let (index, agent) = self.agent(*id)?;
                 agent.silent = true;
@@ -223,7 +225,7 @@ impl Estate {
         self.targets.get_index_of(&id).ok_or_else(|| Fault::unknown("target", id))
     }
 
-    fn known_environment(&self, id: EnvironmentId) -> Result<EnvironmentId, Fault> {
+    pub(super) fn known_environment(&self, id: EnvironmentId) -> Result<EnvironmentId, Fault> {
         self.config
             .environments
             .contains_key(&id)
@@ -232,7 +234,7 @@ impl Estate {
     }
 
     /// An earlier fold may have known a service that this one would not have created, so none is refused.
-    fn named_service(&mut self, name: &str) -> ServiceId {
+    pub(super) fn named_service(&mut self, name: &str) -> ServiceId {
         self.service_id(name).unwrap_or_else(|| self.ensure_service(name))
     }
 

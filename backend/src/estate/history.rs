@@ -16,6 +16,9 @@ pub struct Entry {
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub enum Happening {
+    NewRelease {
+        release: usize,
+    },
     Deployed {
         workload: WorkloadId,
         to: ImageId,

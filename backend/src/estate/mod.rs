@@ -10,6 +10,7 @@ mod history;
 mod observe;
 mod placement;
 mod sighting;
+mod upstream;
 mod versions;
 mod workload;
 
@@ -26,6 +27,7 @@ pub use catalog::{Catalog, ImageId, ImageView, Name};
 pub use config::{Config, Environment, EnvironmentId, Epoch, Timeline, same_name};
 pub use history::{Entry, Happening};
 pub use sighting::Sighting;
+pub use upstream::{Offer, Policy, Repository, Upstreams};
 pub use versions::{Tally, Version, VersionCount};
 pub use workload::{App, Gap, Placement, Profile, Revision, Run, Workload, WorkloadId};
 
@@ -53,6 +55,7 @@ pub struct Estate {
     pub services: IndexMap<String, Service>,
     pub workloads: Vec<Workload>,
     pub drifts: BTreeMap<u32, DriftRecord>,
+    pub upstreams: Upstreams,
     /// Oldest first.
     pub history: Vec<Entry>,
 }
@@ -113,6 +116,7 @@ pub struct Service {
     pub name: String,
     pub deleted: bool,
     pub owner: Option<String>,
+    pub policy: Policy,
     pub drift_delays: BTreeMap<DriftKind, Span>,
     /// Every workload that was ever mapped to it, sorted.
     pub members: Vec<WorkloadId>,

@@ -95,6 +95,7 @@ impl Estate {
             name: name.trim().to_owned(),
             deleted: false,
             owner: None,
+            policy: Default::default(),
             drift_delays: Default::default(),
             members: Vec::new(),
             open_drifts: Vec::new(),

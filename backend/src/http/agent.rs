@@ -1,12 +1,14 @@
 //! The agent protocol.
 
+use std::sync::Arc;
+
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use axum::{Extension, Json};
 use goliash_shared::protocol::{
-    Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, Snapshot,
-    SnapshotReceipt,
+    Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults,
+    Snapshot, SnapshotReceipt,
 };
 use uuid::Uuid;
 
@@ -18,6 +20,7 @@ use crate::decide::agents;
 use crate::decide::normalise::shortened;
 use crate::encoded::Encoded;
 use crate::log::SealedRecord;
+use crate::upstream;
 use crate::views::configuration::assignments;
 
 pub async fn register(
@@ -62,12 +65,22 @@ pub async fn heartbeat(
     Ok(Json(HeartbeatReply { config_etag: encoded_config(&app, agent).await?.etag }))
 }
 
-async fn encoded_config(app: &App, agent: Uuid) -> Answer<Encoded> {
-    app.store.catch_up().await?;
-    let targets = assignments(&app.store.state(), agent);
+pub async fn registry_results(
+    State(app): Shared,
+    Extension(Caller(agent)): Extension<Caller>,
+    Delivery(results): Delivery<RegistryResults>,
+) -> Answer<StatusCode> {
+    upstream::from_agent(&app, agent, results).await?;
+    Ok(StatusCode::ACCEPTED)
+}
+
+async fn encoded_config(app: &Arc<App>, agent: Uuid) -> Answer<Encoded> {
+    let reader = Arc::clone(app);
+    let registries = app.read(move |lens| upstream::status::checks_for(&reader, lens, agent)).await??;
     Ok(Encoded::json(&Config {
-        targets,
+        targets: assignments(&app.store.state(), agent),
         heartbeat_interval_seconds: HEARTBEAT_INTERVAL_SECONDS,
-        ..Config::default()
+        registries,
+        registry_check_interval_seconds: app.settings.outside.interval.as_seconds().try_into().ok(),
     }))
 }

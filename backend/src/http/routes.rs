@@ -9,7 +9,7 @@ use goliash_shared::api::Role;
 
 use super::api::{
     agents, comparisons, displays, environments, inventory, live, mapping, reports, services, targets,
-    tokens, workspace,
+    tokens, updates, upstream, workspace,
 };
 use super::{Access, agent, auth, monitoring};
 use crate::app::App;
@@ -42,6 +42,7 @@ pub fn routes() -> Vec<Route> {
         route(Method::GET, "/agent/v1/config", AGENT, agent::config),
         route(Method::POST, "/agent/v1/snapshot", AGENT, agent::snapshot),
         route(Method::POST, "/agent/v1/heartbeat", AGENT, agent::heartbeat),
+        route(Method::POST, "/agent/v1/registry-results", AGENT, agent::registry_results),
         route(Method::GET, "/display/{token}", PUBLIC, displays::page),
         route(Method::GET, "/display/{token}/status", DISPLAY, displays::status),
         route(Method::GET, "/display/{token}/live", DISPLAY, live::stream),
@@ -59,6 +60,16 @@ pub fn routes() -> Vec<Route> {
         route(Method::GET, "/api/v1/services/{name}", VIEWER, services::one),
         route(Method::PATCH, "/api/v1/services/{name}", MEMBER, services::change),
         route(Method::DELETE, "/api/v1/services/{name}", ADMIN, services::delete),
+        route(Method::GET, "/api/v1/services/{name}/lanes", VIEWER, services::lanes),
+        route(Method::GET, "/api/v1/services/{name}/upstream", VIEWER, upstream::show),
+        route(Method::POST, "/api/v1/services/{name}/upstream/preview", MEMBER, upstream::preview),
+        route(Method::GET, "/api/v1/services/{name}/explain", VIEWER, upstream::explain),
+        route(Method::GET, "/api/v1/services/{name}/releases", VIEWER, upstream::releases),
+        route(Method::POST, "/api/v1/check", MEMBER, upstream::check),
+        route(Method::GET, "/api/v1/updates", VIEWER, updates::list),
+        route(Method::GET, "/api/v1/acknowledgements", VIEWER, updates::acknowledgements),
+        route(Method::POST, "/api/v1/acknowledgements", MEMBER, updates::acknowledge),
+        route(Method::DELETE, "/api/v1/acknowledgements/{id}", MEMBER, updates::withdraw),
         route(Method::GET, "/api/v1/inbox", VIEWER, mapping::inbox),
         route(Method::POST, "/api/v1/inbox", MEMBER, mapping::clear_inbox),
         route(Method::GET, "/api/v1/rules", VIEWER, mapping::rules),

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod collectors;
+mod upstream;
 pub mod watch;
 
 use std::fmt::Display;
@@ -48,6 +49,7 @@ async fn lead(app: &Arc<App>, host: &Host) {
             tracing::debug!("this server now runs the background work");
             reactors.spawn(watch::run(Arc::clone(app)));
             reactors.spawn(collectors::run(Arc::clone(app), host.clone()));
+            reactors.spawn(upstream::run(Arc::clone(app)));
             reactors.spawn(checkpoints::run(Arc::clone(app)));
         }
         if app.stopping.run_until_cancelled(sleep(RENEW_INTERVAL)).await.is_none() {

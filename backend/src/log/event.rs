@@ -105,6 +105,7 @@ pub enum Event {
     TargetReturned {
         id: Uuid,
     },
+    Upstream(super::upstream::UpstreamEvent),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

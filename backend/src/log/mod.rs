@@ -2,5 +2,6 @@
 
 pub mod event;
 mod record;
+pub mod upstream;
 
 pub use record::{Hash, Link, LogError, Record, SealedRecord};

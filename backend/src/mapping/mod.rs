@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 pub use application::application;
 pub use containers::main_container;
-pub use rule::Rule;
+pub use rule::{PatternError, Rule, compile};
 
-const SERVICE_LABELS: [&str; 2] = [label::SERVICE, "app.kubernetes.io/name"];
+pub const SERVICE_LABELS: [&str; 2] = [label::SERVICE, "app.kubernetes.io/name"];
 const OWNER_LABELS: [&str; 3] = [label::TEAM, "team", "owner"];
 
 /// All that mapping may read of a workload.

@@ -151,7 +151,7 @@ impl From<Pattern> for String {
     }
 }
 
-fn compile(expression: &str) -> Result<Regex, PatternError> {
+pub fn compile(expression: &str) -> Result<Regex, PatternError> {
     RegexBuilder::new(expression).size_limit(MAX_COMPILED_BYTES).build().map_err(|error| match error {
         regex::Error::Syntax(report) => {
             // The report draws the pattern over several lines, and ends with the cause.

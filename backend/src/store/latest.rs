@@ -10,6 +10,8 @@ use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::Check;
+
 /// Stands in for an agent's id where the server itself collects.
 pub const SERVER: Uuid = Uuid::nil();
 
@@ -20,6 +22,7 @@ pub enum Row {
     Report(Report),
     Contact(Contact),
     Settings(Box<TargetSettings>),
+    Check(Box<Check>),
 }
 
 /// A target's newest snapshot.
@@ -55,17 +58,23 @@ pub struct Latest {
     pub contacts: HashMap<Uuid, Contact>,
     /// By target, secrets included.
     pub settings: HashMap<Uuid, TargetSettings>,
+    /// By subject.
+    pub checks: HashMap<String, Check>,
+    /// The revisions that last changed a check's error, and that last asked for a check.
+    pub last_error_change: i64,
+    pub last_request: i64,
     revisions: HashMap<(&'static str, Uuid), i64>,
 }
 
 impl Row {
-    pub(super) const KINDS: [&str; 3] = ["report", "contact", "settings"];
+    pub(super) const KINDS: [&str; 4] = ["report", "contact", "settings", "check"];
 
     pub(super) fn kind(&self) -> &'static str {
         match self {
             Self::Report(_) => Self::KINDS[0],
             Self::Contact(_) => Self::KINDS[1],
             Self::Settings(_) => Self::KINDS[2],
+            Self::Check(_) => Self::KINDS[3],
         }
     }
 }
@@ -82,6 +91,17 @@ impl Latest {
             Row::Report(report) => drop(self.reports.insert(subject, report)),
             Row::Contact(contact) => drop(self.contacts.insert(subject, contact)),
             Row::Settings(settings) => drop(self.settings.insert(subject, *settings)),
+            Row::Check(check) => {
+                if self.checks.get(&check.subject).and_then(|before| before.error.as_ref())
+                    != check.error.as_ref()
+                {
+                    self.last_error_change = self.last_error_change.max(revision);
+                }
+                if check.is_requested() {
+                    self.last_request = self.last_request.max(revision);
+                }
+                self.checks.insert(check.subject.clone(), *check);
+            }
         }
     }
 

@@ -34,6 +34,13 @@ impl Lease {
         Ok(renewed.rows_affected() == 1)
     }
 
+    /// Whether any server leads now.
+    pub async fn is_held(store: &Store) -> Result<bool, StoreError> {
+        let end: i64 =
+            sqlx::query_scalar("SELECT expires_at FROM leader").fetch_one(&store.database.pool).await?;
+        Ok(end >= store.clock.now().micros())
+    }
+
     pub async fn release(&self, store: &Store) -> Result<(), StoreError> {
         let release =
             sqlx::query("UPDATE leader SET holder = '', expires_at = 0 WHERE holder = $1").bind(&self.holder);

@@ -1,6 +1,7 @@
 //! Keeps one process's projections in step with the database that it shares with others.
 
 mod checkpoint;
+mod checks;
 mod database;
 mod labels;
 mod latest;
@@ -15,6 +16,7 @@ use sqlx::AnyConnection;
 use tokio::sync::{Mutex, watch};
 use uuid::Uuid;
 
+pub use checks::{ANONYMOUS, Attempt, Check, Look};
 pub use database::{Database, Upgrade};
 pub use labels::TargetLabels;
 pub use latest::{Contact, Latest, Report, Row, SERVER};

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use goliash_shared::api::{Line, LiveMessage, Matrix};
+use goliash_shared::time::Span;
 use serde::Serialize;
 
 use super::{Lens, lines};
@@ -26,24 +27,39 @@ struct Basis {
     switches: u64,
     position: u64,
     staleness: Vec<(bool, usize)>,
+    /// Release cycles end, and begin to warn, at midnight in UTC.
+    day: i64,
+    check_errors: i64,
 }
 
 impl Board {
     /// `previous` itself if nothing has changed.
     pub fn refreshed(previous: Option<&Arc<Self>>, lens: &Lens<'_>) -> Arc<Self> {
         let (estate, switches) = (lens.estate, lens.switches);
-        let basis = Basis { switches, position: estate.link.position, staleness: lens.staleness() };
+        let (day, check_errors) =
+            (lens.now.seconds() / Span::days(1).as_seconds(), lens.latest.last_error_change);
+        let basis = Basis {
+            switches,
+            position: estate.link.position,
+            staleness: lens.staleness(),
+            day,
+            check_errors,
+        };
         if let Some(previous) = previous.filter(|previous| previous.basis == basis) {
             return Arc::clone(previous);
         }
         let previous = previous.filter(|previous| previous.basis.switches == switches);
         let reusable = previous.filter(|previous| {
-            previous.basis.staleness == basis.staleness && previous.position() >= estate.reshaped
+            (&previous.basis.staleness, previous.basis.day) == (&basis.staleness, day)
+                && previous.position() >= estate.reshaped
         });
         let environment_order = lines::environment_order(lens);
         let service_lines = |id: ServiceId| {
             let untouched = reusable.filter(|board| board.position() >= estate.service(id).touched);
-            let kept = untouched.and_then(|board| board.services.get(id.0 as usize));
+            let kept = untouched.and_then(|board| {
+                let lines = board.services.get(id.0 as usize)?;
+                lines.first().is_none_or(|line| board.has_upstream_of(line, lens)).then_some(lines)
+            });
             kept.cloned().unwrap_or_else(|| lines::lines(lens, id, &environment_order).into())
         };
         let order =
@@ -61,6 +77,15 @@ impl Board {
             services: estate.service_ids().map(service_lines).collect(),
             order,
             encoded: OnceLock::new(),
+        })
+    }
+
+    /// Whether one of its lines still shows all that is known of the line's repository.
+    fn has_upstream_of(&self, line: &Line, lens: &Lens<'_>) -> bool {
+        line.upstream.as_ref().is_none_or(|name| {
+            lens.estate.upstreams.repositories.get(name).is_none_or(|known| known.touched <= self.position())
+                && lens.latest.checks.get(name).and_then(|check| check.error.as_ref())
+                    == line.upstream_error.as_ref()
         })
     }
 

@@ -8,7 +8,8 @@ use goliash_shared::image::is_moving_tag;
 use goliash_shared::time::Timestamp;
 use goliash_shared::version;
 
-use super::lines::Counts;
+use super::Yardstick;
+use super::lines::{Counts, by_release};
 use crate::estate::{DriftRecord, EnvironmentId, Estate, ServiceId, Version};
 use crate::log::event::Digest;
 
@@ -25,29 +26,49 @@ pub(super) struct Spot<'a> {
 }
 
 /// `earlier` is the nearest earlier environment that runs the line.
-pub(super) fn judge(estate: &Estate, spot: &Spot<'_>, earlier: Option<&Spot<'_>>) -> (Vec<CellDrift>, State) {
+pub(super) fn judge<'a>(
+    estate: &Estate,
+    yardstick: &Yardstick<'a>,
+    spot: &Spot<'a>,
+    earlier: Option<&Spot<'a>>,
+) -> (Vec<CellDrift>, State) {
     let Some(primary) = spot.running.first().map(|count| count.version) else {
         return (Vec::new(), State::Unknown);
     };
-    let order = earlier.and_then(|earlier| order_against(estate, spot, earlier));
+    let release = |spot: &Spot<'a>| {
+        let exact = by_release(&spot.running[0], yardstick).first().and_then(|(exact, _)| *exact);
+        exact.map_or(spot.running[0].version, Version::Tag)
+    };
+    let order = earlier.and_then(|earlier| {
+        let (own, other) = (release(spot), release(earlier));
+        let is_resolved = (own, other) != (primary, earlier.running[0].version);
+        is_resolved.then(|| own.compare(other)).flatten().or_else(|| order_against(estate, spot, earlier))
+    });
     let behind = earlier.filter(|_| order == Some(Ordering::Less)).map(|earlier| {
         let place = estate.config.environment_name(earlier.environment);
-        moving_to(primary, earlier.running[0].version, place)
+        moving_to(release(spot), release(earlier), place)
     });
+    let images = spot.running.iter().flat_map(|count| &count.items).map(|(seen, run)| seen.image(run));
+    let measure = yardstick.measure(&images.collect::<Vec<_>>());
+    let changed_at = estate.service(spot.service).changed_at;
+    let dated = |detail: Option<DriftDetail>| detail.map(|detail| (detail, changed_at));
     let found = [
-        (DriftKind::Env, behind),
-        (DriftKind::Inconsistent, disagreement(spot, primary)),
-        (DriftKind::Declared, undeclared(spot, primary)),
+        (DriftKind::Env, dated(behind)),
+        (DriftKind::Upstream, measure.upstream),
+        (DriftKind::Inconsistent, dated(disagreement(yardstick, spot, release(spot)))),
+        (DriftKind::Declared, dated(undeclared(spot, primary))),
+        (DriftKind::Eol, measure.eol),
     ];
-    let drift = |(kind, detail): (DriftKind, Option<DriftDetail>)| {
-        let detail = detail?;
+    let drift = |(kind, found): (DriftKind, Option<(DriftDetail, Timestamp)>)| {
+        let (detail, earliest) = found?;
         let recorded = recorded_drift(estate, spot.service, spot.split, spot.app, spot.environment, kind);
-        let since = recorded.map_or(estate.service(spot.service).changed_at, |(_, record)| record.since);
+        let since = recorded.map_or(changed_at.max(earliest), |(_, record)| record.since);
         Some(CellDrift { kind, since, detail })
     };
     let drifts: Vec<CellDrift> = found.into_iter().filter_map(drift).collect();
     // Level with stale data proves nothing.
-    let is_current = order.is_some() && !spot.stale && earlier.is_some_and(|earlier| !earlier.stale);
+    let is_level = order.is_some() && earlier.is_some_and(|earlier| !earlier.stale);
+    let is_current = (is_level || measure.is_known) && !spot.stale;
     let without_drift = if is_current { State::Current } else { State::Unknown };
     let state = drifts.iter().map(|drift| drift.kind.state()).min().unwrap_or(without_drift);
     (drifts, state)
@@ -111,24 +132,31 @@ fn arrival(estate: &Estate, spot: &Spot<'_>, version: Version<'_>) -> Option<Tim
 }
 
 /// Two targets that share no version. A rollout inside one target still shares the old one.
-fn disagreement(spot: &Spot<'_>, primary: Version<'_>) -> Option<DriftDetail> {
-    let mut by_target: BTreeMap<&str, Vec<Version<'_>>> = BTreeMap::new();
+fn disagreement<'a>(yardstick: &Yardstick<'a>, spot: &Spot<'a>, primary: Version<'_>) -> Option<DriftDetail> {
+    /// A version as it is tagged, and the release behind it where that is known.
+    type Running<'a> = (Version<'a>, Option<Version<'a>>);
+    let mut by_target: BTreeMap<&str, Vec<Running<'a>>> = BTreeMap::new();
     for count in spot.running.iter().filter(|count| count.version != Version::Unknown) {
-        for (seen, _) in &count.items {
+        for (seen, run) in &count.items {
             let versions = by_target.entry(&seen.target.name).or_default();
-            if !versions.contains(&count.version) {
-                versions.push(count.version);
+            let running = (count.version, yardstick.exact(seen.image(run)).map(Version::Tag));
+            if !versions.contains(&running) {
+                versions.push(running);
             }
         }
     }
-    let share = |one: &[Version<'_>], other: &[Version<'_>]| {
-        one.iter().any(|own| other.iter().any(|theirs| same(*own, *theirs)))
+    let agree = |&(one, one_exact): &Running<'_>, &(other, other_exact): &Running<'_>| {
+        same(one_exact.unwrap_or(one), other_exact.unwrap_or(other))
+            || (same(one, other) && one_exact.and(other_exact).is_none())
+    };
+    let share = |one: &[Running<'_>], other: &[Running<'_>]| {
+        one.iter().any(|own| other.iter().any(|theirs| agree(own, theirs)))
     };
     if by_target.values().all(|one| by_target.values().all(|other| share(one, other))) {
         return None;
     }
-    let labels = |(target, versions): (&str, Vec<Version<'_>>)| {
-        (target.to_owned(), versions.iter().map(Version::to_string).collect())
+    let labels = |(target, versions): (&str, Vec<Running<'_>>)| {
+        (target.to_owned(), versions.iter().map(|(tag, exact)| exact.unwrap_or(*tag).to_string()).collect())
     };
     let targets = by_target.into_iter().map(labels).collect();
     Some(DriftDetail { running: primary.to_string(), targets, ..DriftDetail::default() })

@@ -110,6 +110,7 @@ fn event_type(happening: Happening) -> EventType {
         Happening::Removed { .. } => EventType::Removed,
         Happening::DriftDetected { .. } => EventType::DriftDetected,
         Happening::DriftResolved { .. } => EventType::DriftResolved,
+        Happening::NewRelease { .. } => EventType::NewRelease,
         Happening::AgentStale { .. } => EventType::AgentStale,
         Happening::TargetStale { .. } => EventType::TargetStale,
         Happening::TargetRecovered { .. } => EventType::TargetRecovered,
@@ -142,6 +143,9 @@ fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
                 ..Context::default()
             })
         }
+        Happening::NewRelease { release } => {
+            Some(Context { service: Some(estate.upstreams.releases[release].service), ..Context::default() })
+        }
         Happening::AgentStale { .. } => Some(Context::default()),
         Happening::TargetStale { target } | Happening::TargetRecovered { target } => {
             let environment = estate.targets[target].environment.at(estate.config.epoch_at(entry.at));
@@ -172,6 +176,11 @@ fn event(estate: &Estate, entry: &Entry, context: &Context<'_>) -> HistoryEvent 
                 if is_resolved { drift.closed_with.clone() } else { other.flatten() },
                 Some(drift.kind.to_string()),
             )
+        }
+        Happening::NewRelease { release } => {
+            let release = &estate.upstreams.releases[release];
+            let jump = goliash_shared::version::jump(&release.from, &release.to);
+            (Some(release.from.clone()), Some(release.to.clone()), jump.map(|jump| jump.to_string()))
         }
         Happening::AgentStale { agent: index } => {
             agent = Some(estate.agents[index].name.clone());

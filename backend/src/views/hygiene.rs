@@ -62,7 +62,9 @@ pub fn findings(lens: &Lens<'_>, allowed: &AllowedRegistries) -> Vec<Finding> {
 /// `uses` all have one repository and version.
 fn judge(lens: &Lens<'_>, allowed: &AllowedRegistries, uses: &[Use<'_>]) -> Vec<Finding> {
     let image = uses[0].0.image(uses[0].1);
-    let digests: BTreeSet<&Digest> = uses.iter().filter_map(|(seen, run)| seen.image(run).digest).collect();
+    let digests = uses.iter().filter_map(|(seen, run)| seen.image(run).digest);
+    let digests: BTreeSet<&Digest> =
+        digests.map(|digest| lens.estate.upstreams.whole_image(image.repository, digest)).collect();
     let mut findings = Vec::new();
     let mut report = |kind: FindingKind, detail: String, applies: fn(ImageView<'_>) -> bool| {
         let affected = uses.iter().filter(|(seen, run)| applies(seen.image(run)));

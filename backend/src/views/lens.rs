@@ -14,7 +14,7 @@ pub struct Lens<'a> {
     pub moment: Timestamp,
     pub now: Timestamp,
     /// How often the estate was replaced, which ends whatever was cached from it.
-    pub(super) switches: u64,
+    pub switches: u64,
     /// By target index.
     stale_targets: Vec<bool>,
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 
 use goliash_shared::api::{AppSource, Cell, CellVersion, Line, Matrix, State};
 
-use super::Lens;
 use super::comparison::{self, Spot};
+use super::{Lens, Yardstick};
 use crate::estate::{App, EnvironmentId, Run, ServiceId, Sighting, Tally, Version, VersionCount};
 
 /// Replicas by version, with the workload and the run behind each count.
-pub(super) type Counts<'a> = Vec<VersionCount<'a, (Sighting<'a>, &'a Run)>>;
+pub(super) type Counts<'a> = Vec<Count<'a>>;
+type Count<'a> = VersionCount<'a, (Sighting<'a>, &'a Run)>;
 
 /// The matrix at a past moment.
 pub fn past_matrix(lens: &Lens<'_>) -> Matrix {
@@ -44,18 +45,23 @@ pub(super) fn environment_order(lens: &Lens<'_>) -> Vec<EnvironmentId> {
 }
 
 /// One line, or one per application in the order of their names. None when the service runs nowhere.
-pub(super) fn lines(lens: &Lens<'_>, service: ServiceId, order: &[EnvironmentId]) -> Vec<Line> {
+pub(super) fn lines<'a>(lens: &Lens<'a>, service: ServiceId, order: &[EnvironmentId]) -> Vec<Line> {
     let all: Vec<Sighting<'_>> = lens.estate.sightings_of(service, lens.moment).collect();
     let split = is_shared(&all);
     let mut by_app: BTreeMap<Option<&str>, Vec<Sighting<'_>>> = BTreeMap::new();
     for seen in &all {
         by_app.entry(seen.app().filter(|_| split)).or_default().push(*seen);
     }
-    let upstream = repository(&all).map(str::to_owned);
-    let line = |own: Vec<Sighting<'_>>| {
+    // What is known of upstream describes now, so the past is not measured against it.
+    let policy = &lens.estate.service(service).policy;
+    let yardstick = lens.is_present().then(|| Yardstick::new(lens.estate, policy, &all, lens.now));
+    let upstream = yardstick.as_ref().map_or_else(|| repository(&all), |yardstick| yardstick.name);
+    let check = upstream.filter(|_| lens.is_present()).and_then(|name| lens.latest.checks.get(name));
+    let line = |own: Vec<Sighting<'a>>| {
         let app = most_common(preferring_running(&own).filter_map(Sighting::app));
         let source = own.iter().filter(|seen| seen.app() == app).filter_map(|seen| seen.placement.app);
-        let cells = cells(lens, service, split, app, &own, order);
+        let cells = cells(lens, service, split, app, &own, order, yardstick.as_ref());
+        let images = || preferring_running(&own).flat_map(|seen| seen.main_runs().map(|run| seen.image(run)));
         Line {
             service: lens.estate.service(service).name.clone(),
             app: app.map(str::to_owned),
@@ -64,8 +70,9 @@ pub(super) fn lines(lens: &Lens<'_>, service: ServiceId, order: &[EnvironmentId]
                 .map(|app| app_source(lens, app)),
             split,
             owner: owner(lens, service, &own),
-            upstream: upstream.clone(),
-            latest: None,
+            upstream: upstream.map(str::to_owned),
+            latest: yardstick.as_ref().and_then(|yardstick| yardstick.latest(images())),
+            upstream_error: check.and_then(|check| check.error.clone()),
             state: State::of_group(cells.iter().map(|cell| (cell.state, cell.stale))),
             cells,
         }
@@ -112,13 +119,14 @@ fn is_shared(workloads: &[Sighting<'_>]) -> bool {
     })
 }
 
-fn cells(
-    lens: &Lens<'_>,
+fn cells<'a>(
+    lens: &Lens<'a>,
     service: ServiceId,
     split: bool,
     app: Option<&str>,
-    workloads: &[Sighting<'_>],
+    workloads: &[Sighting<'a>],
     order: &[EnvironmentId],
+    yardstick: Option<&Yardstick<'a>>,
 ) -> Vec<Cell> {
     let mut cells = Vec::new();
     let mut earlier: Option<Spot<'_>> = None;
@@ -137,14 +145,14 @@ fn cells(
             stale: here().any(|seen| lens.is_stale(seen)),
         };
         let from_declared = spot.running.is_empty();
-        let (drifts, state) = match lens.is_present() {
-            true => comparison::judge(lens.estate, &spot, earlier.as_ref()),
-            false => (Vec::new(), State::Unknown),
+        let (drifts, state) = match yardstick {
+            Some(yardstick) => comparison::judge(lens.estate, yardstick, &spot, earlier.as_ref()),
+            None => (Vec::new(), State::Unknown),
         };
         let shown = if from_declared { &spot.declared } else { &spot.running };
         cells.push(Cell {
             environment: lens.estate.config.environment_name(environment).to_owned(),
-            versions: shown.iter().map(|count| cell_version(count, from_declared)).collect(),
+            versions: shown.iter().flat_map(|count| cell_versions(count, from_declared, yardstick)).collect(),
             drifts,
             state,
             stale: spot.stale,
@@ -156,6 +164,48 @@ fn cells(
         }
     }
     cells
+}
+
+/// One, unless a moving tag stands for several releases at once.
+fn cell_versions<'a>(
+    count: &Count<'a>,
+    only_declared: bool,
+    yardstick: Option<&Yardstick<'a>>,
+) -> Vec<CellVersion> {
+    let parts = yardstick.map(|yardstick| by_release(count, yardstick)).unwrap_or_default();
+    if parts.is_empty() {
+        return vec![cell_version(count, only_declared)];
+    }
+    let shown = |(exact, part): &(Option<&str>, Count<'_>)| CellVersion {
+        exact: exact.map(str::to_owned),
+        ..cell_version(part, only_declared)
+    };
+    parts.iter().map(shown).collect()
+}
+
+/// A tag's replicas by the release behind it, most first. Empty when none is known.
+pub(super) fn by_release<'a>(
+    count: &Count<'a>,
+    yardstick: &Yardstick<'a>,
+) -> Vec<(Option<&'a str>, Count<'a>)> {
+    let exact = |(seen, run): &(Sighting<'a>, &Run)| yardstick.exact(seen.image(run));
+    if count.items.iter().all(|item| exact(item).is_none()) {
+        return Vec::new();
+    }
+    let mut tally = Tally::default();
+    for item @ (seen, run) in &count.items {
+        tally.add(
+            exact(item).map_or(Version::Unknown, Version::Tag),
+            run.running,
+            seen.workload.first_seen(run),
+            *item,
+        );
+    }
+    tally
+        .ranked()
+        .into_iter()
+        .map(|part| (part.version.tag(), Count { version: count.version, ..part }))
+        .collect()
 }
 
 pub(super) fn cell_version(
@@ -171,6 +221,7 @@ pub(super) fn cell_version(
     targets.dedup();
     CellVersion {
         tag: count.version.tag().map(str::to_owned),
+        exact: None,
         digest: digest.map(ToString::to_string),
         running: if only_declared { 0 } else { count.running },
         targets: targets.into_iter().map(str::to_owned).collect(),
@@ -178,7 +229,9 @@ pub(super) fn cell_version(
 }
 
 /// The workloads that run, or the declared ones when there is nothing else.
-fn preferring_running<'a, 'b>(workloads: &'b [Sighting<'a>]) -> impl Iterator<Item = &'b Sighting<'a>> {
+pub(super) fn preferring_running<'a, 'b>(
+    workloads: &'b [Sighting<'a>],
+) -> impl Iterator<Item = &'b Sighting<'a>> {
     let only_declared = workloads.iter().all(|seen| seen.target.only_declares());
     workloads.iter().filter(move |seen| only_declared || !seen.target.only_declares())
 }

@@ -92,6 +92,11 @@ pub fn render(lens: &Lens<'_>, board: &Board, findings: &[Finding], agents: &[Ag
     build.register(registry, "build_info", "The server's version");
     for (name, help, value) in [
         ("unmapped_workloads", "Workloads that wait in the inbox", board.unmapped as i64),
+        (
+            "upstream_check_errors",
+            "Lines whose repository's last check failed",
+            board.lines().filter(|line| line.upstream_error.is_some()).count() as i64,
+        ),
         ("log_position", "The last event of the log", lens.estate.link.position.cast_signed()),
     ] {
         let gauge: Gauge = Gauge::default();

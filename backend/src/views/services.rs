@@ -75,12 +75,23 @@ fn describe(lens: &Lens<'_>, board: &Board, rules: &HashMap<u32, usize>, id: Ser
     let workloads: Vec<Sighting<'_>> = lens.estate.sightings_of(id, PRESENT).collect();
     let has_cell =
         |name: &&String| own.iter().flat_map(|line| &line.cells).any(|cell| cell.environment == **name);
+    let policy = service.policy.definition.clone();
     Service {
         name: service.name.clone(),
         owner: lines::owner(lens, id, &workloads),
         owner_set_by_hand: service.owner.is_some(),
-        upstream: own.first().and_then(|line| line.upstream.clone()),
-        version_policy: VersionPolicy { drift_alert_after: Some(service.drift_delays.clone()) },
+        upstream: policy.repository.clone().or_else(|| own.first()?.upstream.clone()),
+        upstream_set_by_hand: policy.repository.is_some(),
+        version_policy: VersionPolicy {
+            track: Some(service.policy.track()),
+            pin_major: Some(policy.pin_major),
+            tag_filter: Some(policy.tag_filter),
+            prerelease: Some(policy.prerelease),
+            drift_alert_after: Some(service.drift_delays.clone()),
+            eol: Some(policy.eol),
+            github: Some(policy.github),
+            changelog: Some(policy.changelog),
+        },
         state: state(own.iter()),
         apps: sorted(own.iter().filter_map(|line| line.app.as_deref())),
         environments: board.environments.iter().filter(has_cell).cloned().collect(),

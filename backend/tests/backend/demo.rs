@@ -28,7 +28,7 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
     assert!(
         distinct("drifts", "kind")
             .await
-            .is_superset(&["declared", "env", "inconsistent"].map(str::to_owned).into())
+            .is_superset(&["declared", "env", "eol", "inconsistent", "upstream"].map(str::to_owned).into())
     );
     assert!(
         !distinct("inbox", "id").await.is_empty()

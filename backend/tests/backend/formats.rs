@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use goliash::estate::{Estate, FOLD_VERSION};
 use goliash::log::event::*;
+use goliash::log::upstream::*;
 use goliash::log::{Link, SealedRecord};
 use goliash_shared::time::Span;
 use sha2::{Digest as _, Sha256};
@@ -115,6 +116,56 @@ fn specimens() -> Vec<Event> {
         Event::AgentDeleted { id: agent },
         Event::EnvironmentDeleted { id: 1 },
     ]
+    .into_iter()
+    .chain(upstream_specimens().map(Event::Upstream))
+    .collect()
+}
+
+fn upstream_specimens() -> [UpstreamEvent; 9] {
+    let (repository, api, some) =
+        (|| "ghcr.io/acme/api".to_owned(), || "api".to_owned(), |text: &str| Some(text.to_owned()));
+    let identity = Identity { tag: some("1.0"), index: Some(Digest::Sha256([8; 32])) };
+    let cycle = Cycle { name: "1".into(), codename: some("one"), ends: Some(T0), has_ended: false };
+    let policy = PolicyDefinition {
+        repository: Some(repository()),
+        track: some("minor"),
+        pin_major: Some(3),
+        tag_filter: some("^1"),
+        prerelease: true,
+        eol: some("none"),
+        github: some("acme/api"),
+        changelog: some("https://acme.test/{version}"),
+    };
+    let terms = Terms {
+        kind: "drift".into(),
+        app: some("shop"),
+        environment: Some(1),
+        until_version: some("1.1"),
+        until: Some(T0),
+    };
+    [
+        UpstreamEvent::TagsChanged {
+            repository: repository(),
+            added: vec!["0.9".into(), "1.0".into()],
+            removed: vec![],
+        },
+        UpstreamEvent::TagsChanged {
+            repository: repository(),
+            added: vec!["1.1".into()],
+            removed: vec!["0.9".into()],
+        },
+        UpstreamEvent::ImageIdentified {
+            repository: repository(),
+            digest: Digest::Sha256([7; 32]),
+            identity,
+        },
+        UpstreamEvent::ReleaseAppeared { service: api(), from: "1.0".into(), to: "1.1".into() },
+        UpstreamEvent::ProductMatched { repository: repository(), product: Some(api()) },
+        UpstreamEvent::CyclesChanged { product: api(), cycles: vec![cycle] },
+        UpstreamEvent::PolicySet { service: api(), policy },
+        UpstreamEvent::Acknowledged { id: 1, service: api(), terms },
+        UpstreamEvent::AcknowledgementWithdrawn { id: 1 },
+    ]
 }
 
 /// Each specimen as a link in one chain.
@@ -139,13 +190,15 @@ fn every_event_keeps_its_bytes_and_its_hash() {
 
 #[test]
 fn every_variant_has_golden_bytes() {
-    let covered: BTreeSet<u8> = sealed().iter().map(|record| record.body[0]).collect();
+    assert_all_variants(&specimens());
+    assert_all_variants(&upstream_specimens());
+}
+
+fn assert_all_variants<T: serde::Serialize + serde::de::DeserializeOwned>(specimens: &[T]) {
+    let covered: BTreeSet<u8> = specimens.iter().map(|one| postcard::to_stdvec(one).unwrap()[0]).collect();
     // A known variant with no fields runs out of bytes; an unknown one fails otherwise.
     let is_known = |index: &u8| {
-        matches!(
-            postcard::from_bytes::<Event>(&[*index]),
-            Ok(_) | Err(postcard::Error::DeserializeUnexpectedEnd)
-        )
+        matches!(postcard::from_bytes::<T>(&[*index]), Ok(_) | Err(postcard::Error::DeserializeUnexpectedEnd))
     };
     assert_eq!(covered, (0..128).filter(is_known).collect());
 }
@@ -159,7 +212,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (1, "18eab90649aba71d"),
+        (1, "9f05aec210a19080"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

@@ -21,3 +21,4 @@ mod model;
 mod past;
 mod protocol;
 mod rebuild;
+mod upstream;

@@ -23,7 +23,7 @@ pub struct HistoryEvent {
     pub from: Option<String>,
     /// For drift, the version to move to.
     pub to: Option<String>,
-    /// `retag`, `declared` for a change in a Compose file, the kind of a drift, or a silent agent's name.
+    /// `retag`, `declared` for a change in a Compose file, the kind of a drift, a new release's jump, or a silent agent's name.
     pub note: Option<String>,
     pub at: Timestamp,
 }

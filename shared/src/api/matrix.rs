@@ -33,10 +33,13 @@ pub struct Line {
     /// Whether the service has a line per application.
     pub split: bool,
     pub owner: Option<String>,
-    /// The repository that its main containers use most.
+    /// The repository that its policy names, or else that its main containers use most.
     pub upstream: Option<String>,
     /// The newest acceptable release, when one is known.
     pub latest: Option<String>,
+    /// Why the repository's last check failed. The answer before it still stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upstream_error: Option<String>,
     pub state: State,
     /// Only the environments that have it, in promotion order.
     pub cells: Vec<Cell>,
@@ -87,6 +90,9 @@ pub struct Cell {
 pub struct CellVersion {
     /// Absent for a digest-only pin, and for an image that is no valid reference.
     pub tag: Option<String>,
+    /// The release behind a moving or short tag, or behind a pin, where its digest has told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exact: Option<String>,
     /// Absent when unknown, or when the tag runs as several images.
     pub digest: Option<String>,
     pub running: u32,
@@ -96,6 +102,13 @@ pub struct CellVersion {
 impl CellVersion {
     pub fn label(&self) -> &str {
         version_label(self.tag.as_deref(), self.digest.as_deref())
+    }
+
+    /// The label with the release behind it: `latest = 1.27.3`.
+    pub fn shown(&self) -> String {
+        self.exact
+            .as_ref()
+            .map_or_else(|| self.label().to_owned(), |exact| format!("{} = {exact}", self.label()))
     }
 }
 

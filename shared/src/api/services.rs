@@ -1,9 +1,11 @@
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{AppSource, DriftKind, State};
-use crate::time::Span;
+use super::{AppSource, DriftKind, Jump, State};
+use crate::time::{Span, Timestamp};
+
+pub const LANE_LENGTH: Span = Span::days(30);
 
 /// `GET services` and `GET services/{name}`. `DELETE services/{name}` removes one that runs nowhere,
 /// with its rules; its history stays.
@@ -14,6 +16,9 @@ pub struct Service {
     /// False when the owner comes from a label.
     pub owner_set_by_hand: bool,
     pub upstream: Option<String>,
+    /// False when it is the repository that the service runs.
+    #[serde(default)]
+    pub upstream_set_by_hand: bool,
     pub version_policy: VersionPolicy,
     pub state: State,
     pub apps: Vec<String>,
@@ -24,9 +29,29 @@ pub struct Service {
     pub rules: usize,
 }
 
+/// An answer has every field. In a change, a field that is left out stays, and null or empty text clears one that
+/// can be absent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct VersionPolicy {
+    /// The least jump that opens upstream drift.
+    pub track: Option<Jump>,
+    /// Higher majors are shown but open no drift.
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub pin_major: Option<Option<u64>>,
+    /// An unanchored regular expression, in place of the rule of the running tag's family.
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub tag_filter: Option<Option<String>>,
+    pub prerelease: Option<bool>,
+    /// A product on endoflife.date, or `none`.
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub eol: Option<Option<String>>,
+    /// `owner/repo`, for release notes.
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub github: Option<Option<String>>,
+    /// An address with `{version}` or `{tag}`, to link each release to.
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub changelog: Option<Option<String>>,
     /// How long a drift stays open before it is announced, where that differs from the default.
     pub drift_alert_after: Option<BTreeMap<DriftKind, Span>>,
 }
@@ -37,7 +62,41 @@ pub struct VersionPolicy {
 pub struct ServiceChange {
     /// Empty text goes back to the labels.
     pub owner: Option<String>,
+    /// A repository. Empty text goes back to the one that the service runs.
+    pub upstream: Option<String>,
     pub version_policy: Option<VersionPolicy>,
+}
+
+/// Tells a null from a field that is left out.
+fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}
+
+/// `GET services/{name}/lanes`: the primary version in each environment, up to the end of this hour.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lanes {
+    pub from: Timestamp,
+    pub until: Timestamp,
+    /// By application, then in promotion order.
+    pub lanes: Vec<Lane>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lane {
+    /// Only when the service has a line per application.
+    pub app: Option<String>,
+    pub environment: String,
+    /// Oldest first. Nothing ran between two that do not meet.
+    pub stretches: Vec<Stretch>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stretch {
+    pub from: Timestamp,
+    pub until: Timestamp,
+    pub version: String,
+    /// A target was not reporting, so this is what it had last reported.
+    pub stale: bool,
 }
 
 /// `GET applications`: a heading of the matrix.

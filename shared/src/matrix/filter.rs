@@ -47,6 +47,7 @@ pub fn search_text(line: &Line) -> String {
     for cell in &line.cells {
         for version in &cell.versions {
             add(version.label());
+            version.exact.iter().for_each(|exact| add(exact));
             version.targets.iter().for_each(|target| add(target));
         }
         for drift in &cell.drifts {

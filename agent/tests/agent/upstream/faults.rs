@@ -1,4 +1,4 @@
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use goliash_agent::upstream::{Access, Registries};
 use goliash_shared::protocol::{RegistryCheck, RunningImage};
@@ -94,11 +94,7 @@ async fn retry_after_is_kept_and_a_long_one_pauses_the_whole_host() {
     let hub = Mock::start(|call| match call.repeats {
         0 => reply(429, &[("retry-after", "1")], ""),
         1 => tag_list(&["1.0"], &[]),
-        _ => reply(
-            429,
-            &[("retry-after", &httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(900)))],
-            "",
-        ),
+        _ => reply(429, &[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")], ""),
     })
     .await;
     let (registries, started) = (through(&hub), Instant::now());

@@ -11,6 +11,8 @@ pub mod reports;
 pub mod services;
 pub mod targets;
 pub mod tokens;
+pub mod updates;
+pub mod upstream;
 pub mod workspace;
 
 use axum::http::StatusCode;

@@ -3,13 +3,13 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use goliash_shared::api::{Service, ServiceChange};
+use goliash_shared::api::{Lanes, Service, ServiceChange};
 
 use super::Who;
 use crate::decide::{self, names};
 use crate::http::extract::{Named, Payload};
 use crate::http::{Answer, Shared};
-use crate::views::services;
+use crate::views::{lanes, services};
 
 pub async fn list(State(app): Shared) -> Answer<Json<Vec<Service>>> {
     app.read_board(|lens, board| Json(services::list(lens, board))).await
@@ -18,6 +18,14 @@ pub async fn list(State(app): Shared) -> Answer<Json<Vec<Service>>> {
 pub async fn one(State(app): Shared, Named(name): Named) -> Answer<Json<Service>> {
     app.read_board(move |lens, board| {
         Ok(Json(services::one(lens, board, names::service(lens.estate, &name)?)))
+    })
+    .await?
+}
+
+pub async fn lanes(State(app): Shared, Named(name): Named) -> Answer<Json<Lanes>> {
+    let horizon = app.horizon();
+    app.read_board(move |lens, board| {
+        Ok(Json(lanes::of_service(lens, board, names::service(lens.estate, &name)?, horizon)))
     })
     .await?
 }

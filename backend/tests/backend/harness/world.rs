@@ -245,7 +245,7 @@ impl World {
     /// The body of every read, now and at these moments.
     pub async fn answers(&self, moments: &[Timestamp]) -> Vec<String> {
         let present = "matrix inventory?include_ignored=true events?limit=1000 hygiene drifts services applications inbox rules \
-                       environments targets agents workspace";
+                       environments targets agents workspace updates acknowledgements";
         let past = moments
             .iter()
             .flat_map(|at| [format!("matrix?at={at}"), format!("inventory?at={at}&format=csv")]);

@@ -46,7 +46,8 @@ pub fn ServiceForm(service: Service) -> impl IntoView {
                 }
             }
             version_policy.drift_alert_after = Some(delays);
-            let change = ServiceChange { owner: Some(owner), version_policy: Some(version_policy) };
+            let change =
+                ServiceChange { owner: Some(owner), upstream: None, version_policy: Some(version_policy) };
             Call::patch(child("services", &name)).json(&change).send().await?;
             overlay.done(format!("Saved {name}."));
             Ok(())

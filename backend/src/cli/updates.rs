@@ -1,0 +1,141 @@
+//! `updates`, and `ack`, which puts one off.
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use goliash_shared::api::{Acknowledgement, AcknowledgementQuery, Update, markdown_checklist};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::configuration::delete;
+use super::output::{self, Output, optional, to_the_second};
+use crate::client::{Client, with_query};
+
+#[derive(Args, Serialize)]
+pub struct UpdateFlags {
+    #[arg(long)]
+    service: Option<String>,
+    #[arg(long)]
+    app: Option<String>,
+    #[arg(long)]
+    owner: Option<String>,
+    #[arg(long = "env")]
+    environment: Option<String>,
+    /// eol, eol_soon, major, minor, behind or patch
+    #[arg(long)]
+    urgency: Option<String>,
+    /// Print a Markdown checklist of those that are not acknowledged
+    #[arg(long)]
+    #[serde(skip)]
+    markdown: bool,
+}
+
+#[derive(Args)]
+#[command(subcommand_negates_reqs = true)]
+pub struct Ack {
+    #[command(subcommand)]
+    command: Option<AckCommand>,
+    #[arg(long, required = true)]
+    service: Option<String>,
+    /// release or drift
+    #[arg(long, required = true)]
+    kind: Option<String>,
+    /// It holds up to and including this version
+    #[arg(long, value_name = "VERSION", required_unless_present_any = ["duration", "until"])]
+    until_version: Option<String>,
+    /// How long it holds, such as 14d
+    #[arg(long = "for", value_name = "DURATION")]
+    duration: Option<String>,
+    /// When it ends
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// [default: every environment]
+    #[arg(long)]
+    env: Option<String>,
+    /// [default: every application]
+    #[arg(long)]
+    app: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum AckCommand {
+    /// List the acknowledgements
+    List {
+        #[arg(long)]
+        service: Option<String>,
+    },
+    /// Withdraw an acknowledgement
+    Delete {
+        #[arg(long)]
+        id: String,
+    },
+}
+
+pub async fn list(api: &Client, out: Output, flags: UpdateFlags) -> Result<()> {
+    let answer: Value = api.get(&with_query("updates", &flags)?).await?;
+    if flags.markdown {
+        let updates: Vec<Update> = serde_json::from_value(answer)?;
+        return output::bytes(
+            markdown_checklist(updates.iter().filter(|update| !update.acknowledged)).as_bytes(),
+        );
+    }
+    let header =
+        ["URGENCY", "SERVICE", "APP", "ENV", "RUNNING", "MOVE TO", "END OF LIFE", "OWNER", "ACKNOWLEDGED"];
+    out.list(answer, "No updates are known.", header, |one: Update| {
+        let acknowledged = optional(one.acknowledgements.first().filter(|_| one.acknowledged).map(end));
+        let (urgency, app, owner) = (one.urgency.to_string(), optional(one.app), optional(one.owner));
+        [
+            urgency,
+            one.service,
+            app,
+            one.environment,
+            one.running,
+            optional(one.to),
+            optional(one.eol),
+            owner,
+            acknowledged,
+        ]
+    })
+}
+
+impl Ack {
+    pub async fn run(self, api: &Client, out: Output) -> Result<()> {
+        match self.command {
+            Some(AckCommand::List { service }) => {
+                let answer =
+                    api.get(&with_query("acknowledgements", &AcknowledgementQuery { service })?).await?;
+                out.list(
+                    answer,
+                    "No acknowledgements.",
+                    ["ID", "SERVICE", "KIND", "APP", "ENV", "HOLDS"],
+                    |one: Acknowledgement| {
+                        let end = end(&one);
+                        [
+                            one.id.to_string(),
+                            one.service,
+                            one.kind.to_string(),
+                            optional(one.app),
+                            optional(one.environment),
+                            end,
+                        ]
+                    },
+                )
+            }
+            Some(AckCommand::Delete { id }) => delete(api, "acknowledgement", &id).await,
+            None => {
+                let new = json!({
+                    "service": self.service, "kind": self.kind, "app": self.app, "environment": self.env,
+                    "until_version": self.until_version, "until": self.until, "for": self.duration,
+                });
+                out.done(api.post("acknowledgements", new).await?, |one: Acknowledgement| {
+                    format!("Added acknowledgement {} for {}. It holds {}.", one.id, one.service, end(&one))
+                })
+            }
+        }
+    }
+}
+
+fn end(acknowledgement: &Acknowledgement) -> String {
+    let version = acknowledgement.until_version.as_ref().map(|version| format!("up to {version}"));
+    let time = acknowledgement.until.map(|until| format!("until {}", to_the_second(until)));
+    version.into_iter().chain(time).collect::<Vec<String>>().join(", ")
+}

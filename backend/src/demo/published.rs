@@ -1,0 +1,141 @@
+//! What the demo's registries, endoflife.date and GitHub would answer.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use goliash_agent::upstream::{GitHubRelease, LAMBDA_PRODUCT, ProductIndex, ReleasePage};
+use goliash_shared::image::ImageRef;
+use goliash_shared::protocol::{RegistryCheck, RegistryResult, RegistryTag, Resolved};
+use goliash_shared::time::{Span, Timestamp};
+use serde_json::{Value, json};
+
+use super::schedule::Pipeline;
+use super::workloads::OWN_REGISTRY;
+use crate::app::{App, SYSTEM};
+use crate::client::Client;
+use crate::log::event::Event;
+use crate::log::upstream::{Cycle, UpstreamEvent};
+use crate::upstream::{self, notes};
+
+/// Tags that nothing runs, by the last part of the repository. The last of each is new today.
+const UNUSED_TAGS: [(&str, &str); 8] = [
+    ("postgres", "13.22 16.10 17.6-alpine 18beta2 18.0 18.0-alpine 17.7"),
+    ("traefik", "3.5.3 v3.5 v3.6.0-rc1 v3.5.3-nanoserver-ltsc2022 v3.5.3"),
+    ("grafana", "12.1.1-ubuntu 9799770991 12.2.0-ubuntu 12.2.0"),
+    ("keycloak", "26.3 26.3.4 26.3.5"),
+    ("nginx", "1.29.1 1.29.1-alpine-perl 1.28.0-alpine3.21"),
+    ("uptime-kuma", "1.23.13 1.23.15 1.23.16 2.0.0-beta.3"),
+    ("python", "3.13"),
+    ("nodejs", "22-arm64"),
+];
+/// What each host got when it pulled `latest`.
+const BEHIND_LATEST: [&str; 2] = ["1.23.16", "1.23.13"];
+const CHANGES: [&str; 7] = [
+    "Requests are retried once when the database restarts.",
+    "The health check no longer waits for the cache.",
+    "Added `POST /v2/batches`, which takes up to 500 items.",
+    "Amounts keep their currency's own number of decimals.",
+    "Start-up takes half as long.",
+    "Timeouts name the service that did not answer.",
+    "Updated the base image.",
+];
+
+/// Gives every repository its tags: those that run, and those that do not, with or without today's.
+pub async fn tags(app: &Arc<App>, pipelines: &[Pipeline], with_newest: bool) -> Result<()> {
+    let mut by_repository: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for pipeline in pipelines {
+        by_repository
+            .entry(repository(pipeline)?)
+            .or_default()
+            .extend(pipeline.releases.iter().map(String::as_str));
+    }
+    let answer = |check: &RegistryCheck| {
+        let (_, name) = check.repository.rsplit_once('/')?;
+        let unused =
+            UNUSED_TAGS.iter().filter(|(own, _)| *own == name).flat_map(|(_, tags)| tags.rsplit(' '));
+        let names = by_repository
+            .get(&check.repository)?
+            .iter()
+            .copied()
+            .chain(unused.skip(usize::from(!with_newest)));
+        let moving =
+            check.resolve.iter().filter(|image| image.tag.as_deref() == Some("latest")).zip(BEHIND_LATEST);
+        let own =
+            check.repository.strip_prefix(OWN_REGISTRY).map(|name| format!("https://github.com/acme{name}"));
+        Some(RegistryResult {
+            tags: names.map(|name| RegistryTag { name: name.to_owned(), ..RegistryTag::default() }).collect(),
+            resolved: moving
+                .map(|(image, tag)| Resolved {
+                    digest: image.digest.clone(),
+                    tag: Some(tag.to_owned()),
+                    index: None,
+                })
+                .collect(),
+            source: Some(own.unwrap_or_default()),
+            ..RegistryResult::default()
+        })
+    };
+    Ok(upstream::as_if_checked(app, answer).await?)
+}
+
+/// Release cycles, release notes and a policy. The dates are made up, and count from now.
+pub async fn the_rest(app: &Arc<App>, pipelines: &[Pipeline]) -> Result<()> {
+    let today = Timestamp::from_seconds(app.now().seconds() / 86_400 * 86_400);
+    let cycles = |product: &str, days: &[(&str, i64)]| {
+        let cycle = |&(name, days): &(&str, i64)| Cycle {
+            name: name.to_owned(),
+            codename: None,
+            ends: Some(today + Span::days(days)),
+            has_ended: false,
+        };
+        UpstreamEvent::CyclesChanged { product: product.to_owned(), cycles: days.iter().map(cycle).collect() }
+    };
+    let mut events = vec![
+        cycles("postgresql", &[("13", -35), ("17", 1_420), ("18", 1_790)]),
+        cycles("redis", &[("7.4", 340)]),
+        cycles(LAMBDA_PRODUCT, &[("nodejs20.x", 44), ("nodejs22.x", 410), ("python3.12", 960)]),
+    ];
+    for pipeline in pipelines {
+        let repository = repository(pipeline)?;
+        let product = ProductIndex::default().product(&repository).map(str::to_owned);
+        if repository.starts_with(OWN_REGISTRY) {
+            notes::keep(
+                app,
+                &format!("acme/{}", pipeline.program.service),
+                &release_notes(&pipeline.releases, today),
+            )
+            .await?;
+        } else if product.is_some() {
+            events.push(UpstreamEvent::ProductMatched { repository, product });
+        }
+    }
+    app.command(SYSTEM, |_| Ok(events.into_iter().map(Event::Upstream).collect())).await?;
+    let api = Client::local(app);
+    let policy = json!({"pin_major": 17, "changelog": "https://www.postgresql.org/docs/release/{version}/"});
+    api.patch::<Value>("services/postgres", json!({"version_policy": policy})).await?;
+    api.post::<Value>("acknowledgements", json!({"service": "keycloak", "kind": "release", "for": "30d"}))
+        .await?;
+    Ok(())
+}
+
+fn release_notes(tags: &[String], today: Timestamp) -> notes::Kept {
+    let release = |(age, tag): (usize, &String)| {
+        let change = |offset: usize| CHANGES[(age * 3 + tag.len() + offset) % CHANGES.len()];
+        GitHubRelease {
+            tag_name: format!("v{tag}"),
+            body: Some(format!("## Changes\n- {}\n- {}\n- {}", change(0), change(1), change(2))),
+            published_at: Some(today - Span::days(4 + 19 * age as i64)),
+            ..GitHubRelease::default()
+        }
+    };
+    let page = ReleasePage { releases: tags.iter().rev().enumerate().map(release).collect(), etag: None };
+    notes::Kept { page, fetched_at: Some(today), ..notes::Kept::default() }
+}
+
+fn repository(Pipeline { program, .. }: &Pipeline) -> Result<String> {
+    Ok(match program.image {
+        "" => format!("{OWN_REGISTRY}/{}", program.service),
+        image => image.parse::<ImageRef>()?.repository(),
+    })
+}

@@ -1,0 +1,89 @@
+//! The stored facts about what is published upstream, and what people have decided about it. They are frozen,
+//! under the rules in [`super::event`].
+
+use goliash_shared::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::event::Digest;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum UpstreamEvent {
+    /// A repository's first list of tags, or how a later one differs from the one before.
+    TagsChanged {
+        repository: String,
+        added: Vec<String>,
+        removed: Vec<String>,
+    },
+    ImageIdentified {
+        repository: String,
+        digest: Digest,
+        identity: Identity,
+    },
+    ReleaseAppeared {
+        service: String,
+        from: String,
+        to: String,
+    },
+    ProductMatched {
+        repository: String,
+        product: Option<String>,
+    },
+    CyclesChanged {
+        product: String,
+        cycles: Vec<Cycle>,
+    },
+    PolicySet {
+        service: String,
+        policy: PolicyDefinition,
+    },
+    Acknowledged {
+        id: u32,
+        service: String,
+        terms: Terms,
+    },
+    AcknowledgementWithdrawn {
+        id: u32,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    /// The exact version.
+    pub tag: Option<String>,
+    /// The index that lists it, when it is one platform's manifest.
+    pub index: Option<Digest>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cycle {
+    pub name: String,
+    pub codename: Option<String>,
+    /// The start of its last day of support.
+    pub ends: Option<Timestamp>,
+    /// It has ended on a day that is not known.
+    pub has_ended: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct PolicyDefinition {
+    /// In place of the repository that the service runs.
+    pub repository: Option<String>,
+    /// A jump. None stands for the least.
+    pub track: Option<String>,
+    pub pin_major: Option<u64>,
+    pub tag_filter: Option<String>,
+    pub prerelease: bool,
+    /// A product, or `none`.
+    pub eol: Option<String>,
+    pub github: Option<String>,
+    pub changelog: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub kind: String,
+    pub app: Option<String>,
+    pub environment: Option<u32>,
+    pub until_version: Option<String>,
+    pub until: Option<Timestamp>,
+}

@@ -1,0 +1,127 @@
+//! Asks registries, endoflife.date and GitHub, and records what they say.
+//!
+//! [`plan`] says what is wanted. The leader takes a turn at each repository in [`registries`] and at the products in
+//! [`lifecycles`], and [`record`] writes down the server's and the agents' answers alike. [`request`] lets anyone,
+//! in any process, ask for a turn at once.
+
+mod answer;
+mod lifecycles;
+mod markdown;
+pub(crate) mod notes;
+mod plan;
+mod record;
+mod registries;
+pub(crate) mod request;
+pub(crate) mod status;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use goliash_agent::Host;
+use goliash_agent::upstream::{GitHub, Lifecycles, Registries};
+use goliash_shared::protocol::REGISTRY_CHECK_INTERVAL_SECONDS;
+use goliash_shared::time::{Span, Timestamp};
+use parking_lot::Mutex;
+
+pub(crate) use lifecycles::refresh as refresh_lifecycles;
+pub(crate) use record::{as_if_checked, from_agent};
+pub(crate) use registries::Turns;
+
+use crate::app::App;
+use crate::failure::Failure;
+use crate::refusal::{Refusal, RefusalKind};
+use crate::store::Look;
+use crate::views::Lens;
+use plan::Plan;
+
+const FIRST_RETRY_DELAY: Span = Span::minutes(1);
+
+/// The outside world as the settings describe it.
+#[derive(Clone)]
+pub struct Outside {
+    host: Host,
+    /// Between two checks of one repository.
+    pub interval: Span,
+    /// Made when first needed, since most commands need none.
+    clients: Arc<OnceLock<Result<Clients, String>>>,
+}
+
+struct Clients {
+    registries: Registries,
+    lifecycles: Option<Lifecycles>,
+    github: Option<GitHub>,
+}
+
+/// The plan, with the estate's count of switches and position that it was made for.
+#[derive(Default)]
+pub(crate) struct PlanCache(Mutex<((u64, u64), Arc<Plan>)>);
+
+impl Outside {
+    pub fn new(host: Host) -> Self {
+        Self {
+            host,
+            interval: Span::seconds(REGISTRY_CHECK_INTERVAL_SECONDS.into()),
+            clients: Arc::default(),
+        }
+    }
+
+    /// Names a setting that is wrong.
+    pub fn validate(&self) -> Result<(), Refusal> {
+        self.clients().map(drop)
+    }
+
+    fn clients(&self) -> Result<&Clients, Refusal> {
+        let open = || -> anyhow::Result<Clients> {
+            let host = &self.host;
+            Ok(Clients {
+                registries: Registries::new(host.clone())?,
+                lifecycles: Lifecycles::new(host)?,
+                github: GitHub::new(host)?,
+            })
+        };
+        let clients = self.clients.get_or_init(|| open().map_err(|error| format!("{error:#}")));
+        clients.as_ref().map_err(|reason| Refusal::new(RefusalKind::Invalid, reason))
+    }
+}
+
+/// It contacts nothing but loopback.
+impl Default for Outside {
+    fn default() -> Self {
+        Self::new(Host::from_variables([("GOLIASH_OFFLINE", "true")]).expect("that setting is valid"))
+    }
+}
+
+/// The host's variables hold secrets.
+impl fmt::Debug for Outside {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Outside").field("interval", &self.interval).finish_non_exhaustive()
+    }
+}
+
+impl PlanCache {
+    fn get(&self, lens: &Lens<'_>) -> Arc<Plan> {
+        let (mut cached, basis) = (self.0.lock(), (lens.switches, lens.estate.link.position));
+        if cached.0 != basis {
+            *cached = (basis, Arc::new(Plan::of(lens.estate)));
+        }
+        Arc::clone(&cached.1)
+    }
+}
+
+/// Takes every turn that is due and waits for it, as the leader does over time.
+pub async fn tick(app: &Arc<App>) -> Result<(), Failure> {
+    let mut turns = Turns::new(Timestamp::MIN);
+    turns.start_due(app, false).await?;
+    turns.finish(app).await?;
+    refresh_lifecycles(app, Timestamp::MIN).await
+}
+
+/// Whether the time for another turn has come. `started` is when this server did, perhaps with new settings.
+fn is_due(look: &Look, interval: Span, started: Timestamp, now: Timestamp) -> bool {
+    let retry = look
+        .failures
+        .checked_sub(1)
+        .map(|before| Span::seconds(FIRST_RETRY_DELAY.as_seconds() << before.min(16)));
+    now >= look.at + retry.unwrap_or(interval).min(interval)
+        || (look.at < started && (look.is_forbidden || retry.is_some()))
+}
