@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::settings::{Platform, TargetSettings};
@@ -51,7 +52,7 @@ pub mod label {
 /// Where the base images live that stand for the runtimes of `.zip` Lambda functions.
 pub const LAMBDA_RUNTIME_PREFIX: &str = "public.ecr.aws/lambda/";
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Registration {
     pub version: String,
     pub hostname: String,
@@ -60,14 +61,14 @@ pub struct Registration {
     pub started_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Registered {
     pub agent_id: String,
     pub workspace_id: String,
     pub server_time: Timestamp,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Config {
     pub targets: Vec<Target>,
     pub heartbeat_interval_seconds: u32,
@@ -78,7 +79,7 @@ pub struct Config {
 }
 
 /// One thing to collect.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Target {
     pub id: String,
     /// Text rather than a [`Platform`], so that one from a newer server fails only its own target.
@@ -96,7 +97,7 @@ impl Target {
 }
 
 /// Everything that one target ran at one moment.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Snapshot {
     /// A ULID or UUID. A retry sends the same one.
     pub snapshot_id: String,
@@ -112,7 +113,7 @@ pub struct Snapshot {
     pub agent_version: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Workload {
     /// Unique within the target, and the same from one deploy to the next.
     pub id: String,
@@ -129,7 +130,7 @@ pub struct Workload {
 }
 
 /// One entry per name, image and digest, so a name repeats during a rollout.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Container {
     pub name: String,
     pub image: String,
@@ -139,7 +140,7 @@ pub struct Container {
     pub digest: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SnapshotReceipt {
     pub snapshot_id: String,
     pub status: SnapshotStatus,
@@ -149,7 +150,7 @@ vocabulary! {
     SnapshotStatus { Accepted = "accepted", Duplicate = "duplicate" }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Heartbeat {
     pub sent_at: Timestamp,
     #[serde(deserialize_with = "null_as_empty")]
@@ -158,12 +159,12 @@ pub struct Heartbeat {
     pub buffered_snapshots: Option<u32>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct HeartbeatReply {
     pub config_etag: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CollectorStatus {
     pub target_id: String,
     pub status: CollectorHealth,
@@ -181,7 +182,7 @@ vocabulary! {
 }
 
 /// A repository whose tags an agent is to list.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RegistryCheck {
     /// `registry/path`.
     pub repository: String,
@@ -202,21 +203,21 @@ pub struct RegistryCheck {
 }
 
 /// An image whose exact version, or whose index, is wanted.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct RunningImage {
     /// Absent for a pin.
     pub tag: Option<String>,
     pub digest: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RegistryResults {
     pub checked_at: Timestamp,
     #[serde(deserialize_with = "null_as_empty")]
     pub results: Vec<RegistryResult>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RegistryResult {
     pub repository: String,
     /// Every tag, or none when there is an error.
@@ -231,7 +232,7 @@ pub struct RegistryResult {
     pub source: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RegistryTag {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -240,7 +241,7 @@ pub struct RegistryTag {
     pub created_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Resolved {
     pub digest: String,
     /// The exact version with this digest.

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const MIN_POLL_INTERVAL_SECONDS: u32 = 30;
@@ -36,7 +37,7 @@ impl Platform {
 }
 
 /// A target's settings. Only the object named after its platform may be present.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TargetSettings {
     /// The name of a secret that the collector's own host holds.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,7 +61,7 @@ pub struct TargetSettings {
     pub compose: Option<ComposeSettings>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct KubernetesSettings {
     pub kubeconfig_context: String,
@@ -68,14 +69,14 @@ pub struct KubernetesSettings {
     pub exclude_namespaces: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct EcsSettings {
     pub region: String,
     pub clusters: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LambdaSettings {
     pub region: String,
@@ -84,7 +85,7 @@ pub struct LambdaSettings {
     pub alias_environments: BTreeMap<String, String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct NomadSettings {
     pub address: String,
@@ -94,7 +95,7 @@ pub struct NomadSettings {
     pub client_cert_ref: String,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SwarmSettings {
     pub docker_host: String,
@@ -102,7 +103,7 @@ pub struct SwarmSettings {
     pub client_cert_ref: String,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct DockerSettings {
     pub docker_host: String,
@@ -114,7 +115,7 @@ pub struct DockerSettings {
     pub client_cert_ref: String,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ComposeSettings {
     /// URLs or paths, merged in order.

@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::{Span, Timestamp};
@@ -10,14 +11,14 @@ vocabulary! {
 }
 
 /// `GET /auth/status`, which needs no credentials.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AuthStatus {
     /// No account exists yet, so the only way in is the link that the server logged.
     pub needs_setup: bool,
 }
 
 /// `POST /auth/setup` creates the first owner and signs them in.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Setup {
     pub token: String,
@@ -26,7 +27,7 @@ pub struct Setup {
 }
 
 /// `POST /auth/login` sets the sign-in cookie, and `POST /auth/logout` ends it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Login {
     pub email: String,
@@ -34,7 +35,7 @@ pub struct Login {
 }
 
 /// `GET me`, and the answer to a sign-in.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Me {
     /// An email address, or a token's name.
     pub name: String,
@@ -42,7 +43,7 @@ pub struct Me {
 }
 
 /// `GET tokens`; `DELETE tokens/{name}` revokes one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ApiToken {
     pub name: String,
     pub role: Role,
@@ -51,7 +52,7 @@ pub struct ApiToken {
 }
 
 /// `POST tokens`, answered by [`IssuedToken`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewApiToken {
     pub name: String,
@@ -61,7 +62,7 @@ pub struct NewApiToken {
 }
 
 /// A new agent or API token. Only its hash is kept, so this is the one time it is shown.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct IssuedToken {
     pub name: String,
     pub token: String,

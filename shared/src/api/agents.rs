@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Timestamp;
@@ -5,7 +6,7 @@ use crate::time::Timestamp;
 /// `GET agents`. `POST agents/{agent}/rotate` answers an [`IssuedToken`](super::IssuedToken),
 /// `POST agents/{agent}/revoke` ends its tokens, and `DELETE agents/{agent}` removes one with no targets.
 /// `{agent}` is an id or a name.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Agent {
     pub id: String,
     pub name: String,
@@ -29,7 +30,7 @@ vocabulary! {
 }
 
 /// `POST agents`, answered by an [`IssuedToken`](super::IssuedToken).
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewAgent {
     pub name: String,

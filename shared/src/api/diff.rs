@@ -1,10 +1,11 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CellVersion, Jump};
 use crate::time::Timestamp;
 
 /// The query of `GET diff`: either `from`, or both `from_env` and `to_env`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DiffQuery {
     /// A time, or a duration back from now.
@@ -18,7 +19,7 @@ pub struct DiffQuery {
 }
 
 /// `GET diff`: what changed between two moments, or what differs between two environments.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Diff {
     pub from: DiffSide,
     pub to: DiffSide,
@@ -30,14 +31,14 @@ pub struct Diff {
     pub same_but_stale: usize,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DiffSide {
     pub at: Timestamp,
     /// Absent for all environments.
     pub environment: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Difference {
     pub service: String,
     /// Set when the service has a line per application.

@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Timestamp;
@@ -8,14 +9,14 @@ use crate::time::Timestamp;
 /// - `GET /display/{token}` is the page with the tiles. For an unknown token it has status 404, and says so.
 /// - `GET /display/{token}/live` is the stream of [`LiveMessage`](super::LiveMessage)s.
 /// - `GET /display/{token}/status` answers the link itself. These two refuse an unknown token with 404.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DisplayLink {
     pub name: String,
     pub created_at: Timestamp,
 }
 
 /// `POST display-links`, answered by an [`IssuedToken`](super::IssuedToken) that starts `glsh_display_`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewDisplayLink {
     pub name: String,

@@ -1,7 +1,8 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// `GET environments`, in promotion order. `DELETE environments/{name}` removes one with no targets.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Environment {
     pub name: String,
     /// Lower comes first.
@@ -11,7 +12,7 @@ pub struct Environment {
 }
 
 /// `POST environments`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewEnvironment {
     pub name: String,
@@ -20,7 +21,7 @@ pub struct NewEnvironment {
 }
 
 /// `PATCH environments/{name}`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EnvironmentChange {
     pub name: Option<String>,
@@ -28,7 +29,7 @@ pub struct EnvironmentChange {
 }
 
 /// `PUT environment-order` renumbers all environments in one step, and answers the new list.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EnvironmentOrder {
     pub names: Vec<String>,

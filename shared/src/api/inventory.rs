@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Timestamp;
@@ -9,7 +10,7 @@ pub const LOG_POSITION_HEADER: &str = "x-goliash-log-position";
 pub const LOG_HASH_HEADER: &str = "x-goliash-log-hash";
 
 /// `GET inventory`: one container of one workload. The fields are the CSV's columns, in order.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InventoryRow {
     pub environment: String,
     pub target: String,
@@ -34,7 +35,7 @@ vocabulary! {
 }
 
 /// The query of `GET inventory`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InventoryQuery {
     pub at: Option<Timestamp>,

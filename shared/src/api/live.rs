@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Line, Matrix};
@@ -7,7 +8,7 @@ use crate::time::Timestamp;
 pub const LIVE_KEEPALIVE_SECONDS: u32 = 10;
 
 /// `GET live`: the data of one server-sent event. A stream starts with `Hello`, and so does a reconnect.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum LiveMessage {
     Hello {

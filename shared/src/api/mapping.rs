@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Timestamp;
@@ -20,7 +21,7 @@ vocabulary! {
 }
 
 /// `GET rules`, in the order they are tried. `DELETE rules/{id}` removes one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Rule {
     pub id: u32,
     #[serde(rename = "match")]
@@ -35,7 +36,7 @@ pub struct Rule {
 
 /// `POST rules` answers the [`Rule`]. `POST rule-preview` saves nothing, needs no service, and answers
 /// a [`RuleMatch`] for each workload that the pattern matches.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewRule {
     #[serde(rename = "match")]
@@ -45,7 +46,7 @@ pub struct NewRule {
     pub priority: Option<i32>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RuleMatch {
     #[serde(flatten)]
     pub workload: WorkloadSummary,
@@ -56,7 +57,7 @@ pub struct RuleMatch {
 }
 
 /// Enough about a workload to recognise it in a list.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct WorkloadSummary {
     pub name: String,
     pub kind: String,
@@ -71,7 +72,7 @@ pub struct WorkloadSummary {
 }
 
 /// `GET inbox`: the unmapped workloads that share an image.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InboxGroup {
     /// Identifies the group in an [`InboxAction`].
     pub id: String,
@@ -83,7 +84,7 @@ pub struct InboxGroup {
 }
 
 /// `POST inbox` takes a list of these, applies all or none, and answers the [`Rule`]s that it added.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
 pub enum InboxAction {
     MapAll { group: String, service: String },
@@ -92,7 +93,7 @@ pub enum InboxAction {
 }
 
 /// `GET workspace`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Workspace {
     /// The workspace's own label key for applications, tried before the built-in ones.
     pub app_label: Option<String>,
@@ -104,7 +105,7 @@ pub struct Workspace {
 }
 
 /// `PATCH workspace`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorkspaceChange {
     /// Empty text clears it.

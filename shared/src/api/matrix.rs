@@ -1,12 +1,13 @@
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::image::short_digest;
 use crate::time::Timestamp;
 
 /// `GET matrix`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Matrix {
     /// In promotion order.
     pub environments: Vec<String>,
@@ -17,7 +18,7 @@ pub struct Matrix {
 }
 
 /// The query of `GET matrix`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MatrixQuery {
     /// A past moment. The past has no drift, and so no state but `unknown`.
@@ -25,7 +26,7 @@ pub struct MatrixQuery {
 }
 
 /// A service, or one application's share of it when `split`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Line {
     pub service: String,
     pub app: Option<String>,
@@ -52,7 +53,7 @@ impl Line {
 }
 
 /// Where an application's name came from.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct AppSource {
     pub origin: AppOrigin,
     /// The label's key, when the name came from one.
@@ -72,7 +73,7 @@ vocabulary! {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Cell {
     pub environment: String,
     /// The primary version first.
@@ -86,7 +87,7 @@ pub struct Cell {
     pub from_declared: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CellVersion {
     /// Absent for a digest-only pin, and for an image that is no valid reference.
     pub tag: Option<String>,
@@ -166,14 +167,14 @@ vocabulary! {
     Jump { Patch = "patch", Minor = "minor", Major = "major" }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CellDrift {
     pub kind: DriftKind,
     pub since: Timestamp,
     pub detail: DriftDetail,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DriftDetail {
     pub running: String,
     /// The version to move to.
@@ -187,7 +188,7 @@ pub struct DriftDetail {
 }
 
 /// `GET drifts`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Drift {
     pub service: String,
     pub app: Option<String>,

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{AppSource, DriftKind, Jump, State};
@@ -9,7 +10,7 @@ pub const LANE_LENGTH: Span = Span::days(30);
 
 /// `GET services` and `GET services/{name}`. `DELETE services/{name}` removes one that runs nowhere,
 /// with its rules; its history stays.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Service {
     pub name: String,
     pub owner: Option<String>,
@@ -31,7 +32,7 @@ pub struct Service {
 
 /// An answer has every field. In a change, a field that is left out stays, and null or empty text clears one that
 /// can be absent.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct VersionPolicy {
     /// The least jump that opens upstream drift.
@@ -57,7 +58,7 @@ pub struct VersionPolicy {
 }
 
 /// `PATCH services/{name}`. What is left out stays as it is.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ServiceChange {
     /// Empty text goes back to the labels.
@@ -73,7 +74,7 @@ fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Res
 }
 
 /// `GET services/{name}/lanes`: the primary version in each environment, up to the end of this hour.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Lanes {
     pub from: Timestamp,
     pub until: Timestamp,
@@ -81,7 +82,7 @@ pub struct Lanes {
     pub lanes: Vec<Lane>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Lane {
     /// Only when the service has a line per application.
     pub app: Option<String>,
@@ -90,7 +91,7 @@ pub struct Lane {
     pub stretches: Vec<Stretch>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Stretch {
     pub from: Timestamp,
     pub until: Timestamp,
@@ -100,7 +101,7 @@ pub struct Stretch {
 }
 
 /// `GET applications`: a heading of the matrix.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Application {
     pub name: String,
     pub source: AppSource,

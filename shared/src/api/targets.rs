@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{AppSource, CellVersion};
@@ -6,7 +7,7 @@ use crate::time::Timestamp;
 
 /// `GET targets` and `GET targets/{target}`; `DELETE` ends its workloads now and keeps their past.
 /// `{target}` is an id or a name.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Target {
     pub id: String,
     pub name: String,
@@ -40,7 +41,7 @@ vocabulary! {
 /// `GET targets/{target}/workloads`, by name: all that the target has now, except what is ignored.
 ///
 /// A mapped workload's drift is that of its cell in the matrix.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TargetWorkload {
     pub name: String,
     pub kind: String,
@@ -59,7 +60,7 @@ pub struct TargetWorkload {
 }
 
 /// `POST targets`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewTarget {
     pub name: String,
@@ -72,7 +73,7 @@ pub struct NewTarget {
 }
 
 /// `PATCH targets/{target}`. What is left out stays as it is.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TargetChange {
     pub name: Option<String>,

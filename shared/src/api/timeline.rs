@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::time::Timestamp;
@@ -6,7 +7,7 @@ pub const DEFAULT_TIMELINE_SLOTS: u32 = 120;
 pub const MAX_TIMELINE_SLOTS: u32 = 1000;
 
 /// The query of `GET timeline`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TimelineQuery {
     /// The period starts at `from`, and ends just before `to`. It may reach beyond the retention and the present.
@@ -24,7 +25,7 @@ pub struct TimelineQuery {
 }
 
 /// `GET timeline`: when the events of the history happened.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Timeline {
     /// The slots that hold an event, oldest first.
     pub marks: Vec<TimelineMark>,
@@ -33,7 +34,7 @@ pub struct Timeline {
     pub next: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TimelineMark {
     /// Counted from 0.
     pub slot: u32,

@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CellDrift, DriftKind, Jump};
@@ -5,7 +6,7 @@ use crate::time::{Span, Timestamp};
 
 /// `GET updates`: a service, application and environment with `eol`, `upstream` or `env` drift.
 /// Most urgent first, and the acknowledged ones last.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Update {
     pub service: String,
     pub app: Option<String>,
@@ -59,7 +60,7 @@ impl Urgency {
 }
 
 /// The query of `GET updates`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UpdateQuery {
     pub service: Option<String>,
@@ -110,7 +111,7 @@ pub fn markdown_checklist<'a>(updates: impl IntoIterator<Item = &'a Update>) -> 
 }
 
 /// `GET acknowledgements`: those whose time has not run out. `DELETE acknowledgements/{id}` withdraws one.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Acknowledgement {
     pub id: u32,
     pub service: String,
@@ -124,7 +125,7 @@ pub struct Acknowledgement {
 }
 
 /// The query of `GET acknowledgements`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AcknowledgementQuery {
     pub service: Option<String>,
@@ -140,7 +141,7 @@ vocabulary! {
 }
 
 /// `POST acknowledgements`. It needs a version or a time; with both, it ends at whichever comes first.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewAcknowledgement {
     pub service: String,

@@ -1,3 +1,4 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Jump;
@@ -11,7 +12,7 @@ pub const MAX_VERDICTS_PER_REASON: usize = 50;
 ///
 /// `POST services/{name}/upstream/preview` takes a [`super::ServiceChange`], saves nothing, and answers as if it
 /// had been saved. Both take an [`UpstreamQuery`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Upstream {
     /// Absent when the service runs no readable image and names no repository.
     pub repository: Option<String>,
@@ -32,7 +33,7 @@ pub struct Upstream {
     pub versions: Vec<RunningVersion>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UpstreamQuery {
     /// Only verdicts on tags that hold this text.
@@ -50,7 +51,7 @@ vocabulary! {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunningVersion {
     pub running: String,
     /// The release behind a moving or short tag, which is then what is compared.
@@ -74,7 +75,7 @@ pub struct RunningVersion {
     pub more_verdicts: usize,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ReleaseCycle {
     pub name: String,
     /// Its last day of support, as `2027-04-30`, if that is known.
@@ -92,7 +93,7 @@ vocabulary! {
 }
 
 /// `GET services/{name}/releases`: the accepted releases above what runs, then what runs, newest first.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Releases {
     /// The GitHub repository that the notes come from.
     pub github: Option<String>,
@@ -103,7 +104,7 @@ pub struct Releases {
     pub more: usize,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Release {
     pub tag: String,
     pub running_in: Vec<String>,
@@ -118,14 +119,14 @@ pub struct Release {
 }
 
 /// `GET services/{name}/explain`, which takes an [`UpstreamQuery`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Explanation {
     pub service: String,
     pub workloads: Vec<MappedWorkload>,
     pub upstream: Upstream,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MappedWorkload {
     pub environment: String,
     pub target: String,
@@ -138,14 +139,14 @@ pub struct MappedWorkload {
 }
 
 /// `POST check`: checks now, and answers a [`Checked`] for each repository once the results are in.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CheckRequest {
     /// Every service when absent.
     pub service: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Checked {
     pub repository: String,
     pub services: Vec<String>,
