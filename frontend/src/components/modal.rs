@@ -1,6 +1,8 @@
 use leptos::prelude::*;
 use leptos::{ev, html};
 
+use crate::browser::focus;
+
 /// A modal dialog that is open for as long as it is mounted. Escape and a click beside it ask to close it.
 #[component]
 pub fn Modal(
@@ -11,8 +13,16 @@ pub fn Modal(
 ) -> impl IntoView {
     let element = NodeRef::<html::Dialog>::new();
     Effect::new(move || element.get().iter().for_each(|element| _ = element.show_modal()));
-    // Closing, unlike removing, gives the focus back.
-    on_cleanup(move || element.try_get_untracked().flatten().iter().for_each(|element| element.close()));
+    // The browser gives the focus back when a dialog closes, but not when it is removed.
+    let opener = StoredValue::new_local(document().active_element());
+    on_cleanup(move || {
+        let opener = opener.try_get_value().flatten();
+        leptos::task::spawn_local(async move {
+            if focus::all("body :focus").is_empty() {
+                opener.iter().for_each(focus::enter);
+            }
+        });
+    });
     let close = move |event: &web_sys::Event| {
         event.prevent_default();
         event.stop_propagation();

@@ -54,7 +54,7 @@ pub fn paged<T>(items: Vec<T>, offset: usize, show: impl FnOnce(Vec<T>) -> AnyVi
     let total = items.len();
     let offset = offset.min(last_offset(total));
     let page = show(items.into_iter().skip(offset).take(PAGE_SIZE).collect());
-    view! { {page} <Pager offset total /> }.into_any()
+    view! { {page} {(total > PAGE_SIZE).then(|| view! { <Pager offset total /> })} }.into_any()
 }
 
 #[component]

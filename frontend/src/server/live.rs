@@ -1,11 +1,11 @@
 use std::time::Duration;
 
-use futures::StreamExt;
 use futures::future::{Either, select};
+use futures::{StreamExt, stream};
 use gloo_net::eventsource::futures::EventSource;
 use gloo_timers::future::sleep;
 use goliash_shared::api::{LIVE_KEEPALIVE_SECONDS, LiveMessage};
-use goliash_shared::time::Timestamp;
+use goliash_shared::time::{Span, Timestamp};
 use leptos::prelude::*;
 use serde_json::Value;
 
@@ -15,6 +15,9 @@ use crate::browser::{clock, spawn_owned};
 const LONGEST_SILENCE: Duration = Duration::from_millis(LIVE_KEEPALIVE_SECONDS as u64 * 2_500);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const SLOWEST_RETRY: Duration = Duration::from_secs(8);
+/// Browsers allow six connections to a server without HTTP/2, so a tab out of view only looks in this often.
+const HIDDEN_PACE: Span = Span::minutes(1);
+const VISIBILITY_CHECK: Duration = Duration::from_millis(200);
 const CLOCK_TICK: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,13 +85,20 @@ impl Live {
     }
 
     async fn follow(self, display: Option<String>) {
-        let (stream, probe) = match &display {
+        let (route, probe) = match &display {
             Some(link) => (format!("{link}/live"), format!("{link}/status")),
             None => (format!("{API}/live"), "me".to_owned()),
         };
         let mut pause = FIRST_RETRY;
         loop {
-            self.listen(&stream).await;
+            if self.listen(&route).await.is_some() {
+                self.connection.set(Connection::Connecting);
+                let until = clock::now() + HIDDEN_PACE;
+                while document().hidden() && clock::now() < until {
+                    sleep(VISIBILITY_CHECK).await;
+                }
+                continue;
+            }
             let lost = Connection::Lost(self.heard_at.get_value());
             if self.connection.get_untracked() != lost {
                 self.connection.set(lost);
@@ -106,10 +116,11 @@ impl Live {
         }
     }
 
-    /// Applies messages until the stream fails or falls silent.
-    async fn listen(self, stream: &str) -> Option<()> {
-        let mut source = EventSource::new(stream).ok()?;
-        let mut events = source.subscribe("message").ok()?;
+    /// Applies messages until the tab goes out of view, or gives `None` when the stream fails or falls silent.
+    async fn listen(self, route: &str) -> Option<()> {
+        let mut source = EventSource::new(route).ok()?;
+        // The browser would mend a broken stream in silence, while the page passed for live. Errors hold no text.
+        let mut events = stream::select(source.subscribe("message").ok()?, source.subscribe("error").ok()?);
         while let Either::Left((Some(Ok((_, event))), _)) =
             select(events.next(), sleep(LONGEST_SILENCE)).await
         {
@@ -121,6 +132,9 @@ impl Live {
                 break;
             };
             self.apply(message);
+            if document().hidden() {
+                return Some(());
+            }
         }
         None
     }

@@ -12,12 +12,15 @@ pub fn follow(live: Live) {
         let estate = live.estate.read();
         let states: Vec<State> =
             estate.iter().flat_map(|estate| &estate.entries).map(|entry| entry.line.state).collect();
-        if live.connection.get() == Connection::Open { shares(&states) } else { [State::Unknown; 9] }
+        if matches!(live.connection.get(), Connection::Lost(_)) {
+            [State::Unknown; 9]
+        } else {
+            shares(&states)
+        }
     });
     Effect::new(move || {
         let address = format!("data:image/svg+xml,{}", js_sys::encode_uri_component(&drawing(cells.get())));
         for link in focus::all("link[rel=icon]") {
-            _ = link.remove_attribute("integrity");
             _ = link.set_attribute("href", &address);
         }
     });

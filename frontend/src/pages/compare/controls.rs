@@ -117,7 +117,7 @@ fn Moments(from: Memo<String>, environments: Memo<Vec<String>>) -> impl IntoView
         </form>
         <p id="compare-hint" class="note" class:refused=move || !refusal.get().is_empty() aria-live="polite">
             {move || match refusal.get() {
-                "" => format!("Times are in {}. Leave the second empty for now.", clock::zone()),
+                "" => format!("Times are in {}. With no second time, the comparison runs up to now.", clock::zone()),
                 reason => reason.to_owned(),
             }}
         </p>

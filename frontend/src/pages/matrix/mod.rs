@@ -5,6 +5,7 @@ mod grid;
 mod layout;
 mod rows;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use goliash_shared::api::{Line, Role, Severity};
@@ -84,7 +85,11 @@ pub fn MatrixPage() -> impl IntoView {
     });
     let environments =
         Memo::new(move |_| estate().iter().flat_map(|estate| estate.environments.clone()).collect());
-    let total = Memo::new(move |_| estate().as_ref().map(|estate| estate.entries.len()));
+    let total = Memo::new(move |_| {
+        estate().as_ref().map(|estate| {
+            estate.entries.chunk_by(|one, other| one.line.service == other.line.service).count()
+        })
+    });
     let showing = Memo::new(move |_| match total.get() {
         None if past.problem.read().is_some() => Showing::Failed,
         None => Showing::Loading,
@@ -93,10 +98,15 @@ pub fn MatrixPage() -> impl IntoView {
         Some(_) => Showing::Lines,
     });
     let summary = move || {
-        let shown = items.read().iter().filter(|item| matches!(item, Item::Line(_))).count();
-        match total.get() {
-            Some(total) if shown < total => format!("{} of {}", digits(shown), count(total, "line")),
-            Some(total @ 1..) => count(total, "line"),
+        let items = items.read();
+        let shown = items
+            .iter()
+            .filter_map(|item| if let Item::Line(entry) = item { Some(&entry.line.service) } else { None });
+        match (total.get(), shown.collect::<HashSet<_>>().len()) {
+            (Some(total), shown) if shown < total => {
+                format!("{} of {}", digits(shown), count(total, "service"))
+            }
+            (Some(total @ 1..), _) => count(total, "service"),
             _ => String::new(),
         }
     };

@@ -47,6 +47,9 @@ fn ring(cards: &[Card]) -> AnyView {
             <circle cx="20" cy="20" r="17.5" data-state=state.as_str() pathLength=total.max(1) stroke-dasharray=format!("{length} {total}") stroke-dashoffset=offset />
         }
     });
+    let unknown = Some(having(State::Unknown)).filter(|number| *number > 0);
+    let unknown =
+        unknown.map(|number| view! { " " <span class="note">{format!("{} unknown", digits(number))}</span> });
     // Rounded down, so that 100% means all.
     let share =
         (100 * current).checked_div(total).map_or_else(|| "–".to_owned(), |share| format!("{share}%"));
@@ -55,7 +58,7 @@ fn ring(cards: &[Card]) -> AnyView {
             <svg viewBox="0 0 40 40" aria-hidden="true"><circle cx="20" cy="20" r="17.5" />{(total > 0).then_some(arcs)}</svg>
             <strong>{share}</strong>
         </div>
-        <p><strong>{format!("{} of {}", digits(current), count(total, "workload"))}</strong> " " <span class="muted">"up to date"</span></p>
+        <p><strong>{format!("{} of {}", digits(current), count(total, "workload"))}</strong> " " <span class="muted">"up to date"</span> {unknown}</p>
     }
     .into_any()
 }

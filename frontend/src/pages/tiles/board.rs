@@ -12,10 +12,11 @@ use leptos::prelude::*;
 use super::model::{Face, Tile};
 use crate::browser::address::Query;
 use crate::browser::spawn_owned;
-use crate::components::{Logo, digits, state_shape, state_word};
+use crate::components::{Logo, count, digits, state_shape, state_word};
 use crate::server::Live;
 
 const PULSE: Duration = Duration::from_secs(4);
+const NAMES_SHOWN: usize = 12;
 
 /// What the cells of a board stand for.
 #[derive(Clone, Copy, PartialEq)]
@@ -99,11 +100,19 @@ fn content(tile: &Tile, face: Face, level: Level, environment: Option<&str>) -> 
     let current = face.services.iter().filter(|state| **state == State::Current).count();
     let summary = match (face.state, level) {
         (None, _) => "Not here".to_owned(),
+        (Some(State::Unknown), Level::Groups) if current == 0 => count(face.services.len(), "service"),
         (Some(_), Level::Groups) => {
             format!("{} of {} up to date", digits(current), digits(face.services.len()))
         }
         (Some(state), Level::Services) => state_word(state).to_owned(),
     };
+    // With nothing to upgrade, there is room to say what the group holds.
+    let names = (level == Level::Groups && face.urgent.is_none()).then(|| {
+        let there = tile.lines().filter(|line| matrix::cells_in(line, environment).next().is_some());
+        let names: Vec<&str> = there.take(NAMES_SHOWN).map(|line| line.service.as_str()).collect();
+        let more = if face.services.len() > NAMES_SHOWN { ", …" } else { "" };
+        view! { <span class="clip names">{names.join(", ") + more}</span> }
+    });
     let (subject, change, reason) = match (face.urgent, level) {
         (Some(urgent), Level::Groups) => (urgent.service, urgent.change, urgent.reason),
         (Some(urgent), Level::Services) => (String::new(), urgent.change, urgent.reason),
@@ -130,6 +139,7 @@ fn content(tile: &Tile, face: Face, level: Level, environment: Option<&str>) -> 
             {logo}
             <span class="urgent">
                 <b class="clip">{subject}</b> " " <code class="clip">{change}</code> " " <span class="clip">{reason}</span>
+                {names}
             </span>
         </span>
         <span class="foot">

@@ -58,7 +58,7 @@ impl Fit {
             let rows = places.div_ceil(columns).max(doubles.div_ceil((columns / 2).max(1)));
             let size = (height / rows as f64).min(width / columns as f64 / BEST_SHAPE);
             // Empty places count against a layout, since they read as something missing.
-            (Self { columns, size }, size * places as f64 / (rows * columns) as f64)
+            (Self { columns, size }, size * (places as f64 / (rows * columns) as f64).powi(2))
         };
         let fewest = if doubles > 0 { 2 } else { 1 };
         (fewest..=places)
