@@ -1,14 +1,21 @@
 import { test as base, expect } from "@playwright/test";
 
+import { settled } from "./page";
 import { Server } from "./server";
 
 export { expect };
+export { Fleet, minutesAgo, workload } from "./fleet";
 export { cell, line, versions } from "./matrix";
+export * from "./page";
 export { Process, binary } from "./process";
 export { OWNER, Server, startDemo } from "./server";
+export { SHOP_WORKLOADS, openShop, prodWithApi } from "./shop";
+
+/** Opens a path as the owner, and waits for the page to load. */
+type Visit = (path: string) => Promise<void>;
 
 /** Playwright's `test` with a fresh `server`, and a `page` that fails the test on a console error. */
-export const test = base.extend<{ server: Server; expectedErrors: RegExp[] }>({
+export const test = base.extend<{ server: Server; expectedErrors: RegExp[]; visit: Visit }>({
   server: async ({ page }, use, testInfo) => {
     const server = await Server.start();
     await use(server);
@@ -16,6 +23,14 @@ export const test = base.extend<{ server: Server; expectedErrors: RegExp[] }>({
     // First, or the page would report the lost connection.
     await page.close();
     await server.stop();
+  },
+  visit: async ({ page, server }, use) => {
+    let signedIn: Promise<void> | undefined;
+    await use(async (path) => {
+      await (signedIn ??= server.signIn(page));
+      await page.goto(server.url + path);
+      await settled(page);
+    });
   },
   /** Chromium logs every refused request, so a test that provokes one adds its pattern here. */
   expectedErrors: async ({}, use) => use([]),
