@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use axum::Router;
 use axum::body::{Body, Bytes, to_bytes};
 use axum::http::header::CONTENT_TYPE;
-use axum::http::{Method, Request};
+use axum::http::{Method, Request, Response};
 use goliash_shared::api::Problem;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,13 +23,13 @@ use crate::app::App;
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub enum Client {
-    Local(Router),
+    Local(Router, Credential),
     Remote { http: reqwest::Client, url: String, token: String },
 }
 
 impl Client {
     pub fn local(app: &Arc<App>) -> Self {
-        Self::Local(crate::http::router(app))
+        Self::Local(crate::http::router(app), Credential::CommandLine)
     }
 
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
@@ -55,15 +55,18 @@ impl Client {
             .context("the answer is not what this version of Goliash expects")
     }
 
-    /// The body of a successful answer. A refusal is an error that holds its [`Problem`].
     pub async fn send(&self, method: Method, route: &str, body: Value) -> Result<Body> {
+        Ok(self.respond(method, route, body).await?.into_body())
+    }
+
+    /// A successful answer. A refusal is an error that holds its [`Problem`].
+    pub async fn respond(&self, method: Method, route: &str, body: Value) -> Result<Response<Body>> {
         let (path, body) =
             (format!("/api/v1/{route}"), if body.is_null() { String::new() } else { body.to_string() });
-        let (status, answer) = match self {
-            Self::Local(router) => {
-                let request = Request::builder().method(method).uri(path).extension(Credential::CommandLine);
-                let response = router.clone().oneshot(request.body(Body::from(body))?).await?;
-                (response.status(), response.into_body())
+        let answer = match self {
+            Self::Local(router, credential) => {
+                let request = Request::builder().method(method).uri(path).extension(credential.clone());
+                router.clone().oneshot(request.body(Body::from(body))?).await?
             }
             Self::Remote { http, url, token } => {
                 let request = http.request(method, format!("{url}{path}")).bearer_auth(token);
@@ -72,13 +75,14 @@ impl Client {
                         .await;
                 let response =
                     sent.context("the server does not answer")?.context("cannot reach the server")?;
-                (response.status(), Body::from_stream(response.bytes_stream()))
+                Response::from(response).map(Body::new)
             }
         };
+        let status = answer.status();
         if status.is_success() {
             return Ok(answer);
         }
-        Err(match serde_json::from_slice::<Problem>(&whole(answer).await?) {
+        Err(match serde_json::from_slice::<Problem>(&whole(answer.into_body()).await?) {
             Ok(problem) => problem.into(),
             Err(_) => anyhow!("the server answered {status}, and not as Goliash does; check GOLIASH_URL"),
         })

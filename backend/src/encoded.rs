@@ -18,9 +18,12 @@ pub struct Encoded {
 
 impl Encoded {
     pub fn json(value: &impl Serialize) -> Self {
-        let body = serde_json::to_vec(value).expect("API types have only text for map keys");
+        Self::new(serde_json::to_vec(value).expect("API types have only text for map keys").into())
+    }
+
+    pub fn new(body: Bytes) -> Self {
         let etag = format!("\"{}\"", hex::encode(&Sha256::digest(&body)[..16]));
-        Self { body: body.into(), etag, gzip: OnceLock::new() }
+        Self { body, etag, gzip: OnceLock::new() }
     }
 
     pub fn gzip(&self) -> &Bytes {

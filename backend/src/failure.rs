@@ -9,6 +9,9 @@ pub enum Failure {
     Refused(#[from] Refusal),
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// Trouble around the server, such as a full disk.
+    #[error("{0}")]
+    Unavailable(String),
     #[error("Goliash has a bug: {0}")]
     Bug(String),
 }

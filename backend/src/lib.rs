@@ -6,6 +6,8 @@
 
 pub mod access;
 pub mod app;
+mod archive;
+pub mod bootstrap;
 pub mod cli;
 pub mod client;
 pub mod clock;
@@ -17,6 +19,7 @@ pub mod failure;
 pub mod http;
 mod ingest;
 pub mod jobs;
+mod json;
 pub mod log;
 mod mapping;
 mod refusal;

@@ -39,6 +39,19 @@ CREATE TABLE target_labels (
     body TEXT NOT NULL
 );
 
+-- Which data was stale when an inventory was exported, where any was.
+CREATE TABLE exports (
+    position BIGINT NOT NULL,
+    exported_at BIGINT NOT NULL,
+    silences TEXT NOT NULL,
+    PRIMARY KEY (position, exported_at)
+);
+
+-- The API requests that would change what the bootstrap file declares.
+CREATE TABLE bootstrap_locks (
+    request TEXT PRIMARY KEY
+);
+
 CREATE TABLE checkpoints (
     fold_version BIGINT PRIMARY KEY,
     checksum BYTEA NOT NULL,

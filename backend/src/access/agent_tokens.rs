@@ -6,12 +6,44 @@ use uuid::Uuid;
 
 use super::{Secret, api_tokens, stored, unauthenticated};
 use crate::failure::Failure;
+use crate::refusal::{Refusal, RefusalKind};
 use crate::store::{Store, Write};
 
 pub(super) const PREFIX: &str = "glsh_agent_";
+const SHORTEST_CHOSEN: usize = 20;
 
 pub async fn issue(write: &mut Write<'_>, agent: Uuid) -> Result<Secret, Failure> {
     let token = Secret::generate(PREFIX);
+    add(write, agent, &token).await?;
+    Ok(token)
+}
+
+/// A token that an operator made up.
+pub fn chosen(text: &str) -> Result<Secret, Refusal> {
+    let own = text.strip_prefix(PREFIX).unwrap_or_default();
+    if own.len() < SHORTEST_CHOSEN || !own.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let reason = format!(
+            "a token is {PREFIX} and at least {SHORTEST_CHOSEN} random characters, as from `openssl rand -hex 24`"
+        );
+        return Err(Refusal::new(RefusalKind::Invalid, reason));
+    }
+    Ok(Secret::presented(text))
+}
+
+/// Makes a chosen token the agent's newest, unless it has that one already.
+pub async fn adopt(store: &Store, agent: Uuid, token: &Secret) -> Result<(), Failure> {
+    let mut write = store.write().await?;
+    let query =
+        sqlx::query_scalar("SELECT agent_id FROM agent_tokens WHERE token_hash = $1").bind(token.hash());
+    match query.fetch_optional(write.connection()).await?.map(|holder: String| holder == agent.to_string()) {
+        Some(true) => {}
+        Some(false) => return Err(Refusal::invalid("token_file", "another agent has this token").into()),
+        None => add(&mut write, agent, token).await?,
+    }
+    Ok(write.commit().await?)
+}
+
+async fn add(write: &mut Write<'_>, agent: Uuid, token: &Secret) -> Result<(), Failure> {
     sqlx::query(
         "INSERT INTO agent_tokens (token_hash, agent_id, serial)
          SELECT $1, $2, COALESCE(MAX(serial), 0) + 1 FROM agent_tokens WHERE agent_id = $2",
@@ -20,7 +52,7 @@ pub async fn issue(write: &mut Write<'_>, agent: Uuid) -> Result<Secret, Failure
     .bind(agent.to_string())
     .execute(write.connection())
     .await?;
-    Ok(token)
+    Ok(())
 }
 
 pub async fn revoke(write: &mut Write<'_>, agent: Uuid) -> Result<(), Failure> {

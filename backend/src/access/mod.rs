@@ -29,6 +29,8 @@ pub struct Principal {
 pub enum Credential {
     /// The command line on the database itself. Only code in this process can attach it to a request.
     CommandLine,
+    /// The same, for the bootstrap file, which alone may change what it declares.
+    Bootstrap,
     Bearer(Secret),
     SignIn(Secret),
     /// From a display link's address. No route but the link's own takes it.
@@ -41,6 +43,11 @@ impl Credential {
             Self::CommandLine => {
                 Ok(Principal { actor: "cli".to_owned(), name: "command line".to_owned(), role: Role::Owner })
             }
+            Self::Bootstrap => Ok(Principal {
+                actor: "bootstrap".to_owned(),
+                name: "bootstrap file".to_owned(),
+                role: Role::Admin,
+            }),
             Self::Bearer(token) => api_tokens::check(store, token).await,
             Self::SignIn(cookie) => sign_ins::check(store, cookie).await,
             Self::Display(token) => {

@@ -12,24 +12,33 @@ use crate::store::{Database, Upgrade};
 
 const DEFAULT_DATABASE: &str = "goliash.db";
 
-/// A `-database` flag wins over a remote server in the environment.
 pub async fn client(database: Option<String>) -> Result<Client> {
-    if let Some(url) = setting("URL")?.filter(|_| database.is_none()) {
-        let Some(token) = setting("TOKEN")? else {
-            bail!("GOLIASH_URL is set, so GOLIASH_TOKEN must hold an API token for that server");
-        };
-        return Ok(Client::Remote {
-            http: Host::from_env()?.http_client()?,
-            url: web_address(&url).context("GOLIASH_URL")?,
-            token,
-        });
+    if let Some(remote) = remote(database.as_deref())? {
+        return Ok(remote);
     }
     let database = open_database(database, Upgrade::Refuse).await?;
     Ok(Client::local(&App::open(database, Settings::from_env()?, Clock::default()).await?))
 }
 
+/// The server that the environment names. A `-database` flag wins over it.
+pub fn remote(database: Option<&str>) -> Result<Option<Client>> {
+    let Some(url) = setting("URL")?.filter(|_| database.is_none()) else { return Ok(None) };
+    let Some(token) = setting("TOKEN")? else {
+        bail!("GOLIASH_URL is set, so GOLIASH_TOKEN must hold an API token for that server");
+    };
+    Ok(Some(Client::Remote {
+        http: Host::from_env()?.http_client()?,
+        url: web_address(&url).context("GOLIASH_URL")?,
+        token,
+    }))
+}
+
+pub fn location(flag: Option<String>) -> Result<String> {
+    Ok(flag.or(setting("DATABASE_URL")?).unwrap_or_else(|| DEFAULT_DATABASE.to_owned()))
+}
+
 pub async fn open_database(flag: Option<String>, upgrade: Upgrade) -> Result<Database> {
-    let location = flag.or(setting("DATABASE_URL")?).unwrap_or_else(|| DEFAULT_DATABASE.to_owned());
+    let location = location(flag)?;
     let new_file = Database::file(&location)?.filter(|file| !file.exists());
     let database = Database::open(&location, upgrade).await?;
     // A mistyped path would otherwise look like an estate in which nothing runs.

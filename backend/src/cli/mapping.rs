@@ -74,6 +74,8 @@ pub struct RuleFlags {
 pub enum ServiceCommand {
     /// List the services
     List,
+    /// Add a service before anything runs it
+    Create(Name),
     /// Change a service; what is left out stays as it is
     Set {
         #[arg(long)]
@@ -208,6 +210,10 @@ impl ServiceCommand {
                     ]
                 })
             }
+            Self::Create(Name { name }) => out
+                .done(api.post("services", json!({"name": name})).await?, |one: Service| {
+                    format!("Added the service {}.", one.name)
+                }),
             Self::Set { name, owner, drift_alert_after, policy } => {
                 let delays = drift_alert_after.as_deref().map(delays).transpose()?;
                 let mut change = json!({"owner": owner, "version_policy": {"drift_alert_after": delays}});

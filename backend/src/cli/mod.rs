@@ -1,7 +1,9 @@
 //! The command line. Apart from starting a server, it is a client of the API, so no command exists twice.
 
+mod archive;
 mod configuration;
 mod connect;
+mod delivery;
 mod diff;
 mod mapping;
 mod output;
@@ -14,7 +16,8 @@ mod upstream;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use goliash_agent::process;
 
 use crate::client::Client;
@@ -55,6 +58,18 @@ enum Command {
     Demo(server::Loopback),
     #[command(flatten)]
     Call(Call),
+    /// Verify, export or import the event log
+    #[command(subcommand)]
+    Log(archive::LogCommand),
+    /// Copy the whole database to a folder, also while a server runs
+    Backup(archive::Backup),
+    /// Fill an empty database, of either kind, from a backup
+    Restore(archive::Restore),
+    /// Print a shell's completion script
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
     /// Exit with 0 if the server is ready
     Healthcheck(server::Healthcheck),
     /// Print the version
@@ -84,6 +99,12 @@ enum Call {
     Explain(upstream::ExplainFlags),
     /// List a service's releases, with their dates and notes
     Releases(upstream::ReleaseFlags),
+    /// List the versions that wait for promotion, the longest wait first
+    Promotions,
+    /// Show deploys per week, and each service's deploys and lead times
+    Delivery,
+    /// Exit with 0 once fresh data shows only one version running in an environment
+    Verify(delivery::VerifyFlags),
     /// List images that are hard to know or to trust
     Hygiene,
     /// List applications, and where their names come from
@@ -138,6 +159,14 @@ async fn run(Arguments { database, json, command }: Arguments) -> Result<()> {
         Command::Serve(flags) => server::serve(database, flags).await,
         Command::Try(flags) => server::try_local(database, flags).await,
         Command::Demo(flags) => server::demo(database, flags).await,
+        Command::Log(command) => command.run(database, out).await,
+        Command::Backup(flags) => flags.run(database).await,
+        Command::Restore(flags) => flags.run(database).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "goliash", &mut script);
+            output::bytes(&script)
+        }
         Command::Healthcheck(flags) => server::healthcheck(flags).await,
         Command::Version => output::line(format_args!("goliash {}", crate::VERSION)),
         Command::Call(call) => call.run(&connect::client(database).await?, out).await,
@@ -157,6 +186,9 @@ impl Call {
             Self::Check(flags) => upstream::check(api, out, flags).await,
             Self::Explain(flags) => upstream::explain(api, out, flags).await,
             Self::Releases(flags) => upstream::releases(api, out, flags).await,
+            Self::Promotions => delivery::promotions(api, out).await,
+            Self::Delivery => delivery::figures(api, out).await,
+            Self::Verify(flags) => delivery::verify(api, out, flags).await,
             Self::Hygiene => reports::hygiene(api, out).await,
             Self::Apps => reports::applications(api, out).await,
             Self::Inbox(command) => command.run(api, out).await,

@@ -3,8 +3,10 @@
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use axum::body::Body;
 use comfy_table::{Table, presets};
+use futures::TryStreamExt;
 use goliash_shared::api::IssuedToken;
 use goliash_shared::time::Timestamp;
 use serde::de::DeserializeOwned;
@@ -83,6 +85,14 @@ pub fn bytes(bytes: &[u8]) -> Result<()> {
         ErrorKind::BrokenPipe => ReaderGone.into(),
         _ => anyhow::Error::new(error).context("cannot write to standard output"),
     })
+}
+
+pub async fn stream(export: Body) -> Result<()> {
+    let mut chunks = export.into_data_stream();
+    while let Some(chunk) = chunks.try_next().await.context("the export broke off, and is incomplete")? {
+        bytes(&chunk)?;
+    }
+    Ok(())
 }
 
 /// A workload's name must not be able to steer the terminal, or to forge a row.

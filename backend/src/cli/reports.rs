@@ -1,18 +1,20 @@
 //! The commands that only read the estate.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use axum::http::Method;
 use clap::Args;
-use futures::TryStreamExt;
 use goliash_agent::process::now;
-use goliash_shared::api::{Application, Cell, Drift, Finding, HistoryEvent, InventoryRow, Line, Matrix};
+use goliash_shared::api::{
+    Application, Cell, Drift, EXPORTED_AT_HEADER, Finding, HistoryEvent, InventoryRow, LOG_HASH_HEADER,
+    LOG_POSITION_HEADER, Line, Matrix,
+};
 use goliash_shared::image::short_digest;
 use goliash_shared::matrix::{DECLARED_ONLY_BADGE, Filter, STALE_BADGE, drift_badge, has_drift, search_text};
 use goliash_shared::time::{TimeError, Timestamp};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::output::{self, Output, optional, to_the_second};
+use super::output::{self, Output, optional, printable, to_the_second};
 use crate::client::{Client, with_query};
 
 #[derive(Args, Serialize)]
@@ -53,6 +55,12 @@ pub struct InventoryFlags {
     target: Option<String>,
     #[arg(long)]
     service: Option<String>,
+    /// Reproduce the export that named this log position
+    #[arg(long)]
+    position: Option<u64>,
+    /// With -position: when that export was made, if there were several
+    #[arg(long, value_name = "TIME", requires = "position")]
+    exported_at: Option<Timestamp>,
     /// Also list containers that an ignore rule hides
     #[arg(long)]
     include_ignored: bool,
@@ -132,12 +140,12 @@ fn cell_text(cell: &Cell) -> String {
 pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Result<()> {
     let route = with_query("inventory", &flags)?;
     if flags.csv {
-        let mut chunks =
-            api.send(Method::GET, &format!("{route}&format=csv"), Value::Null).await?.into_data_stream();
-        while let Some(chunk) = chunks.try_next().await.context("the export broke off, and is incomplete")? {
-            output::bytes(&chunk)?;
-        }
-        return Ok(());
+        let export = api.respond(Method::GET, &format!("{route}&format=csv"), Value::Null).await?;
+        let [position, hash, at] = [LOG_POSITION_HEADER, LOG_HASH_HEADER, EXPORTED_AT_HEADER].map(|name| {
+            printable(export.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default())
+        });
+        eprintln!("Exported at {at} from log position {position}, whose hash is {hash}.");
+        return output::stream(export.into_body()).await;
     }
     let header = [
         "ENV",

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,7 +27,7 @@ use crate::demo::Demo;
 use crate::estate::same_name;
 use crate::settings::{AllowedRegistries, Settings, web_address};
 use crate::store::{Database, Upgrade};
-use crate::{http, jobs};
+use crate::{bootstrap, http, jobs};
 
 const DEFAULT_PORT: u16 = 8080;
 /// How long requests under way may take once the server is told to stop.
@@ -74,6 +75,7 @@ pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
     let everywhere = SocketAddr::new(Ipv4Addr::UNSPECIFIED.into(), DEFAULT_PORT);
     let listener = listen(address(flags.listen, everywhere.ip())?.unwrap_or(everywhere)).await?;
     let app = App::open(open_database(database, Upgrade::Migrate).await?, settings, Clock::default()).await?;
+    bootstrap::apply(&app, setting("BOOTSTRAP_FILE")?.as_deref().map(Path::new)).await?;
     sign_ins::end_local(&app.store).await?;
     if let Some(token) = accounts::setup_link(&app.store).await? {
         let base = app

@@ -1,4 +1,4 @@
-//! Editing and deleting services, and the workspace's application label.
+//! Adding, editing and deleting services, and the workspace's application label.
 
 use goliash_shared::api::{ServiceChange, WorkspaceChange};
 
@@ -7,6 +7,14 @@ use crate::estate::{Estate, PRESENT, same_name};
 use crate::log::event::Event;
 use crate::log::upstream::UpstreamEvent;
 use crate::refusal::Refusal;
+
+pub fn create(estate: &Estate, name: &str) -> Result<Vec<Event>, Refusal> {
+    let service = names::checked("name", name)?;
+    match names::service(estate, &service) {
+        Ok(_) => Err(Refusal::duplicate("service", &service)),
+        Err(_) => Ok(vec![Event::ServiceOwnerSet { service, owner: None }]),
+    }
+}
 
 pub fn change(estate: &Estate, name: &str, change: &ServiceChange) -> Result<Vec<Event>, Refusal> {
     let current = estate.service(names::service(estate, name)?);

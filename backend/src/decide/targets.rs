@@ -70,3 +70,11 @@ pub fn change(state: &State, id: Uuid, change: TargetChange) -> Result<Defined, 
     };
     define(state, id, request)
 }
+
+pub fn is_so_already(state: &State, id: Uuid, wanted: &TargetDefinition, settings: &TargetSettings) -> bool {
+    state.estate.targets.get(&id).is_some_and(|target| {
+        (&target.name, target.environment.latest(), target.agent, target.poll_interval_seconds)
+            == (&wanted.name, Some(&wanted.environment), wanted.agent, wanted.poll_interval_seconds)
+            && state.latest.settings.get(&id) == Some(settings)
+    })
+}

@@ -10,7 +10,7 @@ use goliash_shared::version;
 use super::ImageView;
 use crate::log::event::Digest;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Version<'a> {
     Tag(&'a str),
     /// A reference with a digest and no tag.
@@ -31,6 +31,16 @@ impl<'a> Version<'a> {
             Self::Tag(tag) => Some(tag),
             Self::Pin(_) | Self::Unknown => None,
         }
+    }
+
+    /// `v1.2.0` and `1.2.0` are one release.
+    pub fn is_same_release(self, other: Self) -> bool {
+        let bare = |tag| {
+            str::strip_prefix(tag, 'v')
+                .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+                .unwrap_or(tag)
+        };
+        self == other || self.tag().zip(other.tag()).is_some_and(|(one, other)| bare(one) == bare(other))
     }
 
     /// The order that the tags themselves give, if any.

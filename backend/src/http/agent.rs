@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use goliash_shared::protocol::{
     Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults,
@@ -12,6 +12,7 @@ use goliash_shared::protocol::{
 };
 use uuid::Uuid;
 
+use super::api::WithStatus;
 use super::extract::{Delivery, Message};
 use super::guard::Caller;
 use super::{Answer, Shared, caching};
@@ -46,10 +47,10 @@ pub async fn snapshot(
     State(app): Shared,
     Extension(Caller(agent)): Extension<Caller>,
     Delivery(snapshot): Delivery<Snapshot>,
-) -> Answer<(StatusCode, Json<SnapshotReceipt>)> {
+) -> Answer<WithStatus<202, SnapshotReceipt>> {
     let snapshot_id = snapshot.snapshot_id.clone();
     let status = app.ingest(agent, snapshot).await?;
-    Ok((StatusCode::ACCEPTED, Json(SnapshotReceipt { snapshot_id, status })))
+    Ok(WithStatus(SnapshotReceipt { snapshot_id, status }))
 }
 
 pub async fn heartbeat(
@@ -69,9 +70,9 @@ pub async fn registry_results(
     State(app): Shared,
     Extension(Caller(agent)): Extension<Caller>,
     Delivery(results): Delivery<RegistryResults>,
-) -> Answer<StatusCode> {
+) -> Answer<Response> {
     upstream::from_agent(&app, agent, results).await?;
-    Ok(StatusCode::ACCEPTED)
+    Ok(StatusCode::ACCEPTED.into_response())
 }
 
 async fn encoded_config(app: &Arc<App>, agent: Uuid) -> Answer<Encoded> {

@@ -15,6 +15,7 @@ use url::form_urlencoded;
 
 use super::Answer;
 use crate::failure::{Failure, blocking};
+use crate::json;
 use crate::refusal::{Refusal, RefusalKind};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
@@ -38,11 +39,7 @@ impl<S: Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for Payload<T
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
-        let (value, unknown) = json(request, MAX_BODY_BYTES, MAX_BODY_BYTES).await?;
-        match unknown {
-            Some(key) => Err(Refusal::invalid(&key, "there is no such key; check its spelling").into()),
-            None => Ok(Self(value)),
-        }
+        body(request, MAX_BODY_BYTES, MAX_BODY_BYTES, json::strictly).await.map(Self)
     }
 }
 
@@ -50,7 +47,7 @@ impl<S: Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for Message<T
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
-        Ok(Self(json(request, MAX_BODY_BYTES, MAX_BODY_BYTES).await?.0))
+        body(request, MAX_BODY_BYTES, MAX_BODY_BYTES, json::leniently).await.map(Self)
     }
 }
 
@@ -58,7 +55,7 @@ impl<S: Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for Delivery<
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
-        Ok(Self(json(request, MAX_SNAPSHOT_SENT_BYTES, MAX_SNAPSHOT_INFLATED_BYTES).await?.0))
+        body(request, MAX_SNAPSHOT_SENT_BYTES, MAX_SNAPSHOT_INFLATED_BYTES, json::leniently).await.map(Self)
     }
 }
 
@@ -66,19 +63,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
-        let mut tidy = form_urlencoded::Serializer::new(String::new());
-        for (key, value) in form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes()) {
-            let value = value.trim();
-            let flag = ["true", "false"].into_iter().find(|flag| flag.eq_ignore_ascii_case(value));
-            if !value.is_empty() {
-                tidy.append_pair(&key, flag.unwrap_or(value));
-            }
-        }
-        let tidy = tidy.finish();
-        let pairs = serde_urlencoded::Deserializer::new(form_urlencoded::parse(tidy.as_bytes()));
-        serde_path_to_error::deserialize(pairs)
-            .map(Self)
-            .map_err(|error| at_fault(error.path(), error.inner()).into())
+        query(parts.uri.query().unwrap_or_default()).map(Self)
     }
 }
 
@@ -91,12 +76,27 @@ impl<S: Send + Sync> FromRequestParts<S> for Named {
     }
 }
 
-/// The value, and the first key that its type does not have.
-async fn json<T: DeserializeOwned + Send + 'static>(
+pub fn query<T: DeserializeOwned>(query: &str) -> Answer<T> {
+    let mut tidy = form_urlencoded::Serializer::new(String::new());
+    for (key, value) in form_urlencoded::parse(query.as_bytes()) {
+        let value = value.trim();
+        let flag = ["true", "false"].into_iter().find(|flag| flag.eq_ignore_ascii_case(value));
+        if !value.is_empty() {
+            tidy.append_pair(&key, flag.unwrap_or(value));
+        }
+    }
+    let tidy = tidy.finish();
+    let pairs = serde_urlencoded::Deserializer::new(form_urlencoded::parse(tidy.as_bytes()));
+    serde_path_to_error::deserialize(pairs)
+        .map_err(|error| json::at_fault(error.path(), error.inner()).into())
+}
+
+async fn body<T: Send + 'static>(
     mut request: Request,
     sent_limit: usize,
     inflated_limit: usize,
-) -> Answer<(T, Option<String>)> {
+    parse: fn(&[u8]) -> Result<T, Refusal>,
+) -> Answer<T> {
     let encoding = request.headers().get(CONTENT_ENCODING).map(|value| value.as_bytes().to_ascii_lowercase());
     let is_gzip = match encoding.as_deref() {
         None | Some(b"identity") => false,
@@ -117,38 +117,6 @@ fn inflate(sent: &[u8], limit: usize) -> Result<Bytes, Refusal> {
     match read.map_err(|error| invalid(format!("the body is not valid gzip: {error}")))? {
         length if length > limit => Err(too_large("the inflated body", limit)),
         _ => Ok(body.into()),
-    }
-}
-
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<(T, Option<String>), Refusal> {
-    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    // A request with nothing to say may leave the body out.
-    let mut reader = serde_json::Deserializer::from_slice(if body.is_empty() { b"{}" } else { body });
-    let malformed = |error: &serde_json::Error| invalid(format!("the body is not valid JSON: {error}"));
-    let mut unknown = None;
-    // `?` stands for an `Option` on the way to the key.
-    let mut note = |path: serde_ignored::Path<'_>| {
-        unknown.get_or_insert_with(|| path.to_string().replace(".?", ""));
-    };
-    let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut reader, &mut note));
-    let value = value.map_err(|error| match error.inner() {
-        cause if cause.is_data() => at_fault(error.path(), cause),
-        cause => malformed(cause),
-    })?;
-    reader.end().map_err(|error| malformed(&error))?;
-    Ok((value, unknown))
-}
-
-fn at_fault(path: &serde_path_to_error::Path, cause: &impl Display) -> Refusal {
-    let cause = cause.to_string();
-    // A line and column mean nothing to someone who filled in a form or typed a flag.
-    let cause = cause.rsplit_once(" at line ").map_or(cause.as_str(), |(cause, _)| cause);
-    let path = path.iter().next().map(|_| path.to_string());
-    match (path, cause.strip_prefix("missing field `").map(|rest| rest.trim_end_matches('`'))) {
-        (Some(path), Some(key)) => Refusal::invalid(&format!("{path}.{key}"), "it is required"),
-        (None, Some(key)) => Refusal::invalid(key, "it is required"),
-        (Some(path), None) => Refusal::invalid(&path, cause),
-        (None, None) => invalid(cause),
     }
 }
 

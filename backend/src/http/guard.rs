@@ -15,6 +15,7 @@ use super::extract::Named;
 use super::{Answer, auth};
 use crate::access::{Credential, Secret, agent_tokens, unauthenticated};
 use crate::app::App;
+use crate::bootstrap::locks::Lock;
 use crate::refusal::{Refusal, RefusalKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,6 +61,11 @@ pub async fn admit(
             let credential = credential(&request)?;
             let principal = credential.check(&app.store).await?;
             principal.require(role)?;
+            if !request.method().is_safe() && !matches!(credential, Credential::Bootstrap) {
+                let lock =
+                    Lock::new(request.method().as_str(), request.uri().path().trim_start_matches("/api/v1/"));
+                lock.refuse_if_held(&app.store).await?;
+            }
             request.extensions_mut().insert(principal);
             request.extensions_mut().insert(credential);
         }

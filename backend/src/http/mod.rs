@@ -6,8 +6,11 @@ mod auth;
 mod caching;
 mod extract;
 mod guard;
+mod listing;
 mod monitoring;
+mod openapi;
 mod problem;
+mod route;
 mod routes;
 mod ui;
 
@@ -15,8 +18,8 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::HeaderValue;
 use axum::http::header::{CACHE_CONTROL, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderValue, Method};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use tower_http::CompressionLevel;
@@ -25,7 +28,8 @@ use tower_http::compression::CompressionLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
 
 pub use guard::Access;
-pub use routes::{Route, routes};
+pub use route::Route;
+pub use routes::routes;
 
 use crate::app::App;
 use crate::failure::Failure;
@@ -35,7 +39,12 @@ type Answer<T> = Result<T, Failure>;
 
 pub fn router(app: &Arc<App>) -> Router {
     let mut router = Router::new();
-    for Route { path, access, handler, .. } in routes() {
+    for route in routes() {
+        let is_paged = openapi::needs_paging(&route);
+        let Route { method, path, access, mut handler, .. } = route;
+        if method == Method::GET {
+            handler = handler.route_layer(middleware::from_fn_with_state(is_paged, listing::finish));
+        }
         let guard = middleware::from_fn_with_state((Arc::clone(app), access), guard::admit);
         router = router.route(path, handler.route_layer(guard));
     }

@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 
 use super::{Answer, Shared};
 use crate::access::agent_tokens;
-use crate::views::{self, configuration, hygiene};
+use crate::views::{self, configuration, delivery, hygiene};
 
 pub async fn health() -> &'static str {
     "ok\n"
@@ -24,7 +24,13 @@ pub async fn metrics(State(app): Shared) -> Answer<impl IntoResponse> {
     let (with_token, own) = (agent_tokens::holders(&app.store).await?, Arc::clone(&app));
     let text = app.read_board(move |lens, board| {
         let findings = hygiene::findings(lens, &own.settings.allowed_registries);
-        views::metrics::render(lens, board, &findings, &configuration::agents(lens, &with_token))
+        views::metrics::render(
+            lens,
+            board,
+            &findings,
+            &configuration::agents(lens, &with_token),
+            &delivery::delivery(lens, board, own.horizon()),
+        )
     });
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text.await?))
 }

@@ -23,7 +23,9 @@ impl IntoResponse for Failure {
                     "the database failed; the server's log says why".to_owned(),
                     None,
                 ),
-                Self::Store(_) => problem(StatusCode::SERVICE_UNAVAILABLE, self.to_string(), None),
+                Self::Store(_) | Self::Unavailable(_) => {
+                    problem(StatusCode::SERVICE_UNAVAILABLE, self.to_string(), None)
+                }
                 _ => problem(StatusCode::INTERNAL_SERVER_ERROR, self.to_string(), None),
             };
         };

@@ -51,7 +51,7 @@ async fn deliver(app: &App, mut snapshots: mpsc::Receiver<Snapshot>) {
             let is_final = match &outcome {
                 Ok(_) | Err(Failure::Bug(_)) => true,
                 Err(Failure::Refused(refusal)) => refusal.kind != RefusalKind::Overloaded,
-                Err(Failure::Store(_)) => false,
+                Err(Failure::Store(_) | Failure::Unavailable(_)) => false,
             };
             trouble.note(outcome);
             if is_final {

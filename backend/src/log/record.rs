@@ -69,8 +69,8 @@ impl SealedRecord {
         (sealed, Link { position, hash })
     }
 
-    /// Checks that this is the record after `previous`, and decodes it.
-    pub fn open(&self, previous: Link) -> Result<Record, LogError> {
+    /// Checks that this is the record after `previous`, and gives its own place.
+    pub fn check(&self, previous: Link) -> Result<Link, LogError> {
         let position = previous.position + 1;
         if self.position != position.cast_signed() {
             return Err(LogError::Missing(position));
@@ -79,15 +79,17 @@ impl SealedRecord {
         if self.hash != hash {
             return Err(LogError::Altered(position));
         }
+        Ok(Link { position, hash })
+    }
+
+    /// Checks it, and decodes it.
+    pub fn open(&self, previous: Link) -> Result<Record, LogError> {
+        let link = self.check(previous)?;
         // The bytes are as written, so a body that does not decode comes from code that knows more events.
         let Ok((event, [])) = postcard::take_from_bytes(&self.body) else {
-            return Err(LogError::Newer(position));
+            return Err(LogError::Newer(link.position));
         };
-        Ok(Record {
-            link: Link { position, hash },
-            recorded_at: Timestamp::from_micros(self.recorded_at),
-            event,
-        })
+        Ok(Record { link, recorded_at: Timestamp::from_micros(self.recorded_at), event })
     }
 
     fn hash_after(&self, previous: Link) -> Hash {

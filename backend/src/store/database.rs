@@ -87,6 +87,17 @@ impl Database {
         self.pool.begin_with(if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await
     }
 
+    /// Reads everything as of one moment, and holds no writer up.
+    pub async fn begin_snapshot(&self) -> sqlx::Result<Transaction<'static, Any>> {
+        self.pool
+            .begin_with(if self.is_sqlite {
+                "BEGIN"
+            } else {
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+            })
+            .await
+    }
+
     async fn prepare(&self, upgrade: Upgrade) -> anyhow::Result<()> {
         let migrator = if self.is_sqlite { &SQLITE_MIGRATIONS } else { &POSTGRES_MIGRATIONS };
         let known = migrator.iter().map(|migration| migration.version).max().unwrap_or_default();

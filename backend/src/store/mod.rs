@@ -3,6 +3,7 @@
 mod checkpoint;
 mod checks;
 mod database;
+mod exports;
 mod labels;
 mod latest;
 mod leader;
@@ -22,7 +23,7 @@ pub use labels::TargetLabels;
 pub use latest::{Contact, Latest, Report, Row, SERVER};
 pub use leader::Lease;
 pub use rebuild::Rebuilt;
-pub use write::Write;
+pub use write::{Write, insert_event, upsert_row};
 
 use crate::clock::Clock;
 use crate::estate::Estate;

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{Store, StoreError, checkpoint, read_head, read_page};
+use super::{State, Store, StoreError, checkpoint, read_head, read_page};
 use crate::estate::Estate;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,6 +51,13 @@ impl Store {
             tracing::info!("switched to rebuilt projections");
         }
         Ok(())
+    }
+
+    /// The projections as they were when `position` was the last event, with no last-seen rows.
+    pub async fn state_at(&self, position: u64) -> Result<State, StoreError> {
+        let mut state = State::default();
+        self.fold_into(&mut state.estate, position, |_| ()).await?;
+        Ok(state)
     }
 
     async fn fold_into(

@@ -80,18 +80,7 @@ impl Write<'_> {
     pub async fn commit(mut self) -> Result<(), StoreError> {
         let (sealed, records): (Vec<_>, Vec<_>) = self.appended.into_iter().unzip();
         for record in sealed {
-            sqlx::query(
-                "INSERT INTO events (position, workspace_id, recorded_at, actor, body, hash)
-                 VALUES ($1, $2, $3, $4, $5, $6)",
-            )
-            .bind(record.position)
-            .bind(record.workspace_id)
-            .bind(record.recorded_at)
-            .bind(record.actor)
-            .bind(record.body)
-            .bind(record.hash)
-            .execute(&mut *self.transaction)
-            .await?;
+            insert_event(&mut self.transaction, record).await?;
         }
         if !records.is_empty() {
             let advance =
@@ -99,18 +88,44 @@ impl Write<'_> {
             advance.execute(&mut *self.transaction).await?;
         }
         for (subject, revision, row) in &self.rows {
-            sqlx::query(
-                "INSERT INTO latest (kind, subject, revision, body) VALUES ($1, $2, $3, $4)
-                 ON CONFLICT (kind, subject) DO UPDATE SET revision = excluded.revision, body = excluded.body",
-            )
-            .bind(row.kind())
-            .bind(subject.to_string())
-            .bind(revision)
-            .bind(serde_json::to_string(row)?)
-            .execute(&mut *self.transaction)
-            .await?;
+            upsert_row(&mut self.transaction, *subject, *revision, row).await?;
         }
         self.transaction.commit().await?;
         self.store.absorb(&records, self.rows, self.head.revision)
     }
+}
+
+pub async fn insert_event(connection: &mut AnyConnection, record: SealedRecord) -> Result<(), StoreError> {
+    sqlx::query(
+        "INSERT INTO events (position, workspace_id, recorded_at, actor, body, hash)
+         VALUES ($1, $2, $3, $4, $5, $6)",
+    )
+    .bind(record.position)
+    .bind(record.workspace_id)
+    .bind(record.recorded_at)
+    .bind(record.actor)
+    .bind(record.body)
+    .bind(record.hash)
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+pub async fn upsert_row(
+    connection: &mut AnyConnection,
+    subject: Uuid,
+    revision: i64,
+    row: &Row,
+) -> Result<(), StoreError> {
+    sqlx::query(
+        "INSERT INTO latest (kind, subject, revision, body) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (kind, subject) DO UPDATE SET revision = excluded.revision, body = excluded.body",
+    )
+    .bind(row.kind())
+    .bind(subject.to_string())
+    .bind(revision)
+    .bind(serde_json::to_string(row)?)
+    .execute(connection)
+    .await?;
+    Ok(())
 }

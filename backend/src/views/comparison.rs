@@ -146,8 +146,8 @@ fn disagreement<'a>(yardstick: &Yardstick<'a>, spot: &Spot<'a>, primary: Version
         }
     }
     let agree = |&(one, one_exact): &Running<'_>, &(other, other_exact): &Running<'_>| {
-        same(one_exact.unwrap_or(one), other_exact.unwrap_or(other))
-            || (same(one, other) && one_exact.and(other_exact).is_none())
+        one_exact.unwrap_or(one).is_same_release(other_exact.unwrap_or(other))
+            || (one.is_same_release(other) && one_exact.and(other_exact).is_none())
     };
     let share = |one: &[Running<'_>], other: &[Running<'_>]| {
         one.iter().any(|own| other.iter().any(|theirs| agree(own, theirs)))
@@ -168,21 +168,11 @@ fn undeclared(spot: &Spot<'_>, primary: Version<'_>) -> Option<DriftDetail> {
     let might_be = |declared: Version<'_>| match declared {
         Version::Unknown => true,
         Version::Pin(digest) => running.is_empty() || running.contains(digest),
-        Version::Tag(_) => primary == Version::Unknown || same(primary, declared),
+        Version::Tag(_) => primary == Version::Unknown || primary.is_same_release(declared),
     };
     let wanted =
         spot.declared.first().filter(|_| !spot.declared.iter().any(|count| might_be(count.version)))?;
     Some(moving_to(primary, wanted.version, &wanted.items[0].0.target.name))
-}
-
-/// `v1.2.0` and `1.2.0` are one release.
-fn same(one: Version<'_>, other: Version<'_>) -> bool {
-    let bare = |tag| {
-        str::strip_prefix(tag, 'v')
-            .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-            .unwrap_or(tag)
-    };
-    one == other || one.tag().zip(other.tag()).is_some_and(|(one, other)| bare(one) == bare(other))
 }
 
 fn moving_to(running: Version<'_>, other: Version<'_>, place: &str) -> DriftDetail {

@@ -1,6 +1,9 @@
 //! The estate at one moment, seen from an explicit "now".
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use goliash_shared::time::Timestamp;
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::decide::agents;
@@ -15,31 +18,59 @@ pub struct Lens<'a> {
     pub now: Timestamp,
     /// How often the estate was replaced, which ends whatever was cached from it.
     pub switches: u64,
+    pub silences: Silences,
     /// By target index.
     stale_targets: Vec<bool>,
 }
 
+/// All that staleness takes from the clock and the last-seen rows. Stored as JSON, so a new field must be optional.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Silences {
+    /// Since when each target that is overdue now has been stale.
+    overdue: BTreeMap<Uuid, Timestamp>,
+    agents: BTreeSet<Uuid>,
+    /// The last moment at which a workload that incomplete snapshots miss has turned stale.
+    missed_until: Option<Timestamp>,
+}
+
+impl Silences {
+    fn at(State { estate, latest, .. }: &State, now: Timestamp) -> Self {
+        let stale_from = |(id, target): (&Uuid, &Target)| {
+            Some((*id, latest.reports.get(id)?.collected_at + target.stale_after()))
+        };
+        // An agent that has never called is not stale but pending.
+        let is_silent =
+            |agent: &Uuid| latest.last_heard(*agent).is_some_and(|heard| now > heard + agents::STALE_AFTER);
+        let missed = estate.targets.values().flat_map(|target| target.missed.values().copied());
+        Self {
+            overdue: estate.targets.iter().filter_map(stale_from).filter(|(_, from)| now > *from).collect(),
+            agents: estate.agents.keys().copied().filter(is_silent).collect(),
+            missed_until: missed.filter(|from| now > *from).max(),
+        }
+    }
+}
+
 impl<'a> Lens<'a> {
     pub fn new(state: &'a State, moment: Timestamp, now: Timestamp) -> Self {
-        let mut lens = Self {
+        Self::with_silences(state, moment, now, Silences::at(state, now))
+    }
+
+    pub fn with_silences(state: &'a State, moment: Timestamp, now: Timestamp, silences: Silences) -> Self {
+        let is_stale = |(id, target): (&Uuid, &Target)| {
+            silences.overdue.get(id).is_some_and(|from| moment > *from)
+                || Gap::any_holds(&target.gaps, moment)
+                || (moment == PRESENT && target.agent.is_some_and(|agent| silences.agents.contains(&agent)))
+        };
+        let stale_targets = state.estate.targets.iter().map(is_stale).collect();
+        Self {
             estate: &state.estate,
             latest: &state.latest,
             moment,
             now,
             switches: state.switches,
-            stale_targets: Vec::new(),
-        };
-        let agents = lens.estate.agents.keys().copied();
-        let stale_agents: Vec<Uuid> =
-            agents.filter(|agent| lens.is_present() && lens.agent_is_stale(*agent)).collect();
-        let is_stale = |(id, target): (&Uuid, &Target)| {
-            let report = lens.latest.reports.get(id);
-            report.is_some_and(|report| moment.min(now) > report.collected_at + target.stale_after())
-                || Gap::any_holds(&target.gaps, moment)
-                || target.agent.is_some_and(|agent| stale_agents.contains(&agent))
-        };
-        lens.stale_targets = lens.estate.targets.iter().map(is_stale).collect();
-        lens
+            silences,
+            stale_targets,
+        }
     }
 
     pub fn is_present(&self) -> bool {
@@ -50,9 +81,8 @@ impl<'a> Lens<'a> {
         self.estate.sightings(self.moment)
     }
 
-    /// An agent that has never called is not stale but pending.
     pub fn agent_is_stale(&self, agent: Uuid) -> bool {
-        self.latest.last_heard(agent).is_some_and(|heard| self.now > heard + agents::STALE_AFTER)
+        self.silences.agents.contains(&agent)
     }
 
     pub fn target_is_stale(&self, target: Uuid) -> bool {
@@ -61,13 +91,22 @@ impl<'a> Lens<'a> {
 
     pub fn is_stale(&self, seen: &Sighting<'_>) -> bool {
         self.stale_targets[seen.workload.target]
-            || seen.target.missed.get(&seen.id).is_some_and(|from| self.moment.min(self.now) > *from)
+            || seen
+                .target
+                .missed
+                .get(&seen.id)
+                .is_some_and(|from| self.moment > *from && self.has_expired(*from))
             || Gap::any_holds(&seen.workload.gaps, self.moment)
     }
 
     /// Differs between two lenses on one estate whenever any workload's staleness does.
     pub(super) fn staleness(&self) -> Vec<(bool, usize)> {
-        let expired = |target: &Target| target.missed.values().filter(|from| self.now > **from).count();
+        let expired =
+            |target: &Target| target.missed.values().filter(|from| self.has_expired(**from)).count();
         self.stale_targets.iter().copied().zip(self.estate.targets.values().map(expired)).collect()
+    }
+
+    fn has_expired(&self, stale_from: Timestamp) -> bool {
+        self.silences.missed_until.is_some_and(|until| stale_from <= until)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 
-use goliash_shared::api::{Agent, AgentStatus, Finding, FindingKind};
+use goliash_shared::api::{Agent, AgentStatus, Delivery, Finding, FindingKind};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
@@ -33,7 +33,13 @@ impl Samples {
     }
 }
 
-pub fn render(lens: &Lens<'_>, board: &Board, findings: &[Finding], agents: &[Agent]) -> String {
+pub fn render(
+    lens: &Lens<'_>,
+    board: &Board,
+    findings: &[Finding],
+    agents: &[Agent],
+    delivery: &Delivery,
+) -> String {
     let [
         mut versions,
         mut outdated,
@@ -75,6 +81,24 @@ pub fn render(lens: &Lens<'_>, board: &Board, findings: &[Finding], agents: &[Ag
         let last = lens.latest.reports.get(&id).map_or(0, |report| report.collected_at.seconds());
         successes.add([("target", &target.name)], last as f64);
     }
+    let (mut deploys, mut lead_times) = (BTreeMap::<_, u32>::new(), Samples::default());
+    for one in &delivery.services {
+        for (environment, count) in delivery.environments.iter().zip(&one.deploys) {
+            if let Some(count) = count {
+                *deploys.entry((&one.service, environment)).or_default() += count;
+            }
+        }
+        for lead in &one.lead_times {
+            lead_times.add(
+                [("service", &one.service), ("from", &lead.from), ("to", &lead.to)],
+                lead.median_seconds as f64,
+            );
+        }
+    }
+    let mut deploy_counts = Samples::default();
+    for ((service, environment), count) in deploys {
+        deploy_counts.add([("service", service), ("environment", environment)], count.into());
+    }
     build.add([("version", env!("CARGO_PKG_VERSION"))], 1.0);
 
     let registry = &mut Registry::with_prefix("goliash");
@@ -82,6 +106,12 @@ pub fn render(lens: &Lens<'_>, board: &Board, findings: &[Finding], agents: &[Ag
     outdated.register(registry, "outdated", "1 when the service has any drift in the environment");
     drift_days.register(registry, "drift_days", "How long a drift has been open");
     stale.register(registry, "stale", "1 when what is known of the service in the environment is stale");
+    deploy_counts.register(registry, "deploys", "Deploys in the last 30 days");
+    lead_times.register(
+        registry,
+        "lead_time_seconds",
+        "The median time from one environment to the next, over 30 days",
+    );
     hygiene.register(registry, "image_hygiene_findings", "Image hygiene findings");
     by_status.register(registry, "agents", "Agents");
     successes.register(

@@ -3,6 +3,7 @@
 mod board;
 mod comparison;
 pub mod configuration;
+pub mod delivery;
 pub mod history;
 pub mod hygiene;
 pub mod inbox;
@@ -15,11 +16,12 @@ pub mod rules;
 pub mod services;
 pub mod updates;
 pub mod upstream;
+pub mod verify;
 pub mod workloads;
 mod yardstick;
 
 pub use board::Board;
 pub use comparison::recorded_drift;
-pub use lens::Lens;
+pub use lens::{Lens, Silences};
 pub use lines::past_matrix;
 pub use yardstick::{NO_PRODUCT, Yardstick, is_older};

@@ -1,29 +1,8 @@
 //! The real binary's commands, on the database and against a server.
 
 use serde_json::Value;
-use tokio::process::Command;
 
 use crate::harness::*;
-
-async fn succeed(command: &mut Command) -> String {
-    let output = command.output().await.unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-async fn fail(command: &mut Command) -> String {
-    let output = command.output().await.unwrap();
-    assert!(!output.status.success() && output.stdout.is_empty(), "{output:?}");
-    String::from_utf8(output.stderr).unwrap()
-}
-
-/// A world on the real clock, which the binary also reads.
-async fn present_world() -> World {
-    let world = World::new().await;
-    world.set_clock(goliash_agent::process::now());
-    world.wait("1s");
-    world
-}
 
 fn squeezed(table: &str) -> Vec<String> {
     table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
@@ -75,7 +54,7 @@ async fn a_new_install_is_configured_from_the_command_line_while_its_server_runs
 
 #[tokio::test]
 async fn the_reports_show_the_present_and_the_past() {
-    let world = present_world().await;
+    let world = World::on_the_real_clock().await;
     let run = async |arguments: &str| succeed(&mut goliash(&world.scratch, arguments)).await;
     world.report("staging", &[service("api", "2.0.0", 1).digest(1)]).await;
     let then = world.report("prod", &[service("api", "0.9.0", 2).digest(2)]).await;
@@ -111,7 +90,7 @@ async fn the_reports_show_the_present_and_the_past() {
 
 #[tokio::test]
 async fn the_inbox_is_cleared_from_the_command_line() {
-    let world = present_world().await;
+    let world = World::on_the_real_clock().await;
     let run = async |arguments: &str| succeed(&mut goliash(&world.scratch, arguments)).await;
     let images = ["ghcr.io/acme/payments:1", "busybox:1", "redis:7", "nginx:1", "traefik:3"];
     let mut workloads: Vec<Built> =
@@ -137,7 +116,7 @@ async fn the_inbox_is_cleared_from_the_command_line() {
 
 #[tokio::test]
 async fn errors_go_to_standard_error_with_their_field_and_reason() {
-    let world = present_world().await;
+    let world = World::on_the_real_clock().await;
     for (arguments, message) in [
         (
             "rule create -match image_repo -pattern ( -service a",

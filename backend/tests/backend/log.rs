@@ -16,14 +16,6 @@ async fn records(world: &World) -> Vec<SealedRecord> {
         .unwrap()
 }
 
-async fn allow_tampering(world: &World) {
-    let statement = match world.scratch.is_postgres() {
-        true => "ALTER TABLE events DISABLE TRIGGER USER",
-        false => "DROP TRIGGER events_are_not_updated; DROP TRIGGER events_are_not_deleted",
-    };
-    world.sql(statement).await.unwrap();
-}
-
 async fn why_it_does_not_open(world: &World) -> String {
     let database = Database::open(&world.scratch.location, Upgrade::Migrate).await.unwrap();
     App::open(database, Default::default(), Default::default()).await.err().unwrap().to_string()
@@ -175,7 +167,7 @@ async fn one_server_leads_until_its_lease_runs_out() {
 #[tokio::test]
 async fn an_altered_or_missing_event_is_named_and_never_skipped() {
     let world = World::new().await;
-    allow_tampering(&world).await;
+    world.allow_tampering().await;
     world.sql("DELETE FROM events WHERE position = 5").await.unwrap();
     assert!(why_it_does_not_open(&world).await.starts_with("event 5 is missing"));
     world.sql("UPDATE events SET recorded_at = recorded_at + 1 WHERE position = 3").await.unwrap();

@@ -2,9 +2,12 @@
 
 mod access;
 mod applications;
+mod archive;
 mod bad_input;
+mod bootstrap;
 mod command_line;
 mod configuration;
+mod delivery;
 mod demo;
 mod drift;
 mod durability;
@@ -18,6 +21,7 @@ mod live;
 mod log;
 mod mapping;
 mod model;
+mod openapi;
 mod past;
 mod protocol;
 mod rebuild;

@@ -8,6 +8,7 @@ pub const TOTAL_COUNT_HEADER: &str = "x-total-count";
 /// The position and hash of the last event that an inventory includes.
 pub const LOG_POSITION_HEADER: &str = "x-goliash-log-position";
 pub const LOG_HASH_HEADER: &str = "x-goliash-log-hash";
+pub const EXPORTED_AT_HEADER: &str = "x-goliash-exported-at";
 
 /// `GET inventory`: one container of one workload. The fields are the CSV's columns, in order.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -49,6 +50,10 @@ pub struct InventoryQuery {
     pub target: Option<String>,
     pub service: Option<String>,
     pub include_ignored: Option<bool>,
+    /// Reproduces the export that named this log position, given the same `at` and filters.
+    pub position: Option<u64>,
+    /// With `position`: when that export was made. Without it, staleness is as in the last export at that position.
+    pub exported_at: Option<Timestamp>,
     pub limit: Option<usize>,
     pub offset: Option<usize>,
 }

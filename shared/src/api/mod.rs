@@ -5,6 +5,7 @@
 
 mod access;
 mod agents;
+mod delivery;
 mod diff;
 mod displays;
 mod environments;
@@ -12,6 +13,7 @@ mod history;
 mod hygiene;
 mod inventory;
 mod live;
+mod log;
 mod mapping;
 mod matrix;
 mod problem;
@@ -24,6 +26,7 @@ mod upstream;
 
 pub use access::*;
 pub use agents::*;
+pub use delivery::*;
 pub use diff::*;
 pub use displays::*;
 pub use environments::*;
@@ -31,6 +34,7 @@ pub use history::*;
 pub use hygiene::*;
 pub use inventory::*;
 pub use live::*;
+pub use log::*;
 pub use mapping::*;
 pub use matrix::*;
 pub use problem::*;

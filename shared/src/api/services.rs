@@ -57,6 +57,13 @@ pub struct VersionPolicy {
     pub drift_alert_after: Option<BTreeMap<DriftKind, Span>>,
 }
 
+/// `POST services` adds one that nothing runs yet, so that its policy can be set beforehand.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewService {
+    pub name: String,
+}
+
 /// `PATCH services/{name}`. What is left out stays as it is.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -1,37 +1,56 @@
-//! The inventory, as JSON or as a CSV download.
+//! The inventory, as JSON or as a CSV download, with the place in the log that reproduces it.
+
+use std::sync::Arc;
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::State;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use goliash_shared::api::{
-    InventoryFormat, InventoryQuery, InventoryRow, LOG_HASH_HEADER, LOG_POSITION_HEADER, TOTAL_COUNT_HEADER,
+    EXPORTED_AT_HEADER, InventoryFormat, InventoryQuery, InventoryRow, LOG_HASH_HEADER, LOG_POSITION_HEADER,
+    TOTAL_COUNT_HEADER,
 };
 use goliash_shared::time::Timestamp;
+use tokio::sync::Semaphore;
 
+use crate::app::App;
+use crate::failure::blocking;
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared};
+use crate::log::Link;
+use crate::refusal::Refusal;
 use crate::views::inventory::{self, CSV_HEADER, csv_fields};
+use crate::views::{Lens, Silences};
 
 const ROWS_PER_CHUNK: usize = 500;
+/// Each holds a second copy of the projections.
+static REPRODUCING: Semaphore = Semaphore::const_new(1);
 
-pub async fn list(State(app): Shared, Query(query): Query<InventoryQuery>) -> Answer<Response> {
+struct Export {
+    rows: Vec<InventoryRow>,
+    total: usize,
+    link: Link,
+    at: Timestamp,
+    silences: Silences,
+}
+
+pub async fn list(app: Shared, Query(query): Query<InventoryQuery>) -> Answer<Response> {
     let (moment, format) = (app.moment("at", query.at)?, query.format);
-    let read = app.read_at(moment, move |lens| {
-        inventory::check_places(lens.estate, &query)
-            .map(|()| (inventory::rows(lens, &query), lens.estate.link))
-    });
-    let ((rows, total), link) = read.await??;
-    let hash = hex::encode(link.hash);
-    let shown = Timestamp::from_seconds(moment.min(app.now()).seconds()).to_string().replace(['-', ':'], "");
+    let Export { rows, total, link, at, .. } = match (query.position, query.exported_at) {
+        (Some(position), _) => reproduce(&app, position, moment, query).await?,
+        (None, Some(_)) => return Err(Refusal::invalid("exported_at", "it goes with `position`").into()),
+        (None, None) => export(&app, moment, query).await?,
+    };
+    let (hash, shown) =
+        (hex::encode(link.hash), whole_second(moment.min(at)).to_string().replace(['-', ':'], ""));
     let disposition =
         format!("attachment; filename=\"goliash-inventory-{shown}-{}-{}.csv\"", link.position, &hash[..12]);
     let origin = [
         (TOTAL_COUNT_HEADER, total.to_string()),
         (LOG_POSITION_HEADER, link.position.to_string()),
         (LOG_HASH_HEADER, hash),
+        (EXPORTED_AT_HEADER, at.to_string()),
     ];
     if format != Some(InventoryFormat::Csv) {
         return Ok((origin, Json(rows)).into_response());
@@ -40,6 +59,53 @@ pub async fn list(State(app): Shared, Query(query): Query<InventoryQuery>) -> An
     let header = stream::iter([Ok(format!("{}\n", CSV_HEADER.join(",")).into_bytes())]);
     let chunks = stream::iter(rows).chunks(ROWS_PER_CHUNK).map(|rows| csv(&rows));
     Ok((origin, download, Body::from_stream(header.chain(chunks))).into_response())
+}
+
+async fn export(app: &Arc<App>, moment: Timestamp, query: InventoryQuery) -> Answer<Export> {
+    // A page on a screen is no export.
+    let is_whole = query.limit.is_none();
+    let export = app.read_at(moment, move |lens| Export::of(lens, &query)).await??;
+    // A full disk must not keep an auditor from the data.
+    if is_whole
+        && let Err(error) = app.store.note_export(export.link.position, export.at, &export.silences).await
+    {
+        tracing::warn!("an export's stale column may not be reproducible: {error}");
+    }
+    Ok(export)
+}
+
+async fn reproduce(
+    app: &Arc<App>,
+    position: u64,
+    moment: Timestamp,
+    query: InventoryQuery,
+) -> Answer<Export> {
+    let last = app.read(|lens| lens.estate.link.position).await?;
+    if position > last {
+        return Err(Refusal::invalid("position", format!("the log ends at {last}")).into());
+    }
+    let _turn = REPRODUCING.acquire().await;
+    let silences = app.store.silences_of_export(position, query.exported_at).await?;
+    let (state, at) = (app.store.state_at(position).await?, query.exported_at.unwrap_or(app.now()));
+    Ok(blocking(move || Export::of(&Lens::with_silences(&state, moment, at, silences), &query)).await??)
+}
+
+impl Export {
+    fn of(lens: &Lens<'_>, query: &InventoryQuery) -> Result<Self, Refusal> {
+        inventory::check_places(lens.estate, query)?;
+        let (rows, total) = inventory::rows(lens, query);
+        Ok(Self {
+            rows,
+            total,
+            link: lens.estate.link,
+            at: whole_second(lens.now),
+            silences: lens.silences.clone(),
+        })
+    }
+}
+
+fn whole_second(moment: Timestamp) -> Timestamp {
+    Timestamp::from_seconds(moment.seconds())
 }
 
 fn csv(rows: &[InventoryRow]) -> std::io::Result<Vec<u8>> {

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use axum::Extension;
 use axum::extract::State;
-use axum::response::IntoResponse;
 use axum::response::sse::{Event, Sse};
+use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use goliash_shared::api::{LIVE_KEEPALIVE_SECONDS, LiveMessage};
 use tokio::sync::watch;
@@ -36,10 +36,7 @@ struct Viewer {
     checked_at: Instant,
 }
 
-pub async fn stream(
-    State(app): Shared,
-    Extension(credential): Extension<Credential>,
-) -> Answer<impl IntoResponse> {
+pub async fn stream(State(app): Shared, Extension(credential): Extension<Credential>) -> Answer<Response> {
     let (changes, stopped) = (app.store.changes(), app.stopping.clone().cancelled_owned());
     let (shown, matrix) = app.read_board(|_, board| (Arc::clone(board), board.matrix())).await?;
     let hello = LiveMessage::Hello { build: ui::build_id(&app.settings), matrix };
@@ -52,7 +49,7 @@ pub async fn stream(
         .take_until(stopped)
         .map(|message| Event::default().json_data(message));
     // nginx would otherwise hold the events back.
-    Ok(([("x-accel-buffering", "no")], Sse::new(events)))
+    Ok(([("x-accel-buffering", "no")], Sse::new(events)).into_response())
 }
 
 impl Viewer {

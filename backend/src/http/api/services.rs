@@ -3,9 +3,9 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use goliash_shared::api::{Lanes, Service, ServiceChange};
+use goliash_shared::api::{Lanes, NewService, Service, ServiceChange};
 
-use super::Who;
+use super::{Created, Who, created};
 use crate::decide::{self, names};
 use crate::http::extract::{Named, Payload};
 use crate::http::{Answer, Shared};
@@ -28,6 +28,15 @@ pub async fn lanes(State(app): Shared, Named(name): Named) -> Answer<Json<Lanes>
         Ok(Json(lanes::of_service(lens, board, names::service(lens.estate, &name)?, horizon)))
     })
     .await?
+}
+
+pub async fn create(
+    app: Shared,
+    who: Who,
+    Payload(request): Payload<NewService>,
+) -> Answer<Created<Service>> {
+    app.command(&who.actor, |lens| decide::services::create(lens.estate, &request.name)).await?;
+    Ok(created(one(app, Named(request.name)).await?.0))
 }
 
 pub async fn change(

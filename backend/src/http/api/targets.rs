@@ -72,8 +72,10 @@ async fn define(
 ) -> Answer<Target> {
     let mut write = app.store.write().await?;
     let Defined { id, definition, settings } = decide(&app.store.state())?;
-    write.append(actor, [Event::TargetSet { id, definition }]);
-    write.put(id, Row::Settings(Box::new(settings)));
+    if !targets::is_so_already(&app.store.state(), id, &definition, &settings) {
+        write.append(actor, [Event::TargetSet { id, definition }]);
+        write.put(id, Row::Settings(Box::new(settings)));
+    }
     write.commit().await?;
     app.read(move |lens| configuration::target(lens, id)).await
 }

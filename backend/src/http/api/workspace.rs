@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::body::Body;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
 use futures::channel::mpsc;
 use goliash_shared::api::{Rebuild, RebuildProgress, Workspace, WorkspaceChange};
@@ -34,7 +34,7 @@ pub async fn change(
     show(app).await
 }
 
-pub async fn rebuild(app: Shared, Payload(request): Payload<Rebuild>) -> impl IntoResponse {
+pub async fn rebuild(app: Shared, Payload(request): Payload<Rebuild>) -> Response {
     let (sender, progress) = mpsc::unbounded();
     tokio::spawn(async move {
         // The rebuild goes on when nobody listens any more.
@@ -51,4 +51,5 @@ pub async fn rebuild(app: Shared, Payload(request): Payload<Rebuild>) -> impl In
         [(CONTENT_TYPE, "application/x-ndjson"), (axum::http::header::CONTENT_ENCODING, "identity")],
         Body::from_stream(lines),
     )
+        .into_response()
 }

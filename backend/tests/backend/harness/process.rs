@@ -13,6 +13,20 @@ pub fn goliash(scratch: &Scratch, arguments: &str) -> Command {
     command
 }
 
+/// Gives its standard output.
+pub async fn succeed(command: &mut Command) -> String {
+    let output = command.output().await.unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Gives its standard error.
+pub async fn fail(command: &mut Command) -> String {
+    let output = command.output().await.unwrap();
+    assert!(!output.status.success() && output.stdout.is_empty(), "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
+
 pub struct Server {
     pub url: String,
     /// What it logged before it listened.

@@ -80,6 +80,13 @@ impl World {
         world
     }
 
+    /// The same, with its clock stopped at the present, for the binary to read too.
+    pub async fn on_the_real_clock() -> Self {
+        let world = Self::new().await;
+        world.set_clock(goliash_agent::process::now());
+        world
+    }
+
     pub async fn empty(settings: Settings) -> Self {
         let (scratch, clock) = (Arc::new(Scratch::new().await), Clock::default());
         clock.set(T0);
@@ -122,6 +129,14 @@ impl World {
 
     pub async fn sql(&self, statement: &'static str) -> sqlx::Result<u64> {
         Ok(sqlx::raw_sql(statement).execute(&self.app.store.database.pool).await?.rows_affected())
+    }
+
+    pub async fn allow_tampering(&self) {
+        let statement = match self.scratch.is_postgres() {
+            true => "ALTER TABLE events DISABLE TRIGGER USER",
+            false => "DROP TRIGGER events_are_not_updated; DROP TRIGGER events_are_not_deleted",
+        };
+        self.sql(statement).await.unwrap();
     }
 
     pub async fn send(&self, request: Request<Body>) -> Reply {

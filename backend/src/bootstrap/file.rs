@@ -1,0 +1,80 @@
+//! Reads a bootstrap file whole, with the secrets that it names, before anything is changed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use goliash_shared::api::{NewEnvironment, NewRule, NewTarget, VersionPolicy};
+use goliash_shared::protocol::null_as_empty;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::access::{Secret, agent_tokens};
+use crate::estate::same_name;
+use crate::json;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    #[serde(deserialize_with = "null_as_empty")]
+    pub environments: Vec<NewEnvironment>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub agents: Vec<Agent>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub targets: Vec<NewTarget>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub rules: Vec<NewRule>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub services: Vec<Service>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Agent {
+    pub name: String,
+    token_file: PathBuf,
+    #[serde(skip)]
+    pub token: Option<Secret>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Service {
+    pub name: String,
+    pub owner: Option<String>,
+    pub upstream: Option<String>,
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub version_policy: VersionPolicy,
+}
+
+pub fn read(path: &Path) -> Result<File> {
+    // JSON is YAML too.
+    let value: Option<Value> = serde_saphyr::from_str(&std::fs::read_to_string(path)?)
+        .map_err(|error| anyhow!("{}", error.without_snippet()))?;
+    let mut file: File = json::strictly(value.map(|value| value.to_string()).unwrap_or_default().as_bytes())?;
+    refuse_twins("environments", file.environments.iter().map(|one| &one.name))?;
+    refuse_twins("agents", file.agents.iter().map(|one| &one.name))?;
+    refuse_twins("targets", file.targets.iter().map(|one| &one.name))?;
+    refuse_twins("services", file.services.iter().map(|one| &one.name))?;
+    for (index, agent) in file.agents.iter_mut().enumerate() {
+        let token = secret(path, &agent.token_file).and_then(|text| Ok(agent_tokens::chosen(&text)?));
+        agent.token = Some(token.with_context(|| format!("agents[{index}].token_file"))?);
+    }
+    Ok(file)
+}
+
+/// A relative path starts at the bootstrap file's folder.
+fn secret(bootstrap: &Path, file: &Path) -> Result<String> {
+    let path = bootstrap.with_file_name("").join(file);
+    let text = std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').trim().to_owned())
+}
+
+fn refuse_twins<'a>(section: &str, names: impl Iterator<Item = &'a String>) -> Result<()> {
+    let names: Vec<&String> = names.collect();
+    match (0..names.len())
+        .find(|index| names[..*index].iter().any(|earlier| same_name(earlier, names[*index])))
+    {
+        Some(index) => bail!("{section}[{index}].name: {:?} is declared twice", names[index]),
+        None => Ok(()),
+    }
+}

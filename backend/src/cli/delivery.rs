@@ -1,0 +1,102 @@
+//! `goliash promotions`, `delivery` and `verify`.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use goliash_agent::process::now;
+use goliash_shared::api::{Delivery, Problem, Promotion, ServiceDelivery, Verification, rough_duration};
+use goliash_shared::matrix::STALE_BADGE;
+use goliash_shared::time::Span;
+use serde::Serialize;
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use super::output::{self, Output, optional, printable};
+use crate::client::{Client, with_query};
+
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Args, Serialize)]
+pub struct VerifyFlags {
+    #[arg(long)]
+    service: String,
+    #[arg(long = "env")]
+    environment: String,
+    /// A tag, or a digest
+    #[arg(long)]
+    version: String,
+    /// Only this application's workloads
+    #[arg(long)]
+    app: Option<String>,
+    /// How long to wait for it, such as 10m [default: look once]
+    #[arg(long)]
+    #[serde(skip)]
+    wait: Option<Span>,
+}
+
+pub async fn promotions(api: &Client, out: Output) -> Result<()> {
+    let header = ["SERVICE", "APP", "VERSION", "FROM", "TO", "RUNNING THERE", "WAITING"];
+    out.list(api.get("promotions").await?, "No version waits for promotion.", header, |one: Promotion| {
+        let waiting = rough_duration((now() - one.since).as_seconds())
+            + &optional(one.stale.then(|| format!(" [{STALE_BADGE}]")));
+        [one.service, optional(one.app), one.version, one.from, one.to, one.running, waiting]
+    })
+}
+
+pub async fn figures(api: &Client, out: Output) -> Result<()> {
+    out.show(api.get("delivery").await?, |Delivery { environments, weeks, services }| {
+        let environments = || environments.iter().map(String::as_str);
+        let header: Vec<&str> = ["DEPLOYS IN THE WEEK OF"].into_iter().chain(environments()).collect();
+        let rows = weeks.iter().map(|week| {
+            let day = week.start.to_string().chars().take_while(|c| *c != 'T').collect();
+            [day].into_iter().chain(week.deploys.iter().map(u32::to_string)).collect()
+        });
+        output::table("", &header, rows)?;
+        output::line("")?;
+        let header: Vec<&str> = ["DEPLOYS IN 30 DAYS", "APP"]
+            .into_iter()
+            .chain(environments())
+            .chain(["MEDIAN LEAD TIME"])
+            .collect();
+        let row = |ServiceDelivery { service, app, deploys, lead_times, .. }| {
+            let leads = lead_times
+                .iter()
+                .map(|lead| format!("{} to {} {}", lead.from, lead.to, rough_duration(lead.median_seconds)));
+            let leads = leads.collect::<Vec<String>>().join(", ");
+            [service, optional(app)]
+                .into_iter()
+                .chain(deploys.into_iter().map(optional))
+                .chain([leads])
+                .collect()
+        };
+        output::table("No services.", &header, services.into_iter().map(row))
+    })
+}
+
+pub async fn verify(api: &Client, out: Output, flags: VerifyFlags) -> Result<()> {
+    let (route, started) = (with_query("verify", &flags)?, Instant::now());
+    let patience = Duration::from_secs(flags.wait.map_or(0, |wait| wait.as_seconds().unsigned_abs()));
+    let mut last = String::new();
+    loop {
+        let obstacle = match api.get::<Value>(&route).await {
+            Ok(answer) => match serde_json::from_value(answer.clone())? {
+                Verification { verified: true, detail } => return out.done(answer, |_: Value| detail),
+                Verification { detail, .. } => detail,
+            },
+            // A mistake will not mend itself, but a server that restarts comes back.
+            Err(error) if error.downcast_ref::<Problem>().is_some_and(|problem| problem.status < 429) => {
+                return Err(error);
+            }
+            Err(error) => format!("{error:#}"),
+        };
+        if started.elapsed() >= patience {
+            bail!("{} is not verified: {obstacle}", flags.version);
+        }
+        if obstacle != last {
+            eprintln!("Waiting: {}", printable(&obstacle));
+            last = obstacle;
+        }
+        sleep(POLL_INTERVAL).await;
+    }
+}

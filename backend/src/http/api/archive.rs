@@ -1,0 +1,45 @@
+//! The log's proof and export, and backups.
+
+use axum::Json;
+use axum::body::Body;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use goliash_shared::api::{LogVerdict, LogVerifyQuery};
+use tokio_util::io::ReaderStream;
+
+use crate::archive;
+use crate::failure::Failure;
+use crate::http::extract::Query;
+use crate::http::{Answer, Shared};
+
+pub async fn verify(app: Shared, Query(query): Query<LogVerifyQuery>) -> Answer<Json<LogVerdict>> {
+    archive::verify(&app.store.database, query).await.map(Json)
+}
+
+pub async fn export(app: Shared) -> Answer<Response> {
+    let lines = archive::export(app.store.database.clone()).await?;
+    let headers = [
+        (CONTENT_TYPE, "application/x-ndjson"),
+        (CONTENT_DISPOSITION, "attachment; filename=\"goliash-log.jsonl\""),
+    ];
+    Ok((headers, Body::from_stream(lines)).into_response())
+}
+
+/// It holds hashes of passwords and tokens, but not the key to the channels' secrets.
+pub async fn backup(app: Shared) -> Answer<Response> {
+    let copy = async {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("goliash.db");
+        archive::backup(&app.store.database, &path).await?;
+        // An open file outlives its folder.
+        let file = tokio::fs::File::open(path).await?;
+        anyhow::Ok((file.metadata().await?.len(), file))
+    };
+    let (length, file) =
+        copy.await.map_err(|error| Failure::Unavailable(format!("the backup failed: {error:#}")))?;
+    let headers = [
+        (CONTENT_TYPE, "application/vnd.sqlite3"),
+        (CONTENT_DISPOSITION, "attachment; filename=\"goliash.db\""),
+    ];
+    Ok((headers, [(CONTENT_LENGTH, length)], Body::from_stream(ReaderStream::new(file))).into_response())
+}
