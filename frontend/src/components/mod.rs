@@ -1,5 +1,6 @@
 //! The parts that pages are built from.
 
+mod bars;
 mod cell;
 mod filters;
 mod form;
@@ -16,6 +17,7 @@ mod time_travel;
 mod timeline;
 mod views;
 
+pub use bars::deploy_bars;
 pub use cell::{CellView, cell_rows, drift_view, explain_drift, stages};
 pub use filters::{FilterSelect, SearchBox, Segments, Switch, named, option_views};
 pub use form::{Choice, Field, Form, FormView, filled, whole_number};

@@ -105,6 +105,8 @@ fn Shell(me: Me) -> impl IntoView {
                 <Route path=path!("/inventory") view=pages::InventoryPage />
                 <Route path=path!("/events") view=pages::EventsPage />
                 <Route path=path!("/compare") view=pages::ComparePage />
+                <Route path=path!("/delivery") view=pages::DeliveryPage />
+                <Route path=path!("/reference") view=pages::ReferencePage />
                 <Route path=path!("/hygiene") view=pages::HygienePage />
                 <Route path=path!("/inbox") view=pages::InboxPage />
                 <Route path=path!("/agents") view=pages::AgentsPage />

@@ -20,8 +20,10 @@ pub const PLACES: &[Place] = &[
     place("/inventory", "Inventory", "v"),
     Place { tab: Some("Hygiene"), ..place("/hygiene", "Image hygiene", "y") },
     place("/events", "History", "h"),
+    place("/delivery", "Delivery", "d"),
     place("/compare", "Compare", "c"),
     place("/inbox", "Inbox", "i"),
     Place { tab: Some("Agents"), ..place("/agents", "Agents and targets", "a") },
+    Place { tab: None, ..place("/reference", "API reference", "r") },
     place("/settings", "Settings", ","),
 ];

@@ -29,7 +29,12 @@ pub fn SettingsPage() -> impl IntoView {
         }
         .into_any()
     };
-    let actions = || view! { <a class="button" href="/agents">{icon(Icon::Server)} "Agents and targets"</a> };
+    let actions = || {
+        view! {
+            <a class="button" href="/reference">{icon(Icon::File)} "API reference"</a>
+            <a class="button" href="/agents">{icon(Icon::Server)} "Agents and targets"</a>
+        }
+    };
     view! {
         <Page title="Settings" narrow=true actions>
             {admin.then(|| view! {

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use super::model::Card;
 use crate::browser::address::with_query;
 use crate::browser::clock;
-use crate::components::{ProblemNotice, count, digits};
+use crate::components::{ProblemNotice, count, deploy_bars, digits};
 use crate::server::{Live, Remote};
 
 const DAYS: u32 = 30;
@@ -85,16 +85,12 @@ fn Deploys(id: String) -> impl IntoView {
     let name = move |day: usize| clock::day_of_year(start.get() + Span::hours(24 * day as i64 + 12));
     let total = move || count(per_day.read().iter().sum(), "deploy");
     let bars = move || {
-        let busiest = per_day.read().iter().copied().max().unwrap_or(0).max(1);
-        let bar = |(day, deploys): (usize, usize)| {
-            let words = format!("{}: {}", name(day), count(deploys, "deploy"));
-            view! {
-                <li aria-label=words.clone() data-tip=words>
-                    <i class:none=deploys == 0 style:height=format!("{}%", 100 * deploys / busiest)></i>
-                </li>
-            }
-        };
-        per_day.get().into_iter().enumerate().map(bar).collect_view()
+        let days = per_day.get().into_iter().enumerate().map(|(day, deploys)| (name(day), deploys));
+        deploy_bars(
+            "Deploys per day".to_owned(),
+            days.collect(),
+            per_day.read().iter().copied().max().unwrap_or(0),
+        )
     };
     view! {
         <div class="panel deploys">
@@ -103,7 +99,7 @@ fn Deploys(id: String) -> impl IntoView {
                 <span class="muted">{move || timeline.value.read().is_some().then(|| format!("{} in {DAYS} days", total()))}</span>
             </header>
             <ProblemNotice problem=timeline.problem retry=true />
-            <ul aria-label="Deploys per day">{bars}</ul>
+            {bars}
             <footer class="note"><span>{move || name(0)}</span><span>"Today"</span></footer>
         </div>
     }
