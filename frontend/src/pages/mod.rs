@@ -15,6 +15,7 @@ mod settings;
 mod sign_in;
 mod target;
 mod tiles;
+mod updates;
 
 pub use agents::AgentsPage;
 pub use compare::ComparePage;
@@ -31,3 +32,4 @@ pub use settings::SettingsPage;
 pub use sign_in::{LoginPage, SetupPage};
 pub use target::TargetPage;
 pub use tiles::TilesPage;
+pub use updates::UpdatesPage;

@@ -99,6 +99,7 @@ fn Shell(me: Me) -> impl IntoView {
             <FlatRoutes fallback=pages::NotFoundPage>
                 <Route path=path!("/") view=pages::MatrixPage />
                 <Route path=path!("/tiles") view=pages::TilesPage />
+                <Route path=path!("/updates") view=pages::UpdatesPage />
                 <Route path=path!("/services") view=pages::ServicesPage />
                 <Route path=path!("/services/:name") view=pages::ServicePage />
                 <Route path=path!("/targets/:id") view=pages::TargetPage />

@@ -16,6 +16,7 @@ const fn place(path: &'static str, title: &'static str, key: &'static str) -> Pl
 pub const PLACES: &[Place] = &[
     place("/", "Matrix", "m"),
     Place { tab: None, ..place("/tiles", "Tiles", "t") },
+    place("/updates", "Updates", "u"),
     place("/services", "Services", "s"),
     place("/inventory", "Inventory", "v"),
     Place { tab: Some("Hygiene"), ..place("/hygiene", "Image hygiene", "y") },

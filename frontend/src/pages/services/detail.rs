@@ -1,14 +1,19 @@
-use goliash_shared::api::{HistoryEvent, Line, Role, Service};
+use goliash_shared::api::{HistoryEvent, Jump, Line, Role, Service, VersionPolicy};
 use goliash_shared::matrix::drift_badge;
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
 
+use super::acknowledgements::AcknowledgementsSection;
+use super::lanes::LanesSection;
+use super::policy::PolicyForm;
+use super::releases::ReleasesSection;
 use super::service_status;
 use super::settings::{ServiceForm, deletion};
+use super::upstream::UpstreamSection;
 use crate::browser::address::{child, with_query};
 use crate::components::{
     Empty, Icon, Loaded, Overlay, Page, ProblemNotice, Section, Skeleton, ago, clipped, code, count,
-    explain_drift, icon, or_dash, row, stages, status, table,
+    explain_drift, icon, or_dash, row, sentence, stages, status, table,
 };
 use crate::pages::events::event_table;
 use crate::server::{Live, Remote};
@@ -78,12 +83,21 @@ fn Found(name: String, service: Remote<Service>) -> impl IntoView {
             );
         }
     };
+    let edit_policy = move |_| {
+        if let Some(service) = service.value.get() {
+            overlay.open(
+                format!("Version policy of {}", service.name),
+                move || view! { <PolicyForm service=service.clone() /> },
+            );
+        }
+    };
     let delete = move |_| service.value.get().iter().for_each(|service| overlay.confirm(deletion(service)));
     let unused =
         Memo::new(move |_| service.value.read().as_ref().is_some_and(|service| service.workloads == 0));
     let actions = move || {
         view! {
             <a class="button quiet" href=link("/inventory", "")>{icon(Icon::Server)} "Containers"</a>
+            {member.then(|| view! { <button class="button" on:click=edit_policy>{icon(Icon::ArrowUp)} "Version policy"</button> })}
             {member.then(|| view! { <button class="button" on:click=edit>{icon(Icon::Pencil)} "Edit"</button> })}
             {move || (admin && unused.get()).then(|| view! { <button class="button" on:click=delete>{icon(Icon::Trash)} "Delete"</button> })}
         }
@@ -109,6 +123,10 @@ fn Found(name: String, service: Remote<Service>) -> impl IntoView {
             {move || service.value.get().map(facts)}
             <Section title="Versions">{versions}</Section>
             {move || drift_view(&lines.get().unwrap_or_default())}
+            <UpstreamSection service=name.get_value() />
+            <ReleasesSection service=name.get_value() />
+            <LanesSection service=name.get_value() />
+            <AcknowledgementsSection name=name.get_value() service />
             <Section title="History" actions=move || view! { <a class="button" href=link("/events", "")>"All its history"</a> }>
                 <Loaded remote=events children=history />
             </Section>
@@ -120,16 +138,29 @@ fn facts(service: Service) -> impl IntoView {
     let fact = |term: &'static str, value: AnyView| view! { <div><dt>{term}</dt><dd>{value}</dd></div> };
     let delays = service.version_policy.drift_alert_after.iter().flatten();
     let delays: Vec<String> = delays.map(|(kind, delay)| format!("{kind} {delay}")).collect();
+    let policy = policy_summary(&service.version_policy);
     view! {
         <dl class="summary">
             {fact("State", service_status(&service))}
             {fact("Owner", or_dash(service.owner.map(clipped)))}
-            {fact("Image", or_dash(service.upstream.map(code)))}
+            {fact(if service.upstream_set_by_hand { "Compared with" } else { "Image" }, or_dash(service.upstream.map(code)))}
             {fact("Applications", or_dash((!service.apps.is_empty()).then(|| clipped(service.apps.join(", ")))))}
             {fact("Runs as", count(service.workloads, "workload").into_any())}
+            {(!policy.is_empty()).then(|| fact("Version policy", clipped(policy)))}
             {(!delays.is_empty()).then(|| fact("Drift announced after", clipped(delays.join(", "))))}
         </dl>
     }
+}
+
+/// What differs from the default.
+fn policy_summary(policy: &VersionPolicy) -> String {
+    let parts = [
+        policy.track.filter(|track| *track != Jump::Patch).map(|track| format!("tracks {track} releases")),
+        policy.pin_major.flatten().map(|pin| format!("pinned to major {pin}")),
+        policy.tag_filter.clone().flatten().map(|filter| format!("tags matching {filter}")),
+        (policy.prerelease == Some(true)).then(|| "accepts pre-releases".to_owned()),
+    ];
+    sentence(&parts.into_iter().flatten().collect::<Vec<String>>().join(", "))
 }
 
 fn line_view(line: &Line, environments: &[String]) -> AnyView {

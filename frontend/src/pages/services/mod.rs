@@ -1,7 +1,12 @@
 //! The list of services, and the page of one.
 
+mod acknowledgements;
 mod detail;
+mod lanes;
+mod policy;
+mod releases;
 mod settings;
+mod upstream;
 
 use goliash_shared::api::Service;
 use goliash_shared::matrix::Filter;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use goliash_shared::api::{DriftKind, Service, ServiceChange};
+use goliash_shared::api::{DriftKind, Service, ServiceChange, VersionPolicy};
 use goliash_shared::time::Span;
 use leptos::prelude::*;
 
@@ -32,7 +32,7 @@ pub fn ServiceForm(service: Service) -> impl IntoView {
     });
     let field_name = |kind: DriftKind| format!("version_policy.drift_alert_after.{kind}");
     let submit = move || {
-        let Service { name, mut version_policy, .. } = service.clone();
+        let name = service.name.clone();
         let (owner, typed) =
             (filled(owner).unwrap_or_default(), delays.map(|(kind, .., text)| (kind, filled(text))));
         form.submit(async move {
@@ -45,7 +45,8 @@ pub fn ServiceForm(service: Service) -> impl IntoView {
                     );
                 }
             }
-            version_policy.drift_alert_after = Some(delays);
+            let version_policy =
+                VersionPolicy { drift_alert_after: Some(delays), ..VersionPolicy::default() };
             let change =
                 ServiceChange { owner: Some(owner), upstream: None, version_policy: Some(version_policy) };
             Call::patch(child("services", &name)).json(&change).send().await?;
@@ -71,7 +72,7 @@ pub fn deletion(service: &Service) -> Confirmation {
     Confirmation {
         title: format!("Delete {}?", service.name),
         consequence: format!(
-            "This removes the service with its owner, its policy and {}. Its history stays.",
+            "This removes the service with its owner, its policy, its acknowledgements and {}. Its history stays.",
             count(service.rules, "mapping rule")
         ),
         action: "Delete service",

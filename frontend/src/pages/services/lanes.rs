@@ -1,0 +1,54 @@
+//! The last thirty days, as a lane per environment.
+
+use goliash_shared::api::{Lane, Lanes, Stretch};
+use goliash_shared::time::{Span, Timestamp};
+use leptos::prelude::*;
+
+use crate::browser::address::child;
+use crate::browser::clock;
+use crate::components::{Loaded, Section, clipped};
+use crate::server::Remote;
+
+#[component]
+pub fn LanesSection(service: String) -> impl IntoView {
+    let route = child("services", &service) + "/lanes";
+    view! {
+        <Section title="Last 30 days"><Loaded remote={Remote::<Lanes>::following(move || route.clone())} children=chart /></Section>
+    }
+}
+
+fn chart(Lanes { from, until, lanes }: Lanes) -> AnyView {
+    if lanes.is_empty() {
+        return view! { <p class="muted">"Nothing has run in this time."</p> }.into_any();
+    }
+    let share = |length: Span| {
+        format!("{:.3}%", 100.0 * length.as_seconds() as f64 / (until - from).as_seconds().max(1) as f64)
+    };
+    let stretch = |one: Stretch| {
+        let when =
+            |moment: Timestamp| format!("{} {}", clock::day_of_year(moment), clock::minute_of_day(moment));
+        let start = if one.from == from { String::new() } else { format!(" from {}", when(one.from)) };
+        let end =
+            if one.until == until { " until now".to_owned() } else { format!(" until {}", when(one.until)) };
+        let period = format!("{start}{end}{}", if one.stale { ", as last reported" } else { "" });
+        view! {
+            <li class:stale=one.stale class:present={one.until == until} style:right=share(until - one.until) style:width=share(one.until - one.from) data-tip=format!("{}{period}", one.version)>
+                <code>{one.version.clone()}</code> <span class="unseen">{period.clone()}</span>
+            </li>
+        }
+    };
+    let lane = |lane: Lane| {
+        let name = lane.app.map_or(lane.environment.clone(), |app| format!("{} · {app}", lane.environment));
+        view! { {clipped(name.clone())} <ul class="lane" aria-label=name>{lane.stretches.into_iter().map(stretch).collect_view()}</ul> }
+    };
+    let third = Span::seconds((until - from).as_seconds() / 3);
+    let ticks =
+        [from, from + third, until - third].map(|moment| view! { <span>{clock::day_of_year(moment)}</span> });
+    view! {
+        <div class="panel padded lanes">
+            {lanes.into_iter().map(lane).collect_view()}
+            <div class="note axis" aria-hidden="true">{ticks} <span>"now"</span></div>
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,110 @@
+//! The version policy's form, which shows its effect on the real tags before it is saved.
+
+use gloo_timers::future::sleep;
+use goliash_shared::api::{Problem, RunningVersion, Service, ServiceChange, Upstream, VersionPolicy};
+use leptos::prelude::*;
+
+use super::upstream::{standing, verdicts};
+use crate::browser::address::{TYPING_PAUSE, child};
+use crate::browser::spawn_owned;
+use crate::components::{Choice, Field, Form, FormView, Overlay, count, filled, sentence, whole_number};
+use crate::server::Call;
+
+const TRACKS: [(&str, &str); 3] =
+    [("patch", "Any newer release"), ("minor", "A minor or major release"), ("major", "A major release")];
+const PRERELEASES: [(&str, &str); 2] = [("false", "Only if one runs"), ("true", "Accept them")];
+
+#[component]
+pub fn PolicyForm(service: Service) -> impl IntoView {
+    let (form, overlay, policy) = (Form::new(), Overlay::of_page(), service.version_policy);
+    let text = |saved: Option<String>| RwSignal::new(saved.unwrap_or_default());
+    let running = service.upstream.clone().filter(|_| !service.upstream_set_by_hand).unwrap_or_default();
+    let fields = [
+        service.upstream.filter(|_| service.upstream_set_by_hand),
+        policy.track.map(|track| track.to_string()),
+        policy.pin_major.flatten().map(|pin| pin.to_string()),
+        policy.tag_filter.flatten(),
+        policy.prerelease.map(|accepts| accepts.to_string()),
+        policy.eol.flatten(),
+        policy.github.flatten(),
+        policy.changelog.flatten(),
+    ]
+    .map(text);
+    let [upstream, track, pin_major, tag_filter, prerelease, eol, github, changelog] = fields;
+    let draft = move || -> Result<ServiceChange, Problem> {
+        let version_policy = VersionPolicy {
+            track: filled(track).and_then(|word| word.parse().ok()),
+            pin_major: Some(whole_number("pin_major", filled(pin_major))?),
+            tag_filter: Some(filled(tag_filter)),
+            prerelease: filled(prerelease).map(|word| word == "true"),
+            drift_alert_after: None,
+            eol: Some(filled(eol)),
+            github: Some(filled(github)),
+            changelog: Some(filled(changelog)),
+        };
+        Ok(ServiceChange {
+            owner: None,
+            upstream: Some(filled(upstream).unwrap_or_default()),
+            version_policy: Some(version_policy),
+        })
+    };
+
+    let (route, effect) =
+        (StoredValue::new(child("services", &service.name)), RwSignal::new(None::<Upstream>));
+    Effect::new(move || {
+        fields.iter().for_each(Track::track);
+        let (change, route) = (draft(), route.get_value() + "/upstream/preview");
+        spawn_owned(async move {
+            sleep(TYPING_PAUSE).await;
+            let preview = async { Call::post(route).json(&change?).read().await }.await;
+            form.problem.set(preview.as_ref().err().cloned());
+            effect.set(preview.ok());
+        });
+    });
+    let submit = move || {
+        let (change, call) = (draft(), Call::patch(route.get_value()));
+        form.submit(async move {
+            call.json(&change?).send().await?;
+            overlay.done("Saved the version policy.");
+            Ok(())
+        });
+    };
+    let options = |pairs: &[(&str, &str)]| -> Vec<(String, String)> {
+        pairs.iter().map(|&(value, label)| (value.into(), label.into())).collect()
+    };
+    let (tracks, prereleases) = (options(&TRACKS), options(&PRERELEASES));
+    view! {
+        <FormView form action="Save" on_submit=submit cancel=true>
+            <div class="pair">
+                <Choice form name="track" label="Open drift for" value=track options=tracks />
+                <Field form name="pin_major" label="Pinned major" value=pin_major placeholder="None" />
+                <Field form name="tag_filter" label="Tag filter" value=tag_filter mono=true placeholder="Same flavour" hint="A regular expression. Rarely needed." />
+                <Choice form name="prerelease" label="Pre-releases" value=prerelease options=prereleases />
+            </div>
+            <div class="preview policy-effect" role="region" aria-label="What the policy would offer" tabindex="0">
+                {move || effect.get().map(preview)}
+            </div>
+            <fieldset>
+                <legend>"Sources"</legend>
+                <Field form name="upstream" label="Repository" value=upstream mono=true placeholder=running hint="Left empty, the one that the service runs." />
+                <div class="pair">
+                    <Field form name="eol" label="Product on endoflife.date" value=eol placeholder="Looked up" hint="Or none, to turn it off." />
+                    <Field form name="github" label="GitHub repository" value=github placeholder="The image's source" hint="owner/repo, for release notes." />
+                </div>
+                <Field form name="changelog" label="Changelog" value=changelog mono=true placeholder="https://example.com/releases/{version}" />
+            </fieldset>
+        </FormView>
+    }
+}
+
+fn preview(upstream: Upstream) -> AnyView {
+    let basis = match (upstream.checked_at, upstream.error) {
+        (Some(_), _) => format!("With the repository's {}:", count(upstream.tags, "tag")),
+        (None, Some(error)) => sentence(&error) + ".",
+        (None, None) => "The repository's tags are not known yet.".to_owned(),
+    };
+    let version =
+        |version: RunningVersion| view! { <div>{standing(&version)} {verdicts(&version.verdicts)}</div> };
+    let known = upstream.versions.into_iter().filter(|_| upstream.checked_at.is_some());
+    view! { <p class="note">{basis}</p> {known.map(version).collect_view()} }.into_any()
+}
