@@ -17,9 +17,16 @@ async function call(service: string, route: string, body: string, headers: objec
   return text;
 }
 
+function jsonCall(service: string, target: string, body: object): Promise<string> {
+  return call(service, "/", JSON.stringify(body), { "x-amz-target": target, "content-type": "application/x-amz-json-1.1" });
+}
+
 export function ecs(action: string, body: object): Promise<string> {
-  const target = `AmazonEC2ContainerServiceV20141113.${action}`;
-  return call("ecs", "/", JSON.stringify(body), { "x-amz-target": target, "content-type": "application/x-amz-json-1.1" });
+  return jsonCall("ecs", `AmazonEC2ContainerServiceV20141113.${action}`, body);
+}
+
+export function ecr(action: string, body: object): Promise<string> {
+  return jsonCall("ecr", `AmazonEC2ContainerRegistry_V20150921.${action}`, body);
 }
 
 export function lambda(route: string, body: object, method = "POST"): Promise<string> {
