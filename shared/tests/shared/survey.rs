@@ -33,7 +33,7 @@ fn the_cases_from_bug_reports_get_their_tag() {
 
 #[test]
 fn common_tagging_habits_get_their_tag() {
-    check_cases(include_str!("../cases/tag-families.jsonl"), 151);
+    check_cases(include_str!("../cases/tag-families.jsonl"), 202);
 }
 
 fn list(tags: &str) -> TagList {
