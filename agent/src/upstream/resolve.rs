@@ -91,8 +91,7 @@ impl<'a, M: Manifests> Resolver<'a, M> {
     }
 
     async fn index_of(&mut self, digest: &str, references: &[String]) -> Result<Option<String>> {
-        // A registry that does not have the manifest has no index that lists it.
-        if self.head(digest).await?.is_none_or(|head| head.is_index == Some(true)) {
+        if self.head(digest).await?.is_some_and(|head| head.is_index == Some(true)) {
             return Ok(None);
         }
         for reference in references {

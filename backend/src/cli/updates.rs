@@ -40,7 +40,7 @@ pub struct Ack {
     #[arg(long, required = true)]
     kind: Option<String>,
     /// It holds up to and including this version
-    #[arg(long, value_name = "VERSION", required_unless_present_any = ["duration", "until"])]
+    #[arg(long, value_name = "VERSION")]
     until_version: Option<String>,
     /// How long it holds, such as 14d
     #[arg(long = "for", value_name = "DURATION")]

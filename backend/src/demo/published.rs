@@ -125,7 +125,7 @@ fn release_notes(tags: &[String], today: Timestamp) -> notes::Kept {
         GitHubRelease {
             tag_name: format!("v{tag}"),
             body: Some(format!("## Changes\n- {}\n- {}\n- {}", change(0), change(1), change(2))),
-            published_at: Some(today - Span::days(4 + 19 * age as i64)),
+            published_at: Some(today - Span::days(18 + 34 * age as i64)),
             ..GitHubRelease::default()
         }
     };
