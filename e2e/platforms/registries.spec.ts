@@ -73,7 +73,7 @@ test("a running pod's pull secrets are tried in turn, once the agent may read th
 
     await shop.kubectl("delete", "secret", "working");
     await expect(server.cli("check", "-service", "api")).rejects.toMatchObject({
-      stdout: expect.stringContaining(`the pull secret ${shop.name}/expired: 401`) as string,
+      stdout: expect.stringContaining(`the pull secret ${shop.name}/expired: 401`),
     });
     expect(await upstream(server)).toMatchObject({ status: "failed", versions: [{ newest: "1.1.0" }] });
     expect(agent.output + server.process.output).not.toContain(PASSWORD);

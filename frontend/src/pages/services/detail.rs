@@ -1,5 +1,6 @@
-use goliash_shared::api::{HistoryEvent, Jump, Line, Role, Service, VersionPolicy};
+use goliash_shared::api::{Cell, CellDrift, HistoryEvent, Jump, Line, Role, Service, VersionPolicy};
 use goliash_shared::matrix::drift_badge;
+use goliash_shared::time::Timestamp;
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
 
@@ -122,10 +123,10 @@ fn Found(name: String, service: Remote<Service>) -> impl IntoView {
             <ProblemNotice problem=service.problem retry=true />
             {move || service.value.get().map(facts)}
             <Section title="Versions">{versions}</Section>
+            <LanesSection service=name.get_value() />
             {move || drift_view(&lines.get().unwrap_or_default())}
             <UpstreamSection service=name.get_value() />
             <ReleasesSection service=name.get_value() />
-            <LanesSection service=name.get_value() />
             <AcknowledgementsSection name=name.get_value() service />
             <Section title="History" actions=move || view! { <a class="button" href=link("/events", "")>"All its history"</a> }>
                 <Loaded remote=events children=history />
@@ -171,24 +172,38 @@ fn line_view(line: &Line, environments: &[String]) -> AnyView {
     .into_any()
 }
 
+/// The environments of a line that have the very same drift share a row.
 fn drift_view(lines: &[Line]) -> AnyView {
     let mut rows = Vec::new();
     for line in lines {
-        for cell in &line.cells {
-            let app =
-                line.app.iter().filter(|_| line.split).map(|app| format!(" in {app}")).collect::<String>();
-            rows.extend(cell.drifts.iter().map(|drift| {
-                row![
-                    status(drift.kind.state(), drift_badge(drift)),
-                    clipped(cell.environment.clone() + &app),
-                    explain_drift(drift),
-                    ago(drift.since),
-                ]
-            }));
+        let mut shared: Vec<(&CellDrift, Vec<&Cell>, Timestamp)> = Vec::new();
+        for (cell, drift) in
+            line.cells.iter().flat_map(|cell| cell.drifts.iter().map(move |drift| (cell, drift)))
+        {
+            match shared
+                .iter_mut()
+                .find(|(known, ..)| (known.kind, &known.detail) == (drift.kind, &drift.detail))
+            {
+                Some((_, cells, since)) => {
+                    cells.push(cell);
+                    *since = drift.since.min(*since);
+                }
+                None => shared.push((drift, vec![cell], drift.since)),
+            }
         }
+        let app = line.app.iter().filter(|_| line.split).map(|app| format!(" in {app}")).collect::<String>();
+        rows.extend(shared.into_iter().map(|(drift, cells, since)| {
+            let environments: Vec<&str> = cells.iter().map(|cell| cell.environment.as_str()).collect();
+            row![
+                status(drift.kind.state(), drift_badge(drift)),
+                clipped(environments.join(", ") + &app),
+                explain_drift(drift),
+                ago(since)
+            ]
+        }));
     }
     let columns =
-        [("Drift", "grow"), ("Environment", "grow"), ("Why", "grow more wraps"), ("Since", "fit muted")];
+        [("Drift", "grow"), ("Environment", "grow more"), ("Why", "grow more wraps"), ("Since", "fit muted")];
     (!rows.is_empty())
         .then(|| view! { <Section title="Drift">{table("Drift", &columns, rows)}</Section> })
         .into_any()

@@ -1,10 +1,10 @@
 //! The version policy's form, which shows its effect on the real tags before it is saved.
 
 use gloo_timers::future::sleep;
-use goliash_shared::api::{Problem, RunningVersion, Service, ServiceChange, Upstream, VersionPolicy};
+use goliash_shared::api::{Problem, Service, ServiceChange, Upstream, VersionPolicy};
 use leptos::prelude::*;
 
-use super::upstream::{standing, verdicts};
+use super::upstream::standings;
 use crate::browser::address::{TYPING_PAUSE, child};
 use crate::browser::spawn_owned;
 use crate::components::{Choice, Field, Form, FormView, Overlay, count, filled, sentence, whole_number};
@@ -103,8 +103,6 @@ fn preview(upstream: Upstream) -> AnyView {
         (None, Some(error)) => sentence(&error) + ".",
         (None, None) => "The repository's tags are not known yet.".to_owned(),
     };
-    let version =
-        |version: RunningVersion| view! { <div>{standing(&version)} {verdicts(&version.verdicts)}</div> };
-    let known = upstream.versions.into_iter().filter(|_| upstream.checked_at.is_some());
-    view! { <p class="note">{basis}</p> {known.map(version).collect_view()} }.into_any()
+    let known = upstream.checked_at.map(|_| standings(upstream.versions, false));
+    view! { <p class="note">{basis}</p> {known} }.into_any()
 }

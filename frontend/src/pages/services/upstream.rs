@@ -34,9 +34,7 @@ pub fn UpstreamSection(service: String) -> impl IntoView {
         Some(versions) if versions.is_empty() => ().into_any(),
         Some(versions) => {
             let searching = !wanted.read_untracked().trim().is_empty();
-            let item = |version: RunningVersion| view! { <li>{standing(&version)} {reasons(version, searching)}</li> };
-            view! { <ul class="panel standings">{versions.into_iter().map(item).collect_view()}</ul> }
-                .into_any()
+            view! { <div class="panel">{standings(versions, searching)}</div> }.into_any()
         }
     };
     view! {
@@ -84,6 +82,12 @@ fn CheckButton(service: String) -> impl IntoView {
     }
 }
 
+pub fn standings(versions: Vec<RunningVersion>, searching: bool) -> AnyView {
+    let item =
+        |version: RunningVersion| view! { <li>{standing(&version)} {reasons(version, searching)}</li> };
+    view! { <ul class="standings">{versions.into_iter().map(item).collect_view()}</ul> }.into_any()
+}
+
 fn last_check(upstream: &Upstream) -> AnyView {
     let notice = |state: State, text: String| {
         let symbol = if state == State::Unknown { Icon::Clock } else { Icon::Warning };
@@ -120,7 +124,7 @@ fn last_check(upstream: &Upstream) -> AnyView {
 }
 
 /// One version, where it runs, and what is offered for it.
-pub fn standing(version: &RunningVersion) -> AnyView {
+fn standing(version: &RunningVersion) -> AnyView {
     let running = version
         .exact
         .as_ref()
@@ -164,10 +168,15 @@ pub fn standing(version: &RunningVersion) -> AnyView {
 fn cycle(ReleaseCycle { name, eol, support }: &ReleaseCycle) -> AnyView {
     let day = |word: &str| eol.as_ref().map(|day| format!(" {word} {day}")).unwrap_or_default();
     match support {
-        Support::Ended => badge(State::Attention, Icon::Warning, format!("{name} ended{}", day("on")), None),
-        Support::EndsSoon => badge(State::Attention, Icon::Clock, format!("{name} ends{}", day("on")), None),
+        Support::Ended => {
+            badge(State::Attention, Icon::Warning, format!("cycle {name} ended{}", day("on")), None)
+        }
+        Support::EndsSoon => {
+            badge(State::Attention, Icon::Clock, format!("cycle {name} ends{}", day("on")), None)
+        }
         Support::Supported => {
-            view! { <span class="note">{format!("{name} is supported{}", day("until"))}</span> }.into_any()
+            view! { <span class="note">{format!("cycle {name} is supported{}", day("until"))}</span> }
+                .into_any()
         }
     }
 }
@@ -196,12 +205,12 @@ fn reasons(version: RunningVersion, searching: bool) -> AnyView {
 }
 
 /// Tags under their reasons, the offered one first.
-pub fn verdicts(verdicts: &[Verdict]) -> AnyView {
+fn verdicts(verdicts: &[Verdict]) -> AnyView {
     let group = |reason: &Reason| {
         let own = || verdicts.iter().filter(|verdict| verdict.reason == *reason);
         let tags = own().map(|verdict| view! { <code>{verdict.tag.clone()}</code> " " }).collect_view();
         let (title, why) = (sentence(&reason.as_str().replace('_', " ")), own().next()?.why.clone());
-        Some(view! { <dt><strong>{title}</strong> " " {why}</dt> <dd>{tags}</dd> })
+        Some(view! { <dt><strong>{title} ":"</strong> " " {why}</dt> <dd>{tags}</dd> })
     };
     view! { <dl class="verdicts">{Reason::ALL.iter().filter_map(group).collect_view()}</dl> }.into_any()
 }

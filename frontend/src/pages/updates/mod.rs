@@ -4,7 +4,9 @@ mod put_off;
 
 use std::collections::BTreeSet;
 
-use goliash_shared::api::{Role, State, Update, UpdateQuery, Urgency, markdown_checklist};
+use goliash_shared::api::{
+    CellDrift, DriftKind, Role, State, Update, UpdateQuery, Urgency, markdown_checklist,
+};
 use goliash_shared::matrix::{Filter, STALE_BADGE, drift_badge};
 use leptos::prelude::*;
 
@@ -149,10 +151,13 @@ fn description(update: &Update) -> Vec<AnyView> {
         Some(drift) => drift_badge(drift),
         None => update.urgency.title().to_lowercase(),
     };
+    let says_more = |drift: &CellDrift| {
+        drift.kind != update.kind && (drift.kind != DriftKind::Upstream || drift.detail.other != update.to)
+    };
     let others = update
         .drifts
         .iter()
-        .filter(|drift| drift.kind != update.kind)
+        .filter(|drift| says_more(drift))
         .map(|drift| format!("also {}", drift_badge(drift)));
     let remarks: Vec<String> =
         update.eol.iter().map(|day| format!("last day of support {day}")).chain(others).collect();
