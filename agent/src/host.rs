@@ -65,7 +65,8 @@ impl Host {
         self.http_builder()?.build().context("cannot set up an HTTP client")
     }
 
-    pub(crate) fn http_builder(&self) -> Result<reqwest::ClientBuilder> {
+    /// The same, for a caller that sets more.
+    pub fn http_builder(&self) -> Result<reqwest::ClientBuilder> {
         install_crypto_provider();
         let mut builder = reqwest::Client::builder()
             .user_agent(format!("goliash/{}", crate::VERSION))
@@ -122,7 +123,8 @@ impl Host {
         &self.authorities
     }
 
-    pub(crate) fn authorities_pem(&self) -> Option<&str> {
+    /// The text of `GOLIASH_CA_FILE`, for clients that take no other form.
+    pub fn authorities_pem(&self) -> Option<&str> {
         self.authorities_pem.as_deref()
     }
 }

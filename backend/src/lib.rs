@@ -22,6 +22,7 @@ pub mod jobs;
 mod json;
 pub mod log;
 mod mapping;
+pub mod notify;
 mod refusal;
 pub mod settings;
 pub mod store;

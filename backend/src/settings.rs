@@ -8,6 +8,7 @@ use goliash_agent::process::setting;
 use goliash_shared::time::Span;
 use url::Url;
 
+use crate::notify;
 use crate::upstream::Outside;
 pub use crate::views::hygiene::AllowedRegistries;
 
@@ -18,6 +19,7 @@ pub struct Settings {
     pub allowed_registries: AllowedRegistries,
     pub retention_days: u32,
     pub outside: Outside,
+    pub notify: notify::Setup,
     /// A bundle to serve in place of the embedded one, for working on the UI.
     pub ui_dir: Option<PathBuf>,
 }
@@ -29,6 +31,7 @@ impl Default for Settings {
             allowed_registries: AllowedRegistries::default(),
             retention_days: 400,
             outside: Outside::default(),
+            notify: notify::Setup::default(),
             ui_dir: None,
         }
     }
@@ -48,6 +51,7 @@ impl Settings {
             allowed_registries: AllowedRegistries::parse(&setting("ALLOWED_REGISTRIES")?.unwrap_or_default()),
             retention_days: retention_days.transpose()?.unwrap_or(Self::default().retention_days),
             outside: Outside::new(Host::from_env()?),
+            notify: notify::Setup::new(Host::from_env()?, setting)?,
             ui_dir: setting("UI_DIR")?.map(PathBuf::from),
         })
     }

@@ -58,6 +58,53 @@ CREATE TABLE checkpoints (
     body BLOB NOT NULL
 );
 
+-- The URL and the secret are encrypted, and empty for none.
+CREATE TABLE channels (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    host TEXT NOT NULL,
+    recipients TEXT NOT NULL,
+    sealed_url TEXT NOT NULL,
+    sealed_secret TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+-- `position` is the rule's cursor over the log. Deleted rules stay, so that no id is given twice.
+CREATE TABLE notification_rules (
+    id BIGINT PRIMARY KEY,
+    terms TEXT NOT NULL,
+    position BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    deleted_at BIGINT
+);
+
+-- What has been gathered for each rule's next digest.
+CREATE TABLE notification_digests (
+    rule_id BIGINT NOT NULL,
+    position BIGINT NOT NULL,
+    gathered_at BIGINT NOT NULL,
+    news TEXT NOT NULL,
+    PRIMARY KEY (rule_id, position)
+);
+
+-- The outbox. A message waits while it has a `due_at`, where 0 means at once.
+CREATE TABLE notification_deliveries (
+    id BIGINT PRIMARY KEY,
+    channel_id TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    items BIGINT NOT NULL,
+    status TEXT NOT NULL,
+    attempts BIGINT NOT NULL,
+    error TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    attempted_at BIGINT,
+    due_at BIGINT,
+    message TEXT NOT NULL
+);
+CREATE INDEX deliveries_by_channel ON notification_deliveries (channel_id, id);
+CREATE INDEX deliveries_that_wait ON notification_deliveries (channel_id, id) WHERE due_at IS NOT NULL;
+
 CREATE TABLE leader (
     id BIGINT PRIMARY KEY CHECK (id = 1),
     holder TEXT NOT NULL,

@@ -6,6 +6,7 @@ mod connect;
 mod delivery;
 mod diff;
 mod mapping;
+mod notifications;
 mod output;
 mod rebuild;
 mod reports;
@@ -119,6 +120,12 @@ enum Call {
     Service(mapping::ServiceCommand),
     /// Show or change the workspace's settings
     Workspace(mapping::WorkspaceFlags),
+    /// Manage notification channels
+    #[command(subcommand)]
+    Channel(notifications::ChannelCommand),
+    /// Manage notification rules, and list recent deliveries
+    #[command(subcommand)]
+    Notify(notifications::NotifyCommand),
     /// Manage environments
     #[command(subcommand)]
     Env(configuration::EnvCommand),
@@ -195,6 +202,8 @@ impl Call {
             Self::Rule(command) => command.run(api, out).await,
             Self::Service(command) => command.run(api, out).await,
             Self::Workspace(flags) => flags.run(api, out).await,
+            Self::Channel(command) => command.run(api, out).await,
+            Self::Notify(command) => command.run(api, out).await,
             Self::Env(command) => command.run(api, out).await,
             Self::Target(command) => command.run(api, out).await,
             Self::Agent(command) => command.run(api, out).await,

@@ -1,6 +1,7 @@
 //! A generated estate, configured through the API and fed through the same ingest as a real one.
 
 mod catalog;
+mod notifications;
 mod published;
 mod schedule;
 mod workloads;
@@ -91,6 +92,7 @@ impl Demo {
             api.patch::<Value>(&item("targets", site.name), change).await?;
         }
         watch::tick(app, start).await?;
+        notifications::configure(&api).await?;
         clock.release();
         Ok(demo)
     }

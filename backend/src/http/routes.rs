@@ -5,8 +5,8 @@ use goliash_shared::api::{InventoryRow, Matrix, Role};
 use goliash_shared::protocol::Config;
 
 use super::api::{
-    agents, archive, comparisons, delivery, displays, environments, inventory, live, mapping, reports,
-    services, targets, tokens, updates, upstream, workspace,
+    agents, archive, comparisons, delivery, displays, environments, inventory, live, mapping, notifications,
+    reports, services, targets, tokens, updates, upstream, workspace,
 };
 use super::route::{delete, get, patch, post, put, route, section};
 use super::{Access, Route, agent, auth, monitoring, openapi};
@@ -27,6 +27,7 @@ pub fn routes() -> Vec<Route> {
         section("Services", services()),
         section("Mapping", mapping()),
         section("Configuration", configuration()),
+        section("Notifications", notifying()),
         section("Access", access()),
         section("Log", log()),
         section("Agent protocol", agent_protocol()),
@@ -162,5 +163,27 @@ fn agent_protocol() -> Vec<Route> {
         post("/agent/v1/heartbeat", AGENT, agent::heartbeat, "Report each collector's status"),
         post("/agent/v1/registry-results", AGENT, agent::registry_results, "Deliver repositories' tags")
             .also(|route| route.answers_nothing(StatusCode::ACCEPTED)),
+    ]
+}
+
+fn notifying() -> Vec<Route> {
+    vec![
+        get("/api/v1/channels", VIEWER, notifications::list_channels, "The channels, and how each is doing"),
+        post("/api/v1/channels", ADMIN, notifications::create_channel, "Add a channel"),
+        get("/api/v1/channels/{name}", VIEWER, notifications::channel, "One channel"),
+        patch("/api/v1/channels/{name}", ADMIN, notifications::change_channel, "Change a channel"),
+        delete("/api/v1/channels/{name}", ADMIN, notifications::delete_channel, "Delete a channel"),
+        post("/api/v1/channels/{name}/test", ADMIN, notifications::test_channel, "Send a test message"),
+        get("/api/v1/notification-rules", VIEWER, notifications::list_rules, "The notification rules"),
+        post("/api/v1/notification-rules", MEMBER, notifications::create_rule, "Add a rule"),
+        get("/api/v1/notification-rules/{id}", VIEWER, notifications::rule, "One rule"),
+        patch("/api/v1/notification-rules/{id}", MEMBER, notifications::change_rule, "Change a rule"),
+        delete("/api/v1/notification-rules/{id}", MEMBER, notifications::delete_rule, "Delete a rule"),
+        get(
+            "/api/v1/notification-deliveries",
+            VIEWER,
+            notifications::deliveries,
+            "Recent messages, newest first",
+        ),
     ]
 }

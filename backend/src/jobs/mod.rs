@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod collectors;
+mod notifications;
 mod upstream;
 pub mod watch;
 
@@ -50,6 +51,7 @@ async fn lead(app: &Arc<App>, host: &Host) {
             reactors.spawn(watch::run(Arc::clone(app)));
             reactors.spawn(collectors::run(Arc::clone(app), host.clone()));
             reactors.spawn(upstream::run(Arc::clone(app)));
+            reactors.spawn(notifications::run(Arc::clone(app)));
             reactors.spawn(checkpoints::run(Arc::clone(app)));
         }
         if app.stopping.run_until_cancelled(sleep(RENEW_INTERVAL)).await.is_none() {

@@ -23,6 +23,8 @@ const SQLITE_SETUP: &str =
 #[derive(Clone)]
 pub struct Database {
     pub pool: AnyPool,
+    /// As it was named. None for PostgreSQL.
+    pub sqlite_file: Option<PathBuf>,
     is_sqlite: bool,
 }
 
@@ -64,7 +66,8 @@ impl Database {
                 .await
                 .with_context(|| format!("cannot open {name}"))?;
         }
-        let database = Self { pool: options.connect_lazy(&url)?, is_sqlite };
+        let database =
+            Self { pool: options.connect_lazy(&url)?, sqlite_file: Self::file(location)?, is_sqlite };
         database.prepare(upgrade).await.with_context(|| format!("cannot use {name}"))?;
         Ok(database)
     }

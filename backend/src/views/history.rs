@@ -55,6 +55,11 @@ pub fn events(lens: &Lens<'_>, query: &EventQuery, horizon: Timestamp) -> Result
         .collect())
 }
 
+/// One entry, as [`events`] lists it.
+pub fn entry(estate: &Estate, entry: &Entry) -> Option<HistoryEvent> {
+    Some(event(estate, entry, &context(estate, entry)?))
+}
+
 /// When the events that `query` asks for happened.
 pub fn timeline(lens: &Lens<'_>, query: &TimelineQuery, horizon: Timestamp) -> Result<Timeline, Refusal> {
     if query.slots.is_some_and(|slots| !(1..=MAX_TIMELINE_SLOTS).contains(&slots)) {

@@ -104,7 +104,7 @@ fn covers(acknowledgement: &Acknowledgement, line: &Line, cell: &Cell, drift: &C
 }
 
 /// Whether `version` is at most `limit`. A short limit takes in all that it stands for: `17` reaches `17.4`.
-fn reaches(limit: &str, version: &str) -> bool {
+pub fn reaches(limit: &str, version: &str) -> bool {
     match version::compare(version, limit) {
         Some(order) => order != Ordering::Greater,
         None => {

@@ -34,6 +34,8 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
         !distinct("inbox", "id").await.is_empty()
             && !distinct("events?since=1d&type=version_changed", "id").await.is_empty()
     );
+    assert_eq!(world.rows("channels", "name rules").await, ["deploys 1", "platform-team 1"]);
+    assert_eq!(world.rows("notification-deliveries", "status").await, ["simulated"]);
     for days in [1, 100, 399] {
         let past = world.matrix_at(end - Span::days(days)).await;
         assert!(past.len() > 35 && !past.concat().contains("[stale]"), "{past:?}");

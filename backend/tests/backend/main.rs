@@ -21,6 +21,7 @@ mod live;
 mod log;
 mod mapping;
 mod model;
+mod notifications;
 mod openapi;
 mod past;
 mod protocol;

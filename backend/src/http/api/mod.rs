@@ -9,6 +9,7 @@ pub mod environments;
 pub mod inventory;
 pub mod live;
 pub mod mapping;
+pub mod notifications;
 pub mod reports;
 pub mod services;
 pub mod targets;

@@ -4,7 +4,7 @@ mod command_line;
 mod lifecycles;
 #[allow(dead_code)]
 #[path = "../../../../agent/tests/agent/rig/mock.rs"]
-mod mock;
+pub mod mock;
 mod notes;
 mod private;
 mod releases;

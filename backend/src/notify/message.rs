@@ -1,0 +1,97 @@
+//! What is sent, before a channel's format is put on it. Stored as JSON, so a new field needs a default.
+
+use goliash_shared::api::{EventType, HistoryEvent, NotificationMode};
+use goliash_shared::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::client::{item, with_query};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Message {
+    pub mode: NotificationMode,
+    pub items: Vec<Item>,
+    /// Which of how many messages it is, when the items do not fit in one.
+    pub part: (usize, usize),
+    /// How many more items there were than a chat should be flooded with.
+    pub omitted: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Item {
+    /// The event's id in the history.
+    pub id: String,
+    /// None for a test.
+    pub kind: Option<EventType>,
+    pub service: Option<String>,
+    pub workload: Option<String>,
+    pub apps: Vec<String>,
+    pub owners: Vec<String>,
+    pub environment: Option<String>,
+    pub target: Option<String>,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub note: Option<String>,
+    pub at: Timestamp,
+}
+
+impl Message {
+    pub fn test(at: Timestamp) -> Self {
+        let (service, workload, apps, owners, environment, target, from, to, note) = Default::default();
+        let id = format!("test-{}", uuid::Uuid::now_v7());
+        let item =
+            Item { id, kind: None, service, workload, apps, owners, environment, target, from, to, note, at };
+        Self { mode: NotificationMode::Instant, items: vec![item], part: (1, 1), omitted: 0 }
+    }
+
+    /// The item, if the message is about just one and is no digest.
+    pub fn only_item(&self) -> Option<&Item> {
+        let is_whole = self.mode == NotificationMode::Instant && self.part.1 == 1;
+        self.items.first().filter(|_| is_whole && self.items.len() == 1)
+    }
+
+    /// It holds no name and is ASCII, so it is safe in any format and in a header.
+    pub fn title(&self) -> String {
+        let count = self.items.len() + self.omitted;
+        let events = format!("{count} event{}", if count == 1 { "" } else { "s" });
+        let (part, parts) = self.part;
+        let part = if parts > 1 { format!(" (part {part} of {parts})") } else { String::new() };
+        match self.mode {
+            NotificationMode::Instant => format!("Goliash: {events}{part}"),
+            digest => format!("Goliash {digest} digest: {events}{part}"),
+        }
+    }
+
+    /// `base` is the server's public URL.
+    pub fn link(&self, base: &str) -> String {
+        self.only_item().map_or_else(|| format!("{base}/events"), |item| item.url(base))
+    }
+}
+
+impl Item {
+    pub fn of(event: HistoryEvent) -> Self {
+        let HistoryEvent { id, kind, service, workload, environment, target, from, to, note, at, .. } = event;
+        let (kind, apps, owners) = (Some(kind), Vec::new(), Vec::new());
+        Self { id, kind, service, workload, apps, owners, environment, target, from, to, note, at }
+    }
+
+    /// Takes in the same event as another rule saw it.
+    pub fn absorb(&mut self, other: Self) {
+        for (own, more) in [(&mut self.apps, other.apps), (&mut self.owners, other.owners)] {
+            own.extend(more);
+            own.sort();
+            own.dedup();
+        }
+    }
+
+    pub fn url(&self, base: &str) -> String {
+        let page = match (self.kind, &self.service) {
+            (None, _) => "notifications".to_owned(),
+            (Some(EventType::AgentStale | EventType::TargetStale | EventType::TargetRecovered), _) => {
+                "agents".to_owned()
+            }
+            (_, Some(service)) => item("services", service),
+            (_, None) => with_query("events", &[("target", &self.target)]).unwrap_or_default(),
+        };
+        format!("{base}/{page}")
+    }
+}

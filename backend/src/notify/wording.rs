@@ -1,0 +1,112 @@
+//! An item as a sentence. Whoever can deploy chooses the names in it, so each is made inert first.
+
+use goliash_shared::api::{DriftKind, EventType};
+
+use super::message::Item;
+
+/// Short enough that the longest sentence fits the smallest message, Discord's.
+const MAX_NAME_BYTES: usize = 120;
+const ZERO_WIDTH_SPACE: char = '\u{200b}';
+
+#[derive(Clone, Copy)]
+pub enum Markup {
+    Plain,
+    /// Names stand in code spans, where `*`, `_` and `[` mean nothing.
+    Markdown,
+    /// The same, with the three characters that Slack reserves escaped.
+    Slack,
+}
+
+pub fn sentence(item: &Item, markup: Markup) -> String {
+    let Some(kind) = item.kind else { return "This is a test message from Goliash.".to_owned() };
+    let name = |name: Option<&String>| name.map_or_else(|| "unknown".to_owned(), |name| quoted(name, markup));
+    let [from, to, environment, target] =
+        [&item.from, &item.to, &item.environment, &item.target].map(|field| name(field.as_ref()));
+    let own_name = item.service.as_ref().or(item.workload.as_ref());
+    let subject = match &item.apps[..] {
+        [] => name(own_name),
+        [app] if Some(app) == own_name => name(own_name),
+        apps => format!("{} ({})", name(own_name), quoted(&apps.join(", "), markup)),
+    };
+    let note = item.note.as_deref().unwrap_or_default();
+    let place = match note {
+        "declared" => format!("in the Compose files of {target}, {environment}"),
+        _ => format!("in {environment} on {target}"),
+    };
+    match kind {
+        EventType::Deployed => format!("{subject} {to} was deployed {place}"),
+        EventType::VersionChanged if note == "retag" => {
+            format!("{subject} {to} is now another image {place}")
+        }
+        EventType::VersionChanged => format!("{subject} went from {from} to {to} {place}"),
+        EventType::Removed => format!("{subject} {from} was removed {place}"),
+        EventType::NewRelease if note.is_empty() => {
+            format!("{subject} has a new release: {to}, after {from}")
+        }
+        EventType::NewRelease => format!("{subject} has a new {note} release: {to}, after {from}"),
+        EventType::DriftDetected => {
+            let Ok(drift) = note.parse() else { return format!("{subject} has drifted in {environment}") };
+            let other = match drift {
+                _ if item.to.is_none() => String::new(),
+                DriftKind::Env => format!(", and that one runs {to}"),
+                DriftKind::Upstream | DriftKind::Eol => format!(", and {to} is out"),
+                DriftKind::Inconsistent => format!(", and also {to}"),
+                DriftKind::Declared => format!(", and the file says {to}"),
+            };
+            format!("{subject} in {environment} is {}: it runs {from}{other}", condition(drift))
+        }
+        EventType::DriftResolved => {
+            let condition = note.parse().map_or("drifting", condition);
+            let running = if item.to.is_some() { format!(": it runs {to}") } else { String::new() };
+            format!("{subject} in {environment} is no longer {condition}{running}")
+        }
+        EventType::AgentStale => format!("The agent {} has stopped reporting", name(item.note.as_ref())),
+        EventType::TargetStale => format!("The target {target} in {environment} has stopped reporting"),
+        EventType::TargetRecovered => format!("The target {target} in {environment} is reporting again"),
+    }
+}
+
+const fn condition(drift: DriftKind) -> &'static str {
+    match drift {
+        DriftKind::Env => "behind the previous environment",
+        DriftKind::Upstream => "behind upstream",
+        DriftKind::Inconsistent => "inconsistent across its targets",
+        DriftKind::Declared => "at odds with its Compose file",
+        DriftKind::Eol => "at or near its end of life",
+    }
+}
+
+fn quoted(name: &str, markup: Markup) -> String {
+    let name = inert(name);
+    let span = || format!("`{}`", name.replace('`', "'"));
+    match markup {
+        Markup::Plain => name,
+        Markup::Markdown => span(),
+        Markup::Slack => span().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
+    }
+}
+
+/// One short line that reads the same, but in which no client finds a mention, a tag or an address.
+fn inert(name: &str) -> String {
+    let mut text = String::new();
+    for (index, character) in name.char_indices() {
+        if text.len() >= MAX_NAME_BYTES {
+            return text + "…";
+        }
+        // Line separators, and the marks that turn the direction of the text after them.
+        let steers = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        text.push(if character.is_control() || steers { ' ' } else { character });
+        let rest = &name[index + character.len_utf8()..];
+        let may_join = match character {
+            '@' | '<' | ']' | '#' => true,
+            ':' => rest.starts_with('/'),
+            // The start of a mail header's encoded word, which a reader would decode.
+            '=' => rest.starts_with('?'),
+            // Before what could be a top-level domain, which leaves `1.2.3` whole.
+            '.' => rest.chars().take(2).filter(|next| next.is_alphabetic()).count() == 2,
+            _ => false,
+        };
+        text.extend(may_join.then_some(ZERO_WIDTH_SPACE));
+    }
+    text
+}

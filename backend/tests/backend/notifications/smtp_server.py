@@ -1,0 +1,55 @@
+"""aiosmtpd on a free loopback port. Prints the port, then each mail as a line of JSON.
+
+Usage: smtp_server.py none|starttls|tls CERTIFICATE KEY. With TLS it wants the account "goliash", "password".
+"""
+
+import asyncio
+import email
+import email.policy
+import json
+import logging
+import ssl
+import sys
+
+from aiosmtpd.smtp import SMTP, AuthResult
+
+# The tests provoke failed handshakes, which it would log at length.
+logging.disable()
+
+security, certificate, key = sys.argv[1:]
+context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+context.load_cert_chain(certificate, key)
+
+
+class Printer:
+    async def handle_DATA(self, server, session, envelope):
+        mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        headers = {name.lower(): str(value) for name, value in mail.items()}
+        seen = {"to": envelope.rcpt_tos, "headers": headers, "body": mail.get_content()}
+        print(json.dumps(seen), flush=True)
+        return "250 OK"
+
+
+def check(server, session, envelope, mechanism, account):
+    return AuthResult(success=(account.login, account.password) == (b"goliash", b"password"), handled=False)
+
+
+def conversation():
+    return SMTP(
+        Printer(),
+        hostname="localhost",
+        tls_context=context if security == "starttls" else None,
+        auth_required=security != "none",
+        auth_require_tls=security == "starttls",
+        authenticator=check,
+    )
+
+
+async def serve():
+    wrapped = context if security == "tls" else None
+    server = await asyncio.get_running_loop().create_server(conversation, "127.0.0.1", 0, ssl=wrapped)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+asyncio.run(serve())
