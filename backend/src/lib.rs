@@ -7,6 +7,7 @@
 pub mod access;
 pub mod app;
 mod archive;
+mod audit;
 pub mod bootstrap;
 pub mod cli;
 pub mod client;

@@ -8,6 +8,7 @@ use goliash_agent::process::setting;
 use goliash_shared::time::Span;
 use url::Url;
 
+use crate::access::SignInSettings;
 use crate::notify;
 use crate::upstream::Outside;
 pub use crate::views::hygiene::AllowedRegistries;
@@ -20,6 +21,7 @@ pub struct Settings {
     pub retention_days: u32,
     pub outside: Outside,
     pub notify: notify::Setup,
+    pub sign_in: SignInSettings,
     /// A bundle to serve in place of the embedded one, for working on the UI.
     pub ui_dir: Option<PathBuf>,
 }
@@ -32,6 +34,7 @@ impl Default for Settings {
             retention_days: 400,
             outside: Outside::default(),
             notify: notify::Setup::default(),
+            sign_in: SignInSettings::default(),
             ui_dir: None,
         }
     }
@@ -52,6 +55,7 @@ impl Settings {
             retention_days: retention_days.transpose()?.unwrap_or(Self::default().retention_days),
             outside: Outside::new(Host::from_env()?),
             notify: notify::Setup::new(Host::from_env()?, setting)?,
+            sign_in: SignInSettings::read(Host::from_env()?, setting)?,
             ui_dir: setting("UI_DIR")?.map(PathBuf::from),
         })
     }

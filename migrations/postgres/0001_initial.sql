@@ -116,9 +116,47 @@ CREATE TABLE users (
     id TEXT PRIMARY KEY,
     email TEXT NOT NULL UNIQUE,
     password_hash TEXT,
+    oidc_issuer TEXT,
+    oidc_subject TEXT,
     role TEXT NOT NULL,
-    created_at BIGINT NOT NULL
+    -- 1 while the identity provider's groups decide the role.
+    role_follows_groups BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    last_sign_in_at BIGINT,
+    UNIQUE (oidc_issuer, oidc_subject)
 );
+
+-- The audit trail still names them.
+CREATE TABLE former_users (
+    id TEXT PRIMARY KEY,
+    email TEXT NOT NULL
+);
+
+-- Invitations and sign-in links.
+CREATE TABLE user_links (
+    token_hash TEXT PRIMARY KEY,
+    user_id TEXT NOT NULL REFERENCES users (id) ON DELETE CASCADE,
+    made_by TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE password_attempts (
+    scope TEXT PRIMARY KEY,
+    first_at BIGINT NOT NULL,
+    attempts BIGINT NOT NULL
+);
+
+-- The audit trail's changes that are not events. Each was made when the log ended at `after_position`.
+CREATE TABLE audit_notes (
+    serial BIGINT PRIMARY KEY,
+    after_position BIGINT NOT NULL,
+    recorded_at BIGINT NOT NULL,
+    actor TEXT NOT NULL,
+    action TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    detail TEXT
+);
+CREATE INDEX events_by_people ON events (position) WHERE actor <> 'system' AND actor NOT LIKE 'agent:%';
 
 CREATE TABLE setup_links (
     token_hash TEXT PRIMARY KEY,

@@ -36,13 +36,7 @@ need_static_busybox() {
 
 need_moto() {
   moto=$cache/moto-$moto_version
-  [[ -f $moto/installed ]] && return
-  note "Installing moto $moto_version into $moto"
-  python3 -m venv --clear "$moto" >&2 || { apt_install python3-venv && python3 -m venv --clear "$moto" >&2; } ||
-    fail "Python's venv module is missing. Install it (Debian: python3-venv) and run this again."
-  "$moto/bin/pip" install --quiet --no-compile --disable-pip-version-check \
-    "moto[awslambda]==$moto_version" flask flask-cors >&2 || fail "pip could not install moto."
-  touch "$moto/installed"
+  need_venv "moto-$moto_version" "moto[awslambda]==$moto_version" flask flask-cors
 }
 
 # free_port VARIABLE: none of these servers can bind port 0. The range is below those that the kernel hands out.

@@ -10,6 +10,7 @@ wasm_target=wasm32-unknown-unknown
 conda_rust=1.96.0
 trunk_version=0.21.14
 oldest_node=20
+oidc_provider_version=0.3.4
 
 note() { printf '==> %s\n' "$*" >&2; }
 
@@ -79,6 +80,24 @@ need_apt() {
 need_conda() {
   have "$1" || { use_cached "$2" && have "$1"; } || { conda_install "${@:2}" && have "$1"; } ||
     fail "$1 is missing and could not be installed. Put it on PATH, or install micromamba, and run this again."
+}
+
+# need_venv FOLDER PACKAGE...: a Python environment in $cache/FOLDER, with packages from PyPI.
+need_venv() {
+  local venv=$cache/$1
+  [[ -f $venv/installed ]] && return
+  note "Installing ${*:2} into $venv"
+  python3 -m venv --clear "$venv" >&2 || { apt_install python3-venv && python3 -m venv --clear "$venv" >&2; } ||
+    fail "Python's venv module is missing. Install it (Debian: python3-venv) and run this again."
+  "$venv/bin/pip" install --quiet --no-compile --disable-pip-version-check "${@:2}" >&2 ||
+    fail "pip could not install ${*:2}."
+  touch "$venv/installed"
+}
+
+# It fails with Authlib 1.10. Last on PATH, so that its Python hides no other.
+need_oidc_provider() {
+  need_venv "oidc-provider-$oidc_provider_version" "oidc-provider-mock==$oidc_provider_version" "authlib==1.6.*"
+  export PATH=$PATH:$cache/oidc-provider-$oidc_provider_version/bin
 }
 
 rust_is_recent() {

@@ -1,29 +1,24 @@
-//! People's accounts: the first owner's setup, and passwords.
+//! What people do with their own accounts: the first owner's setup, signing in by password, and changing it.
 
-use std::sync::LazyLock;
+use std::net::IpAddr;
 
-use argon2::Argon2;
-use argon2::password_hash::phc::PasswordHash;
-use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use goliash_shared::api::{Login, MIN_PASSWORD_LENGTH, Role, Setup};
+use goliash_shared::api::{Login, PasswordChange, Role, Setup};
 use sqlx::AnyConnection;
-use tokio::sync::Semaphore;
-use uuid::Uuid;
 
-use super::{Secret, unauthenticated};
-use crate::decide::names;
-use crate::failure::{Failure, blocking};
+use super::attempts::Attempt;
+use super::people::{self, Account};
+use super::{Principal, Secret, SignInSettings, passwords, unauthenticated};
+use crate::audit;
+use crate::failure::Failure;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::store::Store;
 
-/// Each hash takes 19 MB, which a burst of sign-ins must not multiply.
-static HASHING: Semaphore = Semaphore::const_new(2);
-
+/// It takes an owner to end the setup, or a viewer who came first would leave nobody in charge.
 pub async fn needs_setup(store: &Store) -> Result<bool, Failure> {
-    has_no_account(&mut *store.database.pool.acquire().await?).await
+    Ok(people::owners(&mut *store.database.pool.acquire().await?).await? == 0)
 }
 
-/// The token of a new setup link, while there is no account. Each server on a database logs its own.
+/// The token of a new setup link, while there is no owner. Each server on a database logs its own.
 pub async fn setup_link(store: &Store) -> Result<Option<Secret>, Failure> {
     if !needs_setup(store).await? {
         return Ok(None);
@@ -35,83 +30,89 @@ pub async fn setup_link(store: &Store) -> Result<Option<Secret>, Failure> {
 }
 
 /// Creates the first owner, and gives their id.
-pub async fn set_up(store: &Store, request: Setup) -> Result<String, Failure> {
+pub async fn set_up(store: &Store, settings: &SignInSettings, request: Setup) -> Result<String, Failure> {
     let token = Secret::presented(&request.token);
     // Checked before the costly hash, and again under the lock.
     check_setup_link(&mut *store.database.pool.acquire().await?, &token).await?;
-    let email = email(&request.email)?;
-    if request.password.chars().count() < MIN_PASSWORD_LENGTH {
-        return Err(Refusal::invalid(
-            "password",
-            format!("it needs at least {MIN_PASSWORD_LENGTH} characters"),
-        )
-        .into());
-    }
-    let password_hash = hashing(move || hash(&request.password)).await?;
+    let email = people::email(&request.email)?;
+    let password_hash = settings.new_password(request.password, true).await?;
 
     let mut write = store.write().await?;
     check_setup_link(write.connection(), &token).await?;
-    let id = Uuid::now_v7().to_string();
-    sqlx::query("INSERT INTO users (id, email, password_hash, role, created_at) VALUES ($1, $2, $3, $4, $5)")
-        .bind(&id)
-        .bind(email)
-        .bind(password_hash)
-        .bind(Role::Owner.as_str())
-        .bind(write.now().micros())
-        .execute(write.connection())
-        .await?;
+    let account = match Account::with_email(write.connection(), &email).await? {
+        Some(account) => account,
+        None => Account::insert(&mut write, &email, Role::Owner).await?,
+    };
+    account.store_role(&mut write, Role::Owner, false).await?;
+    account.store_password(&mut write, password_hash, None).await?;
     sqlx::query("DELETE FROM setup_links").execute(write.connection()).await?;
+    audit::note(&mut write, &account.actor(), "set up Goliash with the owner", &email).await?;
     write.commit().await?;
-    Ok(id)
+    Ok(account.id)
 }
 
 /// The id of the account that the email address and password fit.
-pub async fn verify(store: &Store, login: Login) -> Result<String, Failure> {
-    /// Checked in place of a missing account's hash, so that timing does not tell which addresses exist.
-    static DECOY: LazyLock<String> = LazyLock::new(|| hash(&Secret::generate("").reveal()));
+pub async fn verify(store: &Store, login: Login, client: Option<IpAddr>) -> Result<String, Failure> {
+    let email = people::email(&login.email)?;
+    let account = Account::with_email(&mut *store.database.pool.acquire().await?, &email).await?;
+    let stored = account.as_ref().and_then(|account| account.password_hash.clone());
+    let fits = try_password(store, &email, client, stored, login.password).await?;
+    let wrong = || unauthenticated("the email address or the password is wrong");
+    Ok(account.filter(|_| fits).ok_or_else(wrong)?.id)
+}
 
-    let query =
-        sqlx::query_as("SELECT id, password_hash FROM users WHERE email = $1").bind(email(&login.email)?);
-    let (id, stored): (Option<String>, Option<Option<String>>) =
-        query.fetch_optional(&store.database.pool).await?.unzip();
-    let fits = hashing(move || {
-        let stored = stored.flatten().unwrap_or_else(|| DECOY.clone());
-        PasswordHash::new(&stored)
-            .is_ok_and(|hash| Argon2::default().verify_password(login.password.as_bytes(), &hash).is_ok())
-    });
-    let fits = fits.await?;
-    id.filter(|_| fits).ok_or_else(|| unauthenticated("the email address or the password is wrong"))
+pub async fn has_password(store: &Store, who: &Principal) -> Result<bool, Failure> {
+    Ok(with_password(store, who).await?.is_some())
+}
+
+/// Ends the account's sign-ins, but for the one that asks.
+pub async fn change_password(
+    store: &Store,
+    who: &Principal,
+    sign_in: Option<&Secret>,
+    change: PasswordChange,
+    client: Option<IpAddr>,
+) -> Result<(), Failure> {
+    // A password of their own choosing would outlast a person's removal at the identity provider.
+    let none = || Refusal::conflict(format!("{} has no password to change", who.name));
+    let account = with_password(store, who).await?.ok_or_else(none)?;
+    if !try_password(store, &account.email, client, account.password_hash.clone(), change.current).await? {
+        return Err(Refusal::invalid("current", "it is not your password").into());
+    }
+    let password_hash = passwords::hash_new(change.password).await?;
+    let mut write = store.write().await?;
+    account.store_password(&mut write, Some(password_hash), sign_in).await?;
+    audit::note(&mut write, &who.actor, "changed the password of", &account.email).await?;
+    Ok(write.commit().await?)
+}
+
+async fn with_password(store: &Store, who: &Principal) -> Result<Option<Account>, Failure> {
+    let account = Account::with_email(&mut *store.database.pool.acquire().await?, &who.name).await?;
+    // A token may be named like a person.
+    Ok(account.filter(|account| account.actor() == who.actor && account.password_hash.is_some()))
+}
+
+async fn try_password(
+    store: &Store,
+    email: &str,
+    client: Option<IpAddr>,
+    stored: Option<String>,
+    password: String,
+) -> Result<bool, Failure> {
+    let attempt = Attempt::begin(store, email, client).await?;
+    let fits = passwords::fits(stored, password).await?;
+    if fits {
+        attempt.succeeded(store).await?;
+    }
+    Ok(fits)
 }
 
 async fn check_setup_link(connection: &mut AnyConnection, token: &Secret) -> Result<(), Failure> {
-    if !has_no_account(connection).await? {
+    if people::owners(connection).await? > 0 {
         return Err(Refusal::new(RefusalKind::Forbidden, "Goliash is set up already; sign in instead").into());
     }
     let query = sqlx::query("SELECT created_at FROM setup_links WHERE token_hash = $1").bind(token.hash());
     let reason = "this is not a setup link of this server; open the one in its log";
     let found = query.fetch_optional(connection).await?;
     found.map(drop).ok_or_else(|| Refusal::new(RefusalKind::Forbidden, reason).into())
-}
-
-async fn has_no_account(connection: &mut AnyConnection) -> Result<bool, Failure> {
-    Ok(sqlx::query("SELECT id FROM users LIMIT 1").fetch_optional(connection).await?.is_none())
-}
-
-fn email(typed: &str) -> Result<String, Refusal> {
-    let email = names::checked("email", typed)?.to_lowercase();
-    let has_parts = email.split_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty());
-    if !has_parts || email.contains(char::is_whitespace) {
-        return Err(Refusal::invalid("email", "it is not an email address"));
-    }
-    Ok(email)
-}
-
-async fn hashing<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
-    let _turn = HASHING.acquire().await;
-    blocking(work).await
-}
-
-fn hash(password: &str) -> String {
-    let hash = Argon2::default().hash_password(password.as_bytes());
-    hash.expect("the default parameters take any password that fits in a request").to_string()
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use uuid::Uuid;
 
 use super::{Secret, api_tokens, stored, unauthenticated};
+use crate::audit;
 use crate::failure::Failure;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::store::{Store, Write};
@@ -38,7 +39,11 @@ pub async fn adopt(store: &Store, agent: Uuid, token: &Secret) -> Result<(), Fai
     match query.fetch_optional(write.connection()).await?.map(|holder: String| holder == agent.to_string()) {
         Some(true) => {}
         Some(false) => return Err(Refusal::invalid("token_file", "another agent has this token").into()),
-        None => add(&mut write, agent, token).await?,
+        None => {
+            add(&mut write, agent, token).await?;
+            let name = store.state().estate.agents[&agent].name.clone();
+            audit::note(&mut write, "bootstrap", "set the token of the agent", &name).await?;
+        }
     }
     Ok(write.commit().await?)
 }

@@ -5,7 +5,8 @@ use goliash_shared::time::{Span, Timestamp};
 use sqlx::AnyConnection;
 use uuid::Uuid;
 
-use super::{Principal, Secret, agent_tokens, stored, unauthenticated};
+use super::{Principal, Secret, agent_tokens, links, stored, unauthenticated};
+use crate::audit;
 use crate::decide::names;
 use crate::estate::same_name;
 use crate::failure::Failure;
@@ -24,7 +25,7 @@ struct Stored {
     revoked_at: Option<i64>,
 }
 
-pub async fn create(store: &Store, request: NewApiToken) -> Result<IssuedToken, Failure> {
+pub async fn create(store: &Store, actor: &str, request: NewApiToken) -> Result<IssuedToken, Failure> {
     let (name, role) = (names::checked("name", &request.name)?, request.role.unwrap_or(Role::Viewer));
     if role == Role::Owner {
         return Err(Refusal::invalid(
@@ -54,6 +55,9 @@ pub async fn create(store: &Store, request: NewApiToken) -> Result<IssuedToken, 
     .bind(request.expires.map(|expires| (now + expires).micros()))
     .execute(write.connection())
     .await?;
+    let expiry = request.expires.map(|expires| format!(", for {expires}")).unwrap_or_default();
+    audit::note_with(&mut write, actor, "created the API token", &name, Some(format!("as {role}{expiry}")))
+        .await?;
     write.commit().await?;
     Ok(IssuedToken { name, token: token.reveal() })
 }
@@ -70,12 +74,14 @@ pub async fn list(store: &Store) -> Result<Vec<ApiToken>, Failure> {
     live(&mut *store.database.pool.acquire().await?).await?.into_iter().map(describe).collect()
 }
 
-pub async fn revoke(store: &Store, name: &str) -> Result<(), Failure> {
+pub async fn revoke(store: &Store, actor: &str, name: &str) -> Result<(), Failure> {
     let mut write = store.write().await?;
     let token = live(write.connection()).await?.into_iter().find(|token| same_name(&token.name, name));
     let token = token.ok_or_else(|| Refusal::no_such("token", name))?;
     let revoke = sqlx::query("UPDATE api_tokens SET revoked_at = $1 WHERE id = $2");
-    revoke.bind(write.now().micros()).bind(token.id).execute(write.connection()).await?;
+    revoke.bind(write.now().micros()).bind(&token.id).execute(write.connection()).await?;
+    links::end_made_by(&mut write, &format!("token:{}", token.id)).await?;
+    audit::note(&mut write, actor, "revoked the API token", &token.name).await?;
     Ok(write.commit().await?)
 }
 

@@ -5,6 +5,7 @@ use goliash_shared::time::Timestamp;
 use sqlx::AnyConnection;
 
 use super::Secret;
+use crate::audit;
 use crate::decide::names;
 use crate::estate::same_name;
 use crate::failure::Failure;
@@ -13,7 +14,7 @@ use crate::store::Store;
 
 const PREFIX: &str = "glsh_display_";
 
-pub async fn create(store: &Store, name: &str) -> Result<IssuedToken, Failure> {
+pub async fn create(store: &Store, actor: &str, name: &str) -> Result<IssuedToken, Failure> {
     let (name, token) = (names::checked("name", name)?, Secret::generate(PREFIX));
     let mut write = store.write().await?;
     if named(write.connection(), &name).await?.is_some() {
@@ -21,6 +22,7 @@ pub async fn create(store: &Store, name: &str) -> Result<IssuedToken, Failure> {
     }
     let insert = sqlx::query("INSERT INTO display_links (token_hash, name, created_at) VALUES ($1, $2, $3)");
     insert.bind(token.hash()).bind(&name).bind(write.now().micros()).execute(write.connection()).await?;
+    audit::note(&mut write, actor, "created the display link", &name).await?;
     write.commit().await?;
     Ok(IssuedToken { name, token: token.reveal() })
 }
@@ -29,14 +31,15 @@ pub async fn list(store: &Store) -> Result<Vec<DisplayLink>, Failure> {
     Ok(all(&mut *store.database.pool.acquire().await?).await?)
 }
 
-pub async fn revoke(store: &Store, name: &str) -> Result<(), Failure> {
+pub async fn revoke(store: &Store, actor: &str, name: &str) -> Result<(), Failure> {
     let mut write = store.write().await?;
     let link =
         named(write.connection(), name).await?.ok_or_else(|| Refusal::no_such("display link", name))?;
     sqlx::query("DELETE FROM display_links WHERE name = $1")
-        .bind(link.name)
+        .bind(&link.name)
         .execute(write.connection())
         .await?;
+    audit::note(&mut write, actor, "revoked the display link", &link.name).await?;
     Ok(write.commit().await?)
 }
 

@@ -3,13 +3,21 @@
 pub mod accounts;
 pub mod agent_tokens;
 pub mod api_tokens;
+mod attempts;
 pub mod displays;
+pub(crate) mod links;
+pub(crate) mod oidc;
+mod passwords;
+pub(crate) mod people;
 mod secret;
+mod settings;
 pub mod sign_ins;
 
-use goliash_shared::api::{Me, Role};
+use goliash_shared::api::Role;
 
+pub(crate) use attempts::WINDOW as ATTEMPT_WINDOW;
 pub use secret::Secret;
+pub use settings::SignInSettings;
 
 use crate::failure::Failure;
 use crate::refusal::{Refusal, RefusalKind};
@@ -62,10 +70,6 @@ impl Principal {
     pub fn require(&self, role: Role) -> Result<(), Refusal> {
         let reason = || format!("this needs the {role} role, and {} has the {} role", self.name, self.role);
         if self.role >= role { Ok(()) } else { Err(Refusal::new(RefusalKind::Forbidden, reason())) }
-    }
-
-    pub fn me(self) -> Me {
-        Me { name: self.name, role: self.role }
     }
 }
 

@@ -36,6 +36,8 @@ pub async fn begin(store: &Store, user_id: Option<&str>) -> Result<Secret, Failu
     .bind(now.micros())
     .execute(pool)
     .await?;
+    let note = sqlx::query("UPDATE users SET last_sign_in_at = $1 WHERE id = $2");
+    note.bind(now.micros()).bind(user_id).execute(pool).await?;
     Ok(cookie)
 }
 

@@ -8,6 +8,7 @@ mod diff;
 mod mapping;
 mod notifications;
 mod output;
+mod people;
 mod rebuild;
 mod reports;
 mod server;
@@ -135,6 +136,13 @@ enum Call {
     /// Manage agents
     #[command(subcommand)]
     Agent(configuration::AgentCommand),
+    /// Manage people and their roles
+    #[command(subcommand)]
+    User(people::UserCommand),
+    /// Print a link that signs a person in once, and lets them choose a new password
+    LoginLink(people::Email),
+    /// List who changed what, newest first
+    Audit(people::AuditFlags),
     /// Manage API tokens
     #[command(subcommand)]
     Token(configuration::TokenCommand),
@@ -207,6 +215,9 @@ impl Call {
             Self::Env(command) => command.run(api, out).await,
             Self::Target(command) => command.run(api, out).await,
             Self::Agent(command) => command.run(api, out).await,
+            Self::User(command) => command.run(api, out).await,
+            Self::LoginLink(email) => people::UserCommand::LoginLink(email).run(api, out).await,
+            Self::Audit(flags) => people::audit(api, out, flags).await,
             Self::Token(command) => command.run(api, out).await,
             Self::Display(command) => command.run(api, out).await,
             Self::Rebuild(flags) => rebuild::run(api, out, flags).await,

@@ -29,7 +29,7 @@ use crate::settings::{AllowedRegistries, Settings, web_address};
 use crate::store::{Database, Upgrade};
 use crate::{bootstrap, http, jobs};
 
-const DEFAULT_PORT: u16 = 8080;
+pub const DEFAULT_PORT: u16 = 8080;
 /// How long requests under way may take once the server is told to stop.
 const LAST_REQUESTS: Duration = Duration::from_secs(10);
 const HEALTHCHECK_TIMEOUT: Duration = Duration::from_secs(5);
@@ -77,6 +77,9 @@ pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
     let app = App::open(open_database(database, Upgrade::Migrate).await?, settings, Clock::default()).await?;
     bootstrap::apply(&app, setting("BOOTSTRAP_FILE")?.as_deref().map(Path::new)).await?;
     sign_ins::end_local(&app.store).await?;
+    if let Some(warning) = app.settings.sign_in.warning() {
+        tracing::warn!("{warning}");
+    }
     if let Some(token) = accounts::setup_link(&app.store).await? {
         let base = app
             .settings
@@ -84,7 +87,7 @@ pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
             .clone()
             .unwrap_or(format!("http://{}", reachable(listener.local_addr()?)));
         tracing::warn!(
-            "there is no account yet; to create the first owner, open {base}/setup?token={}",
+            "there is no owner yet; to create the first, open {base}/setup?token={}",
             token.reveal()
         );
     }
@@ -153,7 +156,7 @@ pub async fn healthcheck(flags: Healthcheck) -> Result<()> {
 async fn run(app: &Arc<App>, listener: TcpListener, host: Host) -> Result<()> {
     tracing::info!("listening on http://{}", listener.local_addr()?);
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server = axum::serve(listener, http::router(app))
+    let server = axum::serve(listener, http::router(app).into_make_service_with_connect_info::<SocketAddr>())
         .with_graceful_shutdown(app.stopping.clone().cancelled_owned());
     let deadline = async {
         shutdown_signal().await;

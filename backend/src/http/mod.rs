@@ -8,11 +8,13 @@ mod extract;
 mod guard;
 mod listing;
 mod monitoring;
+mod oidc;
 mod openapi;
 mod problem;
 mod route;
 mod routes;
 mod ui;
+mod visitor;
 
 use std::sync::Arc;
 

@@ -1,15 +1,15 @@
 //! Every route, who may call it and what it is for. A route cannot be added without saying so.
 
 use axum::http::{Method, StatusCode};
-use goliash_shared::api::{InventoryRow, Matrix, Role};
+use goliash_shared::api::{AuditEntry, InventoryRow, Matrix, Role};
 use goliash_shared::protocol::Config;
 
 use super::api::{
-    agents, archive, comparisons, delivery, displays, environments, inventory, live, mapping, notifications,
-    reports, services, targets, tokens, updates, upstream, workspace,
+    agents, archive, audit, comparisons, delivery, displays, environments, inventory, live, mapping,
+    notifications, reports, services, targets, tokens, updates, upstream, users, workspace,
 };
 use super::route::{delete, get, patch, post, put, route, section};
-use super::{Access, Route, agent, auth, monitoring, openapi};
+use super::{Access, Route, agent, auth, monitoring, oidc, openapi};
 
 const PUBLIC: Access = Access::Public;
 const AGENT: Access = Access::Agent;
@@ -45,6 +45,11 @@ fn pages() -> Vec<Route> {
         route(Method::POST, "/auth/login", PUBLIC, auth::log_in),
         route(Method::POST, "/auth/logout", PUBLIC, auth::log_out),
         route(Method::GET, "/auth/link", PUBLIC, auth::follow_link),
+        route(Method::GET, "/auth/invitation", PUBLIC, auth::invitation),
+        route(Method::POST, "/auth/invitation", PUBLIC, auth::accept),
+        route(Method::GET, "/auth/oidc/start", PUBLIC, oidc::start),
+        route(Method::GET, "/auth/oidc/callback", PUBLIC, oidc::callback),
+        route(Method::POST, "/auth/password", VIEWER, auth::change_password),
         route(Method::GET, "/display/{token}", PUBLIC, displays::page),
         route(Method::GET, "/display/{token}/status", DISPLAY, displays::status),
         route(Method::GET, "/display/{token}/live", DISPLAY, live::stream),
@@ -132,13 +137,21 @@ fn configuration() -> Vec<Route> {
 
 fn access() -> Vec<Route> {
     vec![
-        get("/api/v1/me", VIEWER, tokens::me, "Who the caller is"),
+        get("/api/v1/me", VIEWER, auth::me, "Who the caller is"),
+        get("/api/v1/users", ADMIN, users::list, "List the people"),
+        post("/api/v1/users", ADMIN, users::invite, "Invite a person, and get their link"),
+        patch("/api/v1/users/{email}", ADMIN, users::change, "Change a person's role"),
+        delete("/api/v1/users/{email}", ADMIN, users::delete, "Remove a person"),
+        post("/api/v1/users/{email}/link", ADMIN, users::link, "Get a link that signs a person in once"),
         get("/api/v1/tokens", ADMIN, tokens::list, "List the API tokens"),
         post("/api/v1/tokens", ADMIN, tokens::create, "Add an API token"),
         delete("/api/v1/tokens/{name}", ADMIN, tokens::revoke, "Revoke an API token"),
         get("/api/v1/display-links", ADMIN, displays::list, "List the display links"),
         post("/api/v1/display-links", ADMIN, displays::create, "Add a display link"),
         delete("/api/v1/display-links/{name}", ADMIN, displays::revoke, "Revoke a display link"),
+        get("/api/v1/audit", ADMIN, audit::list, "Who changed what, newest first, as JSON or CSV")
+            .also(|route| route.answers::<Vec<AuditEntry>>(StatusCode::OK))
+            .also(|route| route.streams("text/csv")),
     ]
 }
 

@@ -20,7 +20,7 @@ use crate::settings::Settings;
 static BUNDLE: &[(&str, &[u8], &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
 const PAGE: &str = "index.html";
-const PUBLIC_PAGES: [&str; 2] = ["/login", "/setup"];
+const PUBLIC_PAGES: [&str; 3] = ["/login", "/setup", "/invitation"];
 /// Programs call these, and want an error rather than a page.
 const MACHINE_PREFIXES: [&str; 3] = ["/api/", "/agent/", "/auth/"];
 

@@ -100,7 +100,7 @@ pub fn csv_fields(row: &InventoryRow) -> [Cow<'_, str>; 14] {
 }
 
 /// A leading apostrophe is how spreadsheets mark text.
-fn as_text(value: &str) -> Cow<'_, str> {
+pub fn as_text(value: &str) -> Cow<'_, str> {
     let starts_formula = value.starts_with(['\t', '\r', '\n'])
         || value.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if starts_formula { format!("'{value}").into() } else { value.into() }

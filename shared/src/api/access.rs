@@ -13,8 +13,11 @@ vocabulary! {
 /// `GET /auth/status`, which needs no credentials.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AuthStatus {
-    /// No account exists yet, so the only way in is the link that the server logged.
+    /// There is no owner yet, and the link that the server logged makes one.
     pub needs_setup: bool,
+    pub password_login: bool,
+    /// `GET /auth/oidc/start?next=PATH` leads to an identity provider.
+    pub oidc: bool,
 }
 
 /// `POST /auth/setup` creates the first owner and signs them in.
@@ -23,6 +26,8 @@ pub struct AuthStatus {
 pub struct Setup {
     pub token: String,
     pub email: String,
+    /// Left out where the server takes no passwords.
+    #[serde(default)]
     pub password: String,
 }
 
@@ -40,6 +45,9 @@ pub struct Me {
     /// An email address, or a token's name.
     pub name: String,
     pub role: Role,
+    /// The caller signs in with a password, and so can change it.
+    #[serde(default)]
+    pub has_password: bool,
 }
 
 /// `GET tokens`; `DELETE tokens/{name}` revokes one.

@@ -5,6 +5,7 @@
 
 mod access;
 mod agents;
+mod audit;
 mod delivery;
 mod diff;
 mod displays;
@@ -17,6 +18,7 @@ mod log;
 mod mapping;
 mod matrix;
 mod notifications;
+mod people;
 mod problem;
 mod projections;
 mod services;
@@ -27,6 +29,7 @@ mod upstream;
 
 pub use access::*;
 pub use agents::*;
+pub use audit::*;
 pub use delivery::*;
 pub use diff::*;
 pub use displays::*;
@@ -39,6 +42,7 @@ pub use log::*;
 pub use mapping::*;
 pub use matrix::*;
 pub use notifications::*;
+pub use people::*;
 pub use problem::*;
 pub use projections::*;
 pub use services::*;

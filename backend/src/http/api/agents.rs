@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::{Created, Who, created};
 use crate::access::agent_tokens;
+use crate::audit;
 use crate::decide::{agents, names};
 use crate::http::extract::{Named, Payload};
 use crate::http::{Answer, Shared};
@@ -29,18 +30,22 @@ pub async fn create(
     Ok(created(IssuedToken { name: request.name.trim().to_owned(), token }))
 }
 
-pub async fn rotate(app: Shared, Named(name): Named) -> Answer<Json<IssuedToken>> {
+pub async fn rotate(app: Shared, who: Who, Named(name): Named) -> Answer<Json<IssuedToken>> {
     let mut write = app.store.write().await?;
     let id = names::agent(&app.store.state().estate, &name)?;
     let token = agent_tokens::issue(&mut write, id).await?.reveal();
+    let name = app.store.state().estate.agents[&id].name.clone();
+    audit::note(&mut write, &who.actor, "rotated the token of the agent", &name).await?;
     write.commit().await?;
-    Ok(Json(IssuedToken { name: app.store.state().estate.agents[&id].name.clone(), token }))
+    Ok(Json(IssuedToken { name, token }))
 }
 
-pub async fn revoke(app: Shared, Named(name): Named) -> Answer<StatusCode> {
+pub async fn revoke(app: Shared, who: Who, Named(name): Named) -> Answer<StatusCode> {
     let mut write = app.store.write().await?;
     let id = names::agent(&app.store.state().estate, &name)?;
     agent_tokens::revoke(&mut write, id).await?;
+    let name = app.store.state().estate.agents[&id].name.clone();
+    audit::note(&mut write, &who.actor, "revoked the tokens of the agent", &name).await?;
     write.commit().await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -7,7 +7,9 @@ use axum::response::{IntoResponse, Response};
 use goliash_shared::api::{LogVerdict, LogVerifyQuery};
 use tokio_util::io::ReaderStream;
 
+use super::Who;
 use crate::archive;
+use crate::audit;
 use crate::failure::Failure;
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared};
@@ -26,7 +28,7 @@ pub async fn export(app: Shared) -> Answer<Response> {
 }
 
 /// It holds hashes of passwords and tokens, but not the key to the channels' secrets.
-pub async fn backup(app: Shared) -> Answer<Response> {
+pub async fn backup(app: Shared, who: Who) -> Answer<Response> {
     let copy = async {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("goliash.db");
@@ -37,6 +39,10 @@ pub async fn backup(app: Shared) -> Answer<Response> {
     };
     let (length, file) =
         copy.await.map_err(|error| Failure::Unavailable(format!("the backup failed: {error:#}")))?;
+    // A database that takes no more writes is the one most in need of a backup.
+    if let Err(error) = audit::note_alone(&app.store, &who.actor, "took a backup of", "the database").await {
+        tracing::warn!("the backup that {} took is not on the audit trail: {error}", who.actor);
+    }
     let headers = [
         (CONTENT_TYPE, "application/vnd.sqlite3"),
         (CONTENT_DISPOSITION, "attachment; filename=\"goliash.db\""),

@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use goliash_shared::api::{DisplayLink, IssuedToken, NewDisplayLink};
 
-use super::{Created, created};
+use super::{Created, Who, created};
 use crate::access::{Secret, displays};
 use crate::failure::Failure;
 use crate::http::extract::{Named, Payload};
@@ -15,12 +15,16 @@ pub async fn list(app: Shared) -> Answer<Json<Vec<DisplayLink>>> {
     displays::list(&app.store).await.map(Json)
 }
 
-pub async fn create(app: Shared, Payload(request): Payload<NewDisplayLink>) -> Answer<Created<IssuedToken>> {
-    displays::create(&app.store, &request.name).await.map(created)
+pub async fn create(
+    app: Shared,
+    who: Who,
+    Payload(request): Payload<NewDisplayLink>,
+) -> Answer<Created<IssuedToken>> {
+    displays::create(&app.store, &who.actor, &request.name).await.map(created)
 }
 
-pub async fn revoke(app: Shared, Named(name): Named) -> Answer<StatusCode> {
-    displays::revoke(&app.store, &name).await?;
+pub async fn revoke(app: Shared, who: Who, Named(name): Named) -> Answer<StatusCode> {
+    displays::revoke(&app.store, &who.actor, &name).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

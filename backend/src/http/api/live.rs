@@ -33,15 +33,13 @@ struct Viewer {
     /// A commit has not been passed on yet.
     has_news: bool,
     sent_at: Instant,
-    checked_at: Instant,
 }
 
 pub async fn stream(State(app): Shared, Extension(credential): Extension<Credential>) -> Answer<Response> {
     let (changes, stopped) = (app.store.changes(), app.stopping.clone().cancelled_owned());
     let (shown, matrix) = app.read_board(|_, board| (Arc::clone(board), board.matrix())).await?;
     let hello = LiveMessage::Hello { build: ui::build_id(&app.settings), matrix };
-    let now = Instant::now();
-    let viewer = Viewer { app, credential, changes, shown, has_news: false, sent_at: now, checked_at: now };
+    let viewer = Viewer { app, credential, changes, shown, has_news: false, sent_at: Instant::now() };
     // Any failure ends the stream. The page then says that it is out of touch, rather than show old data as live.
     let updates = stream::unfold(viewer, |mut viewer| async { Some((viewer.next().await.ok()?, viewer)) });
     let events = stream::iter([hello])
@@ -57,11 +55,9 @@ impl Viewer {
         loop {
             sleep(BREATH).await;
             self.has_news |= timeout(RECHECK, self.changes.changed()).await.is_ok();
-            if self.checked_at.elapsed() >= RECHECK {
-                self.credential.check(&self.app.store).await?;
-                self.checked_at = Instant::now();
-            }
             let board = self.app.read_board(|_, board| Arc::clone(board)).await?;
+            // After the read, so that nothing newer than a revocation goes out.
+            self.credential.check(&self.app.store).await?;
             let quiet_for = self.sent_at.elapsed();
             let message =
                 if !Arc::ptr_eq(&board, &self.shown) || (self.has_news && quiet_for >= QUIET_UPDATES) {

@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod archive;
+pub mod audit;
 pub mod comparisons;
 pub mod delivery;
 pub mod displays;
@@ -16,6 +17,7 @@ pub mod targets;
 pub mod tokens;
 pub mod updates;
 pub mod upstream;
+pub mod users;
 pub mod workspace;
 
 use axum::http::StatusCode;

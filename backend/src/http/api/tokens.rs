@@ -1,27 +1,27 @@
-//! API tokens, and who the caller is.
+//! API tokens.
 
 use axum::Json;
 use axum::http::StatusCode;
-use goliash_shared::api::{ApiToken, IssuedToken, Me, NewApiToken};
+use goliash_shared::api::{ApiToken, IssuedToken, NewApiToken};
 
 use super::{Created, Who, created};
 use crate::access::api_tokens;
 use crate::http::extract::{Named, Payload};
 use crate::http::{Answer, Shared};
 
-pub async fn me(who: Who) -> Json<Me> {
-    Json(who.0.me())
-}
-
 pub async fn list(app: Shared) -> Answer<Json<Vec<ApiToken>>> {
     api_tokens::list(&app.store).await.map(Json)
 }
 
-pub async fn create(app: Shared, Payload(request): Payload<NewApiToken>) -> Answer<Created<IssuedToken>> {
-    api_tokens::create(&app.store, request).await.map(created)
+pub async fn create(
+    app: Shared,
+    who: Who,
+    Payload(request): Payload<NewApiToken>,
+) -> Answer<Created<IssuedToken>> {
+    api_tokens::create(&app.store, &who.actor, request).await.map(created)
 }
 
-pub async fn revoke(app: Shared, Named(name): Named) -> Answer<StatusCode> {
-    api_tokens::revoke(&app.store, &name).await?;
+pub async fn revoke(app: Shared, who: Who, Named(name): Named) -> Answer<StatusCode> {
+    api_tokens::revoke(&app.store, &who.actor, &name).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -10,6 +10,7 @@ use goliash_shared::api::{Rebuild, RebuildProgress, Workspace, WorkspaceChange};
 
 use super::Who;
 use crate::VERSION;
+use crate::audit;
 use crate::decide::services;
 use crate::http::extract::Payload;
 use crate::http::{Answer, Shared};
@@ -34,7 +35,10 @@ pub async fn change(
     show(app).await
 }
 
-pub async fn rebuild(app: Shared, Payload(request): Payload<Rebuild>) -> Response {
+pub async fn rebuild(app: Shared, who: Who, Payload(request): Payload<Rebuild>) -> Answer<Response> {
+    if !request.verify {
+        audit::note_alone(&app.store, &who.actor, "started a rebuild of", "the projections").await?;
+    }
     let (sender, progress) = mpsc::unbounded();
     tokio::spawn(async move {
         // The rebuild goes on when nobody listens any more.
@@ -47,9 +51,9 @@ pub async fn rebuild(app: Shared, Payload(request): Payload<Rebuild>) -> Respons
     });
     let lines = progress.map(|progress| serde_json::to_string(&progress).map(|line| line + "\n"));
     // The compression layer would hold the lines back until the end.
-    (
+    Ok((
         [(CONTENT_TYPE, "application/x-ndjson"), (axum::http::header::CONTENT_ENCODING, "identity")],
         Body::from_stream(lines),
     )
-        .into_response()
+        .into_response())
 }

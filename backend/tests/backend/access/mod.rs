@@ -1,10 +1,18 @@
 //! Who may call what.
 
+mod audit;
+mod id_tokens;
+mod oidc;
+mod passwords;
+mod people;
+mod route_walk;
+
 use axum::body::Body;
 use axum::http::Request;
-use goliash::access::accounts;
-use goliash::http::{Access, routes};
+use goliash::access::{SignInSettings, accounts};
+use goliash::client::Client;
 use goliash::settings::Settings;
+use goliash_agent::Host;
 use goliash_shared::api::Role;
 use serde_json::{Value, json};
 use tower::ServiceExt;
@@ -28,64 +36,54 @@ async fn set_up(world: &World) -> String {
             json!({"token": token, "email": "Owner@Example.com", "password": PASSWORD}),
         )
         .await;
-    assert_eq!(reply.json(), json!({"name": "owner@example.com", "role": "owner"}));
+    assert_eq!(reply.json(), json!({"name": "owner@example.com", "role": "owner", "has_password": true}));
     reply.header("set-cookie").to_owned()
+}
+
+/// Invites a person, who accepts. Gives the cookie.
+async fn join(world: &World, email: &str, role: Role) -> String {
+    let issued =
+        Client::local(&world.app).post("users", json!({"email": email, "role": role})).await.unwrap();
+    let acceptance = json!({"token": link_token(&issued), "password": PASSWORD});
+    cookie(&world.call_as("", "POST", "/auth/invitation", acceptance).await)
+}
+
+fn link_token(issued: &Value) -> String {
+    text(&issued["link"]).split_once("/invitation?token=").unwrap().1.to_owned()
+}
+
+async fn log_in(world: &World, email: &str, password: &str) -> Reply {
+    world.call_as("", "POST", "/auth/login", json!({"email": email, "password": password})).await
+}
+
+fn cookie(reply: &Reply) -> String {
+    reply.header("set-cookie").split(';').next().unwrap().to_owned()
+}
+
+async fn role_of(world: &World, cookie: &str) -> String {
+    let reply = call(world, cookie, "GET", "me", Value::Null).await;
+    if reply.status == 401 { "signed out".to_owned() } else { text(&reply.json()["role"]).to_owned() }
+}
+
+async fn call(world: &World, cookie: &str, method: &str, route: &str, body: Value) -> Reply {
+    browser(world, method, &format!("/api/v1/{route}"), &[("cookie", cookie)], body).await
+}
+
+/// Of two values for one name, the first counts.
+fn sign_in_settings(values: &[(&str, &str)]) -> anyhow::Result<SignInSettings> {
+    let setting =
+        |name: &str| Ok(values.iter().find(|(own, _)| *own == name).map(|(_, value)| (*value).to_owned()));
+    SignInSettings::read(Host::default(), setting)
+}
+
+async fn world_with(values: &[(&str, &str)]) -> World {
+    World::empty(Settings { sign_in: sign_in_settings(values).unwrap(), ..Settings::default() }).await
 }
 
 async fn browser(world: &World, method: &str, path: &str, headers: &[(&str, &str)], body: Value) -> Reply {
     let request = Request::builder().method(method).uri(path).header("host", "goliash.test");
     let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     world.send(request.body(Body::from(body.to_string())).unwrap()).await
-}
-
-#[test]
-fn only_sign_in_health_and_a_display_s_empty_page_are_public() {
-    let public: Vec<&str> =
-        routes().iter().filter(|route| route.access == Access::Public).map(|route| route.path).collect();
-    let expected =
-        "/healthz /readyz /auth/status /auth/setup /auth/login /auth/logout /auth/link /display/{token}";
-    assert_eq!(public.join(" "), expected);
-    let viewer_writes = routes()
-        .into_iter()
-        .filter(|route| route.access == Access::Role(Role::Viewer) && route.method != "GET");
-    assert_eq!(viewer_writes.map(|route| route.path).collect::<Vec<_>>(), [""; 0]);
-}
-
-#[tokio::test]
-async fn every_route_admits_exactly_whom_its_rule_names() {
-    let world = World::new().await;
-    let display = text(&world.post("display-links", json!({"name": "hall"})).await["token"]).to_owned();
-    let mut callers = vec![
-        (None, String::new()),
-        (None, "glsh_api_wrong".to_owned()),
-        (None, display),
-        (Some(Access::Agent), world.agent.clone()),
-    ];
-    for role in [Role::Viewer, Role::Member, Role::Admin] {
-        callers.push((Some(Access::Role(role)), token(&world, role).await));
-    }
-    for route in routes().iter().filter(|route| route.access != Access::Public) {
-        for (holds, token) in &callers {
-            let request = Request::builder().method(&route.method).uri(route.path.replace(['{', '}'], ""));
-            let request =
-                request.header("authorization", format!("Bearer {token}")).body(Body::from("[")).unwrap();
-            let status = world.router.clone().oneshot(request).await.unwrap().status().as_u16();
-            let expected: &[u16] = match (route.access, *holds) {
-                (Access::Display, _) => &[404],
-                (Access::Role(needed), Some(Access::Role(held))) if held < needed => &[403],
-                (Access::Role(_), Some(Access::Role(_))) | (Access::Agent, Some(Access::Agent)) => {
-                    &[200, 202, 400, 404]
-                }
-                _ => &[401],
-            };
-            assert!(
-                expected.contains(&status),
-                "{} {} answered {holds:?} with {status}",
-                route.method,
-                route.path
-            );
-        }
-    }
 }
 
 #[tokio::test]
@@ -140,22 +138,12 @@ async fn a_password_signs_in_until_sign_out_or_expiry() {
         World::with(Settings { public_url: Some("https://goliash.test".to_owned()), ..Settings::default() })
             .await;
     assert!(set_up(&world).await.ends_with("; HttpOnly; SameSite=Lax; Secure"));
-    let log_in = async |email: &str, password: &str| {
-        world.call_as("", "POST", "/auth/login", json!({"email": email, "password": password})).await
-    };
+    let log_in = async |email: &str, password: &str| log_in(&world, email, password).await;
     log_in("owner@example.com", "another password").await.refused(401, "is wrong");
     log_in("stranger@example.com", PASSWORD).await.refused(401, "is wrong");
     let mut cookies = Vec::new();
     for _ in 0..3 {
-        cookies.push(
-            log_in(" OWNER@example.com ", PASSWORD)
-                .await
-                .header("set-cookie")
-                .split(';')
-                .next()
-                .unwrap()
-                .to_owned(),
-        );
+        cookies.push(cookie(&log_in(" OWNER@example.com ", PASSWORD).await));
     }
     let status = async |index: usize| {
         browser(&world, "GET", "/api/v1/me", &[("cookie", &cookies[index])], Value::Null).await.status
@@ -198,7 +186,7 @@ async fn an_api_token_is_stored_hashed_and_ends_by_expiry_or_revocation() {
     let long = token(&world, Role::Member).await;
     let me = async |token: &str| world.call_as(token, "GET", "/api/v1/me", Value::Null).await;
     assert!(short.starts_with("glsh_api_"));
-    assert_eq!(me(&short).await.json(), json!({"name": "short", "role": "viewer"}));
+    assert_eq!(me(&short).await.json(), json!({"name": "short", "role": "viewer", "has_password": false}));
     assert_eq!(
         world.sql("UPDATE api_tokens SET name = name WHERE token_hash LIKE '%glsh%'").await.unwrap(),
         0
