@@ -7,6 +7,7 @@ export { expect };
 export { Fleet, minutesAgo, workload } from "./fleet";
 export { cell, line, versions } from "./matrix";
 export * from "./page";
+export { PASSWORD, accept, invite } from "./people";
 export { Process, binary } from "./process";
 export { OWNER, Server, startDemo } from "./server";
 export { SHOP_WORKLOADS, openShop, prodWithApi } from "./shop";

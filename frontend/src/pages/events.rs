@@ -1,6 +1,7 @@
 //! The history of deploys, drift and reporting.
 
 use goliash_shared::api::{EventType, HistoryEvent, State, Target};
+use goliash_shared::time::Timestamp;
 use leptos::prelude::*;
 
 use crate::browser::address::{Query, param, typed_param, with_query};
@@ -17,7 +18,7 @@ const PERIODS: [(&str, &str); 4] =
 
 #[component]
 pub fn EventsPage() -> impl IntoView {
-    let (live, query, before) = (Live::of_page(), Query::of_page(), param("before"));
+    let live = Live::of_page();
     let values = FILTERS.map(param);
     let events = Remote::<Vec<HistoryEvent>>::following(move || {
         let values = values.map(|value| value.get());
@@ -30,7 +31,6 @@ pub fn EventsPage() -> impl IntoView {
     let targets = Remote::<Vec<Target>>::at("targets").names(|target| &target.name);
     let types: Vec<(String, String)> =
         EventType::ALL.iter().map(|kind| (kind.to_string(), look(*kind).0.to_owned())).collect();
-    let periods = PERIODS.map(|(value, label)| (value.to_owned(), label.to_owned())).to_vec();
 
     let list = move |mut events: Vec<HistoryEvent>| {
         let more = events.len() > PAGE_SIZE;
@@ -51,15 +51,7 @@ pub fn EventsPage() -> impl IntoView {
             }
             .into_any()
         };
-        view! {
-            {content}
-            <div class="pager">
-                <span></span>
-                {(!before.read().is_empty()).then(|| view! { <a class="button" href=move || query.link(&[])>"Newest"</a> })}
-                {older.map(|id| view! { <a class="button" href=move || query.link(&[("before", &id)])>"Older"</a> })}
-            </div>
-        }
-        .into_any()
+        view! { {content} {newer_and_older(older)} }.into_any()
     };
     view! {
         <Page title="History" lead=format!("Every deploy, removal and drift, newest first. Times are in {}.", clock::zone())>
@@ -68,11 +60,33 @@ pub fn EventsPage() -> impl IntoView {
                 <FilterSelect name="environment" label="Environment" any="All environments" options=Signal::derive(move || named(environments.get())) />
                 <FilterSelect name="target" label="Target" any="All targets" options=Signal::derive(move || named(targets.get())) />
                 <FilterSelect name="type" label="Event type" any="All events" options=types />
-                <FilterSelect name="since" label="Period" any="Any time" options=periods />
+                <FilterSelect name="since" label="Period" any="Any time" options=periods() />
             </div>
             <Loaded remote=events children=list />
         </Page>
     }
+}
+
+pub fn periods() -> Vec<(String, String)> {
+    PERIODS.map(|(value, label)| (value.to_owned(), label.to_owned())).to_vec()
+}
+
+/// The pager of a list that runs back in time. `older` is the last id on this page, if there is another.
+pub fn newer_and_older(older: Option<String>) -> AnyView {
+    let (query, before) = (Query::of_page(), param("before"));
+    view! {
+        <div class="pager">
+            <span></span>
+            {move || (!before.read().is_empty()).then(|| view! { <a class="button" href=move || query.link(&[])>"Newest"</a> })}
+            {older.map(|id| view! { <a class="button" href=move || query.link(&[("before", &id)])>"Older"</a> })}
+        </div>
+    }
+    .into_any()
+}
+
+pub fn when(at: Timestamp) -> AnyView {
+    view! { <time datetime=at.to_string()><span class="muted">{clock::day(at)}</span> " " {clock::time_of_day(at)}</time> }
+        .into_any()
 }
 
 /// Without `subjects`, for a page about one service.
@@ -100,11 +114,7 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
             .then(|| view! { {icon(Icon::ArrowRight)} <span class="unseen">" to "</span> });
         let note = event.note.filter(|note| Some(note) != event.agent.as_ref());
         row![
-            view! {
-                <time datetime=event.at.to_string()>
-                    <span class="muted">{clock::day(event.at)}</span> " " {clock::time_of_day(event.at)}
-                </time>
-            },
+            when(event.at),
             view! { <span class="status" data-state=state.as_str()>{icon(symbol)} {title}</span> },
             view! { {or_dash(subject)} {app.map(|app| view! { <span class="clip muted yields">{format!("in {app}")}</span> })} },
             view! {

@@ -1,6 +1,7 @@
 //! A module per page.
 
 mod agents;
+mod audit;
 mod compare;
 mod dead_ends;
 mod delivery;
@@ -18,6 +19,7 @@ mod tiles;
 mod updates;
 
 pub use agents::AgentsPage;
+pub use audit::AuditPage;
 pub use compare::ComparePage;
 pub use dead_ends::{NotFoundPage, RevokedDisplay, Unreachable};
 pub use delivery::DeliveryPage;
@@ -29,7 +31,7 @@ pub use matrix::MatrixPage;
 pub use reference::ReferencePage;
 pub use services::{ServicePage, ServicesPage};
 pub use settings::SettingsPage;
-pub use sign_in::{LoginPage, SetupPage};
+pub use sign_in::{InvitationPage, LoginPage, SetupPage};
 pub use target::TargetPage;
 pub use tiles::TilesPage;
 pub use updates::UpdatesPage;

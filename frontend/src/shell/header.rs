@@ -2,7 +2,7 @@ use goliash_shared::api::Me;
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-use super::places::{PLACES, Place};
+use super::places::{Place, places};
 use super::shortcuts::command_key;
 use crate::browser::address;
 use crate::components::{Icon, Logo, Overlay, digits, home, icon, icon_button};
@@ -45,7 +45,7 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
     view! {
         <header class="header" class:open=menu_open>
             <a class="brand" href=home><Logo /> "Goliash"</a>
-            <nav aria-label="Pages" on:click=move |_| menu_open.set(false)>{PLACES.iter().map(link).collect_view()}</nav>
+            <nav aria-label="Pages" on:click=move |_| menu_open.set(false)>{places().into_iter().map(link).collect_view()}</nav>
             <button class="button find" aria-label="Search" aria-keyshortcuts="Control+K Meta+K" on:click=move |_| searching.set(true)>
                 {icon(Icon::Search)} <span>"Search"</span> <kbd aria-hidden="true">{format!("{} K", command_key())}</kbd>
             </button>

@@ -14,7 +14,7 @@ use leptos_router::path;
 use crate::browser::{clock, spawn_owned};
 use crate::components::{Icon, Overlay, Overlays, home, icon};
 use crate::pages;
-use crate::server::{Call, Connection, Live};
+use crate::server::{Call, Connection, Live, Remote};
 use header::Header;
 use palette::Palette;
 
@@ -31,6 +31,7 @@ pub fn App() -> impl IntoView {
     match window().location().pathname().unwrap_or_default().trim_end_matches('/') {
         "/login" => pages::LoginPage().into_any(),
         "/setup" => pages::SetupPage().into_any(),
+        "/invitation" => pages::InvitationPage().into_any(),
         link if link.starts_with("/display/") => view! { <Display link=link.to_owned() /> }.into_any(),
         path => {
             // A query holds a filter or a moment, which only the table shows.
@@ -89,6 +90,13 @@ fn SignedIn() -> impl IntoView {
 
 #[component]
 fn Shell(me: Me) -> impl IntoView {
+    // Every page is built for one role, so another starts afresh.
+    let (role, present) = (me.role, Remote::<Me>::at("me").value);
+    Effect::new(move || {
+        if present.read().as_ref().is_some_and(|present| present.role != role) {
+            _ = window().location().reload();
+        }
+    });
     provide_context(me);
     let searching = RwSignal::new(false);
     shortcuts::listen(searching);
@@ -111,6 +119,7 @@ fn Shell(me: Me) -> impl IntoView {
                 <Route path=path!("/hygiene") view=pages::HygienePage />
                 <Route path=path!("/inbox") view=pages::InboxPage />
                 <Route path=path!("/agents") view=pages::AgentsPage />
+                <Route path=path!("/audit") view=pages::AuditPage />
                 <Route path=path!("/settings") view=pages::SettingsPage />
             </FlatRoutes>
         </Content>

@@ -11,7 +11,7 @@ use leptos_router::hooks::use_navigate;
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32String};
 
-use super::places::PLACES;
+use super::places::places;
 use crate::browser::address::{self, child, with_query};
 use crate::browser::{focus, storage};
 use crate::components::{Icon, Modal, icon, state_mark};
@@ -59,7 +59,7 @@ pub fn Palette(open: RwSignal<bool>) -> impl IntoView {
             return found.into_iter().map(|one| (one.clone(), false)).collect::<Vec<_>>();
         }
         let recent = recents.iter().filter_map(|href| all.iter().find(|one| one.href == *href));
-        let pages = all.iter().take(PLACES.len()).filter(|one| !recents.contains(&one.href));
+        let pages = all.iter().take(places().len()).filter(|one| !recents.contains(&one.href));
         recent.map(|one| (one.clone(), true)).chain(pages.map(|one| (one.clone(), false))).collect()
     });
     let chosen = Memo::new(move |_| active.get().min(results.read().len().saturating_sub(1)));
@@ -148,7 +148,7 @@ fn destinations(estate: Option<&Estate>, services: &[Named], targets: &[Target])
     let mut add = |kind, name: &str, href, state| {
         all.push(Destination { kind, name: name.to_owned(), href, state, letters: name.into() });
     };
-    PLACES.iter().for_each(|place| add("Page", place.title, place.path.to_owned(), None));
+    places().iter().for_each(|place| add("Page", place.title, place.path.to_owned(), None));
 
     let lines: Vec<&Line> =
         estate.iter().flat_map(|estate| &estate.entries).map(|entry| &entry.line).collect();

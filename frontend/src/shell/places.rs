@@ -1,5 +1,7 @@
 //! The pages, as the header, the search and the `g` shortcuts offer them.
 
+use goliash_shared::api::Role;
+
 pub struct Place {
     pub path: &'static str,
     pub title: &'static str,
@@ -7,13 +9,19 @@ pub struct Place {
     pub key: &'static str,
     /// The words in the header, or none for a page that is reached from another.
     pub tab: Option<&'static str>,
+    needs: Role,
 }
 
 const fn place(path: &'static str, title: &'static str, key: &'static str) -> Place {
-    Place { path, title, key, tab: Some(title) }
+    Place { path, title, key, tab: Some(title), needs: Role::Viewer }
 }
 
-pub const PLACES: &[Place] = &[
+/// Those that the person signed in may open.
+pub fn places() -> Vec<&'static Place> {
+    PLACES.iter().filter(|place| super::may(place.needs)).collect()
+}
+
+const PLACES: &[Place] = &[
     place("/", "Matrix", "m"),
     Place { tab: None, ..place("/tiles", "Tiles", "t") },
     place("/updates", "Updates", "u"),
@@ -26,5 +34,6 @@ pub const PLACES: &[Place] = &[
     place("/inbox", "Inbox", "i"),
     Place { tab: Some("Agents"), ..place("/agents", "Agents and targets", "a") },
     Place { tab: None, ..place("/reference", "API reference", "r") },
+    Place { tab: None, needs: Role::Admin, ..place("/audit", "Audit trail", "l") },
     place("/settings", "Settings", ","),
 ];

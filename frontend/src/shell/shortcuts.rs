@@ -5,7 +5,7 @@ use leptos::ev::{self, KeyboardEvent};
 use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
 
-use super::places::PLACES;
+use super::places::places;
 use crate::browser::{clock, focus, on_window};
 use crate::components::Overlay;
 
@@ -14,6 +14,7 @@ const PATIENCE: Span = Span::seconds(2);
 
 pub fn listen(searching: RwSignal<bool>) {
     let (overlay, navigate) = (Overlay::of_page(), use_navigate());
+    let places = places();
     let began = StoredValue::new(None::<Timestamp>);
     on_window(ev::keydown, move |event: KeyboardEvent| {
         let Some(key) = focus::key(&event).map(|key| key.to_lowercase()) else { return };
@@ -25,7 +26,7 @@ pub fn listen(searching: RwSignal<bool>) {
         if !focus::is_shortcut(&event) {
             return;
         }
-        match PLACES.iter().find(|place| after_g && place.key == key) {
+        match places.iter().find(|place| after_g && place.key == key) {
             Some(place) => navigate(place.path, Default::default()),
             None if key == "g" => began.set_value(Some(clock::now())),
             None if key == "?" => overlay.open("Keyboard shortcuts", List),
@@ -57,7 +58,7 @@ fn List() -> impl IntoView {
                 ("This list", vec!["?"]),
                 ("Close", vec!["Esc"]),
             ])}
-            {group("Go to", PLACES.iter().map(|place| (place.title, vec!["g", place.key])).collect())}
+            {group("Go to", places().iter().map(|place| (place.title, vec!["g", place.key])).collect())}
             {group("Tiles", vec![("Move", vec!["←", "↑", "↓", "→"]), ("Open", vec!["Enter"])])}
             {group("Timeline", vec![("Previous or next change", vec!["←", "→"])])}
             {group("Inbox", vec![("Map", vec!["Enter"]), ("Ignore", vec!["Alt", "I"]), ("Move", vec!["↑", "↓"])])}

@@ -35,7 +35,11 @@ pub fn Targets(admin: bool) -> impl IntoView {
     };
     let list = move |targets: Vec<Target>| {
         if targets.is_empty() {
-            return view! { <Empty symbol=Icon::Server title="No targets" text="Add the first cluster, region or host that Goliash should read." /> }.into_any();
+            let text = format!(
+                "{} the first cluster, region or host that Goliash should read.",
+                if admin { "Add" } else { "An admin can add" }
+            );
+            return view! { <Empty symbol=Icon::Server title="No targets" text /> }.into_any();
         }
         let columns = [
             ("Target", "grow"),

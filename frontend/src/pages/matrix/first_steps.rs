@@ -1,9 +1,10 @@
-use goliash_shared::api::{Target, TargetStatus};
+use goliash_shared::api::{Role, Target, TargetStatus};
 use leptos::prelude::*;
 
 use crate::components::{Empty, Icon, Loaded, Overlay, count, icon};
 use crate::pages::agents::add_target;
 use crate::server::{Live, Remote};
+use crate::shell::may;
 
 /// What an empty matrix shows: the one next step towards a first line.
 #[component]
@@ -11,8 +12,9 @@ pub fn FirstSteps(admin: bool) -> impl IntoView {
     let (unmapped, overlay) = (Live::of_page().unmapped(), Overlay::of_page());
     let step = move |targets: Vec<Target>| {
         if unmapped.get() > 0 {
+            let accept = if may(Role::Member) { "Accept" } else { "A member can accept" };
             let text = format!(
-                "Goliash found {} that no label maps. Accept the suggested names, and the matrix fills in.",
+                "Goliash found {} that no label maps. {accept} the suggested names, and the matrix fills in.",
                 count(unmapped.get(), "workload")
             );
             return view! {

@@ -1,7 +1,9 @@
-//! The workspace's own settings, API tokens and display links.
+//! The workspace's own settings, people, API tokens and display links.
 
+mod account;
 mod displays;
 mod tokens;
+mod users;
 
 use goliash_shared::api::{Role, Workspace, WorkspaceChange};
 use leptos::prelude::*;
@@ -29,8 +31,9 @@ pub fn SettingsPage() -> impl IntoView {
         }
         .into_any()
     };
-    let actions = || {
+    let actions = move || {
         view! {
+            {admin.then(|| view! { <a class="button" href="/audit">{icon(Icon::Shield)} "Audit trail"</a> })}
             <a class="button" href="/reference">{icon(Icon::File)} "API reference"</a>
             <a class="button" href="/agents">{icon(Icon::Server)} "Agents and targets"</a>
         }
@@ -38,12 +41,14 @@ pub fn SettingsPage() -> impl IntoView {
     view! {
         <Page title="Settings" narrow=true actions>
             {admin.then(|| view! {
+                <users::Users />
                 <Section title="Applications" lead="The matrix groups services by the application that their labels name.">
                     {move || saved_label.get().map(|saved| view! { <AppLabelForm saved /> })}
                 </Section>
                 <tokens::Tokens />
                 <displays::DisplayLinks />
             })}
+            <account::Account />
             <Section title="Server" lead="Set through the server's environment.">
                 <Loaded remote=workspace children=facts />
             </Section>

@@ -1,11 +1,12 @@
 //! A column of workload cards.
 
-use goliash_shared::api::{CellVersion, State};
+use goliash_shared::api::{CellVersion, Role, State};
 use goliash_shared::matrix::STALE_BADGE;
 use leptos::prelude::*;
 
 use super::model::{Card, Column};
 use crate::components::{Icon, badge, code, count, digits, drift_view, icon, service_link, state_shape};
+use crate::shell::may;
 
 const CARDS_SHOWN: usize = 12;
 const DOTS_SHOWN: u32 = 40;
@@ -45,7 +46,8 @@ fn card_view(card: Card) -> AnyView {
     let service = match &workload.service {
         Some(service) => service_link(service),
         None if workload.in_inbox => {
-            view! { <a class="link" href="/inbox">"Map it in the inbox"</a> }.into_any()
+            let text = if may(Role::Member) { "Map it in the inbox" } else { "Waits in the inbox" };
+            view! { <a class="link" href="/inbox">{text}</a> }.into_any()
         }
         None => view! { <span>"No service"</span> }.into_any(),
     };
