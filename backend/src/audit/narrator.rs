@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
 use goliash_shared::time::Span;
+use indexmap::IndexMap;
+use serde_json::Value;
 use uuid::Uuid;
 
 use crate::log::event::{Event, TargetDefinition};
@@ -28,8 +30,8 @@ pub struct Narrator {
     owned: HashSet<String>,
 }
 
-/// The named values of a thing, with empty text for none.
-type Facts = Vec<(&'static str, String)>;
+/// The values that a thing has, by name.
+type Facts = IndexMap<String, String>;
 
 impl Narrator {
     /// None for what is an observation rather than someone's change.
@@ -39,13 +41,13 @@ impl Narrator {
         };
         match event {
             Event::EnvironmentSet { id, name, position } => {
-                let facts = |name: &str, position: i32| {
-                    vec![("name", name.to_owned()), ("position", position.to_string())]
+                let of = |name: &str, position: i32| {
+                    facts([("name", name.to_owned()), ("position", position.to_string())])
                 };
                 match self.environments.insert(id, (name.clone(), position)) {
                     None => told("created the environment", name, format!("position {position}")),
                     Some((old_name, old_position)) => {
-                        let detail = differences(facts(&old_name, old_position), facts(&name, position));
+                        let detail = differences(of(&old_name, old_position), of(&name, position));
                         told("changed the environment", name, detail)
                     }
                 }
@@ -61,7 +63,13 @@ impl Narrator {
                 match self.targets.insert(id, definition) {
                     None => told("created the target", name, listed(facts.into_iter().skip(1))),
                     Some(old) => {
-                        told("changed the target", name, differences(self.target_facts(&old), facts))
+                        // The log holds only masks of secrets, so it cannot tell whether one changed.
+                        let detail = differences(self.target_facts(&old), facts);
+                        told(
+                            "changed the target",
+                            name,
+                            if detail.is_empty() { "secret settings, or nothing" } else { &detail },
+                        )
                     }
                 }
             }
@@ -70,9 +78,9 @@ impl Narrator {
                 told("deleted the target", name, "")
             }
             Event::RuleAdded { id, kind, pattern, service, priority } => {
-                let facts =
+                let terms =
                     [("match", kind), ("service", optional(service)), ("priority", priority.to_string())];
-                let detail = listed(facts);
+                let detail = listed(facts(terms));
                 self.rules.insert(id, (pattern.clone(), detail.clone()));
                 told("created the mapping rule", pattern, detail)
             }
@@ -129,13 +137,13 @@ impl Narrator {
             }
             UpstreamEvent::Acknowledged { id, service, terms } => {
                 let Terms { kind, app, environment, until_version, until } = terms;
-                let detail = listed([
+                let detail = listed(facts([
                     ("kind", kind),
                     ("application", optional(app)),
                     ("environment", optional(environment.map(|id| self.environment(id)))),
                     ("until version", optional(until_version)),
                     ("until", optional(until)),
-                ]);
+                ]));
                 self.acknowledgements.insert(id, (service.clone(), detail.clone()));
                 told("made an acknowledgement for", service, detail)
             }
@@ -161,19 +169,20 @@ impl Narrator {
     }
 
     fn target_facts(&self, target: &TargetDefinition) -> Facts {
-        vec![
+        let mut facts = facts([
             ("name", target.name.clone()),
             ("platform", target.platform.clone()),
             ("environment", self.environment(target.environment)),
             ("agent", optional(target.agent.map(|id| self.agent(id)))),
             ("poll interval", Span::seconds(target.poll_interval_seconds.into()).to_string()),
-            ("settings", optional(Some(&target.settings).filter(|settings| *settings != "{}"))),
-        ]
+        ]);
+        add_settings(&mut facts, "", &serde_json::from_str(&target.settings).unwrap_or_default());
+        facts
     }
 }
 
 fn policy_facts(policy: PolicyDefinition) -> Facts {
-    vec![
+    facts([
         ("upstream", optional(policy.repository)),
         ("track", optional(policy.track)),
         ("pinned major", optional(policy.pin_major)),
@@ -182,7 +191,7 @@ fn policy_facts(policy: PolicyDefinition) -> Facts {
         ("end-of-life product", optional(policy.eol)),
         ("GitHub repository", optional(policy.github)),
         ("changelog", optional(policy.changelog)),
-    ]
+    ])
 }
 
 fn told(action: &str, subject: impl Into<String>, detail: impl Into<String>) -> Option<Told> {
@@ -194,16 +203,41 @@ fn optional(value: Option<impl Display>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-fn listed(facts: impl IntoIterator<Item = (&'static str, String)>) -> String {
-    let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
-    known.map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>().join(", ")
+fn facts<const N: usize>(pairs: [(&str, String); N]) -> Facts {
+    let known = pairs.into_iter().filter(|(_, value)| !value.is_empty());
+    known.map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
-fn differences(before: Facts, after: Facts) -> String {
-    let changed = before.into_iter().zip(after).filter(|(old, new)| old != new);
-    listed(changed.map(|((name, old), (_, new))| match (old.as_str(), new.as_str()) {
-        ("", _) => (name, format!("set to {new}")),
-        (_, "") => (name, format!("no longer {old}")),
-        _ => (name, format!("from {old} to {new}")),
-    }))
+/// Adds what is set in a target's settings, each under its path, as in `ecs.region`.
+fn add_settings(facts: &mut Facts, path: &str, value: &Value) {
+    match value {
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                add_settings(facts, format!("{path}.{key}").trim_start_matches('.'), value);
+            }
+        }
+        Value::Null | Value::Bool(false) => {}
+        _ if value == "" || value.as_array().is_some_and(Vec::is_empty) => {}
+        _ => {
+            _ = facts.insert(path.to_owned(), value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        }
+    }
+}
+
+fn listed(facts: impl IntoIterator<Item = (String, String)>) -> String {
+    facts.into_iter().map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>().join(", ")
+}
+
+fn differences(mut before: Facts, after: Facts) -> String {
+    let mut changes = Vec::new();
+    for (name, new) in after {
+        match before.shift_remove(&name) {
+            None => changes.push((name, format!("set to {new}"))),
+            Some(old) if old != new => changes.push((name, format!("from {old} to {new}"))),
+            Some(_) => {}
+        }
+    }
+    listed(
+        changes.into_iter().chain(before.into_iter().map(|(name, old)| (name, format!("no longer {old}")))),
+    )
 }

@@ -1,7 +1,5 @@
 //! The browser's way to the identity provider, and back.
 
-use std::sync::Arc;
-
 use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::http::header::HeaderName;
@@ -56,6 +54,12 @@ pub async fn callback(
     Query(answer): Query<Return>,
 ) -> Answer<Response> {
     let (oidc, jar) = (provider(&app)?.clone(), CookieJar::from_headers(&headers));
+    // Before the state is looked at, since some providers leave it out of a refusal.
+    let Some(code) = answer.code else {
+        let fault = if answer.error == "access_denied" { SignInFault::Denied } else { SignInFault::Provider };
+        let reason = format!("the provider said {} {}", answer.error, answer.error_description);
+        return Ok(turn_away(Rejection::new(fault, reason)));
+    };
     let Some(flow) = jar.iter().find_map(|cookie| Flow::resume(cookie.value(), &answer.state, app.now()))
     else {
         return Ok(auth::back_to_login(SignInFault::Expired));
@@ -63,7 +67,7 @@ pub async fn callback(
     // It writes though it is a GET, so a browser that hangs up must not cancel it.
     let finish = tokio::spawn(async move {
         let spent = flow_cookie(&visitor, &flow, "", Span::seconds(0));
-        match sign_in(app, oidc, &visitor, &flow, answer).await {
+        match sign_in(&app, &oidc, &visitor, &flow, &code).await {
             Ok(cookie) => {
                 let cookies = AppendHeaders([auth::sign_in_cookie(&visitor, cookie), spent]);
                 (cookies, Redirect::to(flow.page())).into_response()
@@ -75,20 +79,13 @@ pub async fn callback(
 }
 
 async fn sign_in(
-    app: Arc<App>,
-    oidc: Oidc,
+    app: &App,
+    oidc: &Oidc,
     visitor: &Visitor,
     flow: &Flow,
-    answer: Return,
+    code: &str,
 ) -> Result<Secret, Rejection> {
-    let Some(code) = answer.code else {
-        let fault = if answer.error == "access_denied" { SignInFault::Denied } else { SignInFault::Provider };
-        return Err(Rejection::new(
-            fault,
-            format!("the provider said {} {}", answer.error, answer.error_description),
-        ));
-    };
-    let user_id = oidc.finish(&app.store, flow, &callback_url(visitor), &code).await?;
+    let user_id = oidc.finish(&app.store, flow, &callback_url(visitor), code).await?;
     Ok(sign_ins::begin(&app.store, Some(&user_id)).await?)
 }
 

@@ -17,6 +17,8 @@ async fn the_trail_tells_every_change_in_order_with_the_names_of_the_time() {
     for (method, route, body) in [
         ("PATCH", "environments/dev", json!({"name": "lab"})),
         ("PATCH", "targets/dev", json!({"environment": "staging", "poll_interval_seconds": 60})),
+        ("PATCH", "targets/dev", json!({"settings": {"kubernetes": {"exclude_namespaces": ["tools"]}}})),
+        ("PATCH", "targets/dev", json!({"settings": {"credentials_ref": "lab"}})),
         ("POST", "tokens", json!({"name": "ci", "role": "member", "expires": "90d"})),
         ("DELETE", "environments/lab", Value::Null),
         ("POST", "rules", json!({"match": "workload_name", "pattern": "^web$", "service": "web"})),
@@ -40,6 +42,8 @@ async fn the_trail_tells_every_change_in_order_with_the_names_of_the_time() {
         ad@example.com accepted the invitation for ad@example.com and set a password
         ad@example.com changed the environment lab name from dev to lab
         ad@example.com changed the target dev environment from lab to staging, poll interval from 5m to 1m
+        ad@example.com changed the target dev kubernetes.exclude_namespaces set to [\"tools\"]
+        ad@example.com changed the target dev credentials_ref set to lab, kubernetes.exclude_namespaces no longer [\"tools\"]
         ad@example.com created the API token ci as member, for 90d
         ad@example.com deleted the environment lab -
         ad@example.com created the mapping rule ^web$ match workload_name, service web, priority 100
@@ -57,6 +61,23 @@ async fn the_trail_tells_every_change_in_order_with_the_names_of_the_time() {
         .await
         .unwrap();
     assert!(!actors.concat().contains('@'), "the log holds no address");
+}
+
+#[tokio::test]
+async fn the_trail_shows_no_secret() {
+    let world = World::new().await;
+    let settings =
+        |value: &str| json!({"compose": {"files": ["/srv/compose.yaml"], "variables": {"KEY": value}}});
+    let target = json!({"name": "files", "environment": "dev", "platform": "compose", "agent": "scout", "settings": settings("hunter2")});
+    world.post("targets", target).await;
+    world.patch("targets/files", json!({"settings": settings("hunter3")})).await;
+    let link = link_token(&world.post("users", json!({"email": "vi@example.com"})).await);
+    let export = world.fetch("audit?format=csv").await.text;
+    assert!(
+        export.contains("compose.variables.KEY") && export.contains("secret settings, or nothing"),
+        "{export}"
+    );
+    assert!(["hunter", "glsh_", &link].iter().all(|secret| !export.contains(secret)), "{export}");
 }
 
 #[tokio::test]

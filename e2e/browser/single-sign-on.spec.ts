@@ -1,0 +1,42 @@
+import { Process, Server, button, expect, field, link, test } from "../harness";
+
+test("single sign-on says why it refuses, and leads to the page that was asked for", async ({ page, context }) => {
+  const users = [
+    { sub: "insider", email: "ops@example.com", email_verified: true, groups: ["platform"] },
+    { sub: "outsider", email: "someone@example.net", email_verified: true },
+  ];
+  const provider = new Process("oidc-provider-mock", ["--port=0", ...users.map((user) => `--user-claims=${JSON.stringify(user)}`)]);
+  let server: Server | undefined;
+  try {
+    const port = await provider.waitFor(/running on http:\/\/127\.0\.0\.1:(\d+)\s/);
+    server = await Server.start({
+      // Under another name it is another site, so the cookies have to survive a real round trip.
+      GOLIASH_OIDC_ISSUER: `http://localhost:${port}`,
+      GOLIASH_OIDC_CLIENT_ID: "goliash",
+      GOLIASH_OIDC_CLIENT_SECRET: "any",
+      GOLIASH_OIDC_DOMAINS: "example.com",
+      GOLIASH_OIDC_ROLE_MAP: "platform=admin",
+      GOLIASH_PASSWORD_LOGIN: "false",
+    });
+    // The provider's page takes its style from the internet.
+    await context.route((url) => !["localhost", "127.0.0.1"].includes(url.hostname), (route) => route.fulfill({ contentType: "text/css" }));
+    await context.route("**/favicon.ico", (route) => route.fulfill());
+    const answer = async (choice: string): Promise<void> => {
+      await page.goto(`${server!.url}/audit?q=joined`);
+      await expect(link(page, "Continue with single sign-on")).toBeVisible();
+      await expect(field(page, "Password")).toHaveCount(0);
+      await link(page, "Continue with single sign-on").click();
+      await button(page, choice).click();
+    };
+    await answer("Deny");
+    await expect(page.getByRole("alert")).toContainText("did not let you in");
+    await answer("outsider");
+    await expect(page.getByRole("alert")).toContainText("not in a domain that may sign in");
+    await answer("insider");
+    await expect(page).toHaveURL(`${server.url}/audit?q=joined`);
+    await expect(page.getByRole("table")).toContainText("joined by single sign-on as ops@example.comwith the role admin");
+  } finally {
+    await page.close();
+    await Promise.all([provider.stop("SIGKILL"), server?.stop()]);
+  }
+});
