@@ -132,6 +132,10 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
     table("Events", &columns, events.into_iter().map(cells))
 }
 
+pub fn event_title(kind: EventType) -> &'static str {
+    look(kind).0
+}
+
 fn look(kind: EventType) -> (&'static str, Icon, State) {
     match kind {
         EventType::Deployed => ("Deployed", Icon::Plus, State::Unknown),

@@ -118,6 +118,7 @@ fn Shell(me: Me) -> impl IntoView {
                 <Route path=path!("/reference") view=pages::ReferencePage />
                 <Route path=path!("/hygiene") view=pages::HygienePage />
                 <Route path=path!("/inbox") view=pages::InboxPage />
+                <Route path=path!("/notifications") view=pages::NotificationsPage />
                 <Route path=path!("/agents") view=pages::AgentsPage />
                 <Route path=path!("/audit") view=pages::AuditPage />
                 <Route path=path!("/settings") view=pages::SettingsPage />

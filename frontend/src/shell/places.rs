@@ -32,6 +32,7 @@ const PLACES: &[Place] = &[
     place("/delivery", "Delivery", "d"),
     place("/compare", "Compare", "c"),
     place("/inbox", "Inbox", "i"),
+    place("/notifications", "Notifications", "n"),
     Place { tab: Some("Agents"), ..place("/agents", "Agents and targets", "a") },
     Place { tab: None, ..place("/reference", "API reference", "r") },
     Place { tab: None, needs: Role::Admin, ..place("/audit", "Audit trail", "l") },

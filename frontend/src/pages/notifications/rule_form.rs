@@ -1,0 +1,128 @@
+//! Adding and editing a notification rule.
+
+use goliash_shared::api::{
+    DEFAULT_DIGEST_HOUR, EventType, NotificationMode, NotificationRule, NotificationRuleChange, Weekday,
+};
+use leptos::prelude::*;
+
+use super::listed;
+use crate::browser::clock;
+use crate::components::{Choice, Field, Form, FormView, Overlay, filled, named, sentence};
+use crate::pages::events::event_title;
+use crate::server::{Call, refusal};
+
+pub fn open_rule(overlay: Overlay, channels: Vec<String>, edited: Option<NotificationRule>) {
+    let title =
+        edited.as_ref().map_or_else(|| "Add a rule".to_owned(), |rule| format!("Edit rule {}", rule.id));
+    overlay.open(title, move || view! { <RuleForm channels=channels.clone() edited=edited.clone() /> });
+}
+
+#[component]
+fn RuleForm(channels: Vec<String>, edited: Option<NotificationRule>) -> impl IntoView {
+    let (form, overlay) = (Form::new(), Overlay::of_page());
+    let saved = |text: fn(&NotificationRule) -> String, otherwise: &str| {
+        RwSignal::new(edited.as_ref().map_or_else(|| otherwise.to_owned(), text))
+    };
+    let channel = saved(|rule| rule.channel.clone(), channels.first().map_or("", String::as_str));
+    let services = saved(|rule| rule.services.join(", "), "");
+    let owners = saved(|rule| rule.owners.join(", "), "");
+    let applications = saved(|rule| rule.applications.join(", "), "");
+    let environments = saved(|rule| rule.environments.join(", "), "");
+    let min_jump = saved(|rule| rule.min_jump.map(|jump| jump.to_string()).unwrap_or_default(), "");
+    let mode = saved(|rule| rule.mode.to_string(), NotificationMode::Instant.as_str());
+    let hour = saved(|rule| rule.hour.to_string(), &DEFAULT_DIGEST_HOUR.to_string());
+    let weekday = saved(|rule| rule.weekday.to_string(), Weekday::Monday.as_str());
+    let time_zone = saved(|rule| rule.time_zone.clone(), &clock::zone());
+    let is_ticked =
+        |kind| edited.as_ref().is_none_or(|rule| rule.events.is_empty() || rule.events.contains(kind));
+    let ticks: Vec<_> = EventType::ALL.iter().map(|kind| (*kind, RwSignal::new(is_ticked(kind)))).collect();
+    let is_digest = move || *mode.read() != NotificationMode::Instant.as_str();
+
+    let boxes = ticks
+        .iter()
+        .map(|&(kind, tick)| view! { <label class="tick-box"><input type="checkbox" bind:checked=tick /> {event_title(kind)}</label> })
+        .collect_view();
+    let is_new = edited.is_none();
+    let submit = move || {
+        let events: Vec<EventType> =
+            ticks.iter().filter(|(_, tick)| tick.get()).map(|(kind, _)| *kind).collect();
+        let has_events = !events.is_empty();
+        // A list that was not touched is left out, so that a name with a comma in it survives an edit.
+        let changed = |value: RwSignal<String>, saved: fn(&NotificationRule) -> &Vec<String>| {
+            edited.as_ref().is_none_or(|rule| saved(rule).join(", ") != value.get()).then(|| listed(value))
+        };
+        let rule = NotificationRuleChange {
+            channel: Some(channel.get()),
+            events: Some(if events == EventType::ALL { Vec::new() } else { events }),
+            services: changed(services, |rule| &rule.services),
+            owners: changed(owners, |rule| &rule.owners),
+            applications: changed(applications, |rule| &rule.applications),
+            environments: changed(environments, |rule| &rule.environments),
+            min_jump: Some(min_jump.get().parse().ok()),
+            mode: mode.get().parse().ok(),
+            hour: hour.get().parse().ok(),
+            weekday: weekday.get().parse().ok(),
+            time_zone: is_digest().then(|| filled(time_zone).unwrap_or_else(|| "UTC".to_owned())),
+        };
+        let call = edited.as_ref().map_or(Call::post("notification-rules"), |old| {
+            Call::patch(format!("notification-rules/{}", old.id))
+        });
+        form.submit(async move {
+            if !has_events {
+                return Err(refusal("events", "Tick at least one event."));
+            }
+            call.json(&rule)
+                .send()
+                .await
+                .map(|()| overlay.done("Saved the rule. It applies to what happens from now on."))
+        });
+    };
+
+    let options = |pairs: &[(&str, &str)]| -> Vec<(String, String)> {
+        pairs.iter().map(|(value, title)| ((*value).to_owned(), (*title).to_owned())).collect()
+    };
+    let modes =
+        options(&[("instant", "At once"), ("daily", "In a daily digest"), ("weekly", "In a weekly digest")]);
+    let jumps =
+        options(&[("", "Any, and retags"), ("patch", "Patch"), ("minor", "Minor"), ("major", "Major")]);
+    let digest = move || {
+        let hours: Vec<(String, String)> =
+            (0..24).map(|hour| (hour.to_string(), format!("{hour:02}:00"))).collect();
+        let day = (*mode.read() == NotificationMode::Weekly.as_str()).then(|| {
+            let days: Vec<(String, String)> =
+                Weekday::ALL.iter().map(|day| (day.to_string(), sentence(day.as_str()))).collect();
+            view! { <Choice form name="weekday" label="Day" value=weekday options=days /> }
+        });
+        is_digest().then(|| {
+            view! {
+                {day}
+                <Choice form name="hour" label="Hour" value=hour options=hours />
+                <Field form name="time_zone" label="Time zone" value=time_zone placeholder="UTC" />
+            }
+        })
+    };
+    view! {
+        <FormView form action=if is_new { "Add rule" } else { "Save" } on_submit=submit cancel=true>
+            <div class="pair">
+                <Choice form name="channel" label="Channel" value=channel options=named(channels) />
+                <Choice form name="mode" label="Send" value=mode options=modes />
+                {digest}
+            </div>
+            <fieldset>
+                <legend>"Events"</legend>
+                <div class="tick-boxes">{boxes}</div>
+            </fieldset>
+            <fieldset>
+                <legend>"Filters"</legend>
+                <p class="note">"Names with commas between them. An event must pass every filter that is set."</p>
+                <div class="pair">
+                    <Field form name="services" label="Services" value=services placeholder="All" />
+                    <Field form name="owners" label="Owners" value=owners placeholder="All" />
+                    <Field form name="applications" label="Applications" value=applications placeholder="All" />
+                    <Field form name="environments" label="Environments" value=environments placeholder="All" />
+                    <Choice form name="min_jump" label="Least version jump" value=min_jump options=jumps />
+                </div>
+            </fieldset>
+        </FormView>
+    }
+}
