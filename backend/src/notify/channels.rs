@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::vault::Vault;
 use super::{mail, outbox, rules, stored};
 use crate::app::App;
+use crate::audit;
 use crate::decide::names;
 use crate::estate::same_name;
 use crate::failure::Failure;
@@ -41,6 +42,22 @@ impl StoredChannel {
 
     fn place(&self, field: &str) -> String {
         format!("{}/{field}", self.id)
+    }
+
+    /// What differs, without any secret's value.
+    fn differences(&self, before: &Self) -> String {
+        let differences = [
+            (self.name != before.name, format!("it was named {}", before.name)),
+            (self.url != before.url, format!("a new URL, on {}", self.host)),
+            (self.secret != before.secret && self.secret.is_empty(), "no secret".to_owned()),
+            (self.secret != before.secret && !self.secret.is_empty(), "a new secret".to_owned()),
+            (self.to != before.to, format!("to {}", self.to.join(", "))),
+        ];
+        differences
+            .into_iter()
+            .filter_map(|(differs, words)| differs.then_some(words))
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     fn apply(&mut self, app: &App, change: &ChannelChange) -> Result<(), Refusal> {
@@ -129,7 +146,7 @@ pub async fn one(app: &App, name: &str, is_admin: bool) -> Result<Channel, Failu
     Ok(found.ok_or_else(|| Refusal::no_such("channel", name))?)
 }
 
-pub async fn create(app: &App, _actor: &str, new: NewChannel) -> Result<Channel, Failure> {
+pub async fn create(app: &App, actor: &str, new: NewChannel) -> Result<Channel, Failure> {
     let mut write = app.store.write().await?;
     let mut channel = StoredChannel {
         id: Uuid::now_v7().to_string(),
@@ -144,11 +161,12 @@ pub async fn create(app: &App, _actor: &str, new: NewChannel) -> Result<Channel,
     let NewChannel { name, url, secret, to, .. } = new;
     channel.apply(app, &ChannelChange { name: Some(name), kind: None, url, secret, to })?;
     save(write.connection(), &channel).await?;
+    audit::note(&mut write, actor, "created the channel", &channel.name).await?;
     write.commit().await?;
     one(app, &channel.name, true).await
 }
 
-pub async fn change(app: &App, _actor: &str, name: &str, change: &ChannelChange) -> Result<Channel, Failure> {
+pub async fn change(app: &App, actor: &str, name: &str, change: &ChannelChange) -> Result<Channel, Failure> {
     let mut write = app.store.write().await?;
     let before = named(write.connection(), name).await?;
     let mut channel = before.clone();
@@ -156,12 +174,14 @@ pub async fn change(app: &App, _actor: &str, name: &str, change: &ChannelChange)
     if channel != before {
         save(write.connection(), &channel).await?;
         outbox::hurry(write.connection(), &channel.id).await?;
+        let detail = Some(channel.differences(&before));
+        audit::note_with(&mut write, actor, "changed the channel", &channel.name, detail).await?;
     }
     write.commit().await?;
     one(app, &channel.name, true).await
 }
 
-pub async fn delete(app: &App, _actor: &str, name: &str) -> Result<(), Failure> {
+pub async fn delete(app: &App, actor: &str, name: &str) -> Result<(), Failure> {
     let mut write = app.store.write().await?;
     let channel = named(write.connection(), name).await?;
     let rules = rules::all(write.connection()).await?;
@@ -180,6 +200,7 @@ pub async fn delete(app: &App, _actor: &str, name: &str) -> Result<(), Failure> 
     {
         sqlx::query(statement).bind(&channel.id).execute(write.connection()).await?;
     }
+    audit::note(&mut write, actor, "deleted the channel", &channel.name).await?;
     Ok(write.commit().await?)
 }
 

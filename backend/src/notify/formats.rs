@@ -112,7 +112,9 @@ pub fn plain(message: &Message) -> String {
 
 /// One line that stands for the whole message.
 pub fn summary(message: &Message) -> String {
-    message.only_item().map_or_else(|| message.title(), |item| sentence(item, Markup::Plain))
+    let first = message.items.first().map(|item| sentence(item, Markup::Plain)).unwrap_or_default();
+    let more = if message.items.len() > 1 { ", and more" } else { "" };
+    message.only_item().map_or_else(|| format!("{}: {first}{more}", message.contents()), |_| first.clone())
 }
 
 fn heading(message: &Message) -> Option<String> {

@@ -51,13 +51,19 @@ impl Message {
 
     /// It holds no name and is ASCII, so it is safe in any format and in a header.
     pub fn title(&self) -> String {
+        format!("Goliash: {}", self.contents())
+    }
+
+    /// Such as `3 events` or `Daily digest of 40 events (part 1 of 2)`.
+    pub fn contents(&self) -> String {
         let count = self.items.len() + self.omitted;
         let events = format!("{count} event{}", if count == 1 { "" } else { "s" });
         let (part, parts) = self.part;
         let part = if parts > 1 { format!(" (part {part} of {parts})") } else { String::new() };
         match self.mode {
-            NotificationMode::Instant => format!("Goliash: {events}{part}"),
-            digest => format!("Goliash {digest} digest: {events}{part}"),
+            NotificationMode::Instant => format!("{events}{part}"),
+            NotificationMode::Daily => format!("Daily digest of {events}{part}"),
+            NotificationMode::Weekly => format!("Weekly digest of {events}{part}"),
         }
     }
 

@@ -8,6 +8,7 @@ use sqlx::AnyConnection;
 use super::schedule::Schedule;
 use super::{channels, collect};
 use crate::app::App;
+use crate::audit;
 use crate::decide::names;
 use crate::estate::{EnvironmentId, Estate, same_name};
 use crate::failure::Failure;
@@ -98,7 +99,7 @@ pub async fn one(app: &App, id: &str) -> Result<NotificationRule, Failure> {
 
 pub async fn create(
     app: &App,
-    _actor: &str,
+    actor: &str,
     new: &NotificationRuleChange,
 ) -> Result<NotificationRule, Failure> {
     if new.channel.is_none() {
@@ -116,13 +117,14 @@ pub async fn create(
         .bind(write.now().micros())
         .execute(write.connection())
         .await?;
+    note(&mut write, actor, "created the notification rule", id, &terms).await?;
     write.commit().await?;
     one(app, &id.to_string()).await
 }
 
 pub async fn change(
     app: &App,
-    _actor: &str,
+    actor: &str,
     id: &str,
     change: &NotificationRuleChange,
 ) -> Result<NotificationRule, Failure> {
@@ -137,17 +139,19 @@ pub async fn change(
             .bind(i64::from(rule.id))
             .execute(write.connection())
             .await?;
+        note(&mut write, actor, "changed the notification rule", rule.id.into(), &terms).await?;
     }
     write.commit().await?;
     one(app, id).await
 }
 
-pub async fn delete(app: &App, _actor: &str, id: &str) -> Result<(), Failure> {
+pub async fn delete(app: &App, actor: &str, id: &str) -> Result<(), Failure> {
     let mut write = app.store.write().await?;
     let rule = numbered(write.connection(), id).await?;
     let delete = sqlx::query("UPDATE notification_rules SET deleted_at = $1 WHERE id = $2");
     delete.bind(write.now().micros()).bind(i64::from(rule.id)).execute(write.connection()).await?;
     collect::take_gathered(write.connection(), rule.id).await?;
+    note(&mut write, actor, "deleted the notification rule", rule.id.into(), &rule.terms).await?;
     Ok(write.commit().await?)
 }
 
@@ -188,6 +192,20 @@ async fn changed(
         }
         None => Ok(terms),
     }
+}
+
+async fn note(
+    write: &mut Write<'_>,
+    actor: &str,
+    action: &str,
+    id: i64,
+    terms: &Terms,
+) -> Result<(), Failure> {
+    let channels = channels::all(write.connection()).await?;
+    let channel = channels.iter().find(|channel| channel.id == terms.channel);
+    let subject = format!("{id} for {}", channel.map_or("", |channel| &channel.name));
+    audit::note(write, actor, action, &subject).await?;
+    Ok(())
 }
 
 fn distinct_names(field: &str, typed: &[String]) -> Result<Vec<String>, Refusal> {

@@ -162,7 +162,7 @@ vocabulary! {
 pub struct NotificationDelivery {
     pub id: u64,
     pub channel: String,
-    /// The one event in it, or how many there are.
+    /// Its first event, after their number if there are more.
     pub summary: String,
     pub items: u64,
     pub status: NotificationStatus,
@@ -186,13 +186,13 @@ pub struct NotificationDeliveryQuery {
 }
 
 impl NotificationRule {
-    /// Such as `weekly, monday 09:00 Europe/Berlin`.
+    /// Such as `weekly, Monday 09:00 Europe/Berlin`.
     pub fn schedule(&self) -> String {
         let Self { hour, weekday, time_zone, .. } = self;
         match self.mode {
             NotificationMode::Instant => "instant".to_owned(),
             NotificationMode::Daily => format!("daily, {hour:02}:00 {time_zone}"),
-            NotificationMode::Weekly => format!("weekly, {weekday} {hour:02}:00 {time_zone}"),
+            NotificationMode::Weekly => format!("weekly, {weekday:?} {hour:02}:00 {time_zone}"),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Managing channels, and keeping their secrets.
 
+use tokio::net::TcpSocket;
+
 use super::*;
 
 #[tokio::test]
@@ -11,9 +13,10 @@ async fn a_channel_s_url_and_secret_are_neither_stored_nor_shown() {
     receiver.answer(404);
     shown += &world.post("channels/ops/test", Value::Null).await.to_string();
     assert!(is_signed_with(&receiver.calls("hidden-path")[0], "hidden-word"));
-    world.post("channels", json!({"name": "gone", "type": "slack", "url": closed_url("hidden-path")})).await;
+    let (_held, closed) = closed_port();
+    world.post("channels", json!({"name": "gone", "type": "slack", "url": closed})).await;
     shown += &world.post("channels/gone/test", Value::Null).await.to_string();
-    for route in ["channels", "channels/OPS", "notification-deliveries"] {
+    for route in ["channels", "channels/OPS", "notification-deliveries", "audit"] {
         shown += &world.get(route).await.to_string();
     }
     assert!(
@@ -75,6 +78,9 @@ async fn a_change_keeps_what_it_leaves_out() {
     let new = json!({"name": " ops ", "type": "Webhook", "url": format!(" {}\r\n", receiver.url("a")), "secret": "one\n"});
     world.post("channels", new).await;
     world.post("notification-rules", json!({"channel": "OPS"})).await;
+    // Saying the same again is no change, so neither of these is on the audit trail below.
+    world.patch("channels/ops", json!({"url": receiver.url("a"), "secret": "one"})).await;
+    world.patch("notification-rules/1", json!({"mode": "instant"})).await;
     world.patch("channels/ops", json!({"name": "team/ops", "url": receiver.url("b")})).await;
     world.post("channels/team%2Fops/test", Value::Null).await;
     assert!(is_signed_with(&receiver.calls("b")[0], "one"));
@@ -87,6 +93,19 @@ async fn a_change_keeps_what_it_leaves_out() {
     world.delete("notification-rules/1").await;
     world.delete("channels/team%2Fops").await;
     assert_eq!((world.get("channels").await, deliveries(&world).await), (json!([]), vec![]));
+
+    let moved = format!("it was named ops; a new URL, on {}", receiver.mock.address);
+    assert_eq!(
+        world.rows("audit?limit=6", "actor action subject detail").await,
+        [
+            "tests deleted the channel team/ops -",
+            "tests deleted the notification rule 1 for team/ops -",
+            "tests changed the channel team/ops no secret",
+            &format!("tests changed the channel team/ops {moved}"),
+            "tests created the notification rule 1 for ops -",
+            "tests created the channel ops -",
+        ]
+    );
 }
 
 #[tokio::test]
@@ -112,15 +131,18 @@ async fn a_bad_channel_is_refused_by_its_field() {
     let twin = json!({"name": "PHONE", "type": "slack", "url": url});
     world.call("POST", "channels", twin).await.refused(409, "already exists");
     world.call("PATCH", "channels/phone", json!({"type": "slack"})).await.refused(400, "type: it stays ntfy");
-    let moved = json!({"url": closed_url("topic")});
+    let moved = json!({"url": closed_port().1});
     world.call("PATCH", "channels/phone", moved).await.refused(400, "secret: enter the token again");
     world.call("POST", "channels/none/test", Value::Null).await.refused(404, "there is no channel");
     assert_eq!(world.rows("channels", "name has_secret").await, ["phone true"]);
 }
 
-/// On a port that this test has just given up.
-fn closed_url(path: &str) -> String {
-    format!("http://{}/{path}", std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
+/// A port that refuses connections for as long as the socket is held.
+fn closed_port() -> (TcpSocket, String) {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let url = format!("http://{}/hidden-path", socket.local_addr().unwrap());
+    (socket, url)
 }
 
 async fn restarted(world: &World, key: &str) -> World {

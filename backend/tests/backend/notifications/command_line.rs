@@ -27,7 +27,7 @@ async fn channels_and_rules_are_managed_from_the_command_line() {
     assert_eq!(
         run("notify list").await.unwrap(),
         "1 ops removed,new_release services: api; owners: pay; applications: shop; environments: staging, prod; \
-         least jump: minor weekly, friday 16:00 Europe/Berlin"
+         least jump: minor weekly, Friday 16:00 Europe/Berlin"
     );
     run("notify set -id 1 -events= -services= -owners= -apps= -min-jump= -mode instant").await.unwrap();
     assert_eq!(run("notify list").await.unwrap(), "1 ops all environments: staging, prod instant");

@@ -183,6 +183,8 @@ async fn a_digest_goes_out_once_at_its_local_hour_and_never_empty() {
     assert_eq!(at("2026-09-07T09:00:00Z").await, ["1, 2 | 3", "1, 2, 3"]);
     assert_eq!(at("2026-09-21T09:00:00Z").await, ["1, 2 | 3", "1, 2, 3"]);
     assert_eq!(receiver.calls("week")[0].json()["digest"], true);
+    let summary = "Weekly digest of 3 events: api 1 was deployed in prod on prod, and more";
+    assert_eq!(world.rows("notification-deliveries?channel=week", "summary").await, [summary]);
 
     world.report("prod", &[service("api", "4", 1)]).await;
     world.patch("notification-rules/2", json!({"mode": "instant"})).await;
