@@ -42,11 +42,7 @@ impl Host {
         let variables =
             variables.into_iter().filter_map(|(name, value)| Some((name.into(), tidy(value.as_ref())?)));
         let mut host = Self { variables: Arc::new(variables.collect()), ..Self::default() };
-        host.offline = match host.variable("GOLIASH_OFFLINE").map(str::to_ascii_lowercase).as_deref() {
-            Some("true" | "1" | "yes" | "on") => true,
-            None | Some("false" | "0" | "no" | "off") => false,
-            Some(other) => bail!("GOLIASH_OFFLINE is {other:?}; set it to true or false"),
-        };
+        host.offline = host.switch("GOLIASH_OFFLINE")?;
         if let Some(path) = host.variable("GOLIASH_CA_FILE") {
             let (pem, authorities) = read_authorities(path)
                 .with_context(|| format!("cannot use {path}, which GOLIASH_CA_FILE names"))?;
@@ -110,6 +106,15 @@ impl Host {
 
     pub(crate) fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str)
+    }
+
+    /// A variable that turns something on, and is off when absent.
+    pub(crate) fn switch(&self, name: &str) -> Result<bool> {
+        match self.variable(name).map(str::to_ascii_lowercase).as_deref() {
+            Some("true" | "1" | "yes" | "on") => Ok(true),
+            None | Some("false" | "0" | "no" | "off") => Ok(false),
+            Some(other) => bail!("{name} is {other:?}; set it to true or false"),
+        }
     }
 
     /// A variable that lists paths as `PATH` does.

@@ -250,6 +250,9 @@ pub struct Resolved {
     /// The index that lists it, when it is one platform's manifest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index: Option<String>,
+    /// No release has the digest, and its tag has moved on to another image.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub outdated: bool,
 }
 
 /// Many JSON encoders write an empty list or map as `null`.

@@ -64,6 +64,7 @@ impl Session<'_> {
         }
         let first = self.url(&format!("tags/list?n={PAGE_SIZE}"))?;
         let (mut url, mut visited, mut tags) = (first.clone(), BTreeSet::new(), BTreeSet::new());
+        let mut has_links = false;
         loop {
             ensure!(visited.insert(url.clone()), "its pages of tags run in a circle");
             let (reply, answered) = match self.request(Method::GET, url, "application/json").await {
@@ -84,10 +85,11 @@ impl Session<'_> {
             );
             url = match (next_link(&reply), last) {
                 (Some(link), _) => {
+                    has_links = true;
                     let next = answered.join(link).ok().filter(|next| next.origin() == answered.origin());
                     next.context("its link to the next page of tags leads to another host")?
                 }
-                (None, Some(last)) if tags.len() > known => {
+                (None, Some(last)) if tags.len() > known && !has_links => {
                     let mut next = first.clone();
                     next.query_pairs_mut().append_pair("last", &last);
                     if visited.contains(&next) {

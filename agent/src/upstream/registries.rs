@@ -109,9 +109,10 @@ impl Registries {
         );
         let lane = self.lane(&endpoint);
         let _turn = lane.turns.acquire().await?;
+        // Boxed, so that the thousands of checks which wait their turn stay small.
         let outcome = match ecr::Account::of(&registry).filter(|_| !endpoint.is_mirror) {
-            Some(account) => self.check_ecr(check, account, &endpoint, asked_at).await,
-            None => self.check_distribution(check, access, endpoint, &lane.pace, asked_at).await,
+            Some(account) => Box::pin(self.check_ecr(check, account, &endpoint, asked_at)).await,
+            None => Box::pin(self.check_distribution(check, access, endpoint, &lane.pace, asked_at)).await,
         };
         outcome.map_err(|error| {
             if error.is::<Refused>() { error } else { error.context(format!("cannot read {registry}")) }
@@ -249,8 +250,11 @@ impl Registries {
                 }
             }
         }
-        let telling =
-            found.values().filter(|found| found.tag.is_some() || found.index.is_some()).cloned().collect();
+        let telling = found
+            .values()
+            .filter(|found| found.tag.is_some() || found.index.is_some() || found.outdated)
+            .cloned()
+            .collect();
         resolutions().insert(check.repository.clone(), (fingerprint, found));
         telling
     }

@@ -71,7 +71,12 @@ impl<'a, M: Manifests> Resolver<'a, M> {
         if let Some(index) = index.as_ref().filter(|_| exact.is_none()) {
             exact = self.named(tag, index, &candidates).await?;
         }
-        Ok(Resolved { digest: image.digest.clone(), tag: exact, index })
+        let mut outdated = false;
+        if let Some(tag) = image.tag.as_deref().filter(|_| exact.is_none() && !candidates.is_empty()) {
+            let own = index.as_ref().unwrap_or(&image.digest);
+            outdated = self.head(tag).await?.is_some_and(|now| now.digest != *own);
+        }
+        Ok(Resolved { digest: image.digest.clone(), tag: exact, index, outdated })
     }
 
     async fn named(&mut self, tag: &str, digest: &str, candidates: &[String]) -> Result<Option<String>> {

@@ -154,6 +154,7 @@ impl Narrator {
             }
             UpstreamEvent::TagsChanged { .. }
             | UpstreamEvent::ImageIdentified { .. }
+            | UpstreamEvent::ImageOutdated { .. }
             | UpstreamEvent::ReleaseAppeared { .. }
             | UpstreamEvent::ProductMatched { .. }
             | UpstreamEvent::CyclesChanged { .. } => None,

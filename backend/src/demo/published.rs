@@ -69,7 +69,7 @@ pub async fn tags(app: &Arc<App>, pipelines: &[Pipeline], with_newest: bool) -> 
                 .map(|(image, tag)| Resolved {
                     digest: image.digest.clone(),
                     tag: Some(tag.to_owned()),
-                    index: None,
+                    ..Resolved::default()
                 })
                 .collect(),
             source: Some(own.unwrap_or_default()),

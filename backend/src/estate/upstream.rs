@@ -35,6 +35,8 @@ pub struct Repository {
     /// Versions that it once had, which are not new if they come back.
     pub withdrawn: BTreeSet<Box<str>>,
     pub images: BTreeMap<Digest, Identity>,
+    /// Images of no known release, whose tag has moved on.
+    pub outdated: BTreeSet<Digest>,
     pub changed_at: Option<Timestamp>,
     /// The position of the last event about it.
     pub touched: u64,
@@ -142,6 +144,9 @@ impl Estate {
             }
             UpstreamEvent::ImageIdentified { repository, digest, identity } => {
                 self.touch_repository(repository, at).images.insert(digest.clone(), identity.clone());
+            }
+            UpstreamEvent::ImageOutdated { repository, digest } => {
+                self.touch_repository(repository, at).outdated.insert(digest.clone());
             }
             UpstreamEvent::ReleaseAppeared { service, from, to } => {
                 let release =

@@ -44,6 +44,11 @@ pub enum UpstreamEvent {
     AcknowledgementWithdrawn {
         id: u32,
     },
+    /// No release has the digest, and the tag that it runs under has moved on to another image.
+    ImageOutdated {
+        repository: String,
+        digest: Digest,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

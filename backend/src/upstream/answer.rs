@@ -40,6 +40,14 @@ pub fn events(
             identity,
         });
     }
+    let is_asked = |digest: &str| demand.resolve.iter().any(|image| image.digest == digest);
+    let outdated = result.resolved.iter().filter(|resolved| resolved.outdated && is_asked(&resolved.digest));
+    let outdated: BTreeSet<Digest> = outdated.map(|resolved| resolved.digest.as_str().into()).collect();
+    for digest in
+        outdated.into_iter().filter(|digest| known.is_none_or(|known| !known.outdated.contains(digest)))
+    {
+        events.push(UpstreamEvent::ImageOutdated { repository: demand.repository.clone(), digest });
+    }
     if let Some(known) = known.filter(|_| !tags.is_subset(&before)) {
         let list = TagList::new(&tags);
         let services = demand.services.intersection(checked_before);

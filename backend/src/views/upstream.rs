@@ -127,6 +127,7 @@ fn running_version<'a>(
 ) -> RunningVersion {
     let tag = yardstick.tag(image).filter(|_| yardstick.covers(image)).unwrap_or_default();
     let survey = yardstick.policy.survey(yardstick.list(), tag);
+    let standing = yardstick.offer(image).standing;
     let jump = survey.newest().and_then(|newest| version::jump(tag, newest));
     let mut verdicts = yardstick.policy.explain(yardstick.list(), tag);
     verdicts.retain(|verdict| verdict.tag.to_lowercase().contains(wanted));
@@ -140,8 +141,8 @@ fn running_version<'a>(
         running: image.version().to_string(),
         exact: yardstick.exact(image).map(str::to_owned),
         environments,
-        standing: survey.standing,
-        why_unknown: (survey.standing == version::Standing::Unknown).then(|| why_unknown(yardstick, image)),
+        standing,
+        why_unknown: (standing == version::Standing::Unknown).then(|| why_unknown(yardstick, image)),
         newest: survey.newest().map(str::to_owned),
         jump,
         opens_drift: survey.newest().is_some() && yardstick.tracks(jump),
@@ -159,6 +160,9 @@ fn why_unknown<'a>(yardstick: &Yardstick<'a>, image: ImageView<'a>) -> String {
         () if !image.is_readable() => "This is no valid image reference.",
         () if !yardstick.covers(image) => return format!("It is another image, {}.", image.repository),
         () if yardstick.repository.is_none() => "The repository's tags are not known yet.",
+        () if yardstick.is_outdated(image) => {
+            "The tag has moved on to another image, and no recent release has the digest that runs."
+        }
         () if has_version && yardstick.policy.definition.tag_filter.is_some() => {
             "No version matches the tag filter."
         }

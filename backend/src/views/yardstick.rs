@@ -84,7 +84,20 @@ impl<'a> Yardstick<'a> {
             let mut survey = self.policy.survey(self.list(), tag);
             Offer { standing: survey.standing, newest: survey.newer.pop(), beyond_pin: survey.beyond_pin }
         });
-        offer.clone()
+        if offer.standing == Standing::Current && self.is_outdated(image) {
+            Offer { standing: Standing::Unknown, ..offer.clone() }
+        } else {
+            offer.clone()
+        }
+    }
+
+    /// `17` may be the newest tag of its kind, while what runs under it is some old `17.x`.
+    pub fn is_outdated(&self, image: ImageView<'_>) -> bool {
+        self.repository
+            .zip(image.digest)
+            .is_some_and(|(repository, digest)| repository.outdated.contains(digest))
+            && image.tag.is_some_and(version::is_floating)
+            && self.exact(image).is_none()
     }
 
     /// The newest accepted version for any of the images, which is one of their own when they are current.

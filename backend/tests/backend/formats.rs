@@ -121,7 +121,7 @@ fn specimens() -> Vec<Event> {
     .collect()
 }
 
-fn upstream_specimens() -> [UpstreamEvent; 9] {
+fn upstream_specimens() -> [UpstreamEvent; 10] {
     let (repository, api, some) =
         (|| "ghcr.io/acme/api".to_owned(), || "api".to_owned(), |text: &str| Some(text.to_owned()));
     let identity = Identity { tag: some("1.0"), index: Some(Digest::Sha256([8; 32])) };
@@ -165,6 +165,7 @@ fn upstream_specimens() -> [UpstreamEvent; 9] {
         UpstreamEvent::PolicySet { service: api(), policy },
         UpstreamEvent::Acknowledged { id: 1, service: api(), terms },
         UpstreamEvent::AcknowledgementWithdrawn { id: 1 },
+        UpstreamEvent::ImageOutdated { repository: repository(), digest: Digest::Sha256([9; 32]) },
     ]
 }
 
@@ -212,7 +213,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (1, "9f05aec210a19080"),
+        (1, "6b7f38731bf8156b"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

@@ -38,9 +38,6 @@ struct Scope {
 impl Kubernetes {
     pub async fn open(host: &Host, settings: KubernetesSettings) -> Result<Self> {
         let cluster = Cluster::connect(host, settings.kubeconfig_context.trim()).await?;
-        // Namespaces are always lower case, and one that does not exist lists as empty.
-        let namespaces =
-            |typed: &[String]| names(&typed.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>());
         let (included, excluded) =
             (namespaces(&settings.include_namespaces), namespaces(&settings.exclude_namespaces));
         let changed = Arc::default();
@@ -84,6 +81,11 @@ impl Kubernetes {
         }
         Ok(collection)
     }
+}
+
+/// Namespaces are always lower case, and one that does not exist lists as empty.
+pub fn namespaces(typed: &[String]) -> Vec<String> {
+    names(&typed.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>())
 }
 
 impl Collector for Kubernetes {

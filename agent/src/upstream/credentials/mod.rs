@@ -119,7 +119,7 @@ impl Sources {
             Source::DockerConfig => {
                 add("the Docker config", docker_config::of_user(host).await?.find(&hosts, &endpoint.name))
             }
-            Source::PullSecrets if pull_secrets::are_allowed(host)? => {
+            Source::PullSecrets if host.switch("GOLIASH_READ_PULL_SECRETS")? => {
                 let clusters = self.clusters.lock().expect("nothing panics under this lock").clone();
                 let read = async { Ok(Arc::new(PullSecrets::read(host, &clusters).await)) };
                 let secrets = self.pull_secrets.since(asked_at, "", read).await?;

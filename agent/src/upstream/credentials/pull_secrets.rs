@@ -15,7 +15,7 @@ use tokio::time::timeout;
 
 use super::docker_config::DockerConfig;
 use crate::Host;
-use crate::collectors::kubernetes::{Cluster, plain};
+use crate::collectors::kubernetes::{Cluster, namespaces, plain};
 use crate::failure::describe;
 use crate::fetch::REQUEST_TIMEOUT;
 
@@ -50,14 +50,6 @@ struct Reference {
     name: Option<String>,
 }
 
-pub fn are_allowed(host: &Host) -> Result<bool> {
-    match host.variable("GOLIASH_READ_PULL_SECRETS").map(str::to_ascii_lowercase).as_deref() {
-        Some("true" | "1" | "yes" | "on") => Ok(true),
-        None | Some("false" | "0" | "no" | "off") => Ok(false),
-        Some(other) => bail!("GOLIASH_READ_PULL_SECRETS is {other:?}; set it to true or false"),
-    }
-}
-
 impl PullSecrets {
     pub async fn read(host: &Host, clusters: &[KubernetesSettings]) -> Self {
         let reads = clusters.iter().map(|cluster| async move {
@@ -80,10 +72,8 @@ impl PullSecrets {
 
     async fn add(&mut self, host: &Host, settings: &KubernetesSettings) -> Result<()> {
         let client = Cluster::connect(host, settings.kubeconfig_context.trim()).await?.client;
-        let names = |typed: &[String]| -> Vec<String> {
-            typed.iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()).collect()
-        };
-        let (included, excluded) = (names(&settings.include_namespaces), names(&settings.exclude_namespaces));
+        let (included, excluded) =
+            (namespaces(&settings.include_namespaces), namespaces(&settings.exclude_namespaces));
         let mut references = BTreeSet::new();
         if included.is_empty() {
             references = match references_in(&client, None).await {

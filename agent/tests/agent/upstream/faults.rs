@@ -156,7 +156,7 @@ async fn no_redirect_or_link_takes_a_credential_to_another_host() {
 async fn resolving_an_index_pulls_nothing_and_a_vain_search_is_not_repeated() {
     let hub = Mock::start(move |call| {
         let Some((_, reference)) = call.path.split_once("/manifests/") else {
-            return tag_list(&["1.0.1", "1.0.2", "latest"], &[]);
+            return tag_list(&["1.0.1", "1.0.2", "1.0"], &[]);
         };
         let own = digest(reference.chars().last().unwrap());
         reply(
@@ -167,13 +167,13 @@ async fn resolving_an_index_pulls_nothing_and_a_vain_search_is_not_repeated() {
     })
     .await;
     let resolve =
-        ['1', '9'].map(|digit| RunningImage { tag: Some("latest".into()), digest: digest(digit) }).into();
+        ['1', '9'].map(|digit| RunningImage { tag: Some("1.0".into()), digest: digest(digit) }).into();
     let (registries, check) = (through(&hub), RegistryCheck { resolve, ..plain(API) });
 
     for round in 1..=2 {
         let resolved = registries.check(&check, Access::Anonymous).await.unwrap().resolved;
-        assert_eq!(resolved.iter().map(|one| one.tag.as_deref()).collect::<Vec<_>>(), [Some("1.0.1")]);
-        assert_eq!((hub.count(|call| call.method == "HEAD"), hub.calls().len()), (4, 4 + round));
+        assert_eq!(resolved.iter().map(|one| one.tag.as_deref()).collect::<Vec<_>>(), [Some("1.0.1"), None]);
+        assert_eq!((hub.count(|call| call.method == "HEAD"), hub.calls().len()), (5, 5 + round));
     }
 }
 

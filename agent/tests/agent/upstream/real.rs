@@ -73,9 +73,15 @@ async fn a_digest_resolves_to_its_release_whether_it_is_an_index_or_one_platform
 
     let result = registries(&[]).check(&check, Access::Anonymous).await.unwrap();
 
-    assert_eq!(result.resolved.len(), cases.len());
+    assert_eq!(result.resolved.len(), cases.len() + 1);
+    assert!(result.resolved.iter().any(|found| found.outdated && found.digest.ends_with("0000")));
     for (_, digest, tag, index) in cases {
-        let expected = Resolved { digest: digest.clone(), tag: tag.map(Into::into), index: index.cloned() };
+        let expected = Resolved {
+            digest: digest.clone(),
+            tag: tag.map(Into::into),
+            index: index.cloned(),
+            outdated: false,
+        };
         assert!(result.resolved.contains(&expected), "{expected:?} is not in {:#?}", result.resolved);
     }
     assert_eq!(result.source.as_deref(), Some("https://github.com/acme/api"));

@@ -189,6 +189,23 @@ async fn a_moving_tag_is_compared_as_the_release_behind_its_digest() {
 }
 
 #[tokio::test]
+async fn a_short_tag_that_has_moved_on_is_not_current_though_no_newer_one_exists() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    internet.publish("acme/db", "17 17.5 17.6");
+    internet.push("17", 60, &[61]);
+    internet.push("17.6", 60, &[61]);
+    let of = |name: &str, seed| running(name, "acme/db:17").digest(seed);
+    world.report("prod", &[of("fresh", 61), of("old", 9)]).await;
+    check(&world).await;
+    assert_eq!(standings(&world).await, ["fresh 17.6 current", "old - unknown"]);
+
+    let position = world.position().await;
+    check(&world).await;
+    assert_eq!(world.position().await, position);
+}
+
+#[tokio::test]
 async fn an_index_and_its_platforms_are_no_retag_even_for_a_sidecar() {
     let internet = Internet::start().await;
     let world = internet.world(&[]).await;
