@@ -42,7 +42,8 @@ test("? lists the shortcuts, and g goes to each page, but never while typing", a
   await expect(page).toHaveURL(`${server.url}/?q=gt%3F%2F`);
   await expect(page.getByRole("dialog")).toHaveCount(0);
 
-  await page.getByRole("heading", { level: 1 }).click();
+  for (const key of ["Escape", "Escape"]) await page.keyboard.press(key);
+  await expect(page).toHaveURL(`${server.url}/`);
   await page.keyboard.press("?");
   const listed = page.getByRole("dialog", { name: "Keyboard shortcuts" }).locator("section", { hasText: "Go to" });
   await expect(listed).toContainText(/Matrixg m.*Tilesg t.*Historyg h.*Inboxg i/);

@@ -41,3 +41,12 @@ test("a workload that lags behind the rest of its cell is not shown as up to dat
   await expect(page.locator(".workload[data-state=current] strong")).toHaveText(["web"]);
   await expect(page.locator(".workload[data-state=unknown] strong")).toHaveText(["web-old"]);
 });
+
+test("a workload that has moved on is not blamed for its cell being behind", async ({ page, server, visit }) => {
+  const fleet = await openShop(server);
+  await fleet.report("prod-us", [workload("api", { "1.5.0": 1 }, { app: "shop" })]);
+  await visit(`/targets/${fleet.ids["prod-us"]}`);
+  await expect(page.locator(".workload .badge")).toHaveText(["targets disagree"]);
+  await visit(`/targets/${fleet.ids["prod-eu"]}?q=api`);
+  await expect(page.locator(".workload .badge")).toHaveText(["behind staging", "targets disagree"]);
+});

@@ -203,7 +203,7 @@ fn Tooltip() -> impl IntoView {
     };
     on_window(ev::mouseover, move |event| point_at(&event));
     on_window(ev::focusin, move |event| {
-        if focus::closest(&event, ":focus-visible").is_some() {
+        if focus::closest(&event, ":focus-visible:not(dialog > header *)").is_some() {
             point_at(&event);
         }
     });
@@ -213,8 +213,11 @@ fn Tooltip() -> impl IntoView {
     on_window(ev::keydown, move |_| tip.set(None));
     move || {
         tip.get().map(|(text, left, top, above)| {
+            // A popover, since nothing else lies above an open dialog.
+            let element = NodeRef::<html::Div>::new();
+            Effect::new(move || element.get().iter().for_each(|element| _ = element.show_popover()));
             view! {
-                <div class="tooltip" class:above=above aria-hidden="true" style:left=format!("{left}px") style:top=format!("{top}px")>
+                <div class="tooltip" node_ref=element popover="manual" class:above=above aria-hidden="true" style:left=format!("{left}px") style:top=format!("{top}px")>
                     {text}
                 </div>
             }

@@ -56,7 +56,8 @@ pub fn HygienePage() -> impl IntoView {
             };
             return view! { <Empty symbol=Icon::Shield title="Nothing to report" text /> }.into_any();
         }
-        let columns = [("Finding", "fit"), ("Image", "grow more stacked"), ("Where", "grow stacked muted")];
+        let columns =
+            [("Finding", "fit"), ("Image", "grow more stacked"), ("Where", "grow more stacked muted")];
         paged(findings, offset.get(), |page| table("Findings", &columns, page.into_iter().map(cells)))
     };
     view! {

@@ -24,6 +24,11 @@ pub fn listen(searching: RwSignal<bool>) {
         }
         let after_g = began.write_value().take().is_some_and(|at| clock::now() < at + PATIENCE);
         if !focus::is_shortcut(&event) {
+            // Leaves a field, so that the shortcuts work again. A filter with text is first emptied by the browser.
+            let field = "main input:not(dialog *, [type=search]:not(:placeholder-shown))";
+            if key == "escape" && focus::closest(&event, field).is_some() {
+                focus::all("#content").iter().for_each(focus::enter);
+            }
             return;
         }
         match places.iter().find(|place| after_g && place.key == key) {
@@ -56,7 +61,7 @@ fn List() -> impl IntoView {
                 ("Search", vec![command_key(), "K"]),
                 ("Filter the page", vec!["/"]),
                 ("This list", vec!["?"]),
-                ("Close", vec!["Esc"]),
+                ("Close, or leave a field", vec!["Esc"]),
             ])}
             {group("Go to", places().iter().map(|place| (place.title, vec!["g", place.key])).collect())}
             {group("Tiles", vec![("Move", vec!["←", "↑", "↓", "→"]), ("Open", vec!["Enter"])])}

@@ -51,6 +51,7 @@ pub fn InboxPage() -> impl IntoView {
                         <span><kbd>"Enter"</kbd> "map and go on"</span>
                         <span><kbd>"Alt"</kbd><kbd>"I"</kbd> "ignore and go on"</span>
                         <span><kbd>"↑"</kbd><kbd>"↓"</kbd> "move"</span>
+                        <span><kbd>"Esc"</kbd> "leave the field"</span>
                     </p>
                 })}
                 <ul class="inbox panel" aria-label="Unmapped images">

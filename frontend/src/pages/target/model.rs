@@ -44,18 +44,24 @@ pub fn cards(workloads: &[TargetWorkload], estate: &Estate) -> Vec<Card> {
         let cell =
             line.and_then(|line| line.cells.iter().find(|cell| cell.environment == workload.environment));
         let running = workload.versions.first().map(|version| version.label());
+        // A workload that already runs the version to move to has no part in that drift.
+        let has_moved = |drift: &CellDrift| {
+            workload.versions.iter().all(|version| Some(version.label()) == drift.detail.other.as_deref())
+        };
+        let drifts = cell.iter().flat_map(|cell| &cell.drifts).filter(|drift| !has_moved(drift));
+        let drifts: Vec<CellDrift> = drifts.cloned().collect();
         // A cell is judged by its primary version, which says nothing good about a workload on another.
-        let is_primary =
-            cell.and_then(|cell| cell.versions.first()).map(|version| version.label()) == running;
-        let state = cell
-            .map(|cell| cell.state)
-            .filter(|state| *state != State::Current || is_primary && !workload.stale);
+        let is_current = cell.is_some_and(|cell| {
+            cell.state == State::Current && cell.versions.first().map(|version| version.label()) == running
+        });
+        let state =
+            drifts.iter().map(|drift| drift.kind.state()).min().or(is_current.then_some(State::Current));
         let is_newer =
             |latest: &String| running.and_then(|tag| version::compare(tag, latest)) == Some(Ordering::Less);
         Card {
             workload: workload.clone(),
             state: state.unwrap_or(State::Unknown),
-            drifts: cell.map(|cell| cell.drifts.clone()).unwrap_or_default(),
+            drifts,
             owner: line.and_then(|line| line.owner.clone()),
             newer: line.and_then(|line| line.latest.clone()).filter(is_newer),
         }

@@ -98,13 +98,13 @@ fn TileView(
 
 fn content(tile: &Tile, face: Face, level: Level, environment: Option<&str>) -> AnyView {
     let current = face.services.iter().filter(|state| **state == State::Current).count();
-    let summary = match (face.state, level) {
-        (None, _) => "Not here".to_owned(),
-        (Some(State::Unknown), Level::Groups) if current == 0 => count(face.services.len(), "service"),
+    let (summary, words) = match (face.state, level) {
+        (None, _) => ("Not here".to_owned(), ""),
+        (Some(State::Unknown), Level::Groups) if current == 0 => (count(face.services.len(), "service"), ""),
         (Some(_), Level::Groups) => {
-            format!("{} of {} up to date", digits(current), digits(face.services.len()))
+            (format!("{} of {}", digits(current), digits(face.services.len())), " up to date")
         }
-        (Some(state), Level::Services) => state_word(state).to_owned(),
+        (Some(state), Level::Services) => (state_word(state).to_owned(), ""),
     };
     // With nothing to upgrade, there is room to say what the group holds.
     let names = (level == Level::Groups && face.urgent.is_none()).then(|| {
@@ -143,7 +143,7 @@ fn content(tile: &Tile, face: Face, level: Level, environment: Option<&str>) -> 
             </span>
         </span>
         <span class="foot">
-            <span class="clip">{summary}</span>
+            <span class="clip">{summary}<span class="words">{words}</span></span>
             <span class="squares">{face.strip.into_iter().map(square).collect_view()}</span>
         </span>
     }
