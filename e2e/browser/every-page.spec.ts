@@ -24,7 +24,7 @@ async function everyPath(page: Page, target: string | undefined, service: string
     "/compare?from_env=staging&to_env=prod",
     `/services/${encodeURIComponent(service)}`,
     `/targets/${target}`,
-    ...["/tiles", "/tiles?env=side", "/tiles?tv=1", card, `${card}&${new URLSearchParams({ service })}`],
+    ...["/tiles?env=side", "/tiles?tv=1", card, `${card}&${new URLSearchParams({ service })}`],
   ];
 }
 
@@ -71,6 +71,24 @@ test("nothing scrolls sideways on a phone, whatever the names", async ({ page, s
   for (const path of await everyPath(page, fleet.ids[long], long, long)) {
     await visit(path);
     expect.soft((await overflow(page))[0], path).toBe(0);
+    const widths = await page.locator("td > div").evaluateAll((cells) => cells.filter((one) => one.checkVisibility()).map((one) => one.clientWidth));
+    expect.soft(Math.min(...widths), `${path}: the narrowest value of a table`).toBeGreaterThan(100);
+  }
+});
+
+test("the header holds every page at each width", async ({ page, server, visit }) => {
+  await openShop(server);
+  await visit("/");
+  for (const [width, menu] of [[360, "Menu"], [1001, "More"], [1241, "More"], [1481, "More"]] as const) {
+    await page.setViewportSize({ width, height: 740 });
+    expect((await overflow(page))[0], `${width}px`).toBe(0);
+    await button(page, menu).press("Enter");
+    await link(page.getByRole("navigation", { name: "Pages" }), "Agents and targets").press("Escape");
+    await expect(button(page, menu)).toBeFocused();
+    await page.keyboard.press("Enter");
+    await link(page.getByRole("navigation", { name: "Pages" }), "Agents and targets").click();
+    await expect(page).toHaveURL(/\/agents$/);
+    await expect(button(page, menu)).toHaveAttribute("aria-expanded", "false");
   }
 });
 

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import AxeBuilder from "@axe-core/playwright";
 import type { Locator, Page } from "@playwright/test";
 
-import { Fleet, REFUSED, Server, button, test as base, expect, field, link, minutesAgo, overflow, rows, workload } from "../harness";
+import { Fleet, REFUSED, Server, button, cell, line, tile, test as base, expect, field, link, minutesAgo, overflow, rows, workload } from "../harness";
 
 /** By path, what ghcr.io, endoflife.date and GitHub answer. A number is a status. */
 type Published = Record<string, object | number>;
@@ -123,4 +123,25 @@ test("with data in them, both pages are accessible and fit a phone", async ({ pa
     expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
     expect((await overflow(page))[0]).toBe(0);
   }
+});
+
+test("the matrix, the tiles and the target page show releases and end of life", async ({ page, server, visit, published }) => {
+  await visit("/");
+  await expect(cell(page, "api", "prod").locator(".badge")).toHaveText(["behind staging", "upstream 2.0.0"]);
+  await expect(line(page, "api").locator(".latest")).toHaveText("2.0.0");
+  published[TAGS] = 500;
+  await server.api("POST", "check", {});
+  await expect(line(page, "api").getByRole("img", { name: /^The last check failed: .*500/ })).toBeVisible();
+  await field(page, "Filter services").fill("data end");
+  await expect(page.locator(".matrix .line")).toHaveText([/^db.*end of life 2020-11-13/]);
+
+  await visit("/tiles?group=team");
+  await expect(tile(page, "data")).toContainText("prod: end of life");
+  await expect(tile(page, "shop")).toContainText("api 1.0.0 → 2.0.0 prod: major release");
+  await tile(page, "shop").click();
+  await tile(page.locator(".card"), "api").click();
+  await expect(section(page, "Notes").locator("strong")).toHaveText("Faster");
+
+  await visit("/targets/live");
+  await expect(page.locator(".workload .version")).toHaveText([/13\.2.*17\.1/, /1\.0\.0.*2\.0\.0/]);
 });

@@ -77,7 +77,7 @@ fn version_view(version: &CellVersion, cell: &Cell) -> AnyView {
     });
     view! {
         <div class="version">
-            <span class="running"><code class="clip">{version.label().to_owned()}</code>{replicas}</span>
+            <span class="running"><code class="clip">{version.shown()}</code>{replicas}</span>
             {as_declared}
             <span class="clip targets">{version.targets.join(", ")}</span>
         </div>

@@ -1,10 +1,11 @@
 use goliash_shared::api::Me;
+use leptos::ev;
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
 use super::places::{Place, places};
 use super::shortcuts::command_key;
-use crate::browser::address;
+use crate::browser::{address, focus, on_window};
 use crate::components::{Icon, Logo, Overlay, digits, home, icon, icon_button};
 use crate::server::{Call, Connection, Live};
 
@@ -16,7 +17,7 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
     // Read again on every move, as a move is what changes it.
     let home = move || path.with(|_| home());
     let link = move |place: &'static Place| {
-        let (href, text) = (place.path, place.tab?);
+        let (href, text) = (place.path, place.tab.unwrap_or(place.title));
         let here = move || match path.read().split('/').nth(1).unwrap_or_default() {
             "tiles" => href == "/",
             "targets" => href == "/agents",
@@ -27,7 +28,27 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
                 .then(|| view! { " " <span class="count">{digits(unmapped.get())}</span> })
         };
         let address = move || if href == "/" { home() } else { href };
-        Some(view! { <a href=address aria-current=move || here().then_some("page")>{text} {waiting}</a> })
+        view! { <a href=address aria-current=move || here().then_some("page")>{text} {waiting}</a> }
+    };
+    let links =
+        move |tabs: bool| places().into_iter().filter(|place| place.tab.is_some() == tabs).map(link).collect_view();
+    let expanded = move || menu_open.get().to_string();
+    let toggle = move |event: ev::MouseEvent| {
+        event.stop_propagation();
+        menu_open.update(|open| *open = !*open);
+    };
+    on_window(ev::click, move |_| menu_open.set(false));
+    on_window(ev::focusin, move |event| {
+        if focus::closest(&event, ".header").is_none() {
+            menu_open.set(false);
+        }
+    });
+    let keys = move |event: ev::KeyboardEvent| {
+        if event.key() == "Escape" && menu_open.get_untracked() {
+            event.stop_propagation();
+            menu_open.set(false);
+            focus::all(".header [aria-expanded]").iter().for_each(focus::enter);
+        }
     };
     let connection = move || match live.connection.get() {
         Connection::Connecting => ("unknown", "Connecting"),
@@ -43,9 +64,15 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
         });
     };
     view! {
-        <header class="header" class:open=menu_open>
+        <header class="header" class:open=menu_open on:keydown=keys>
             <a class="brand" href=home><Logo /> "Goliash"</a>
-            <nav aria-label="Pages" on:click=move |_| menu_open.set(false)>{places().into_iter().map(link).collect_view()}</nav>
+            <nav aria-label="Pages">
+                {links(true)}
+                <div class="more">
+                    <button aria-expanded=expanded on:click=toggle>"More" {icon(Icon::ChevronRight)}</button>
+                    <div>{links(false)}</div>
+                </div>
+            </nav>
             <button class="button find" aria-label="Search" aria-keyshortcuts="Control+K Meta+K" on:click=move |_| searching.set(true)>
                 {icon(Icon::Search)} <span>"Search"</span> <kbd aria-hidden="true">{format!("{} K", command_key())}</kbd>
             </button>
@@ -57,8 +84,8 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
             <button
                 class="button quiet square menu"
                 aria-label="Menu"
-                aria-expanded=move || menu_open.get().to_string()
-                on:click=move |_| menu_open.update(|open| *open = !*open)
+                aria-expanded=expanded
+                on:click=toggle
             >
                 {move || icon(if menu_open.get() { Icon::Close } else { Icon::Menu })}
             </button>

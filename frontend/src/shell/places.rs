@@ -7,13 +7,18 @@ pub struct Place {
     pub title: &'static str,
     /// The letter that follows `g`.
     pub key: &'static str,
-    /// The words in the header, or none for a page that is reached from another.
+    /// The words in the header, or none for a page under More.
     pub tab: Option<&'static str>,
     needs: Role,
 }
 
 const fn place(path: &'static str, title: &'static str, key: &'static str) -> Place {
-    Place { path, title, key, tab: Some(title), needs: Role::Viewer }
+    Place { path, title, key, tab: None, needs: Role::Viewer }
+}
+
+/// The header has room for about nine of these.
+const fn tab(path: &'static str, title: &'static str, key: &'static str) -> Place {
+    Place { tab: Some(title), ..place(path, title, key) }
 }
 
 /// Those that the person signed in may open.
@@ -22,19 +27,19 @@ pub fn places() -> Vec<&'static Place> {
 }
 
 const PLACES: &[Place] = &[
-    place("/", "Matrix", "m"),
-    Place { tab: None, ..place("/tiles", "Tiles", "t") },
-    place("/updates", "Updates", "u"),
-    place("/services", "Services", "s"),
-    place("/inventory", "Inventory", "v"),
-    Place { tab: Some("Hygiene"), ..place("/hygiene", "Image hygiene", "y") },
-    place("/events", "History", "h"),
-    place("/delivery", "Delivery", "d"),
-    place("/compare", "Compare", "c"),
-    place("/inbox", "Inbox", "i"),
+    tab("/", "Matrix", "m"),
+    place("/tiles", "Tiles", "t"),
+    tab("/updates", "Updates", "u"),
+    tab("/services", "Services", "s"),
+    tab("/inventory", "Inventory", "v"),
+    place("/hygiene", "Image hygiene", "y"),
+    tab("/events", "History", "h"),
+    tab("/delivery", "Delivery", "d"),
+    tab("/compare", "Compare", "c"),
+    tab("/inbox", "Inbox", "i"),
+    place("/agents", "Agents and targets", "a"),
     place("/notifications", "Notifications", "n"),
-    Place { tab: Some("Agents"), ..place("/agents", "Agents and targets", "a") },
-    Place { tab: None, ..place("/reference", "API reference", "r") },
-    Place { tab: None, needs: Role::Admin, ..place("/audit", "Audit trail", "l") },
-    place("/settings", "Settings", ","),
+    place("/reference", "API reference", "r"),
+    Place { needs: Role::Admin, ..place("/audit", "Audit trail", "l") },
+    tab("/settings", "Settings", ","),
 ];

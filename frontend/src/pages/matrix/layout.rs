@@ -57,12 +57,17 @@ impl Item {
         let Self::Line(entry) = self else { return if phone { PHONE_HEADING } else { HEADING } };
         let rows = entry.line.cells.iter().map(|cell| cell_rows(cell).max(1));
         if phone {
-            let latest = entry.line.latest.as_ref().map(|_| 1);
+            let latest = has_upstream(&entry.line).then_some(1);
             CARD_FRAME + rows.chain(latest).map(|rows| rows * TEXT_ROW + CARD_ROW_PADDING).sum::<usize>()
         } else {
             rows.max().unwrap_or(1) * TEXT_ROW + LINE_PADDING
         }
     }
+}
+
+/// Whether the last column has something to say.
+pub fn has_upstream(line: &Line) -> bool {
+    line.latest.is_some() || line.upstream_error.is_some()
 }
 
 /// The top of each item, and last the bottom of all.

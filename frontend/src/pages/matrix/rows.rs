@@ -1,10 +1,10 @@
 //! What the rows of the matrix hold.
 
-use goliash_shared::api::{Line, State};
+use goliash_shared::api::{DriftKind, Line, State};
 use leptos::prelude::*;
 
-use super::layout::{Heading, Item};
-use crate::components::{CellView, app_caption, code, count, or_dash, service_link, state_mark};
+use super::layout::{Heading, Item, has_upstream};
+use crate::components::{CellView, Icon, app_caption, code, count, icon, or_dash, service_link, state_mark};
 
 #[component]
 pub fn LineRow(
@@ -55,9 +55,14 @@ fn cells(line: &Line, environments: &[String], past: bool) -> AnyView {
         }
     };
     let latest = (!past).then(|| {
+        let failure = line.upstream_error.as_ref().map(|reason| {
+            let words = format!("The last check failed: {reason}");
+            view! { <span class="mark" data-state="behind" role="img" aria-label=words.clone() data-tip=words>{icon(Icon::Warning)}</span> }
+        });
+        let mut drifts = line.cells.iter().flat_map(|cell| &cell.drifts);
         view! {
-            <div role="cell" class="cell latest" class:vacant=line.latest.is_none()>
-                <div>{or_dash(line.latest.clone().map(code))}</div>
+            <div role="cell" class="cell latest" class:vacant=!has_upstream(line) class:ahead=drifts.any(|drift| drift.kind == DriftKind::Upstream)>
+                <div class="version">{or_dash(line.latest.clone().map(code))} {failure}</div>
             </div>
         }
     });

@@ -41,7 +41,7 @@ fn card_view(card: Card) -> AnyView {
         view! { <span class="newer">{icon(Icon::ArrowRight)} <span class="unseen">"newer: "</span> {code(tag)}</span> }
     });
     let versions = workload.versions.iter().map(|version| {
-        view! { <div class="version">{code(version.label())} {newer.take()} {dots(version)}</div> }
+        view! { <div class="version">{code(version.shown())} {newer.take()} {dots(version)}</div> }
     });
     let service = match &workload.service {
         Some(service) => service_link(service),

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use goliash_shared::api::{CellDrift, Line, State, TargetWorkload};
+use goliash_shared::api::{CellDrift, CellVersion, DriftKind, Line, State, TargetWorkload};
 use goliash_shared::matrix::{STALE_BADGE, drift_badge, state_title};
 use goliash_shared::protocol::kind;
 use goliash_shared::{application, version};
@@ -56,6 +56,11 @@ pub fn cards(workloads: &[TargetWorkload], estate: &Estate) -> Vec<Card> {
         });
         let state =
             drifts.iter().map(|drift| drift.kind.state()).min().or(is_current.then_some(State::Current));
+        // From the cell's own drift first, which knows the flavour that runs here and the release behind `latest`.
+        let offered = drifts
+            .iter()
+            .find(|drift| drift.kind == DriftKind::Upstream)
+            .and_then(|drift| drift.detail.other.clone());
         let is_newer =
             |latest: &String| running.and_then(|tag| version::compare(tag, latest)) == Some(Ordering::Less);
         Card {
@@ -63,7 +68,7 @@ pub fn cards(workloads: &[TargetWorkload], estate: &Estate) -> Vec<Card> {
             state: state.unwrap_or(State::Unknown),
             drifts,
             owner: line.and_then(|line| line.owner.clone()),
-            newer: line.and_then(|line| line.latest.clone()).filter(is_newer),
+            newer: offered.or_else(|| line?.latest.clone().filter(is_newer)),
         }
     };
     let mut cards: Vec<Card> = workloads.iter().map(card).collect();
@@ -85,7 +90,7 @@ impl Card {
         let workload = &self.workload;
         let mut texts = vec![workload.name.clone(), workload.image.clone(), self.status().to_owned()];
         texts.extend(workload.service.iter().chain(&self.newer).cloned());
-        texts.extend(workload.versions.iter().map(|version| version.label().to_owned()));
+        texts.extend(workload.versions.iter().map(CellVersion::shown));
         texts.extend(
             self.drifts.iter().map(drift_badge).chain(workload.stale.then(|| STALE_BADGE.to_owned())),
         );

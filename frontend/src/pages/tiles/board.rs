@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
-use goliash_shared::api::State;
+use goliash_shared::api::{CellVersion, State};
 use goliash_shared::matrix;
 use leptos::prelude::*;
 
@@ -119,8 +119,7 @@ fn content(tile: &Tile, face: Face, level: Level, environment: Option<&str>) -> 
         (None, Level::Groups) => Default::default(),
         (None, Level::Services) => {
             let last = tile.lines().flat_map(|line| matrix::cells_in(line, environment)).last();
-            let version =
-                last.and_then(|cell| cell.versions.first()).map(|version| version.label().to_owned());
+            let version = last.and_then(|cell| cell.versions.first()).map(CellVersion::shown);
             (String::new(), version.unwrap_or_default(), String::new())
         }
     };

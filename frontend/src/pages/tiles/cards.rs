@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use goliash_shared::api::Line;
+use goliash_shared::api::{Line, Releases};
 use leptos::prelude::*;
 
 use super::board::{Board, Level};
 use super::model::Tile;
 use crate::browser::address::{Query, child, confuses_router, param};
-use crate::browser::focus;
-use crate::components::{Icon, Modal, explain_drift, icon, icon_button, stages, state_word, status};
-use crate::server::Live;
+use crate::browser::{clock, focus};
+use crate::components::{
+    Icon, Modal, ProblemNotice, code, explain_drift, icon, icon_button, stages, state_word, status,
+};
+use crate::server::{Live, Remote};
 
 #[component]
 pub fn GroupCard(
@@ -86,11 +88,45 @@ fn ServiceCard(line: Memo<Line>, signed_in: bool) -> impl IntoView {
             <div class="body">
                 <p class="about">{facts}</p>
                 {move || stages(&line.read(), &environments.read())}
-                <h3>"Newest release"</h3>
-                <p>{move || line.get().latest.map_or_else(|| view! { <span class="muted">"None is known."</span> }.into_any(), crate::components::code)}</p>
                 {drifts}
+                <h3>"Newest release"</h3>
+                <NewestRelease line signed_in />
                 {page}
             </div>
         </Modal>
     }
+}
+
+/// A display link sees only the matrix, and so no notes.
+#[component]
+fn NewestRelease(line: Memo<Line>, signed_in: bool) -> impl IntoView {
+    let latest = Memo::new(move |_| line.read().latest.clone());
+    let releases = Remote::<Releases>::once(move || {
+        latest
+            .read()
+            .as_ref()
+            .filter(|_| signed_in)
+            .map(|_| child("services", &line.read_untracked().service) + "/releases")
+    });
+    let release = move || {
+        let Some(tag) = latest.get() else {
+            return view! { <p class="muted">"None is known."</p> }.into_any();
+        };
+        let found =
+            releases.value.get().into_iter().flat_map(|all| all.releases).find(|release| release.tag == tag);
+        let (published, url, notes) =
+            found.map(|one| (one.published_at, one.url, one.notes_html)).unwrap_or_default();
+        view! {
+            <p class="about">
+                {code(tag)}
+                {published.map(|at| view! { <span class="muted">{clock::day(at)}</span> })}
+                {url.map(|url| view! { <a class="link" href=url target="_blank" rel="noopener noreferrer">"Release notes"</a> })}
+            </p>
+            // The server has taken out all that could run or load.
+            {notes.map(|html| view! { <div class="markdown" role="region" aria-label="Notes" tabindex="0" inner_html=html></div> })}
+        }
+        .into_any()
+    };
+    let failure = move || line.get().upstream_error.map(|reason| format!("The last check failed: {reason}"));
+    view! { {release} <p class="note">{failure}</p> <ProblemNotice problem=releases.problem retry=true /> }
 }

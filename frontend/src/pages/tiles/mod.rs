@@ -164,8 +164,12 @@ fn Legend(scope: Memo<Scope>) -> impl IntoView {
         there.map(|line| matrix::state_of([line], environment.as_deref())).collect::<Vec<State>>()
     });
     let item = move |&state: &State| {
-        let number = move || digits(states.read().iter().filter(|own| **own == state).count());
-        view! { <li><i data-state=state.as_str()>{state_shape(state)}</i> <b>{number}</b> " " {state_word(state).to_lowercase()}</li> }
+        let number = Memo::new(move |_| states.read().iter().filter(|own| **own == state).count());
+        let words = move || match (state, number.get()) {
+            (State::Attention, 0 | 2..) => "need attention".to_owned(),
+            _ => state_word(state).to_lowercase(),
+        };
+        view! { <li><i data-state=state.as_str()>{state_shape(state)}</i> <b>{move || digits(number.get())}</b> " " {words}</li> }
     };
     view! { <ul class="legend" aria-label="Services by state">{State::ALL.iter().map(item).collect_view()}</ul> }
 }
