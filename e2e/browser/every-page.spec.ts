@@ -2,9 +2,13 @@ import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 
 import {
-  Fleet, REFUSED, SHOP_WORKLOADS, button, expect, line, link, minutesAgo, openShop, overflow, prodWithApi, settled, test, tile,
-  workload,
+  Fleet, REFUSED, SHOP_WORKLOADS, button, expect, invite, line, link, minutesAgo, openShop, overflow, prodWithApi, settled, test,
+  tile, workload,
 } from "../harness";
+import { Receiver } from "../harness/receiver";
+
+/** By page, the buttons that open a form. */
+const FORMS = { "/agents": ["Add a target"], "/notifications": ["Add a channel", "Add a rule"], "/settings": ["Invite person"] };
 
 const ODD_NAMES = ['<img src=x onerror="alert(1)">', "team/api?x=1#y", "100%25 \\ done", "Zahlungs-Übersicht 支払い مرحبا", "long-".repeat(40)];
 
@@ -33,6 +37,9 @@ for (const colorScheme of ["light", "dark"] as const) {
     test.slow();
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
     const fleet = await openShop(server, minutesAgo(5));
+    const receiver = await Receiver.start();
+    await server.api("POST", "channels", { name: "ops", type: "webhook", url: `http://${receiver.host}/hook` });
+    await server.api("POST", "notification-rules", { channel: "ops" });
     await fleet.report("prod-eu", prodWithApi("1.4.1"));
     const check = async (what: string): Promise<void> => expect.soft(await seriousFindings(page), what).toEqual([]);
     await page.goto(`${server.url}/setup?token=${await server.setupToken()}`);
@@ -43,17 +50,36 @@ for (const colorScheme of ["light", "dark"] as const) {
       await visit(path);
       await check(path);
     }
-    await visit("/agents");
-    for (const open of [() => page.keyboard.press("Control+k"), () => page.keyboard.press("?"), () => button(page, "Add a target").click()]) {
-      await open();
+    await visit("/reference?q=get+/api/v1/matrix");
+    await page.locator("summary").click();
+    await expect(page.getByRole("heading", { name: "Parameters" })).toBeVisible();
+    await check("an open route");
+
+    const checkDialog = async (name: string): Promise<void> => {
       await expect(page.getByRole("dialog")).toBeVisible();
-      await check(await page.getByRole("dialog").innerText());
+      await check(name);
       await page.keyboard.press("Escape");
       await expect(page.getByRole("dialog")).toHaveCount(0);
+    };
+    for (const [path, names] of Object.entries(FORMS)) {
+      await visit(path);
+      for (const name of names) {
+        await button(page, name).click();
+        await checkDialog(name);
+      }
     }
+    for (const key of ["Control+k", "?"]) {
+      await page.keyboard.press(key);
+      await checkDialog(key);
+    }
+
+    const invitation = await invite(page, "new@example.com");
     await button(page, "Sign out").click();
     await expect(button(page, "Sign in")).toBeVisible();
     await check("sign-in");
+    await page.goto(invitation);
+    await expect(button(page, "Accept invitation")).toBeVisible();
+    await check("invitation");
   });
 }
 

@@ -112,11 +112,18 @@ test("on a phone each service is a card with a row per environment", async ({ pa
   expect((await overflow(page))[0]).toBe(0);
 });
 
-test("a lost connection is said plainly, and mends itself", async ({ page, server, visit, expectedErrors }) => {
+test("a lost connection is said plainly, leaves nothing green, and mends itself", async ({ page, server, visit, expectedErrors }) => {
   expectedErrors.push(UNREACHABLE);
   const fleet = await openShop(server);
   await visit("/");
+  await page.keyboard.press("Control+k");
+  await page.getByRole("combobox", { name: "Search" }).fill("web");
+  const marks = [line(page, "web"), page.getByRole("option").first()].map((place) => place.getByRole("img", { name: "Up to date" }));
+  const green = await marks[0]!.evaluate((mark) => getComputedStyle(mark).color);
+  await expect(marks[1]!).toHaveCSS("color", green);
   await server.process.stop("SIGKILL");
+  for (const mark of marks) await expect(mark).not.toHaveCSS("color", green);
+  await page.keyboard.press("Escape");
   await expect(page.getByRole("alert")).toContainText("What you see is old");
   await server.serve();
   await fleet.report("prod-eu", prodWithApi("1.5.0"));

@@ -1,5 +1,4 @@
-import { Fleet, OWNER, button, expect, field, link, rows, settled, test, workload } from "../harness";
-import { accept, invite } from "../harness/people";
+import { Fleet, OWNER, type Workload, accept, button, expect, field, invite, link, rows, settled, test, workload } from "../harness";
 import { Receiver, signature } from "../harness/receiver";
 
 const SECRET = "a signing secret";
@@ -11,7 +10,7 @@ test("from the setup link, through a viewer who can change nothing, to a signed 
   await page.keyboard.press("Enter");
   await expect(button(page, "Add your first target")).toBeVisible();
   const fleet = await Fleet.create(server, { prod: ["prod-eu"] });
-  const running = (tag: string) => [workload("api", tag, { app: "shop", team: "payments" }), workload("stray", "1.0.0", { service: null })];
+  const running = (tag: string): Workload[] => [workload("api", tag, { app: "shop", team: "payments" }), workload("stray", "1.0.0", { service: null })];
   await fleet.report("prod-eu", running("1.0.0"));
 
   await page.goto(`${server.url}/settings`);

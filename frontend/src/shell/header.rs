@@ -30,8 +30,9 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
         let address = move || if href == "/" { home() } else { href };
         view! { <a href=address aria-current=move || here().then_some("page")>{text} {waiting}</a> }
     };
-    let links =
-        move |tabs: bool| places().into_iter().filter(|place| place.tab.is_some() == tabs).map(link).collect_view();
+    let links = move |tabs: bool| {
+        places().into_iter().filter(|place| place.tab.is_some() == tabs).map(link).collect_view()
+    };
     let expanded = move || menu_open.get().to_string();
     let toggle = move |event: ev::MouseEvent| {
         event.stop_propagation();

@@ -123,8 +123,9 @@ fn Shell(me: Me) -> impl IntoView {
                 <Route path=path!("/audit") view=pages::AuditPage />
                 <Route path=path!("/settings") view=pages::SettingsPage />
             </FlatRoutes>
+            // Within the content, so that it too loses its green while disconnected.
+            <Show when=move || searching.get()><Palette open=searching /></Show>
         </Content>
-        <Show when=move || searching.get()><Palette open=searching /></Show>
     }
 }
 
