@@ -180,8 +180,15 @@ fn destinations(estate: Option<&Estate>, services: &[Named], targets: &[Target])
 
 fn best<'a>(all: &'a [Destination], typed: &str, matcher: &mut Matcher) -> Vec<&'a Destination> {
     let pattern = Pattern::new(typed, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
-    let mut found: Vec<(u32, &Destination)> =
-        all.iter().filter_map(|one| Some((pattern.score(one.letters.slice(..), matcher)?, one))).collect();
-    found.sort_by_key(|(score, one)| (Reverse(*score), one.name.len()));
-    found.into_iter().take(RESULTS_SHOWN).map(|(_, one)| one).collect()
+    // Kept in order as it fills, since a first letter matches thousands and sorting them all would show.
+    let mut found = Vec::with_capacity(RESULTS_SHOWN + 1);
+    for one in all {
+        let Some(score) = pattern.score(one.letters.slice(..), matcher) else { continue };
+        let rank = (Reverse(score), one.name.len());
+        if found.get(RESULTS_SHOWN - 1).is_none_or(|(last, _)| rank < *last) {
+            found.insert(found.partition_point(|(other, _)| *other <= rank), (rank, one));
+            found.truncate(RESULTS_SHOWN);
+        }
+    }
+    found.into_iter().map(|(_, one)| one).collect()
 }

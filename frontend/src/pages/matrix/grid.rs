@@ -1,20 +1,28 @@
 //! The scrolling table, which draws only the rows in view.
 
-use goliash_shared::matrix::Grouping;
+use std::time::Duration;
+
+use gloo_timers::future::sleep;
 use leptos::prelude::*;
 use leptos::{ev, html};
 
+use super::drawn::{Drawn, Row, ViewKey};
 use super::layout::{Item, in_view, offsets};
-use super::rows::{HeadingRow, LineRow};
-use crate::browser::{is_phone, on_window};
+use super::rows::{heading_view, line_view};
+use crate::browser::{is_phone, on_window, spawn_owned};
+
+/// Drawn beyond each edge, in pixels, so that Tab and a quick scroll find rows in place.
+const OVERSCAN: f64 = 320.0;
+/// After a keystroke, the rows beyond the edges wait this long for the next.
+const OVERSCAN_PAUSE: Duration = Duration::from_millis(250);
 
 #[component]
 pub fn Grid(
     items: Memo<Vec<Item>>,
     environments: Memo<Vec<String>>,
     is_past: Memo<bool>,
-    /// The filters and the grouping. When they change, the list starts from its top.
-    view_key: Memo<(String, bool, Grouping)>,
+    /// When it changes, the list starts from its top.
+    view_key: Memo<ViewKey>,
 ) -> impl IntoView {
     let (scroller, body) = (NodeRef::<html::Div>::new(), NodeRef::<html::Div>::new());
     let phone = RwSignal::new(is_phone());
@@ -28,50 +36,62 @@ pub fn Grid(
             viewport.set((top, top + window_height()));
         }
     };
-    on_window(ev::scroll, move |_| measure());
+    let (rested, scrolled) = (RwSignal::new(None::<ViewKey>), StoredValue::new(false));
+    let on_scroll = move || {
+        scrolled.set_value(true);
+        measure();
+    };
+    on_window(ev::scroll, move |_| on_scroll());
     on_window(ev::resize, move |_| {
         if phone.get_untracked() != is_phone() {
             phone.set(is_phone());
         }
         measure();
     });
-    Effect::watch(
-        move || view_key.track(),
-        move |(), _, _| {
-            if let Some(scroller) = scroller.get_untracked() {
-                scroller.set_scroll_top(0);
-            }
-        },
-        false,
-    );
+    Effect::new(move || {
+        let view = view_key.get();
+        // Only when needed, since it forces a layout before the keystroke's rows are in place.
+        if std::mem::take(&mut *scrolled.write_value()) {
+            scroller.get_untracked().iter().for_each(|scroller| scroller.set_scroll_top(0));
+        }
+        spawn_owned(async move {
+            sleep(OVERSCAN_PAUSE).await;
+            measure();
+            rested.set(Some(view));
+        });
+    });
 
     let offsets = Memo::new(move |_| offsets(&items.read(), phone.get()));
     let range = Memo::new(move |_| {
         let (top, bottom) = viewport.get();
-        in_view(&offsets.read(), top, bottom)
+        let beyond = if rested.read().as_ref() == Some(&*view_key.read()) { OVERSCAN } else { 0.0 };
+        in_view(&offsets.read(), top - beyond, bottom + beyond)
     });
-    let drawn = Memo::new(move |_| {
-        let (range, items) = (range.get(), items.read());
-        range.map(|index| (items[index].key(), index, items[index].clone())).collect::<Vec<_>>()
+    let drawn = Memo::new(move |before: Option<&Drawn>| {
+        before.unwrap_or(&Drawn::default()).followed_by(view_key.get(), &items.read(), range.get())
     });
-    let row = move |(key, index, first): ((Option<String>, Option<String>), usize, Item)| {
-        let placed = Memo::new(move |before: Option<&(usize, Item)>| {
-            let found = drawn.read().iter().find(|row| row.0 == key).map(|row| (row.1, row.2.clone()));
+    let row = move |first: Row| {
+        let placed = Memo::new(move |before: Option<&Row>| {
             // A row that has just left is read once more before it is removed.
-            found.or_else(|| before.cloned()).unwrap_or_else(|| (index, first.clone()))
+            drawn
+                .read()
+                .rows
+                .iter()
+                .find(|row| row.element == first.element)
+                .or(before)
+                .unwrap_or(&first)
+                .clone()
         });
-        let item = Memo::new(move |_| placed.read().1.clone());
-        let content = match item.get_untracked() {
-            Item::Heading(_) => view! { <HeadingRow item is_past /> }.into_any(),
-            Item::Line(entry) => {
-                view! { <LineRow service=entry.line.service.clone() item environments is_past /> }.into_any()
-            }
+        let item = Memo::new(move |_| placed.read().item.clone());
+        let content = move || match &*item.read() {
+            Item::Heading(heading) => heading_view(heading, is_past.get()),
+            Item::Line(entry) => line_view(&entry.line, &environments.read(), is_past.get()),
         };
         view! {
             <div
                 role="row"
-                class=if matches!(item.get_untracked(), Item::Line(_)) { "line" } else { "group" }
-                aria-rowindex=move || placed.read().0 + 2
+                class=move || if matches!(*item.read(), Item::Line(_)) { "line" } else { "group" }
+                aria-rowindex=move || placed.read().index + 2
                 style:height=move || format!("{}px", item.read().height(phone.get()))
             >
                 {content}
@@ -85,7 +105,7 @@ pub fn Grid(
     let column = |name: String| view! { <div role="columnheader"><span class="clip">{name}</span></div> };
 
     view! {
-        <div class="matrix panel" node_ref=scroller on:scroll=move |_| measure()>
+        <div class="matrix panel" node_ref=scroller on:scroll=move |_| on_scroll()>
             <div
                 role="table"
                 aria-label="Versions by service and environment"
@@ -99,7 +119,7 @@ pub fn Grid(
                 </div>
                 <div role="rowgroup" node_ref=body>
                     <div class="spacer" style:height=above></div>
-                    <For each=move || drawn.get() key=|row| row.0.clone() children=row />
+                    <For each=move || drawn.read().rows.clone() key=|row| row.element children=row />
                     <div class="spacer" style:height=below></div>
                 </div>
             </div>

@@ -18,8 +18,6 @@ const PHONE_HEADING: usize = 56;
 /// A card's title, borders and the gap below it.
 const CARD_FRAME: usize = 50;
 const CARD_ROW_PADDING: usize = 13;
-/// Drawn beyond each edge, so that Tab and a quick scroll find rows in place.
-const OVERSCAN: f64 = 320.0;
 
 #[derive(Clone, PartialEq)]
 pub enum Item {
@@ -44,11 +42,11 @@ impl Heading {
 
 impl Item {
     /// The same for as long as the row stands for the same thing, so that it keeps its focus through changes.
-    pub fn key(&self) -> (Option<String>, Option<String>) {
+    pub fn key(&self) -> (Option<&str>, Option<&str>) {
         match self {
-            Self::Heading(heading) => (None, heading.group.name.clone()),
+            Self::Heading(heading) => (None, heading.group.name.as_deref()),
             Self::Line(entry) => {
-                (Some(entry.line.service.clone()), entry.line.app.clone().filter(|_| entry.line.split))
+                (Some(&entry.line.service), entry.line.app.as_deref().filter(|_| entry.line.split))
             }
         }
     }
@@ -83,5 +81,5 @@ pub fn offsets(items: &[Item], phone: bool) -> Vec<usize> {
 pub fn in_view(offsets: &[usize], top: f64, bottom: f64) -> Range<usize> {
     let count = offsets.len() - 1;
     let starting_before = |edge: f64| offsets[..count].partition_point(|offset| (*offset as f64) < edge);
-    starting_before(top - OVERSCAN).saturating_sub(1)..starting_before(bottom + OVERSCAN)
+    starting_before(top).saturating_sub(1)..starting_before(bottom)
 }

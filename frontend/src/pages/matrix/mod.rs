@@ -1,5 +1,6 @@
 //! The matrix: a line per service, a column per environment.
 
+mod drawn;
 mod first_steps;
 mod grid;
 mod layout;
@@ -69,14 +70,14 @@ pub fn MatrixPage() -> impl IntoView {
     );
     let items = Memo::new(move |_| {
         let (filter, only_drift) = (Filter::new(&words.read()), only_drift());
-        let mut items = Vec::new();
+        let (mut items, headed) = (Vec::new(), grouping.get() != Grouping::None);
         for (entries, heading) in groups.read().iter() {
             let kept = entries.iter().filter(|entry| {
                 (!only_drift || matrix::has_drift(&entry.line))
                     && (filter.is_empty() || filter.accepts(entry.search_text()))
             });
             let mut kept = kept.cloned().map(Item::Line).peekable();
-            if kept.peek().is_some() && grouping.get() != Grouping::None {
+            if kept.peek().is_some() && headed {
                 items.push(Item::Heading(heading.clone()));
             }
             items.extend(kept);
@@ -99,10 +100,7 @@ pub fn MatrixPage() -> impl IntoView {
     });
     let summary = move || {
         let items = items.read();
-        let shown = items
-            .iter()
-            .filter_map(|item| if let Item::Line(entry) = item { Some(&entry.line.service) } else { None });
-        match (total.get(), shown.collect::<HashSet<_>>().len()) {
+        match (total.get(), services_in(&items)) {
             (Some(total), shown) if shown < total => {
                 format!("{} of {}", digits(shown), count(total, "service"))
             }
@@ -180,6 +178,19 @@ pub fn MatrixPage() -> impl IntoView {
             </div>
         </div>
     }
+}
+
+/// Only a split service has several lines, so only those need telling apart.
+fn services_in(items: &[Item]) -> usize {
+    let (mut whole, mut split) = (0, HashSet::new());
+    for item in items {
+        match item {
+            Item::Line(entry) if entry.line.split => _ = split.insert(&entry.line.service),
+            Item::Line(_) => whole += 1,
+            Item::Heading(_) => {}
+        }
+    }
+    whole + split.len()
 }
 
 #[component]

@@ -3,37 +3,19 @@
 use goliash_shared::api::{DriftKind, Line, State};
 use leptos::prelude::*;
 
-use super::layout::{Heading, Item, has_upstream};
+use super::layout::{Heading, has_upstream};
 use crate::components::{CellView, Icon, app_caption, code, count, icon, or_dash, service_link, state_mark};
 
-#[component]
-pub fn LineRow(
-    service: String,
-    item: Memo<Item>,
-    environments: Memo<Vec<String>>,
-    is_past: Memo<bool>,
-) -> impl IntoView {
-    let with_line = move |show: fn(&Line, &[String], bool) -> AnyView| {
-        move || match &*item.read() {
-            Item::Line(entry) => show(&entry.line, &environments.read(), is_past.get()),
-            Item::Heading(_) => ().into_any(),
-        }
-    };
+pub fn line_view(line: &Line, environments: &[String], past: bool) -> AnyView {
+    let app = line.app.as_ref().filter(|_| line.split);
     view! {
         <div role="rowheader">
-            {with_line(|line, _, past| (!past).then(|| state_mark(line.state)).into_any())}
-            {service_link(&service)}
-            {with_line(|line, _, _| beside_name(line))}
+            {(!past).then(|| state_mark(line.state))}
+            {service_link(&line.service)}
+            {app.map(|app| view! { <span class="clip in-app">{format!("in {app}")}</span> })}
+            {line.owner.clone().map(|owner| view! { <span class="clip owner">{owner}</span> })}
         </div>
-        {with_line(cells)}
-    }
-}
-
-fn beside_name(line: &Line) -> AnyView {
-    let app = line.app.clone().filter(|_| line.split);
-    view! {
-        {app.map(|app| view! { <span class="clip in-app">{format!("in {app}")}</span> })}
-        {line.owner.clone().map(|owner| view! { <span class="clip owner">{owner}</span> })}
+        {cells(line, environments, past)}
     }
     .into_any()
 }
@@ -69,15 +51,7 @@ fn cells(line: &Line, environments: &[String], past: bool) -> AnyView {
     view! { {environments.iter().map(cell).collect_view()} {latest} }.into_any()
 }
 
-#[component]
-pub fn HeadingRow(item: Memo<Item>, is_past: Memo<bool>) -> impl IntoView {
-    move || match &*item.read() {
-        Item::Heading(heading) => heading_view(heading, is_past.get()),
-        Item::Line(_) => ().into_any(),
-    }
-}
-
-fn heading_view(Heading { group, tally }: &Heading, past: bool) -> AnyView {
+pub fn heading_view(Heading { group, tally }: &Heading, past: bool) -> AnyView {
     let total = group.lines.len();
     let share = |&(state, lines): &(State, usize)| {
         (lines > 0)
