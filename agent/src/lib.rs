@@ -8,6 +8,8 @@ mod credentials;
 mod discovery;
 mod failure;
 mod fetch;
+#[cfg(test)]
+mod fuzz;
 mod host;
 pub mod process;
 mod supervisor;

@@ -90,8 +90,15 @@ impl FromStr for ImageRef {
 
 /// A registry host in lower case, with Docker Hub's aliases folded into one.
 pub fn canonical_registry(host: &str) -> String {
-    let host = host.to_ascii_lowercase();
-    if DOCKER_HUB_ALIASES.contains(&host.as_str()) { DOCKER_HUB.to_owned() } else { host }
+    let lower = host.to_ascii_lowercase();
+    if DOCKER_HUB_ALIASES.contains(&lower.as_str()) {
+        DOCKER_HUB.to_owned()
+    } else if names_a_registry(host) && !names_a_registry(&lower) {
+        // Only its capitals tell this host from a Docker Hub account.
+        host.to_ascii_uppercase()
+    } else {
+        lower
+    }
 }
 
 /// Whether the first part of a name is a host rather than a Docker Hub account.

@@ -26,6 +26,7 @@ const PAGE_SIZE: usize = 1000;
 /// Registries that cap a page do so at a multiple of this, so such a page may not be the last.
 const COMMON_CAP: usize = 50;
 const MAX_TAGS: usize = 500_000;
+const MAX_TAG_LENGTH: usize = 128;
 const SOURCE: &str = "org.opencontainers.image.source";
 
 /// An index or one platform's manifest.
@@ -78,7 +79,8 @@ impl Session<'_> {
             let page = page.filter(|page| page.name.is_some() || page.tags.is_some());
             let page = page.context("its answer is not a list of tags")?.tags.unwrap_or_default();
             let (known, last) = (tags.len(), page.last().filter(|_| page.len() % COMMON_CAP == 0).cloned());
-            tags.extend(page);
+            // Nothing longer is a tag, and a list of such could fill the memory within the count.
+            tags.extend(page.into_iter().filter(|tag| tag.len() <= MAX_TAG_LENGTH));
             ensure!(
                 tags.len().max(visited.len() * COMMON_CAP) <= MAX_TAGS,
                 "it has more than {MAX_TAGS} tags"

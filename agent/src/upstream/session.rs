@@ -197,9 +197,13 @@ fn present(request: RequestBuilder, credential: &Credential) -> RequestBuilder {
     }
 }
 
-/// Of several challenges, Bearer is preferred.
 fn challenge(reply: &Reply) -> Option<Challenge> {
     let headers = reply.headers.get_all(WWW_AUTHENTICATE).into_iter().filter_map(|value| value.to_str().ok());
+    preferred(headers).filter(|_| reply.status == StatusCode::UNAUTHORIZED)
+}
+
+/// Of several challenges, Bearer is preferred.
+fn preferred<'a>(headers: impl Iterator<Item = &'a str>) -> Option<Challenge> {
     let offered: Vec<_> =
         headers.flat_map(|value| ChallengeParser::new(value).map_while(Result::ok)).collect();
     let with = |scheme: &str| offered.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case(scheme));
@@ -208,5 +212,19 @@ fn challenge(reply: &Reply) -> Option<Challenge> {
             bearer.params.iter().map(|(name, value)| (name.to_ascii_lowercase(), value.to_unescaped()));
         Challenge::Bearer(parameters.collect())
     });
-    bearer.or(with("basic").map(|_| Challenge::Basic)).filter(|_| reply.status == StatusCode::UNAUTHORIZED)
+    bearer.or(with("basic").map(|_| Challenge::Basic))
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::fuzz::seeded())]
+
+    #[test]
+    fn a_garbled_challenge_hides_no_sound_one(garbled in r#"(Basic|realm|[ ,="\\]|[!-~]){0,16}"#, realm in "[ -~]{0,12}") {
+        let sound = format!("bearer Realm=\"{}\"", realm.replace('\\', "\\\\").replace('"', "\\\""));
+        let Some(Challenge::Bearer(parameters)) = preferred([&garbled, &sound].map(String::as_str).into_iter()) else {
+            panic!("no Bearer challenge");
+        };
+        assert_eq!(parameters["realm"], realm);
+    }
 }

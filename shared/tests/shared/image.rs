@@ -31,6 +31,11 @@ fn every_spelling_of_a_hub_image_is_one_repository() {
 }
 
 #[test]
+fn a_host_known_only_by_its_capitals_never_becomes_a_hub_account() {
+    assert_eq!("Vault/nginx".parse::<ImageRef>().unwrap().repository(), "VAULT/nginx");
+}
+
+#[test]
 fn no_tag_means_latest_unless_a_digest_pins_the_image() {
     let digest = format!("sha256:{}", "a".repeat(64));
     assert_eq!("redis".parse::<ImageRef>().unwrap().effective_tag(), Some("latest"));

@@ -105,7 +105,7 @@ impl Variables {
             let name = line[..split].trim_start_matches("export ").trim();
             let written = rest[split + 1..].trim_start_matches([' ', '\t']);
             let (value, later) = self.env_value(written).with_context(|| format!("line {number}"))?;
-            if !fixed.0.contains_key(name) {
+            if !name.is_empty() && !fixed.0.contains_key(name) {
                 self.0.insert(name.to_owned(), value);
             }
             rest = later;
@@ -184,9 +184,31 @@ mod tests {
 
     #[test]
     fn an_env_file_is_read_as_people_write_it() {
-        let file = "# note\r\nexport A = 1 # why\r\nB='$A\nC=no'\r\nD=\"$A\\$A\" # why\n\nE: ${A}x\nF=$GONE";
+        let file =
+            "# note\r\nexport A = 1 # why\r\nB='$A\nC=no'\r\nD=\"$A\\$A\" # why\n\n=x\nE: ${A}x\nF=$GONE";
         let read: Vec<String> =
             variables(file).0.iter().map(|(name, text)| format!("{name}={}", text.marked)).collect();
         assert_eq!(read, ["A=1", "B=$A\nC=no", "D=1$A", "E=1x", "F=${GONE}"]);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fuzz::seeded())]
+
+        #[test]
+        fn any_template_is_expanded_or_refused_and_escaping_keeps_it(template in r"(\$\{?|[}:?+-]|SET|UNSET|\PC){0,14}") {
+            let variables = variables("SET=1");
+            if let Ok(text) = variables.interpolate(&template) {
+                assert!(!text.unset.is_empty() || text.marked == text.value);
+            }
+            assert_eq!(variables.interpolate(&template.replace('$', "$$")).unwrap(), Text::literal(&template));
+        }
+
+        #[test]
+        fn any_env_file_is_read_or_refused(file in r#"([AB]|export |[=:'"\\#$ {}]|\r?\n|\PC){0,24}"#) {
+            let mut read = Variables::default();
+            if read.read_env_file(&file, &Variables::default()).is_ok() {
+                assert!(read.0.keys().all(|name| !name.is_empty() && file.contains(name)));
+            }
+        }
     }
 }

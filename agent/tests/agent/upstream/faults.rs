@@ -57,6 +57,18 @@ async fn a_full_page_without_a_link_is_not_the_end() {
 }
 
 #[tokio::test]
+async fn an_endless_listing_is_cut_short() {
+    let hub = Mock::start(|call| {
+        let page: u32 = call.query("page").parse().unwrap_or(0);
+        let tags: Vec<String> = (0..50_000).map(|number| format!("{page}.{number}")).collect();
+        tag_list(&tags, &[("link", &format!("<?page={}>; rel=next", page + 1))])
+    })
+    .await;
+    assert!(tags(&through(&hub), API).await.unwrap_err().to_string().contains("more than 500000 tags"));
+    assert_eq!(hub.calls().len(), 11);
+}
+
+#[tokio::test]
 async fn only_a_refusal_counts_as_private_and_part_of_a_list_is_no_list() {
     let hub =
         Mock::start(|call| match (call.path.split('/').nth(2).unwrap_or_default(), call.query("page")) {
