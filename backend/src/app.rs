@@ -1,20 +1,23 @@
 //! The application layer: every read and every command goes through here, whoever asks.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use goliash_shared::protocol::{Snapshot, SnapshotStatus};
 use goliash_shared::time::Timestamp;
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::clock::Clock;
 use crate::decide::{agents, normalise, snapshot};
 use crate::estate::PRESENT;
-use crate::failure::{Failure, blocking};
+use crate::failure::{Failure, blocking, blocking_if};
 use crate::ingest::Ingest;
 use crate::log::event::Event;
-use crate::refusal::Refusal;
+use crate::refusal::{Refusal, RefusalKind};
 use crate::settings::Settings;
 use crate::store::{Contact, Database, Row, State, Store, StoreError};
 use crate::upstream::PlanCache;
@@ -23,16 +26,27 @@ use crate::views::{Board, Lens};
 /// The actor of events that the server itself decides on.
 pub const SYSTEM: &str = "system";
 
+const SHARED_LOOK: Duration = Duration::from_millis(250);
+/// Each of these uses every core, and holds an answer as large as the estate.
+const WHOLE_READS: usize = 2;
+const WAIT_TO_READ: Duration = Duration::from_secs(10);
+const WORKLOADS_IN_A_MILLISECOND: usize = 500;
+
 pub struct App {
     pub store: Arc<Store>,
     pub settings: Settings,
+    /// Fails the readiness check, so that a load balancer moves away before the server stops.
+    pub draining: CancellationToken,
     /// Ends live streams and background work.
     pub stopping: CancellationToken,
     /// The hash of the link that `try` and `demo` print. It is never stored, so it ends with the process.
     pub local_link: OnceLock<String>,
     pub(crate) plan: PlanCache,
     ingest: Ingest,
+    whole_reads: Semaphore,
     board: Mutex<Option<Arc<Board>>>,
+    /// When the matrix was last read for live streams, and the store's revision then.
+    last_look: tokio::sync::Mutex<Option<(Instant, i64, Arc<Board>)>>,
 }
 
 impl App {
@@ -42,10 +56,13 @@ impl App {
             ingest: Ingest::start(Arc::clone(&store)),
             store,
             settings,
+            draining: CancellationToken::new(),
             stopping: CancellationToken::new(),
             local_link: OnceLock::new(),
             plan: PlanCache::default(),
+            whole_reads: Semaphore::new(WHOLE_READS),
             board: Mutex::new(None),
+            last_look: Default::default(),
         }))
     }
 
@@ -94,6 +111,34 @@ impl App {
         blocking(move || view(&Lens::new(&app.store.state(), moment, app.now()))).await
     }
 
+    /// A view of the whole estate that no cache can hold. Such views take turns.
+    pub async fn read_whole<T: Send + 'static>(
+        self: &Arc<Self>,
+        moment: Timestamp,
+        view: impl FnOnce(&Lens<'_>) -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        let busy =
+            |_| Refusal::new(RefusalKind::Overloaded, "too many large reads are waiting; ask again shortly");
+        let _turn = timeout(WAIT_TO_READ, self.whole_reads.acquire()).await.map_err(busy)?;
+        self.read_at(moment, view).await
+    }
+
+    /// The present matrix, with every acknowledged write in it.
+    pub async fn current_board(self: &Arc<Self>) -> Result<Arc<Board>, Failure> {
+        self.store.catch_up().await?;
+        let cached = self.board.try_lock().and_then(|cached| cached.clone());
+        let is_current = |board: &Arc<Board>| {
+            self.store
+                .try_state()
+                .is_some_and(|state| board.is_current(&Lens::new(&state, PRESENT, self.now())))
+        };
+        if let Some(board) = cached.filter(is_current) {
+            return Ok(board);
+        }
+        let app = Arc::clone(self);
+        blocking(move || app.board(&Lens::new(&app.store.state(), PRESENT, app.now()))).await
+    }
+
     /// A view that also needs the present matrix.
     pub async fn read_board<T: Send + 'static>(
         self: &Arc<Self>,
@@ -101,6 +146,22 @@ impl App {
     ) -> Result<T, Failure> {
         let app = Arc::clone(self);
         self.read(move |lens| view(lens, &app.board(lens))).await
+    }
+
+    /// The present matrix for live streams, which share one read unless a commit has come since.
+    pub async fn recent_board(self: &Arc<Self>) -> Result<Arc<Board>, Failure> {
+        let mut last_look = self.last_look.lock().await;
+        let revision = self.store.state().revision;
+        match &*last_look {
+            Some((at, seen, board)) if *seen == revision && at.elapsed() < SHARED_LOOK => {
+                Ok(Arc::clone(board))
+            }
+            _ => {
+                let board = self.current_board().await?;
+                *last_look = Some((Instant::now(), revision, Arc::clone(&board)));
+                Ok(board)
+            }
+        }
     }
 
     /// The present matrix as `lens` sees it.
@@ -124,7 +185,8 @@ impl App {
 
     /// Returns once the snapshot is durable and visible. `sender` is an agent's id, or the server's.
     pub async fn ingest(&self, sender: Uuid, snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
-        let observation = blocking(|| normalise::normalise(snapshot)).await??;
+        let is_long = snapshot.workloads.len() > WORKLOADS_IN_A_MILLISECOND;
+        let observation = blocking_if(is_long, || normalise::normalise(snapshot)).await??;
         self.ingest.submit(sender, observation).await
     }
 

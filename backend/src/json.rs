@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
 
-use crate::refusal::{Refusal, RefusalKind};
+use crate::refusal::Refusal;
 
 /// An unknown key is an error at any depth.
 pub fn strictly<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
@@ -16,7 +16,8 @@ pub fn strictly<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
 
 /// For what a newer release may have written.
 pub fn leniently<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
-    Ok(parse(body)?.0)
+    // Keeping track of the path halves the speed, and is needed only to name a fault.
+    serde_json::from_slice(body).or_else(|_| Ok(parse(body)?.0))
 }
 
 /// The value, and the first key that its type does not have.
@@ -24,7 +25,8 @@ fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<(T, Option<String>), Refusa
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     // A request with nothing to say may leave the body out.
     let mut reader = serde_json::Deserializer::from_slice(if body.is_empty() { b"{}" } else { body });
-    let malformed = |error: &serde_json::Error| invalid(format!("the body is not valid JSON: {error}"));
+    let malformed =
+        |error: &serde_json::Error| Refusal::unreadable(format!("the body is not valid JSON: {error}"));
     let mut unknown = None;
     // `?` stands for an `Option` on the way to the key.
     let mut note = |path: serde_ignored::Path<'_>| {
@@ -48,10 +50,6 @@ pub fn at_fault(path: &serde_path_to_error::Path, cause: &impl Display) -> Refus
         (Some(path), Some(key)) => Refusal::invalid(&format!("{path}.{key}"), "it is required"),
         (None, Some(key)) => Refusal::invalid(key, "it is required"),
         (Some(path), None) => Refusal::invalid(&path, cause),
-        (None, None) => invalid(cause),
+        (None, None) => Refusal::unreadable(cause),
     }
-}
-
-fn invalid(reason: impl Display) -> Refusal {
-    Refusal::new(RefusalKind::Invalid, reason)
 }

@@ -18,6 +18,7 @@ pub enum RefusalKind {
     NotFound,
     Conflict,
     TooLarge,
+    TooSlow,
     Overloaded,
 }
 
@@ -28,6 +29,11 @@ impl Refusal {
 
     pub fn invalid(field: &str, reason: impl Display) -> Self {
         Self::new(RefusalKind::Invalid, reason).about(field)
+    }
+
+    /// Bad input that is no one field's fault.
+    pub fn unreadable(reason: impl Display) -> Self {
+        Self::new(RefusalKind::Invalid, reason)
     }
 
     pub fn conflict(reason: impl Display) -> Self {

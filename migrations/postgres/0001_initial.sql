@@ -52,10 +52,13 @@ CREATE TABLE bootstrap_locks (
     request TEXT PRIMARY KEY
 );
 
+-- The checksum is of all the parts together.
 CREATE TABLE checkpoints (
-    fold_version BIGINT PRIMARY KEY,
+    fold_version BIGINT NOT NULL,
+    part BIGINT NOT NULL DEFAULT 0,
     checksum BYTEA NOT NULL,
-    body BYTEA NOT NULL
+    body BYTEA NOT NULL,
+    PRIMARY KEY (fold_version, part)
 );
 
 -- The URL and the secret are encrypted, and empty for none.
@@ -194,4 +197,10 @@ CREATE TABLE display_links (
     token_hash TEXT PRIMARY KEY,
     name TEXT NOT NULL,
     created_at BIGINT NOT NULL
+);
+
+-- What GitHub last said about a repository's releases. It names people, so it is not in the log.
+CREATE TABLE release_notes (
+    repository TEXT PRIMARY KEY,
+    body TEXT NOT NULL
 );

@@ -12,20 +12,24 @@ servers=()
 
 need_platforms() {
   export PATH=$PATH:/usr/sbin:/sbin
-  need_apt ip iproute2
   need_apt nsenter util-linux
-  need_apt openssl openssl
   need_apt python3 python3
   need_apt dockerd docker.io
   need_apt docker docker-cli
   need_static_busybox
+  need_moto
+  need_platform_programs
+}
 
+# Enough for start_kubernetes.
+need_platform_programs() {
+  need_apt ip iproute2
+  need_apt openssl openssl
   use_cached platforms || true
   local program
   for program in etcd kube-apiserver kube-controller-manager kubectl nomad docker-compose; do
     need_conda "$program" platforms etcd 'kubernetes-server=1.34' 'kubernetes-client=1.34' 'nomad=1.11' docker-compose
   done
-  need_moto
 }
 
 # The only program in the tests' images, so it can depend on no library.

@@ -35,6 +35,7 @@ stop_postgres() {
 }
 
 # with_postgres COMMAND...: runs it with GOLIASH_TEST_POSTGRES_URL set. Nothing is left behind.
+# Commits reach the disk only with postgres_fsync=on.
 with_postgres() {
   need_postgres
   # Not under TMPDIR, which the server's user may be unable to enter.
@@ -45,7 +46,8 @@ with_postgres() {
     fail "initdb could not create a database in $postgres_folder."
 
   # PostgreSQL cannot bind port 0, so it tries ports below those that the kernel hands out.
-  local settings="-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=300 -c fsync=off"
+  local settings="-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=300"
+  settings+=" -c fsync=${postgres_fsync:-off}"
   local port status=0
   for port in $((20000 + RANDOM % 10000)) $((20000 + RANDOM % 10000)) $((20000 + RANDOM % 10000)); do
     if as_postgres_owner pg_ctl start --silent --wait -D data --log log -o "-p $port $settings"; then

@@ -7,7 +7,7 @@ use futures::TryStreamExt;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
-use crate::store::{Database, Upgrade};
+use crate::store::{Database, Upgrade, placeholders};
 
 /// Values in one statement, well within what either database takes.
 const VALUES_PER_INSERT: usize = 1000;
@@ -93,13 +93,9 @@ impl Table {
     }
 
     async fn insert(&self, connection: &mut AnyConnection, rows: &[AnyRow]) -> sqlx::Result<()> {
-        let width = self.columns.len();
-        let tuple = |row: usize| {
-            (1..=width).map(|column| format!("${}", row * width + column)).collect::<Vec<String>>().join(", ")
-        };
-        let values = (0..rows.len()).map(tuple).collect::<Vec<String>>().join("), (");
+        let values = placeholders(rows.len(), self.columns.len());
         let mut insert = sqlx::query(AssertSqlSafe(format!(
-            "INSERT INTO {} ({}) VALUES ({values})",
+            "INSERT INTO {} ({}) VALUES {values}",
             quoted(&self.name),
             self.column_list()
         )));

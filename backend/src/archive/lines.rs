@@ -17,6 +17,8 @@ use crate::log::event::Event;
 use crate::log::{Link, LogError, SealedRecord};
 use crate::store::{self, Database, Report, Row, SERVER, StoreError};
 
+const EVENTS_PER_INSERT: usize = 240;
+
 #[derive(Serialize, Deserialize)]
 struct Line {
     position: i64,
@@ -96,6 +98,7 @@ pub async fn import(database: &Database, input: impl BufRead) -> Result<Link> {
     ensure!(position == 0, "this database has {position} events already; import into an empty one");
 
     let (mut estate, mut end, mut settings) = (Estate::default(), None, BTreeMap::new());
+    let mut waiting = Vec::new();
     for (number, text) in (1..).zip(input.lines()) {
         let text = text.with_context(|| format!("cannot read line {number}"))?;
         let text = text.trim_start_matches('\u{feff}').trim();
@@ -112,9 +115,13 @@ pub async fn import(database: &Database, input: impl BufRead) -> Result<Link> {
         if let Event::TargetSet { id, definition } = record.event {
             settings.insert(id, definition.settings);
         }
-        store::insert_event(&mut transaction, sealed).await?;
+        waiting.push(sealed);
+        if waiting.len() == EVENTS_PER_INSERT {
+            store::insert_events(&mut transaction, &std::mem::take(&mut waiting)).await?;
+        }
         end = ending;
     }
+    store::insert_events(&mut transaction, &waiting).await?;
     let Some(end) = end else {
         bail!("the export is cut short: it stops after event {}, with no `end`", estate.link.position)
     };
@@ -124,12 +131,10 @@ pub async fn import(database: &Database, input: impl BufRead) -> Result<Link> {
         let mut own: TargetSettings = serde_json::from_str(&settings[&id])?;
         // The log has only their names. Unset, they are reported by name; masked, they would give a wrong image.
         own.compose.iter_mut().for_each(|compose| compose.variables.clear());
-        rows.push((id, Row::Settings(Box::new(own))));
+        rows.push((id, revision, Row::Settings(Box::new(own))));
     }
-    rows.extend(end.last_seen.into_iter().map(|(id, at)| (id, Row::Report(last_report(at)))));
-    for (subject, row) in rows {
-        store::upsert_row(&mut transaction, subject, revision, &row).await?;
-    }
+    rows.extend(end.last_seen.into_iter().map(|(id, at)| (id, revision, Row::Report(last_report(at)))));
+    store::upsert_rows(&mut transaction, &rows).await?;
     sqlx::query("UPDATE log_head SET position = $1")
         .bind(estate.link.position.cast_signed())
         .execute(&mut *transaction)

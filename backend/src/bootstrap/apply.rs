@@ -7,8 +7,9 @@ use goliash_shared::api::{self, DEFAULT_RULE_PRIORITY, Jump, NewEnvironment, New
 use goliash_shared::settings::DEFAULT_POLL_INTERVAL_SECONDS;
 use serde_json::{Value, json};
 
-use super::file::{Agent, File, Service};
+use super::file::{Agent, Channel, File, Service};
 use super::locks::Lock;
+use super::notifications;
 use crate::access::{Credential, agent_tokens};
 use crate::app::App;
 use crate::client::{Client, item};
@@ -44,6 +45,10 @@ pub async fn all(app: &Arc<App>, file: &File) -> Result<Vec<Lock>> {
     for (index, service) in file.services.iter().enumerate() {
         applier.service(service).await.with_context(at("services", index))?;
     }
+    for (index, channel) in file.channels.iter().enumerate() {
+        applier.channel(channel).await.with_context(at("channels", index))?;
+    }
+    applier.locks.extend(notifications::rules(app, &applier.api, &file.notification_rules).await?);
     Ok(applier.locks)
 }
 
@@ -155,6 +160,11 @@ impl Applier<'_> {
         });
         self.save("services", name, json!({"name": name}), change.clone()).await?;
         self.api.patch::<Value>(&item("services", name), change).await.map(drop)
+    }
+
+    async fn channel(&mut self, Channel { name, kind, url, secret, to, .. }: &Channel) -> Result<()> {
+        let body = json!({"name": name, "type": kind, "url": url, "secret": secret.as_deref().unwrap_or_default(), "to": to});
+        self.save("channels", name, body.clone(), body).await.map(drop)
     }
 
     /// Changes the item of that name, or else creates it, and locks it.

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use goliash_shared::api::{NewEnvironment, NewRule, NewTarget, VersionPolicy};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use goliash_shared::api::{
+    ChannelType, NewEnvironment, NewRule, NewTarget, NotificationRuleChange, VersionPolicy,
+};
 use goliash_shared::protocol::null_as_empty;
 use serde::Deserialize;
 use serde_json::Value;
@@ -25,6 +27,10 @@ pub struct File {
     pub rules: Vec<NewRule>,
     #[serde(deserialize_with = "null_as_empty")]
     pub services: Vec<Service>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub channels: Vec<Channel>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub notification_rules: Vec<NotificationRuleChange>,
 }
 
 #[derive(Deserialize)]
@@ -46,6 +52,19 @@ pub struct Service {
     pub version_policy: VersionPolicy,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Channel {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: ChannelType,
+    pub url: Option<String>,
+    url_file: Option<PathBuf>,
+    pub secret: Option<String>,
+    secret_file: Option<PathBuf>,
+    pub to: Option<Vec<String>>,
+}
+
 pub fn read(path: &Path) -> Result<File> {
     // JSON is YAML too.
     let value: Option<Value> = serde_saphyr::from_str(&std::fs::read_to_string(path)?)
@@ -55,6 +74,16 @@ pub fn read(path: &Path) -> Result<File> {
     refuse_twins("agents", file.agents.iter().map(|one| &one.name))?;
     refuse_twins("targets", file.targets.iter().map(|one| &one.name))?;
     refuse_twins("services", file.services.iter().map(|one| &one.name))?;
+    refuse_twins("channels", file.channels.iter().map(|one| &one.name))?;
+    for (index, Channel { url, url_file, secret: own, secret_file, .. }) in
+        file.channels.iter_mut().enumerate()
+    {
+        for (key, value, source) in [("url", url, url_file), ("secret", own, secret_file)] {
+            let Some(source) = source else { continue };
+            ensure!(value.is_none(), "channels[{index}]: give {key} or {key}_file, not both");
+            *value = Some(secret(path, source).with_context(|| format!("channels[{index}].{key}_file"))?);
+        }
+    }
     for (index, agent) in file.agents.iter_mut().enumerate() {
         let token = secret(path, &agent.token_file).and_then(|text| Ok(agent_tokens::chosen(&text)?));
         agent.token = Some(token.with_context(|| format!("agents[{index}].token_file"))?);

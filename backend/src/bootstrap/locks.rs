@@ -34,15 +34,14 @@ impl Lock {
         Self(serde_json::json!([method, route.split('/').map(segment).collect::<Vec<String>>()]).to_string())
     }
 
-    pub async fn refuse_if_held(&self, store: &Store) -> Result<(), Failure> {
+    pub async fn is_held(&self, store: &Store) -> Result<bool, Failure> {
         let held = sqlx::query("SELECT request FROM bootstrap_locks WHERE request = $1").bind(&self.0);
-        match held.fetch_optional(&store.database.pool).await? {
-            Some(_) => Err(Refusal::conflict(
-                "the bootstrap file declares this; change it there, and restart the server",
-            )
-            .into()),
-            None => Ok(()),
-        }
+        Ok(held.fetch_optional(&store.database.pool).await?.is_some())
+    }
+
+    pub async fn refuse_if_held(&self, store: &Store) -> Result<(), Failure> {
+        let reason = "the bootstrap file declares this; change it there, and restart the server";
+        if self.is_held(store).await? { Err(Refusal::conflict(reason).into()) } else { Ok(()) }
     }
 }
 

@@ -3,6 +3,7 @@
 mod apply;
 mod file;
 pub mod locks;
+mod notifications;
 
 use std::path::Path;
 use std::sync::Arc;

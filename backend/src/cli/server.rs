@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use axum::serve::ListenerExt;
 use clap::Args;
 use goliash_agent::process::{setting, shutdown_signal};
 use goliash_agent::{Host, discover_local};
 use goliash_shared::api::{Environment, Target};
 use goliash_shared::settings::{MIN_POLL_INTERVAL_SECONDS, Platform, TargetSettings};
+use goliash_shared::time::Span;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::time::sleep;
@@ -30,8 +30,8 @@ use crate::store::{Database, Upgrade};
 use crate::{bootstrap, http, jobs};
 
 pub const DEFAULT_PORT: u16 = 8080;
-/// How long requests under way may take once the server is told to stop.
-const LAST_REQUESTS: Duration = Duration::from_secs(10);
+/// How long a stopping server goes on serving while it says that it is not ready.
+const DEFAULT_DRAIN: Span = Span::seconds(2);
 const HEALTHCHECK_TIMEOUT: Duration = Duration::from_secs(5);
 const LOCAL_ENVIRONMENT: &str = "local";
 
@@ -72,6 +72,8 @@ pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
         ensure!(settings.outside.interval.as_seconds() > 0, "upstream-interval: it must be longer than 0s");
     }
     settings.outside.validate()?;
+    let drain =
+        setting("DRAIN")?.map_or(Ok(DEFAULT_DRAIN), |typed| typed.parse()).context("GOLIASH_DRAIN")?;
     let everywhere = SocketAddr::new(Ipv4Addr::UNSPECIFIED.into(), DEFAULT_PORT);
     let listener = listen(address(flags.listen, everywhere.ip())?.unwrap_or(everywhere)).await?;
     let app = App::open(open_database(database, Upgrade::Migrate).await?, settings, Clock::default()).await?;
@@ -91,7 +93,7 @@ pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
             token.reveal()
         );
     }
-    run(&app, listener, host).await
+    run(&app, listener, host, Duration::from_secs(drain.as_seconds().unsigned_abs())).await
 }
 
 pub async fn try_local(database: Option<String>, flags: Loopback) -> Result<()> {
@@ -109,7 +111,7 @@ pub async fn try_local(database: Option<String>, flags: Loopback) -> Result<()> 
             .await?;
     add_local_targets(&Client::local(&app), found).await?;
     print_link(&app, &listener)?;
-    run(&app, listener, host).await
+    run(&app, listener, host, Duration::ZERO).await
 }
 
 pub async fn demo(database: Option<String>, flags: Loopback) -> Result<()> {
@@ -138,7 +140,7 @@ pub async fn demo(database: Option<String>, flags: Loopback) -> Result<()> {
     // Offline whatever the environment says, since none of its images or addresses is real.
     let host = Host::from_variables([("GOLIASH_OFFLINE".to_owned(), "true".to_owned())])?;
     tokio::select! {
-        served = run(&app, listener, host) => served,
+        served = run(&app, listener, host, Duration::ZERO) => served,
         failed = demo.keep_running() => failed,
     }
 }
@@ -152,24 +154,30 @@ pub async fn healthcheck(flags: Healthcheck) -> Result<()> {
     output::line("ready")
 }
 
-/// Serves until a signal, then finishes what is under way.
-async fn run(app: &Arc<App>, listener: TcpListener, host: Host) -> Result<()> {
-    tracing::info!("listening on http://{}", listener.local_addr()?);
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server = axum::serve(listener, http::router(app).into_make_service_with_connect_info::<SocketAddr>())
-        .with_graceful_shutdown(app.stopping.clone().cancelled_owned());
-    let deadline = async {
+/// Serves until a signal and for `drain` after it, then finishes what is under way.
+async fn run(app: &Arc<App>, listener: TcpListener, host: Host, drain: Duration) -> Result<()> {
+    let (address, router) = (listener.local_addr()?, http::router(app));
+    let stop = async {
         shutdown_signal().await;
-        tracing::info!("stopping");
+        // Listening for a second signal before the first shows any effect.
+        let drained = async {
+            tracing::info!("stopping");
+            app.draining.cancel();
+            sleep(drain).await;
+        };
+        tokio::select! {
+            biased;
+            () = shutdown_signal() => {}
+            () = drained => {}
+        }
         app.stopping.cancel();
-        sleep(LAST_REQUESTS).await;
     };
-    let jobs = tokio::spawn(jobs::run(Arc::clone(app), host));
-    tokio::select! {
-        served = server => served?,
-        () = deadline => {}
-    }
-    Ok(jobs.await?)
+    let serve = async {
+        tracing::info!("listening on http://{address}");
+        http::serve(listener, router, &app.stopping).await;
+    };
+    let ((), (), jobs) = tokio::join!(biased; stop, serve, tokio::spawn(jobs::run(Arc::clone(app), host)));
+    Ok(jobs?)
 }
 
 /// A second `try` finds its targets from the first. Another kube context gets a target of its own.

@@ -22,6 +22,7 @@ use uuid::Uuid;
 use crate::VERSION;
 use crate::app::App;
 use crate::client::{Client, item};
+use crate::failure::Failure;
 use crate::jobs::watch;
 use catalog::{ENVIRONMENTS, SILENT_AGENT, SITES};
 use schedule::{Deploy, Schedule, Slot};
@@ -112,8 +113,12 @@ impl Demo {
                 sleep(ROLLOUT_STEP).await;
             }
             self.schedule.pipelines[pipeline].slots[slot] = Slot { release, incoming: None };
-            self.report(self.app.now(), is_reporting).await?;
+            self.report_everything().await?;
         }
+    }
+
+    pub async fn report_everything(&mut self) -> Result<()> {
+        self.report(self.app.now(), is_reporting).await
     }
 
     fn replay(&mut self, Deploy { at, pipeline, slot, release }: Deploy) {
@@ -150,7 +155,11 @@ impl Demo {
         let app = &self.app;
         let deliver = async |feed: &mut Feed| -> Result<()> {
             for snapshot in feed.waiting.drain(..) {
-                app.ingest(feed.agent, snapshot).await?;
+                match app.ingest(feed.agent, snapshot).await {
+                    // A visitor may have deleted the target, or given it to another agent.
+                    Ok(_) | Err(Failure::Refused(_)) => {}
+                    Err(failure) => return Err(failure.into()),
+                }
             }
             Ok(())
         };

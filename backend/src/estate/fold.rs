@@ -67,8 +67,8 @@ impl Estate {
                 self.touch(service).owner.clone_from(owner);
             }
             Event::ServiceDriftDelaysSet { service, delays } => {
-                let delays =
-                    delays.iter().map(|(kind, seconds)| Ok((kind.parse()?, Span::seconds(*seconds))));
+                let span = |seconds: i64| Span::seconds(seconds.max(0));
+                let delays = delays.iter().map(|(kind, seconds)| Ok((kind.parse()?, span(*seconds))));
                 let delays = delays.collect::<Result<_, Fault>>()?;
                 let service = self.ensure_service(service);
                 self.touch(service).drift_delays = delays;

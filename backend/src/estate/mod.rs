@@ -58,6 +58,8 @@ pub struct Estate {
     pub upstreams: Upstreams,
     /// Oldest first.
     pub history: Vec<Entry>,
+    /// For each stretch of the log, the lowest index at which its events added to the history.
+    history_floors: Vec<usize>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

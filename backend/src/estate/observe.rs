@@ -136,6 +136,10 @@ impl Estate {
 
         let workload = &mut self.workloads[id.0 as usize];
         let target = &mut self.targets[workload.target];
+        if workload.revisions.len() == workload.revisions.capacity() {
+            // These lists are most of the memory, so they grow by an eighth rather than double.
+            workload.revisions.reserve_exact(workload.revisions.len() / 8 + 1);
+        }
         workload.revisions.push(revision);
         if let Some(from) = target.missed.remove(&id).filter(|from| *from < at) {
             workload.gaps.push(Gap { from, until: at });

@@ -3,7 +3,9 @@
 mod agent;
 mod api;
 mod auth;
+mod body;
 mod caching;
+mod connections;
 mod extract;
 mod guard;
 mod listing;
@@ -29,6 +31,7 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
 
+pub use connections::serve;
 pub use guard::Access;
 pub use route::Route;
 pub use routes::routes;
@@ -57,6 +60,7 @@ pub fn router(app: &Arc<App>) -> Router {
         .method_not_allowed_fallback(problem::wrong_method)
         .layer(CatchPanicLayer::custom(bug))
         .layer(middleware::from_fn(finish_writes))
+        .layer(middleware::from_fn(monitoring::log_request))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .layer(header(CACHE_CONTROL, "no-store"))
         .layer(header(X_CONTENT_TYPE_OPTIONS, "nosniff"))
@@ -66,10 +70,12 @@ pub fn router(app: &Arc<App>) -> Router {
 }
 
 /// A client that hangs up cancels its request, which must not leave a transaction half begun.
-async fn finish_writes(request: Request, next: Next) -> Response {
+async fn finish_writes(mut request: Request, next: Next) -> Response {
     if request.method().is_safe() {
         return next.run(request).await;
     }
-    let finished = tokio::spawn(next.run(request)).await;
+    let share = body::Share::default();
+    request.extensions_mut().insert(share.clone());
+    let finished = tokio::spawn(async move { (next.run(request).await, share).0 }).await;
     finished.unwrap_or_else(|error| Failure::Bug(error.to_string()).into_response())
 }

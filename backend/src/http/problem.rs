@@ -36,6 +36,7 @@ impl IntoResponse for Failure {
             RefusalKind::NotFound => StatusCode::NOT_FOUND,
             RefusalKind::Conflict => StatusCode::CONFLICT,
             RefusalKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            RefusalKind::TooSlow => StatusCode::REQUEST_TIMEOUT,
             RefusalKind::Overloaded => StatusCode::TOO_MANY_REQUESTS,
         };
         problem(status, refusal.to_string(), refusal.field)
@@ -46,7 +47,7 @@ pub async fn wrong_method(method: Method) -> Response {
     problem(StatusCode::METHOD_NOT_ALLOWED, format!("this route does not take {method}"), None)
 }
 
-fn problem(status: StatusCode, detail: String, field: Option<String>) -> Response {
+pub fn problem(status: StatusCode, detail: String, field: Option<String>) -> Response {
     let title = status.canonical_reason().unwrap_or_default().to_owned();
     let body = Json(Problem { status: status.as_u16(), title, detail, field });
     let mut response = (status, [(CONTENT_TYPE, "application/problem+json")], body).into_response();

@@ -9,15 +9,13 @@ use super::Trouble;
 use crate::app::App;
 
 const INTERVAL: Duration = Duration::from_secs(30);
-/// Folding this many events takes about as long as reading a small checkpoint.
-const LONGEST_TAIL: u64 = 5_000;
 
 pub(super) async fn run(app: Arc<App>) {
-    let (mut saved, mut trouble) = (0, Trouble::of("saving a checkpoint"));
+    let mut trouble = Trouble::of("saving a checkpoint");
     loop {
         sleep(INTERVAL).await;
-        if app.store.state().estate.link.position >= saved + LONGEST_TAIL {
-            saved = trouble.note(app.store.save_checkpoint().await).unwrap_or(saved);
+        if app.store.needs_checkpoint() {
+            trouble.note(app.store.save_checkpoint().await);
         }
     }
 }

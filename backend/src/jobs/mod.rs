@@ -60,7 +60,9 @@ async fn lead(app: &Arc<App>, host: &Host) {
     }
     if !reactors.is_empty() {
         reactors.shutdown().await;
-        Trouble::of("saving a checkpoint").note(app.store.save_checkpoint().await);
+        if app.store.tail() > 0 {
+            Trouble::of("saving a checkpoint").note(app.store.save_checkpoint().await);
+        }
         trouble.note(lease.release(&app.store).await);
     }
 }

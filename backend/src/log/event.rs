@@ -206,7 +206,12 @@ impl From<&str> for Digest {
 impl fmt::Display for Digest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Sha256(bytes) => write!(formatter, "sha256:{}", hex::encode(bytes)),
+            Self::Sha256(bytes) => {
+                let mut text = [0; 71];
+                text[..7].copy_from_slice(b"sha256:");
+                hex::encode_to_slice(bytes, &mut text[7..]).map_err(|_| fmt::Error)?;
+                formatter.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
+            }
             Self::Other(text) => formatter.write_str(text),
         }
     }

@@ -13,7 +13,7 @@ use super::news::News;
 use super::rules::{self, StoredRule};
 use super::{channels, formats, outbox};
 use crate::app::App;
-use crate::estate::{Entry, PRESENT};
+use crate::estate::PRESENT;
 use crate::failure::Failure;
 use crate::store::{StoreError, Write};
 use crate::views::{Lens, updates};
@@ -36,7 +36,7 @@ impl Collector {
         let quiet_at = self.quiet_at;
         let look = move |lens: &Lens<'_>| {
             let position = Some(lens.estate.link.position);
-            position.filter(|_| position == quiet_at || entries_after(lens, oldest).next().is_none())
+            position.filter(|_| position == quiet_at || lens.estate.history_after(oldest).next().is_none())
         };
         self.quiet_at = app.read(look).await?;
         if self.quiet_at.is_some() && !is_digest_due {
@@ -109,7 +109,9 @@ fn select(app: &App, rules: &[StoredRule], now: Timestamp) -> (u64, Vec<Acknowle
     let lens = Lens::new(&state, PRESENT, now);
     let (board, acknowledgements) = (app.board(&lens), updates::acknowledgements(&lens, None));
     let oldest = rules.iter().map(|rule| rule.position).min().unwrap_or(u64::MAX);
-    let all: Vec<(u64, News)> = entries_after(&lens, oldest)
+    let all: Vec<(u64, News)> = lens
+        .estate
+        .history_after(oldest)
         .filter_map(|entry| Some((entry.position, News::of(lens.estate, &board, entry)?)))
         .collect();
     let of_rule = |rule: &StoredRule| {
@@ -125,10 +127,6 @@ fn select(app: &App, rules: &[StoredRule], now: Timestamp) -> (u64, Vec<Acknowle
 }
 
 /// The history is in the order of time, and a replayed buffer puts new entries anywhere in it.
-fn entries_after<'a>(lens: &Lens<'a>, position: u64) -> impl Iterator<Item = &'a Entry> + use<'a> {
-    lens.estate.history.iter().filter(move |entry| entry.position > position)
-}
-
 async fn gather(
     connection: &mut AnyConnection,
     rule: u32,

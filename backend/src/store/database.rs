@@ -16,9 +16,14 @@ const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
 const MIGRATION_ATTEMPTS: u32 = 20;
 const MIGRATION_RETRY_DELAY: Duration = Duration::from_millis(100);
 
-/// `synchronous = FULL` makes a commit survive a power cut, not just a crash.
+/// `synchronous = FULL` makes a commit survive a power cut, not just a crash. Without the size limit, the
+/// write-ahead log would stay as large as a checkpoint once made it.
 const SQLITE_SETUP: &str =
-    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+    PRAGMA journal_size_limit = 8388608";
+
+/// A server that vanishes while it holds the head lock must not hold up the others for long.
+const POSTGRES_SETUP: &str = "SET synchronous_commit = on; SET idle_in_transaction_session_timeout = '15s'";
 
 #[derive(Clone)]
 pub struct Database {
@@ -49,10 +54,7 @@ impl Database {
             .test_before_acquire(!is_sqlite)
             .after_connect(move |connection, _| {
                 Box::pin(async move {
-                    connection
-                        .execute(if is_sqlite { SQLITE_SETUP } else { "SET synchronous_commit = on" })
-                        .await
-                        .map(drop)
+                    connection.execute(if is_sqlite { SQLITE_SETUP } else { POSTGRES_SETUP }).await.map(drop)
                 })
             });
         // The URL of a PostgreSQL server holds its password, so it is never part of a message.
@@ -132,6 +134,14 @@ impl Database {
             }
         }
     }
+}
+
+/// `($1, $2), ($3, $4)` for two rows of two values.
+pub fn placeholders(rows: usize, width: usize) -> String {
+    let tuple = |row: usize| {
+        (1..=width).map(|column| format!("${}", row * width + column)).collect::<Vec<String>>().join(", ")
+    };
+    format!("({})", (0..rows).map(tuple).collect::<Vec<String>>().join("), ("))
 }
 
 /// Creates the file if need be, readable by its owner alone, as it holds password hashes.

@@ -2,7 +2,7 @@
 //!
 //! They are durable and survive a rebuild. Decisions and views read them; a fold never does.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use goliash_shared::protocol::CollectorStatus;
 use goliash_shared::settings::TargetSettings;
@@ -105,12 +105,14 @@ impl Latest {
         }
     }
 
-    /// When an agent last called for any reason that shows it at work.
-    pub fn last_heard(&self, agent: Uuid) -> Option<Timestamp> {
-        let deliveries = self.reports.values().filter(|report| report.delivered_by == agent);
-        deliveries
-            .map(|report| report.received_at)
-            .chain(self.contacts.get(&agent).map(|contact| contact.at))
-            .max()
+    /// When each agent last called for any reason that shows it at work.
+    pub fn last_heard(&self) -> BTreeMap<Uuid, Timestamp> {
+        let mut heard: BTreeMap<Uuid, Timestamp> =
+            self.contacts.iter().map(|(agent, contact)| (*agent, contact.at)).collect();
+        for report in self.reports.values() {
+            let last = heard.entry(report.delivered_by).or_insert(Timestamp::MIN);
+            *last = report.received_at.max(*last);
+        }
+        heard
     }
 }

@@ -11,19 +11,22 @@ mod rebuild;
 mod write;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use parking_lot::{RwLock, RwLockReadGuard};
 use sqlx::AnyConnection;
 use tokio::sync::{Mutex, watch};
+use tokio::time::timeout;
 use uuid::Uuid;
 
 pub use checks::{ANONYMOUS, Attempt, Check, Look};
-pub use database::{Database, Upgrade};
+pub use database::{Database, Upgrade, placeholders};
 pub use labels::TargetLabels;
 pub use latest::{Contact, Latest, Report, Row, SERVER};
 pub use leader::Lease;
 pub use rebuild::Rebuilt;
-pub use write::{Write, insert_event, upsert_row};
+pub use write::{Write, insert_events, upsert_rows};
 
 use crate::clock::Clock;
 use crate::estate::Estate;
@@ -31,6 +34,7 @@ use crate::log::{Link, LogError, Record, SealedRecord};
 
 /// How many events are read, and folded under one lock, at a time.
 const PAGE: u64 = 1000;
+const PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum StoreError {
@@ -65,6 +69,11 @@ pub struct Store {
     /// This process's writers queue here, rather than in the database.
     writing: Mutex<()>,
     changes: watch::Sender<()>,
+    /// How many looks at the head have begun, and the last one's number and outcome.
+    looks: AtomicU64,
+    last_look: Mutex<(u64, Result<(), StoreError>)>,
+    /// The position of the last checkpoint that this process read or saved.
+    checkpointed: AtomicU64,
 }
 
 #[derive(Default)]
@@ -91,8 +100,16 @@ impl Store {
     pub async fn open(database: Database, clock: Clock) -> Result<Self, StoreError> {
         let generation = read_head(&mut *database.pool.acquire().await?).await?.generation;
         let estate = checkpoint::load(&database).await?.unwrap_or_default();
-        let state = RwLock::new(State { estate, generation, revision: -1, ..State::default() });
-        let store = Self { database, clock, state, writing: Mutex::new(()), changes: watch::Sender::new(()) };
+        let store = Self {
+            database,
+            clock,
+            checkpointed: AtomicU64::new(estate.link.position),
+            state: RwLock::new(State { estate, generation, revision: -1, ..State::default() }),
+            writing: Mutex::new(()),
+            changes: watch::Sender::new(()),
+            looks: AtomicU64::new(0),
+            last_look: Mutex::new((0, Ok(()))),
+        };
         store.catch_up().await?;
         Ok(store)
     }
@@ -102,15 +119,29 @@ impl Store {
         self.state.read()
     }
 
+    /// The same, unless that means waiting.
+    pub fn try_state(&self) -> Option<RwLockReadGuard<'_, State>> {
+        self.state.try_read()
+    }
+
     /// Wakes whenever the state has changed.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
     }
 
-    /// Takes in whatever any process has committed.
+    /// Takes in whatever any process has committed. Callers share a look that began after they all came.
     pub async fn catch_up(&self) -> Result<(), StoreError> {
+        let begun_before = self.looks.load(Ordering::SeqCst);
+        let mut last_look = self.last_look.lock().await;
+        if last_look.0 <= begun_before {
+            *last_look = (self.looks.fetch_add(1, Ordering::SeqCst) + 1, self.look().await);
+        }
+        last_look.1.clone()
+    }
+
+    async fn look(&self) -> Result<(), StoreError> {
         let mut connection = self.database.pool.acquire().await?;
-        let head = read_head(&mut connection).await?;
+        let head = patiently(read_head(&mut connection)).await?;
         self.catch_up_to(head, &mut connection).await
     }
 
@@ -153,6 +184,11 @@ impl Store {
         self.changes.send_replace(());
         Ok(())
     }
+}
+
+/// A database that is cut off sends no error, and would otherwise be waited for without end.
+async fn patiently<T>(call: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    timeout(PATIENCE, call).await.map_err(|late| sqlx::Error::Io(late.into()))?
 }
 
 async fn read_head(connection: &mut AnyConnection) -> sqlx::Result<Head> {

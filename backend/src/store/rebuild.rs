@@ -1,5 +1,7 @@
 //! Folds the whole log again beside the live projections, which go on answering meanwhile.
 
+use std::sync::Arc;
+
 use sha2::{Digest, Sha256};
 
 use super::{State, Store, StoreError, checkpoint, read_head, read_page};
@@ -16,14 +18,14 @@ impl Store {
     /// Unless `verify_only`, switches to the result, here and in every other server.
     /// `progress` hears how many events of how many are done.
     pub async fn rebuild(
-        &self,
+        self: &Arc<Self>,
         verify_only: bool,
         progress: impl Fn(u64, u64),
     ) -> Result<Rebuilt, StoreError> {
         self.catch_up().await?;
         let (events, live) = {
-            let state = self.state();
-            (state.estate.link.position, Sha256::digest(state.estate.to_bytes()))
+            let (events, bytes) = self.estate_bytes().await;
+            (events, Sha256::digest(bytes))
         };
         let mut estate = Estate::default();
         self.fold_into(&mut estate, events, |done| progress(done, events)).await?;

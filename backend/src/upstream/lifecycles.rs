@@ -31,7 +31,7 @@ struct Found {
 pub async fn refresh(app: &Arc<App>, started: Timestamp) -> Result<(), Failure> {
     let (outside, reader) = (&app.settings.outside, Arc::clone(app));
     let (plan, before) =
-        app.read(move |lens| (reader.plan.get(lens), lens.latest.check(Check::PRODUCTS))).await?;
+        app.read(move |lens| (reader.plan.recent(lens), lens.latest.check(Check::PRODUCTS))).await?;
     let subjects = || plan.to_match.iter().chain(&plan.named_products);
     let interval = Span::seconds(outside.interval.as_seconds() * INTERVALS_BETWEEN_TURNS);
     let fresh = before

@@ -35,6 +35,7 @@ use crate::views::Lens;
 use plan::Plan;
 
 const FIRST_RETRY_DELAY: Span = Span::minutes(1);
+const WORKLOADS_PER_SECOND_OF_AGE: usize = 2_000;
 
 /// The outside world as the settings describe it.
 #[derive(Clone)]
@@ -52,9 +53,16 @@ struct Clients {
     github: Option<GitHub>,
 }
 
-/// The plan, with the estate's count of switches and position that it was made for.
 #[derive(Default)]
-pub(crate) struct PlanCache(Mutex<((u64, u64), Arc<Plan>)>);
+pub(crate) struct PlanCache(Mutex<Option<MadePlan>>);
+
+struct MadePlan {
+    plan: Arc<Plan>,
+    at: Timestamp,
+    switches: u64,
+    position: u64,
+    last_request: i64,
+}
 
 impl Outside {
     pub fn new(host: Host) -> Self {
@@ -100,11 +108,26 @@ impl fmt::Debug for Outside {
 
 impl PlanCache {
     fn get(&self, lens: &Lens<'_>) -> Arc<Plan> {
-        let (mut cached, basis) = (self.0.lock(), (lens.switches, lens.estate.link.position));
-        if cached.0 != basis {
-            *cached = (basis, Arc::new(Plan::of(lens.estate)));
-        }
-        Arc::clone(&cached.1)
+        self.no_older_than(Span::seconds(0), lens)
+    }
+
+    /// For those who ask again and again. Planning reads the whole estate, so a large one is planned less often.
+    fn recent(&self, lens: &Lens<'_>) -> Arc<Plan> {
+        let seconds = lens.estate.workloads.len() / WORKLOADS_PER_SECOND_OF_AGE;
+        self.no_older_than(Span::seconds(seconds as i64), lens)
+    }
+
+    fn no_older_than(&self, age: Span, lens: &Lens<'_>) -> Arc<Plan> {
+        let (at, switches) = (lens.now, lens.switches);
+        let (position, last_request) = (lens.estate.link.position, lens.latest.last_request);
+        let mut cached = self.0.lock();
+        let usable = cached.take().filter(|made| {
+            let is_recent = (made.at..made.at + age).contains(&at) && made.last_request == last_request;
+            made.switches == switches && (made.position == position || is_recent)
+        });
+        let make =
+            || MadePlan { plan: Arc::new(Plan::of(lens.estate)), at, switches, position, last_request };
+        Arc::clone(&cached.insert(usable.unwrap_or_else(make)).plan)
     }
 }
 

@@ -37,7 +37,7 @@ impl Turns {
 
     pub async fn start_due(&mut self, app: &Arc<App>, only_requested: bool) -> Result<(), Failure> {
         let (outside, reader) = (&app.settings.outside, Arc::clone(app));
-        let plan = app.read(move |lens| reader.plan.get(lens)).await?;
+        let plan = app.read(move |lens| reader.plan.recent(lens)).await?;
         if plan.repositories.is_empty() {
             return Ok(());
         }

@@ -72,7 +72,8 @@ pub(super) fn of_repository(app: &App, lens: &Lens<'_>, demand: &Demand) -> Resu
 
 pub(super) fn handed_to(app: &App, lens: &Lens<'_>, agent: Uuid) -> Result<Vec<Arc<Demand>>, Refusal> {
     let mut own = Vec::new();
-    for demand in app.plan.get(lens).repositories.values().filter(|demand| demand.holders.contains(&agent)) {
+    for demand in app.plan.recent(lens).repositories.values().filter(|demand| demand.holders.contains(&agent))
+    {
         if checkers(app, lens, demand)?.contains(&agent) {
             own.push(Arc::clone(demand));
         }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use goliash_shared::api::{Line, LiveMessage, Matrix};
 use goliash_shared::time::Span;
-use serde::Serialize;
+use rayon::prelude::*;
 
 use super::{Lens, lines};
 use crate::encoded::Encoded;
@@ -32,25 +32,32 @@ struct Basis {
     check_errors: i64,
 }
 
+impl Basis {
+    fn of(lens: &Lens<'_>) -> Self {
+        Self {
+            switches: lens.switches,
+            position: lens.estate.link.position,
+            staleness: lens.staleness(),
+            day: lens.now.seconds() / Span::days(1).as_seconds(),
+            check_errors: lens.latest.last_error_change,
+        }
+    }
+}
+
 impl Board {
+    pub fn is_current(&self, lens: &Lens<'_>) -> bool {
+        self.basis == Basis::of(lens)
+    }
+
     /// `previous` itself if nothing has changed.
     pub fn refreshed(previous: Option<&Arc<Self>>, lens: &Lens<'_>) -> Arc<Self> {
-        let (estate, switches) = (lens.estate, lens.switches);
-        let (day, check_errors) =
-            (lens.now.seconds() / Span::days(1).as_seconds(), lens.latest.last_error_change);
-        let basis = Basis {
-            switches,
-            position: estate.link.position,
-            staleness: lens.staleness(),
-            day,
-            check_errors,
-        };
+        let (estate, basis) = (lens.estate, Basis::of(lens));
         if let Some(previous) = previous.filter(|previous| previous.basis == basis) {
             return Arc::clone(previous);
         }
-        let previous = previous.filter(|previous| previous.basis.switches == switches);
+        let previous = previous.filter(|previous| previous.basis.switches == basis.switches);
         let reusable = previous.filter(|previous| {
-            (&previous.basis.staleness, previous.basis.day) == (&basis.staleness, day)
+            (&previous.basis.staleness, previous.basis.day) == (&basis.staleness, basis.day)
                 && previous.position() >= estate.reshaped
         });
         let environment_order = lines::environment_order(lens);
@@ -64,17 +71,16 @@ impl Board {
         };
         let order =
             previous.map(|previous| &previous.order).filter(|order| order.len() == estate.services.len());
-        let order = order.cloned().unwrap_or_else(|| {
-            let mut ids: Vec<(&String, ServiceId)> =
-                estate.services.keys().zip(estate.service_ids()).collect();
-            ids.sort_unstable();
-            ids.into_iter().map(|(_, id)| id).collect()
-        });
+        let order = order.cloned().unwrap_or_else(|| lines::service_order(lens).into());
+        let services = match reusable {
+            Some(_) => estate.service_ids().map(service_lines).collect(),
+            None => Vec::from_iter(estate.service_ids()).into_par_iter().map(service_lines).collect(),
+        };
         Arc::new(Self {
             basis,
             environments: estate.config.live_environments().map(|(_, one)| one.name.clone()).collect(),
             unmapped: lines::unmapped(lens),
-            services: estate.service_ids().map(service_lines).collect(),
+            services,
             order,
             encoded: OnceLock::new(),
         })
@@ -102,28 +108,20 @@ impl Board {
     }
 
     pub fn matrix(&self) -> Matrix {
-        Matrix {
-            environments: self.environments.clone(),
-            unmapped: self.unmapped,
-            services: self.lines().cloned().collect(),
-        }
+        Matrix { services: self.lines().cloned().collect(), ..self.frame() }
     }
 
     /// The JSON of [`Self::matrix`], written once and without copying the lines.
     pub fn encoded(&self) -> &Encoded {
-        #[derive(Serialize)]
-        struct Borrowed<'a> {
-            environments: &'a [String],
-            unmapped: usize,
-            services: Vec<&'a Line>,
-        }
-        self.encoded.get_or_init(|| {
-            Encoded::json(&Borrowed {
-                environments: &self.environments,
-                unmapped: self.unmapped,
-                services: self.lines().collect(),
-            })
-        })
+        self.encoded.get_or_init(|| Encoded::long_json(&self.frame(), &self.order, |id| self.lines_of(*id)))
+    }
+
+    pub fn already_encoded(&self) -> Option<&Encoded> {
+        self.encoded.get()
+    }
+
+    fn frame(&self) -> Matrix {
+        Matrix { environments: self.environments.clone(), unmapped: self.unmapped, services: Vec::new() }
     }
 
     /// What a viewer of `before` needs in order to show this board.

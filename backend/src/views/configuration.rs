@@ -57,8 +57,9 @@ pub fn target(lens: &Lens<'_>, id: Uuid) -> api::Target {
 
 /// `with_token` holds the agents that still have a token.
 pub fn agents(lens: &Lens<'_>, with_token: &HashSet<Uuid>) -> Vec<api::Agent> {
+    let heard = lens.latest.last_heard();
     let describe = |id: Uuid, name: &str| {
-        let (contact, last_seen_at) = (lens.latest.contacts.get(&id), lens.latest.last_heard(id));
+        let (contact, last_seen_at) = (lens.latest.contacts.get(&id), heard.get(&id).copied());
         let own = lens.estate.live_targets().filter(|(_, target)| target.agent == Some(id));
         api::Agent {
             id: id.to_string(),

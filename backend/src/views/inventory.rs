@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use goliash_shared::api::{InventoryQuery, InventoryRow};
 use goliash_shared::image::ImageRef;
+use rayon::prelude::*;
 
 use super::Lens;
 use crate::decide::names;
-use crate::estate::{Estate, ImageView, Run, Sighting, same_name};
+use crate::estate::{Estate, ImageView, Run, Sighting, WorkloadId, same_name};
 use crate::refusal::Refusal;
 
 pub const CSV_HEADER: [&str; 14] = [
@@ -42,8 +43,8 @@ pub fn check_places(estate: &Estate, query: &InventoryQuery) -> Result<(), Refus
     Ok(())
 }
 
-/// The page of rows that `query` asks for, and how many match in all.
-pub fn rows(lens: &Lens<'_>, query: &InventoryQuery) -> (Vec<InventoryRow>, usize) {
+/// The page of containers that `query` asks for, and how many match in all.
+pub fn page<'a>(lens: &Lens<'a>, query: &InventoryQuery) -> (Vec<(Sighting<'a>, &'a Run)>, usize) {
     let is = |wanted: &Option<String>, value: Option<&str>| {
         wanted.as_deref().is_none_or(|wanted| value.is_some_and(|value| same_name(value, wanted)))
     };
@@ -60,15 +61,16 @@ pub fn rows(lens: &Lens<'_>, query: &InventoryQuery) -> (Vec<InventoryRow>, usiz
         .filter(|(seen, run)| query.include_ignored == Some(true) || !seen.is_ignored(run))
         .filter(|(seen, run)| filter.accepts(seen.image(run)))
         .collect();
-    let page = matching.iter().skip(query.offset.unwrap_or(0)).take(query.limit.unwrap_or(usize::MAX));
-    (page.map(|(seen, run)| row(lens, seen, run)).collect(), matching.len())
+    let (total, limit) = (matching.len(), query.limit.unwrap_or(usize::MAX));
+    (matching.into_iter().skip(query.offset.unwrap_or(0)).take(limit).collect(), total)
 }
 
 /// The workloads that really run, in promotion order and then by name.
 pub(super) fn workloads<'a>(lens: &Lens<'a>) -> Vec<Sighting<'a>> {
-    let mut running: Vec<Sighting<'a>> =
-        lens.sightings().filter(|seen| !seen.target.only_declares()).collect();
-    running.sort_by_cached_key(|seen| {
+    let ids = (0..lens.estate.workloads.len() as u32).into_par_iter().map(WorkloadId);
+    let sightings = ids.filter_map(|id| lens.estate.sighting(id, lens.moment));
+    let mut running: Vec<Sighting<'a>> = sightings.filter(|seen| !seen.target.only_declares()).collect();
+    running.par_sort_by_cached_key(|seen| {
         let environment = seen.placement.environment;
         let position = lens.estate.config.environments[&environment].position;
         (position, environment, &seen.target.name, seen.namespace(), seen.name(), seen.kind())
@@ -106,7 +108,7 @@ pub fn as_text(value: &str) -> Cow<'_, str> {
     if starts_formula { format!("'{value}").into() } else { value.into() }
 }
 
-fn row(lens: &Lens<'_>, seen: &Sighting<'_>, run: &Run) -> InventoryRow {
+pub fn row(lens: &Lens<'_>, seen: &Sighting<'_>, run: &Run) -> InventoryRow {
     let image = seen.image(run);
     InventoryRow {
         environment: seen.environment().to_owned(),

@@ -39,8 +39,9 @@ impl Silences {
             Some((*id, latest.reports.get(id)?.collected_at + target.stale_after()))
         };
         // An agent that has never called is not stale but pending.
+        let heard = latest.last_heard();
         let is_silent =
-            |agent: &Uuid| latest.last_heard(*agent).is_some_and(|heard| now > heard + agents::STALE_AFTER);
+            |agent: &Uuid| heard.get(agent).is_some_and(|heard| now > *heard + agents::STALE_AFTER);
         let missed = estate.targets.values().flat_map(|target| target.missed.values().copied());
         Self {
             overdue: estate.targets.iter().filter_map(stale_from).filter(|(_, from)| now > *from).collect(),

@@ -3,41 +3,31 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use goliash_shared::api::{AppSource, Cell, CellVersion, Line, Matrix, State};
+use goliash_shared::api::{AppSource, Cell, CellVersion, Line, State};
 
 use super::comparison::{self, Spot};
 use super::{Lens, Yardstick};
-use crate::estate::{App, EnvironmentId, Run, ServiceId, Sighting, Tally, Version, VersionCount};
+use crate::estate::{App, EnvironmentId, Run, ServiceId, Sighting, Tally, Version, VersionCount, WorkloadId};
 
 /// Replicas by version, with the workload and the run behind each count.
 pub(super) type Counts<'a> = Vec<Count<'a>>;
 type Count<'a> = VersionCount<'a, (Sighting<'a>, &'a Run)>;
 
-/// The matrix at a past moment.
-pub fn past_matrix(lens: &Lens<'_>) -> Matrix {
-    let order = environment_order(lens);
-    let mut services: Vec<Line> =
-        lens.estate.service_ids().flat_map(|service| lines(lens, service, &order)).collect();
-    services.sort_by_cached_key(|line| line.service.to_lowercase());
-    // An environment deleted since is shown only where something ran in it.
-    let had_workloads = |id: EnvironmentId| lens.sightings().any(|seen| seen.placement.environment == id);
-    let shown = lens
-        .estate
-        .config
-        .promotion_order()
-        .into_iter()
-        .filter(|(id, one)| one.is_live() || had_workloads(*id));
-    let mut environments: Vec<String> = Vec::new();
-    for (_, environment) in shown {
-        if !environments.contains(&environment.name) {
-            environments.push(environment.name.clone());
-        }
-    }
-    Matrix { environments, unmapped: unmapped(lens), services }
+pub(super) fn unmapped(lens: &Lens<'_>) -> usize {
+    let estate = lens.estate;
+    // Most workloads are mapped, and their placement alone shows that.
+    let unplaced = (0..).map(WorkloadId).zip(&estate.workloads).filter(|(_, workload)| {
+        workload.placement_at(lens.moment).is_some_and(|placement| placement.service.is_none())
+    });
+    unplaced.filter_map(|(id, _)| estate.sighting(id, lens.moment)).filter(Sighting::waits_in_inbox).count()
 }
 
-pub(super) fn unmapped(lens: &Lens<'_>) -> usize {
-    lens.sightings().filter(Sighting::waits_in_inbox).count()
+/// Every service, in the order of their names.
+pub(super) fn service_order(lens: &Lens<'_>) -> Vec<ServiceId> {
+    let mut ids: Vec<(&String, ServiceId)> =
+        lens.estate.services.keys().zip(lens.estate.service_ids()).collect();
+    ids.sort_unstable();
+    ids.into_iter().map(|(_, id)| id).collect()
 }
 
 pub(super) fn environment_order(lens: &Lens<'_>) -> Vec<EnvironmentId> {

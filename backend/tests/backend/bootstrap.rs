@@ -25,6 +25,10 @@ services:
   - name: postgres
     owner: team-data
     version_policy: {track: minor, pin_major: 16, drift_alert_after: {env: 3d}}
+channels:
+  - {name: ops, type: webhook, url: 'http://127.0.0.1:9/hook', secret_file: eu.token}
+notification_rules:
+  - {channel: OPS, events: [removed, deployed], environments: [Prod]}
 ";
 
 async fn apply(world: &World, text: &str) -> Result<(), String> {
@@ -46,6 +50,7 @@ async fn it_declares_everything_and_a_second_start_adds_no_event() {
         world.rows("services", "name owner version_policy/track").await,
         ["payments - patch", "postgres team-data minor"]
     );
+    assert_eq!(world.rows("notification-rules", "channel environments").await, ["ops [prod]"]);
     let config = world.call_as(TOKEN, "GET", "/agent/v1/config", Value::Null).await.json();
     assert_eq!(config["targets"][0]["kubernetes"]["exclude_namespaces"], json!(["kube-system"]));
 
@@ -70,7 +75,9 @@ async fn an_edit_applies_and_what_the_file_does_not_declare_is_untouched() {
         .replace("service: payments", "service: billing")
         .replace("track: minor, pin_major: 16, ", "")
         .replace("agent: eu", "poll_interval_seconds: 60");
-    apply(&world, &edited).await.unwrap();
+    world.post("notification-rules", json!({"channel": "ops", "mode": "weekly"})).await;
+    apply(&world, &edited.replace("events: [removed, deployed]", "mode: daily")).await.unwrap();
+    assert_eq!(world.rows("notification-rules", "id mode events").await, ["1 daily []", "2 weekly []"]);
     assert_eq!(world.rows("rules", "service").await, ["web", "billing"]);
     let policy = &world.get("services/postgres").await["version_policy"];
     assert_eq!((&policy["track"], &policy["pin_major"]), (&json!("patch"), &Value::Null));
@@ -94,6 +101,8 @@ async fn what_it_declares_is_read_only_until_it_no_longer_does() {
         "DELETE rules/01",
         "DELETE services/payments",
         "PATCH services/postgres",
+        "PATCH channels/ops",
+        "DELETE notification-rules/1",
     ] {
         let (method, route) = request.split_once(' ').unwrap();
         other.call(method, route, json!({})).await.refused(409, "the bootstrap file declares this");
@@ -116,12 +125,13 @@ async fn a_mistake_is_named_by_its_place_in_the_file() {
     std::fs::write(world.scratch.folder.path().join("weak.token"), "glsh_agent_123").unwrap();
     let position = world.position().await;
     for (from, to, cause) in [
-        ("rules:", "rulez:", "unknown field `rulez`"),
+        ("\nrules:", "\nrulez:", "unknown field `rulez`"),
         ("exclude_namespaces", "exclude", "kubernetes.exclude: there is no such key"),
         ("track: minor", "trak: minor", "services[0].version_policy.trak: unknown field"),
         ("- name: staging", "- name: PROD", "environments[1].name: \"prod\" is declared twice"),
-        ("eu.token", "missing.token", "agents[0].token_file: cannot read"),
-        ("eu.token", "weak.token", "at least 20 random characters"),
+        ("token_file: eu", "token_file: missing", "agents[0].token_file: cannot read"),
+        ("secret_file: eu", "secret_file: missing", "channels[0].secret_file: cannot read"),
+        ("token_file: eu", "token_file: weak", "at least 20 random characters"),
         ("    agent: eu", "   agent: eu", "line 12"),
     ] {
         let error = apply(&world, &FILE.replace(from, to)).await.unwrap_err();

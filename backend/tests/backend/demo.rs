@@ -15,7 +15,7 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
     let world = World::empty(Settings { allowed_registries, ..Settings::default() }).await;
     // Its log starts 400 days before the clock, which must not be before the events that the harness wrote.
     let end = world.wait("400d");
-    Demo::generate(&world.app).await.unwrap();
+    let mut demo = Demo::generate(&world.app).await.unwrap();
     world.set_clock(end);
 
     let distinct =
@@ -41,4 +41,10 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
         assert!(past.len() > 35 && !past.concat().contains("[stale]"), "{past:?}");
     }
     assert!(world.call("POST", "rebuild", json!({"verify": true})).await.text.contains("\"identical\":true"));
+
+    // It outlives whatever a visitor does to its targets.
+    world.delete("targets/k8s-dev").await;
+    world.wait("1m");
+    demo.report_everything().await.unwrap();
+    assert_eq!(world.get("targets/k8s-staging").await["last_snapshot_at"], json!(world.now()));
 }

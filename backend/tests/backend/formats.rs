@@ -15,7 +15,7 @@ use crate::harness::T0;
 const GOLDEN: &str = include_str!("golden/events.hex");
 
 /// Every variant, nested ones too, in an order that folds.
-fn specimens() -> Vec<Event> {
+pub fn specimens() -> Vec<Event> {
     let (agent, target, own) = (Uuid::from_u128(1), Uuid::from_u128(2), str::to_owned);
     let container = |name: &str, tag: Option<&str>, digest: Option<Digest>, form| Container {
         name: own(name),
@@ -213,7 +213,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (1, "6b7f38731bf8156b"),
+        (1, "65f8799afc743bba"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

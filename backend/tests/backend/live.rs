@@ -22,8 +22,20 @@ async fn watch(world: &World, token: &str) -> BodyDataStream {
 }
 
 async fn next(stream: &mut BodyDataStream) -> Option<LiveMessage> {
-    let event = stream.next().await?.unwrap();
+    let mut event = Vec::new();
+    while !event.ends_with(b"\n\n") {
+        event.extend(stream.next().await?.unwrap());
+    }
     Some(serde_json::from_slice(event.strip_prefix(b"data: ").unwrap()).unwrap())
+}
+
+/// How many events come before the stream ends, up to three.
+pub async fn events(mut stream: BodyDataStream) -> usize {
+    let mut count = 0;
+    while count < 3 && next(&mut stream).await.is_some() {
+        count += 1;
+    }
+    count
 }
 
 /// The services replaced and each new line's first cell, from the next update that has any.
@@ -68,9 +80,9 @@ async fn a_stream_ends_with_its_access_and_with_the_server() {
     let token = text(&world.post("tokens", json!({"name": "wall"})).await["token"]).to_owned();
     let (revoked, kept) = (watch(&world, &token).await, watch(&world, &world.admin).await);
     world.delete("tokens/wall").await;
-    assert!(revoked.count().await <= 2);
+    assert!(events(revoked).await <= 2);
     world.app.stopping.cancel();
-    assert!(kept.count().await <= 1);
+    assert!(events(kept).await <= 1);
 }
 
 #[tokio::test]

@@ -1,21 +1,11 @@
 //! The agent protocol.
 
-use std::io::Write;
-
 use axum::body::Body;
 use axum::http::Request;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use goliash_shared::time::Span;
 use serde_json::{Value, json};
 
 use crate::harness::*;
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
 
 async fn deliver(world: &World, encoding: &str, body: impl Into<Body>) -> Reply {
     let request =

@@ -13,7 +13,7 @@ use crate::failure::blocking;
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared};
 use crate::refusal::Refusal;
-use crate::views::past_matrix;
+use crate::views::past;
 
 pub async fn diff(app: Shared, Query(query): Query<DiffQuery>) -> Answer<Json<Diff>> {
     match query {
@@ -42,7 +42,7 @@ async fn side(app: &Arc<App>, field: &str, typed: Option<String>) -> Answer<(Tim
     let at = typed.map(|typed| Timestamp::parse_relative(&typed, app.now())).transpose();
     match app.moment(field, at.map_err(|error| Refusal::invalid(field, error))?)? {
         PRESENT => app.read_board(|lens, board| (lens.now, board.matrix())).await,
-        moment => Ok((moment, app.read_at(moment, past_matrix).await?)),
+        moment => Ok((moment, app.read_whole(moment, past::matrix).await?)),
     }
 }
 

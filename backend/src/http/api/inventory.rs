@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use axum::Json;
 use axum::body::Body;
+use axum::http::HeaderMap;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
@@ -12,12 +12,15 @@ use goliash_shared::api::{
     TOTAL_COUNT_HEADER,
 };
 use goliash_shared::time::Timestamp;
+use rayon::prelude::*;
 use tokio::sync::Semaphore;
 
 use crate::app::App;
+use crate::encoded::Encoded;
+use crate::estate::{Run, Sighting};
 use crate::failure::blocking;
 use crate::http::extract::Query;
-use crate::http::{Answer, Shared};
+use crate::http::{Answer, Shared, caching};
 use crate::log::Link;
 use crate::refusal::Refusal;
 use crate::views::inventory::{self, CSV_HEADER, csv_fields};
@@ -28,15 +31,20 @@ const ROWS_PER_CHUNK: usize = 500;
 static REPRODUCING: Semaphore = Semaphore::const_new(1);
 
 struct Export {
-    rows: Vec<InventoryRow>,
+    rows: Rows,
     total: usize,
     link: Link,
     at: Timestamp,
     silences: Silences,
 }
 
-pub async fn list(app: Shared, Query(query): Query<InventoryQuery>) -> Answer<Response> {
-    let (moment, format) = (app.moment("at", query.at)?, query.format);
+enum Rows {
+    Json(Encoded),
+    Csv(Vec<std::io::Result<Vec<u8>>>),
+}
+
+pub async fn list(app: Shared, headers: HeaderMap, Query(query): Query<InventoryQuery>) -> Answer<Response> {
+    let moment = app.moment("at", query.at)?;
     let Export { rows, total, link, at, .. } = match (query.position, query.exported_at) {
         (Some(position), _) => reproduce(&app, position, moment, query).await?,
         (None, Some(_)) => return Err(Refusal::invalid("exported_at", "it goes with `position`").into()),
@@ -52,19 +60,21 @@ pub async fn list(app: Shared, Query(query): Query<InventoryQuery>) -> Answer<Re
         (LOG_HASH_HEADER, hash),
         (EXPORTED_AT_HEADER, at.to_string()),
     ];
-    if format != Some(InventoryFormat::Csv) {
-        return Ok((origin, Json(rows)).into_response());
-    }
+    let csv = match rows {
+        Rows::Json(json) => {
+            return blocking(move || (origin, caching::tagged(&headers, &json)).into_response()).await;
+        }
+        Rows::Csv(pieces) => stream::iter(pieces),
+    };
     let download = [(CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()), (CONTENT_DISPOSITION, disposition)];
     let header = stream::iter([Ok(format!("{}\n", CSV_HEADER.join(",")).into_bytes())]);
-    let chunks = stream::iter(rows).chunks(ROWS_PER_CHUNK).map(|rows| csv(&rows));
-    Ok((origin, download, Body::from_stream(header.chain(chunks))).into_response())
+    Ok((origin, download, Body::from_stream(header.chain(csv))).into_response())
 }
 
 async fn export(app: &Arc<App>, moment: Timestamp, query: InventoryQuery) -> Answer<Export> {
     // A page on a screen is no export.
     let is_whole = query.limit.is_none();
-    let export = app.read_at(moment, move |lens| Export::of(lens, &query)).await??;
+    let export = app.read_whole(moment, move |lens| Export::of(lens, &query)).await??;
     // A full disk must not keep an auditor from the data.
     if is_whole
         && let Err(error) = app.store.note_export(export.link.position, export.at, &export.silences).await
@@ -93,7 +103,14 @@ async fn reproduce(
 impl Export {
     fn of(lens: &Lens<'_>, query: &InventoryQuery) -> Result<Self, Refusal> {
         inventory::check_places(lens.estate, query)?;
-        let (rows, total) = inventory::rows(lens, query);
+        let (page, total) = inventory::page(lens, query);
+        let row = |(seen, run): &(Sighting<'_>, &Run)| inventory::row(lens, seen, run);
+        let rows = match query.format {
+            Some(InventoryFormat::Csv) => {
+                Rows::Csv(page.par_chunks(ROWS_PER_CHUNK).map(|chunk| csv(chunk.iter().map(row))).collect())
+            }
+            _ => Rows::Json(Encoded::long_json(&Vec::<InventoryRow>::new(), &page, |one| [row(one)])),
+        };
         Ok(Self {
             rows,
             total,
@@ -108,10 +125,10 @@ fn whole_second(moment: Timestamp) -> Timestamp {
     Timestamp::from_seconds(moment.seconds())
 }
 
-fn csv(rows: &[InventoryRow]) -> std::io::Result<Vec<u8>> {
+fn csv(rows: impl Iterator<Item = InventoryRow>) -> std::io::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for row in rows {
-        writer.write_record(csv_fields(row).iter().map(|field| field.as_bytes()))?;
+        writer.write_record(csv_fields(&row).iter().map(|field| field.as_bytes()))?;
     }
     writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }

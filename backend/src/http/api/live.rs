@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Extension;
+use axum::body::{Body, Bytes};
 use axum::extract::State;
-use axum::response::sse::{Event, Sse};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use goliash_shared::api::{LIVE_KEEPALIVE_SECONDS, LiveMessage};
@@ -14,6 +15,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::access::Credential;
 use crate::app::App;
+use crate::failure::blocking;
 use crate::http::{Answer, Shared, ui};
 use crate::views::Board;
 
@@ -37,17 +39,25 @@ struct Viewer {
 
 pub async fn stream(State(app): Shared, Extension(credential): Extension<Credential>) -> Answer<Response> {
     let (changes, stopped) = (app.store.changes(), app.stopping.clone().cancelled_owned());
-    let (shown, matrix) = app.read_board(|_, board| (Arc::clone(board), board.matrix())).await?;
-    let hello = LiveMessage::Hello { build: ui::build_id(&app.settings), matrix };
+    let shown = app.current_board().await?;
+    let (board, build) = (Arc::clone(&shown), ui::build_id(&app.settings));
+    let hello = hello(&build, blocking(move || board.encoded().body.clone()).await?);
     let viewer = Viewer { app, credential, changes, shown, has_news: false, sent_at: Instant::now() };
     // Any failure ends the stream. The page then says that it is out of touch, rather than show old data as live.
     let updates = stream::unfold(viewer, |mut viewer| async { Some((viewer.next().await.ok()?, viewer)) });
-    let events = stream::iter([hello])
-        .chain(updates)
+    let events = updates
         .take_until(stopped)
-        .map(|message| Event::default().json_data(message));
+        .map(|message| serde_json::to_string(&message).map(|json| Bytes::from(format!("data: {json}\n\n"))));
+    let headers = [(CONTENT_TYPE, "text/event-stream"), (CACHE_CONTROL, "no-cache")];
+    let body = Body::from_stream(stream::iter(hello.map(Ok)).chain(events));
     // nginx would otherwise hold the events back.
-    Ok(([("x-accel-buffering", "no")], Sse::new(events)).into_response())
+    Ok((headers, [("x-accel-buffering", "no")], body).into_response())
+}
+
+/// The event of [`LiveMessage::Hello`], in pieces, so that viewers who come together share one copy of the matrix.
+fn hello(build: &str, matrix: Bytes) -> [Bytes; 3] {
+    let start = format!(r#"data: {{"hello":{{"build":{},"matrix":"#, serde_json::Value::from(build));
+    [start.into(), matrix, Bytes::from_static(b"}}\n\n")]
 }
 
 impl Viewer {
@@ -55,7 +65,7 @@ impl Viewer {
         loop {
             sleep(BREATH).await;
             self.has_news |= timeout(RECHECK, self.changes.changed()).await.is_ok();
-            let board = self.app.read_board(|_, board| Arc::clone(board)).await?;
+            let board = self.app.recent_board().await?;
             // After the read, so that nothing newer than a revocation goes out.
             self.credential.check(&self.app.store).await?;
             let quiet_for = self.sent_at.elapsed();

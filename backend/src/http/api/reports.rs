@@ -1,7 +1,5 @@
 //! The reads that sum up the estate.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use axum::http::HeaderMap;
@@ -12,25 +10,25 @@ use goliash_shared::api::{
 
 use crate::encoded::Encoded;
 use crate::estate::PRESENT;
-use crate::failure::blocking;
+use crate::failure::{blocking, blocking_if};
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared, caching};
-use crate::views::{self, history, past_matrix, services};
+use crate::views::{self, history, past, services};
 
 pub async fn matrix(
     State(app): Shared,
     headers: HeaderMap,
     Query(query): Query<MatrixQuery>,
 ) -> Answer<Response> {
-    // Encoded after the read, so that writers do not wait for it.
     match app.moment("at", query.at)? {
         PRESENT => {
-            let board = app.read_board(|_, board| Arc::clone(board)).await?;
-            blocking(move || caching::tagged(&headers, board.encoded())).await
+            let board = app.current_board().await?;
+            let is_ready = board.already_encoded().is_some_and(Encoded::is_compressed);
+            blocking_if(!is_ready, move || caching::tagged(&headers, board.encoded())).await
         }
         moment => {
-            let matrix = app.read_at(moment, past_matrix).await?;
-            blocking(move || caching::tagged(&headers, &Encoded::json(&matrix))).await
+            let matrix = app.read_whole(moment, past::encoded_matrix).await?;
+            blocking(move || caching::tagged(&headers, &matrix)).await
         }
     }
 }

@@ -48,7 +48,7 @@ async fn join(world: &World, email: &str, role: Role) -> String {
     cookie(&world.call_as("", "POST", "/auth/invitation", acceptance).await)
 }
 
-fn link_token(issued: &Value) -> String {
+pub fn link_token(issued: &Value) -> String {
     text(&issued["link"]).split_once("/invitation?token=").unwrap().1.to_owned()
 }
 

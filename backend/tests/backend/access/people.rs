@@ -1,8 +1,7 @@
 //! People, their roles and their links.
 
-use futures::StreamExt;
-
 use super::*;
+use futures::StreamExt;
 
 async fn accept(world: &World, link: &str, password: &str) -> Reply {
     world.call_as("", "POST", "/auth/invitation", json!({"token": link, "password": password})).await
@@ -173,6 +172,6 @@ async fn ended_access_ends_a_live_stream_before_the_next_change_goes_out() {
     world.delete("display-links/hall").await;
     world.report("prod", &[service("api", "1", 1)]).await;
     for stream in streams {
-        assert_eq!(stream.take(2).count().await, 1, "only the greeting");
+        assert_eq!(crate::live::events(stream).await, 1, "only the greeting");
     }
 }

@@ -36,12 +36,21 @@ pub struct Server {
 
 impl Server {
     pub async fn start(scratch: &Scratch) -> Self {
-        let mut child = goliash(scratch, "serve -listen 127.0.0.1:0").stderr(Stdio::piped()).spawn().unwrap();
+        Self::of(&mut goliash(scratch, "serve -listen 127.0.0.1:0")).await
+    }
+
+    /// Sends it SIGTERM.
+    pub async fn terminate(&self) {
+        succeed(Command::new("sh").args(["-c", &format!("kill {}", self.child.id().unwrap())])).await;
+    }
+
+    pub async fn of(command: &mut Command) -> Self {
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let (mut lines, mut log) = (BufReader::new(child.stderr.take().unwrap()).lines(), String::new());
         while let Some(line) = lines.next_line().await.unwrap() {
             if let Some((_, url)) = line.split_once("listening on ") {
                 tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
-                return Self { url: url.to_owned(), log, child };
+                return Self { url: url.split('"').next().unwrap().to_owned(), log, child };
             }
             log += &(line + "\n");
         }

@@ -88,13 +88,19 @@ impl World {
     }
 
     pub async fn empty(settings: Settings) -> Self {
-        let (scratch, clock) = (Arc::new(Scratch::new().await), Clock::default());
-        clock.set(T0);
-        let app = open(&scratch, settings, clock).await;
-        let api = Client::local(&app);
+        let world = Self::on(Scratch::new().await, settings, "", "").await;
+        let api = Client::local(&world.app);
         let admin: Value = api.post("tokens", json!({"name": "tests", "role": "admin"})).await.unwrap();
         let agent: Value = api.post("agents", json!({"name": "scout"})).await.unwrap();
-        let (admin, agent) = (text(&admin["token"]).to_owned(), text(&agent["token"]).to_owned());
+        Self { admin: text(&admin["token"]).to_owned(), agent: text(&agent["token"]).to_owned(), ..world }
+    }
+
+    /// On a database that has these tokens.
+    pub async fn on(scratch: Scratch, settings: Settings, admin: &str, agent: &str) -> Self {
+        let (scratch, clock, admin, agent) =
+            (Arc::new(scratch), Clock::default(), admin.into(), agent.into());
+        clock.set(T0);
+        let app = open(&scratch, settings, clock).await;
         Self { router: goliash::http::router(&app), app, admin, agent, scratch }
     }
 

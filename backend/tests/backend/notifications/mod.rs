@@ -10,7 +10,6 @@ mod rules;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
-use std::time::Duration;
 
 use goliash::notify::Setup;
 use goliash::settings::Settings;
@@ -52,15 +51,6 @@ async fn deliver(world: &World) {
 
 async fn deliveries(world: &World) -> Vec<String> {
     world.rows("notification-deliveries", "channel status attempts").await
-}
-
-async fn eventually(holds: impl AsyncFn() -> bool) {
-    let wait = async {
-        while !holds().await {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), wait).await.expect("it never happened");
 }
 
 /// Stands in for any HTTP service, with a path per channel.
