@@ -5,7 +5,7 @@ pub mod clock;
 pub mod focus;
 pub mod storage;
 
-use futures::future::{AbortHandle, Abortable};
+use futures::future::{AbortHandle, Abortable, LocalBoxFuture};
 use leptos::prelude::*;
 use leptos::{ev, html};
 use wasm_bindgen::prelude::*;
@@ -20,6 +20,11 @@ pub fn is_phone() -> bool {
 
 /// Runs a task until the present component goes away, or the present effect runs again.
 pub fn spawn_owned(task: impl Future<Output = ()> + 'static) {
+    spawn_boxed(Box::pin(task));
+}
+
+/// Not generic, so that the download holds it once.
+fn spawn_boxed(task: LocalBoxFuture<'static, ()>) {
     let (handle, registration) = AbortHandle::new_pair();
     on_cleanup(move || handle.abort());
     leptos::task::spawn_local(async move {

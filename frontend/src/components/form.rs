@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use futures::future::LocalBoxFuture;
 use goliash_shared::api::Problem;
 use leptos::prelude::*;
 
@@ -35,6 +36,11 @@ impl Form {
 
     /// Runs `work` unless the last is still running, then shows its refusal or refreshes the page's data.
     pub fn submit(self, work: impl Future<Output = Result<(), Problem>> + 'static) {
+        self.run(Box::pin(work));
+    }
+
+    /// Not generic, so that the download holds it once.
+    fn run(self, work: LocalBoxFuture<'static, Result<(), Problem>>) {
         if self.busy.get_untracked() {
             return;
         }

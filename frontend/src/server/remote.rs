@@ -1,3 +1,4 @@
+use std::rc::Rc;
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
@@ -5,6 +6,7 @@ use goliash_shared::api::{Problem, TOTAL_COUNT_HEADER};
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 
+use super::call::Answer;
 use super::{Call, Live};
 use crate::browser::{clock, spawn_owned};
 
@@ -39,36 +41,65 @@ impl<T: DeserializeOwned + PartialEq + Send + Sync + 'static> Remote<T> {
 
     /// Follows changes on the server, and of the route.
     pub fn following(route: impl Fn() -> String + Send + Sync + 'static) -> Self {
-        Self::start(Memo::new(move |_| Some(route())), true)
+        Self::start(Box::new(move || Some(route())), true)
     }
 
     /// Asks once for each route, and not at all for none.
     pub fn once(route: impl Fn() -> Option<String> + Send + Sync + 'static) -> Self {
-        Self::start(Memo::new(move |_| route()), false)
+        Self::start(Box::new(route), false)
     }
 
-    fn start(route: Memo<Option<String>>, follows: bool) -> Self {
-        let live = Live::of_page();
-        let remote = Self {
-            value: RwSignal::new(None),
+    fn start(route: Route, follows: bool) -> Self {
+        let value = RwSignal::new(None);
+        let keep = move |answer: Option<&Answer>| {
+            let fresh = answer.map(Answer::parse).transpose()?;
+            if *value.read_untracked() != fresh {
+                value.set(fresh);
+            }
+            Ok(())
+        };
+        let Asking { problem, outdated, total, .. } = Asking::start(route, follows, Rc::new(keep));
+        Self { value, problem, outdated, total }
+    }
+}
+
+type Route = Box<dyn Fn() -> Option<String> + Send + Sync>;
+/// Stores an answer as the value, or forgets the value.
+type Keep = Rc<dyn Fn(Option<&Answer>) -> Result<(), Problem>>;
+
+/// The part of a [`Remote`] that is the same for every type, so that the download holds it once.
+#[derive(Clone)]
+struct Asking {
+    keep: Keep,
+    problem: RwSignal<Option<Problem>>,
+    outdated: RwSignal<bool>,
+    total: RwSignal<usize>,
+}
+
+impl Asking {
+    fn start(route: Route, follows: bool, keep: Keep) -> Self {
+        let (live, route) = (Live::of_page(), Memo::new(move |_| route()));
+        let asking = Self {
+            keep,
             problem: RwSignal::new(None),
             outdated: RwSignal::new(false),
             total: RwSignal::new(0),
         };
+        let own = asking.clone();
         Effect::new(move |before: Option<Option<String>>| {
             live.edited.track();
             let route = route.get();
             if before.flatten() != route {
-                remote.outdated.set(true);
-                remote.problem.set(None);
+                own.outdated.set(true);
+                own.problem.set(None);
             }
             match route.clone() {
-                Some(route) => spawn_owned(remote.keep_fresh(route, follows, live)),
-                None => remote.value.set(None),
+                Some(route) => spawn_owned(own.clone().keep_fresh(route, follows, live)),
+                None => _ = (own.keep)(None),
             }
             route
         });
-        remote
+        asking
     }
 
     async fn keep_fresh(self, route: String, follows: bool, live: Live) {
@@ -76,7 +107,7 @@ impl<T: DeserializeOwned + PartialEq + Send + Sync + 'static> Remote<T> {
             let (seen, started) = (live.messages.get_value(), clock::now());
             if let Err(problem) = self.fetch(&route).await {
                 if self.outdated.get_untracked() || problem.status == 404 {
-                    self.value.set(None);
+                    _ = (self.keep)(None);
                 }
                 self.problem.set(Some(problem));
             } else if !follows {
@@ -90,12 +121,9 @@ impl<T: DeserializeOwned + PartialEq + Send + Sync + 'static> Remote<T> {
         }
     }
 
-    async fn fetch(self, route: &str) -> Result<(), Problem> {
+    async fn fetch(&self, route: &str) -> Result<(), Problem> {
         let answer = Call::get(route).answer().await?;
-        let value = Some(answer.parse()?);
-        if *self.value.read_untracked() != value {
-            self.value.set(value);
-        }
+        (self.keep)(Some(&answer))?;
         self.total
             .set(answer.headers.get(TOTAL_COUNT_HEADER).and_then(|count| count.parse().ok()).unwrap_or(0));
         self.problem.set(None);
