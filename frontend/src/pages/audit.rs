@@ -52,8 +52,12 @@ fn Trail() -> impl IntoView {
         let older = (entries.len() > PAGE_SIZE).then(|| entries[PAGE_SIZE - 1].id.clone());
         entries.truncate(PAGE_SIZE);
         let content = if !entries.is_empty() {
-            let columns =
-                [("When", "fit"), ("Who", "grow"), ("What", "grow more wraps"), ("Detail", "wraps muted")];
+            let columns = [
+                ("When", "fit"),
+                ("Who", "grow"),
+                ("What", "grow most wraps"),
+                ("Detail", "grow most wraps muted"),
+            ];
             table("Changes", &columns, entries.into_iter().map(cells))
         } else if values.iter().chain([&before]).any(|value| !value.read().is_empty()) {
             view! {

@@ -1,6 +1,6 @@
 //! The history of deploys, drift and reporting.
 
-use goliash_shared::api::{EventType, HistoryEvent, State, Target};
+use goliash_shared::api::{DriftKind, EventType, HistoryEvent, State, Target};
 use goliash_shared::time::Timestamp;
 use leptos::prelude::*;
 
@@ -113,6 +113,7 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
         let arrow = (event.from.is_some() && event.to.is_some())
             .then(|| view! { {icon(Icon::ArrowRight)} <span class="unseen">" to "</span> });
         let note = event.note.filter(|note| Some(note) != event.agent.as_ref());
+        let note = note.map(|note| note.parse().map_or(note, |kind| drift_words(kind).to_owned()));
         row![
             when(event.at),
             view! { <span class="status" data-state=state.as_str()>{icon(symbol)} {title}</span> },
@@ -147,5 +148,16 @@ fn look(kind: EventType) -> (&'static str, Icon, State) {
         EventType::AgentStale => ("Agent silent", Icon::Warning, State::Attention),
         EventType::TargetStale => ("Target silent", Icon::Warning, State::Attention),
         EventType::TargetRecovered => ("Target recovered", Icon::CheckCircle, State::Current),
+    }
+}
+
+/// A drift event's note is the kind's name in the API.
+fn drift_words(kind: DriftKind) -> &'static str {
+    match kind {
+        DriftKind::Env => "behind",
+        DriftKind::Upstream => "upstream",
+        DriftKind::Inconsistent => "targets disagree",
+        DriftKind::Declared => "declared",
+        DriftKind::Eol => "end of life",
     }
 }

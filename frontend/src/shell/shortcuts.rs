@@ -63,10 +63,10 @@ fn List() -> impl IntoView {
                 ("This list", vec!["?"]),
                 ("Close, or leave a field", vec!["Esc"]),
             ])}
-            {group("Go to", places().iter().map(|place| (place.title, vec!["g", place.key])).collect())}
             {group("Tiles", vec![("Move", vec!["←", "↑", "↓", "→"]), ("Open", vec!["Enter"])])}
             {group("Timeline", vec![("Previous or next change", vec!["←", "→"])])}
             {group("Inbox", vec![("Map", vec!["Enter"]), ("Ignore", vec!["Alt", "I"]), ("Move", vec!["↑", "↓"])])}
+            {group("Go to", places().iter().map(|place| (place.title, vec!["g", place.key])).collect())}
         </div>
     }
 }
