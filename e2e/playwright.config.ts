@@ -27,7 +27,7 @@ export default defineConfig({
   projects: [
     { name: "browser", testDir: "browser", fullyParallel: true },
     { name: "platforms", testDir: "platforms", workers: 1, timeout: 300_000, expect: { timeout: 60_000 } },
-    { name: "pictures", testDir: "pictures", use: { viewport: { width: 1360, height: 800 }, deviceScaleFactor: 1.5 } },
+    { name: "pictures", testDir: "pictures", use: { deviceScaleFactor: 1.25 } },
     { name: "bench", testDir: "bench", workers: 1, timeout: 600_000 },
   ],
 });
