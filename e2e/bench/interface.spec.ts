@@ -1,6 +1,11 @@
-import type { Locator } from "@playwright/test";
+import { createHash } from "node:crypto";
 
-import { Fleet, expect, field, test, tile, workload } from "../harness";
+import { Fleet, type Workload, button, expect, field, test, tile, workload } from "../harness";
+import { installStopwatch, keystrokes, percentile } from "./stopwatch";
+
+const ENVIRONMENTS = ["dev", "qa", "staging", "prod"];
+const CLUSTERS = 50;
+const SERVICES_PER_CLUSTER = 100;
 
 declare global {
   /** Hands the page a message as if its live stream had brought it. */
@@ -14,58 +19,69 @@ function tapStream(): void {
       super(address);
       window.deliver = async (message) => {
         this.dispatchEvent(new MessageEvent("message", { data: JSON.stringify(message) }));
-        await scheduler.yield();
+        // An ordinary task, so that the page's own timers and icon loads take their turn and leave no backlog.
+        await painted();
       };
     }
   };
 }
-declare const scheduler: { yield(): Promise<void> };
 
-function report(what: string, millis: number[]): void {
-  const rank = (share: number): string => millis.toSorted((a, b) => a - b)[Math.floor((millis.length - 1) * share)]!.toFixed(1);
-  console.log(`${what}: median ${rank(0.5)} ms, p95 ${rank(0.95)} ms`);
+/** Prints a figure, and fails the run if it is past its budget. */
+function judge(what: string, millis: number[], rank: "median" | "p95", budget: number): void {
+  const figures = { median: percentile(millis, 0.5), p95: percentile(millis, 0.95) };
+  console.log(`${what}: median ${figures.median.toFixed(1)} ms, p95 ${figures.p95.toFixed(1)} ms (budget: ${rank} ${budget} ms)`);
+  expect.soft(figures[rank], what).toBeLessThanOrEqual(budget);
 }
 
-/** The script and layout time of each keystroke, as texts are typed and deleted again. */
-function keystrokes(input: Locator, texts: string[]): Promise<number[]> {
-  return input.evaluate(async (element: HTMLInputElement, texts) => {
-    const times = [];
-    for (const text of texts) {
-      const prefixes = Array.from(text, (_, index) => text.slice(0, index + 1));
-      for (const value of [...prefixes, ...prefixes.toReversed().slice(1), ""]) {
-        await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-        const start = performance.now();
-        element.value = value;
-        element.dispatchEvent(new Event("input", { bubbles: true }));
-        // Microtasks only, in which the page redraws, so that no frame is waited for.
-        for (let turn = 0; turn < 100; turn++) await Promise.resolve();
-        document.body.getBoundingClientRect();
-        times.push(performance.now() - start);
-      }
-    }
-    return times;
-  }, texts);
+function service(number: number, tag: string): Workload {
+  const one = workload(`service-${number}`, tag, { app: `app-${Math.floor(number / 10)}`, team: `team-${number % 50}` });
+  const digest = (image: string): string => `sha256:${createHash("sha256").update(image).digest("hex")}`;
+  return { ...one, containers: one.containers.map((container) => ({ ...container, digest: digest(container.image) })) };
+}
+
+/** What one cluster runs. In prod, every fifth service is a release behind. */
+function cluster(environment: string, index: number): Workload[] {
+  return Array.from({ length: SERVICES_PER_CLUSTER }, (_, offset) => {
+    const number = index * SERVICES_PER_CLUSTER + offset;
+    return service(number, `1.${number % 40}.${environment === "prod" && number % 5 === 4 ? 0 : 1}`);
+  });
 }
 
 test("5,000 services in four environments", async ({ page, server, visit }) => {
-  const environments = ["dev", "qa", "staging", "prod"];
-  const fleet = await Fleet.create(server, Object.fromEntries(environments.map((name) => [name, [`${name}-eu`]])));
-  const all = Array.from({ length: 5000 }, (_, one) =>
-    workload(`service-${one}`, `1.${one % 40}.0`, { app: `app-${one % 500}`, team: `team-${one % 50}` }),
-  );
-  for (const name of environments) await fleet.report(`${name}-eu`, all);
+  const targets = (environment: string): string[] => Array.from({ length: CLUSTERS }, (_, index) => `${environment}-${index}`);
+  const fleet = await Fleet.create(server, Object.fromEntries(ENVIRONMENTS.map((name) => [name, targets(name)])));
+  for (const name of ENVIRONMENTS) await Promise.all(targets(name).map((target, index) => fleet.report(target, cluster(name, index))));
+  await installStopwatch(page);
   await visit("/");
+  await expect(page.getByText("5,000 services")).toBeVisible();
+
+  const session = await page.context().newCDPSession(page);
   const loads = [];
-  for (let load = 0; load < 5; load++) {
-    await page.reload();
-    loads.push(await (await page.waitForFunction(() => document.querySelector(".matrix .line") && performance.now())).jsonValue());
+  for (let load = 0; load < 7; load++) {
+    await page.goto("about:blank");
+    await session.send("Network.clearBrowserCache");
+    await page.goto(server.url, { waitUntil: "commit" });
+    loads.push(await page.evaluate(() => firstLine));
   }
-  report("Load to first line", loads as number[]);
-  const texts = ["service-4217", "team-7 1.2", "prod-eu 49", "nothing"];
-  report("Filter keystroke", await keystrokes(field(page, "Filter services"), texts));
+  judge("Matrix, first paint with an empty cache", loads, "median", 1000);
+
+  const delays = [];
+  for (let change = 0; change < 20; change++) {
+    const tag = `1.0.${change + 2}`;
+    const seen = page.evaluate(async (tag) => performance.timeOrigin + (await shown(".matrix .line", tag)), tag);
+    const sent = Date.now();
+    await fleet.report("dev-0", cluster("dev", 0).with(0, service(0, tag)));
+    delays.push((await seen) - sent);
+  }
+  judge("Snapshot to pixel", delays, "p95", 250);
+
+  const texts = ["service-4217", "team-7 1.2", "prod-4 behind", "nothing"];
+  judge("Filter, keystroke to paint", await keystrokes(field(page, "Filter services"), texts), "p95", 16);
   await page.keyboard.press("Control+k");
-  await expect(page.getByRole("option").first()).toBeVisible();
-  report("Search keystroke", await keystrokes(page.getByRole("combobox", { name: "Search" }), texts));
+  const search = page.getByRole("combobox", { name: "Search" });
+  await search.fill("prod-49");
+  await expect(page.getByRole("option").first()).toHaveText(/prod-49\s*Target/);
+  judge("Search, keystroke to paint", await keystrokes(search, ["service-4217", "svc99", "app-42", "prod-7", "nothing"]), "p95", 16);
 });
 
 test("TV mode over 10,000 updates", async ({ page, server, visit }) => {
@@ -73,6 +89,9 @@ test("TV mode over 10,000 updates", async ({ page, server, visit }) => {
   await fleet.report("cluster", Array.from({ length: 200 }, (_, one) => workload(`s${one}`, "1.0.0", { app: `app-${one % 40}` })));
   const matrix = await server.api<{ services: { service: string; cells: object[] }[] }>("GET", "matrix");
   await page.addInitScript(tapStream);
+  await installStopwatch(page);
+  // Every cell pulses all the time, which without a GPU takes the whole machine to draw.
+  await page.emulateMedia({ reducedMotion: "reduce" });
   await visit("/tiles?tv=1&cycle=2");
   const session = await page.context().newCDPSession(page);
   const samples = [];
@@ -87,7 +106,9 @@ test("TV mode over 10,000 updates", async ({ page, server, visit }) => {
         await deliver({ update: { environments: ["prod"], unmapped: 0, replaced: [line.service], lines: [changed] } });
       }
     }, [matrix.services, updates] as const);
-    await expect(page.getByRole("heading", { level: 1 })).toHaveText("prod");
+    // The cycle rests, so that every sample is of the same board.
+    await button(page, "Cycle environments").press("Enter");
+    await expect(page.getByRole("heading", { level: 1 })).toHaveText("All environments");
     await expect(tile(page, "app-1")).not.toHaveAttribute("data-state", "unknown");
     await session.send("HeapProfiler.collectGarbage");
     const [heap, dom] = await Promise.all([session.send("Runtime.getHeapUsage"), session.send("Memory.getDOMCounters")]);
@@ -95,8 +116,13 @@ test("TV mode over 10,000 updates", async ({ page, server, visit }) => {
       const bindings = (window as unknown as { wasmBindings: { default(): Promise<{ memory: WebAssembly.Memory }> } }).wasmBindings;
       return (await bindings.default()).memory.buffer.byteLength;
     });
-    samples.push({ wasmKb: wasm >> 10, scriptKb: heap.usedSize >> 10, nodes: dom.nodes, listeners: dom.jsEventListeners });
+    samples.push({ "WebAssembly KiB": wasm >> 10, "script KiB": heap.usedSize >> 10, nodes: dom.nodes, listeners: dom.jsEventListeners });
+    await page.goBack();
+    await expect(button(page, "Cycle environments")).toHaveAttribute("aria-pressed", "true");
   }
-  console.table(samples);
-  expect(samples[2]!.wasmKb).toBeLessThan(samples[0]!.wasmKb * 1.15);
+  const [early, late] = [samples[0]!, samples.at(-1)!];
+  for (const figure of Object.keys(early) as (keyof typeof early)[]) {
+    console.log(`TV mode, ${figure}: ${early[figure]} after 2,000 updates, ${late[figure]} after 10,000 (budget: flat)`);
+    expect.soft(late[figure], figure).toBeLessThan(early[figure] * 1.15);
+  }
 });
