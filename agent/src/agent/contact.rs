@@ -82,6 +82,7 @@ impl<'a> Contact<'a> {
     pub async fn keep(mut self, supervisor: &mut Supervisor) -> anyhow::Error {
         let mut outage = Outage::default();
         loop {
+            self.data_dir.mark_alive();
             match self.exchange(supervisor).await {
                 Ok(()) => {
                     if outage.end() {

@@ -3,32 +3,42 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use goliash_shared::protocol::Config;
 
 use crate::Host;
-use crate::process::setting;
+use crate::process::{now, setting};
 
 const CONFIG: &str = "config.json";
 const SNAPSHOTS: &str = "snapshots";
+const LOCK: &str = "lock";
+/// Well above the longest round of calls to a server that hangs, and the pause after it.
+const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 
 pub struct DataDir {
     path: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl DataDir {
-    pub fn open(host: &Host, flag: Option<PathBuf>) -> Result<Self> {
-        let path = flag.or(setting("DATA_DIR")?.map(PathBuf::from)).unwrap_or_else(|| default_path(host));
+    pub fn open(path: PathBuf) -> Result<Self> {
         let advice = "name another folder with -data-dir or GOLIASH_DATA_DIR";
-        let lock = fs::create_dir_all(path.join(SNAPSHOTS)).and_then(|()| File::create(path.join("lock")));
+        let lock = fs::create_dir_all(path.join(SNAPSHOTS)).and_then(|()| File::create(path.join(LOCK)));
         let lock = lock.with_context(|| format!("cannot write to {} ({advice})", path.display()))?;
         // Some network file systems have no locks, which is no reason to stop.
         if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
             bail!("another agent is using {}; {advice}", path.display());
         }
-        Ok(Self { path, _lock: lock })
+        Ok(Self { path, lock })
+    }
+
+    /// The sign of life is the lock's date, which can be set even on a full disk.
+    pub fn mark_alive(&self) {
+        if let Err(error) = self.lock.set_modified(system_time()) {
+            tracing::debug!(%error, "cannot leave a sign of life for -healthcheck");
+        }
     }
 
     pub fn snapshots(&self) -> PathBuf {
@@ -45,6 +55,24 @@ impl DataDir {
             tracing::warn!(%error, "cannot save the configuration; a restart will have to wait for the server");
         }
     }
+}
+
+pub fn path(host: &Host, flag: Option<PathBuf>) -> Result<PathBuf> {
+    Ok(flag.or(setting("DATA_DIR")?.map(PathBuf::from)).unwrap_or_else(|| default_path(host)))
+}
+
+/// Fails unless another process holds the folder and has lately marked it.
+pub fn check_alive(folder: &Path) -> Result<()> {
+    let absent = || format!("no agent is using {}", folder.display());
+    let lock = File::open(folder.join(LOCK)).with_context(absent)?;
+    ensure!(lock.try_lock_shared().is_err(), absent());
+    let silence = system_time().duration_since(lock.metadata()?.modified()?).unwrap_or_default();
+    ensure!(silence < LONGEST_SILENCE, "the agent has been stuck for {} seconds", silence.as_secs());
+    Ok(())
+}
+
+fn system_time() -> SystemTime {
+    UNIX_EPOCH + Duration::from_micros(now().micros().unsigned_abs())
 }
 
 fn default_path(host: &Host) -> PathBuf {

@@ -34,12 +34,16 @@ use server::Server;
 /// Within the ten seconds that container runtimes allow between SIGTERM and SIGKILL.
 const LAST_DELIVERY_TIMEOUT: Duration = Duration::from_secs(5);
 const SNAPSHOTS_IN_FLIGHT: usize = 16;
+const EXAMPLES: &str = "\
+Examples:
+  GOLIASH_AGENT_TOKEN_FILE=agent-token goliash-agent -server https://goliash.example.com
+  GOLIASH_AGENT_TOKEN_FILE=agent-token goliash-agent -server https://goliash.example.com -once
+
+The token comes from GOLIASH_AGENT_TOKEN or GOLIASH_AGENT_TOKEN_FILE. Long flags take one dash or two.";
 
 /// Reads what runs on your platforms and reports it to a Goliash server.
-///
-/// The token comes from GOLIASH_AGENT_TOKEN or GOLIASH_AGENT_TOKEN_FILE. Long flags work with one dash or two.
 #[derive(Parser)]
-#[command(name = "goliash-agent", version)]
+#[command(name = "goliash-agent", version, after_help = EXAMPLES)]
 struct Options {
     /// The server's address [default: GOLIASH_SERVER_URL]
     #[arg(long, value_name = "URL")]
@@ -50,6 +54,9 @@ struct Options {
     /// Collect every target once, send the snapshots and exit
     #[arg(long)]
     once: bool,
+    /// Exit with 0 if an agent is at work in the data folder, whether or not its server answers
+    #[arg(long, conflicts_with = "once")]
+    healthcheck: bool,
 }
 
 pub fn main() -> ExitCode {
@@ -73,8 +80,12 @@ pub fn main() -> ExitCode {
 async fn run(options: Options) -> Result<()> {
     let mut host = Host::from_env()?;
     host.is_agent = true;
+    let folder = data_dir::path(&host, options.data_dir)?;
+    if options.healthcheck {
+        return data_dir::check_alive(&folder);
+    }
     let server = Server::new(&host, options.server)?;
-    let data_dir = DataDir::open(&host, options.data_dir)?;
+    let data_dir = DataDir::open(folder)?;
     let buffer = Arc::new(Buffer::open(data_dir.snapshots())?);
     let (snapshots, collected) = mpsc::channel(SNAPSHOTS_IN_FLIGHT);
     let storing = tokio::task::spawn_blocking({

@@ -1,7 +1,9 @@
 //! The agent and its server: start, configuration, outages and shutdown.
 
+use std::fs::File;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::UNIX_EPOCH;
 
 use goliash_agent::process::now;
 use goliash_shared::protocol::{CollectorHealth, Snapshot};
@@ -60,6 +62,29 @@ async fn it_follows_its_configuration_and_a_hung_target_delays_neither_others_no
     let registration = server.mock.calls()[0].json();
     assert_eq!(registration["platforms"].as_array().unwrap().len(), 7);
     assert_eq!(registration["version"], env!("CARGO_PKG_VERSION"));
+}
+
+#[tokio::test]
+async fn the_health_check_passes_while_an_agent_works_even_without_its_server() {
+    let server = Server::start(Vec::new()).await;
+    server.fail(|_, _| Some(Reply::status(503, "<html>")));
+    let agent = Agent::new().env("GOLIASH_SERVER_URL", server.mock.url());
+    assert!(!agent.run(&["-healthcheck"]).await);
+
+    let running = agent.spawn(&[]);
+    eventually("a call", || !server.mock.calls().is_empty()).await;
+    let lock = File::open(agent.path(".local/state/goliash-agent/lock")).unwrap();
+    lock.set_modified(UNIX_EPOCH).unwrap();
+    eventually("a sign of life", || lock.metadata().unwrap().modified().unwrap() > UNIX_EPOCH).await;
+    assert!(agent.run(&["-healthcheck"]).await);
+    terminate(running).await;
+    assert!(!agent.run(&["-healthcheck"]).await);
+
+    // Held, and not marked for long.
+    lock.lock().unwrap();
+    lock.set_modified(UNIX_EPOCH).unwrap();
+    assert!(!agent.run(&["-healthcheck"]).await);
+    assert_says(&agent.log(), &["no agent is using", "has been stuck"]);
 }
 
 #[tokio::test]
