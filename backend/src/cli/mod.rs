@@ -5,6 +5,7 @@ mod configuration;
 mod connect;
 mod delivery;
 mod diff;
+mod examples;
 mod mapping;
 mod notifications;
 mod output;
@@ -18,27 +19,16 @@ mod upstream;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 use goliash_agent::process;
 
 use crate::client::Client;
 use output::Output;
 
-const EXAMPLES: &str = "\
-Examples:
-  goliash try                                  look at this machine's Docker engine and kube context
-  goliash env create -name prod
-  goliash target create -env prod -platform kubernetes -name prod-eu
-  goliash matrix -at 2026-09-12T14:00
-  goliash inventory -csv > inventory.csv
-
-Long flags take one dash or two. Commands work on the database, also while a server runs on it, or on the
-server that GOLIASH_URL and GOLIASH_TOKEN name.";
-
 /// Which version of every service runs in which environment, now and in the past.
 #[derive(Parser)]
-#[command(name = "goliash", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(name = "goliash", version, arg_required_else_help = true)]
 struct Arguments {
     /// A SQLite file or a postgres:// URL [default: GOLIASH_DATABASE_URL, else goliash.db]
     #[arg(long, global = true, value_name = "FILE|URL")]
@@ -155,7 +145,8 @@ enum Call {
 
 #[tokio::main]
 pub async fn main() -> ExitCode {
-    let arguments = Arguments::parse_from(process::arguments());
+    let matches = definition().get_matches_from(process::arguments());
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     process::init_logging();
     match run(arguments).await {
         Ok(()) => ExitCode::SUCCESS,
@@ -166,6 +157,10 @@ pub async fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn definition() -> clap::Command {
+    examples::add_to(Arguments::command())
 }
 
 async fn run(Arguments { database, json, command }: Arguments) -> Result<()> {
@@ -179,7 +174,7 @@ async fn run(Arguments { database, json, command }: Arguments) -> Result<()> {
         Command::Restore(flags) => flags.run(database).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "goliash", &mut script);
+            clap_complete::generate(shell, &mut definition(), "goliash", &mut script);
             output::bytes(&script)
         }
         Command::Healthcheck(flags) => server::healthcheck(flags).await,
