@@ -3,19 +3,21 @@
 use std::error::Error;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
+use std::process::{Command, ExitCode};
+use std::{env, fs, io};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const TOOLS: &str = "Building the UI needs Trunk and the WebAssembly target: \
     `rustup target add wasm32-unknown-unknown && cargo install --locked trunk`. \
-    In a checkout, scripts/run, scripts/test and scripts/build install them for you.";
+    Trunk downloads wasm-bindgen and wasm-opt unless they are on PATH. \
+    In a checkout, scripts/run, scripts/test and scripts/build install all four for you.";
 
-fn main() {
-    if let Err(error) = embed() {
-        println!("cargo::error={error}");
-    }
+fn main() -> ExitCode {
+    let Err(error) = embed() else { return ExitCode::SUCCESS };
+    // Only for a script that fails does Cargo show its output, which holds Trunk's.
+    eprintln!("error: {error}");
+    ExitCode::FAILURE
 }
 
 fn embed() -> Outcome<()> {
@@ -31,7 +33,11 @@ fn embed() -> Outcome<()> {
     // `sqlx::migrate!` does not notice a new file by itself.
     println!("cargo::rerun-if-changed=../migrations");
     if !dist.join("index.html").is_file() {
-        return Err(format!("{} holds no index.html. {TOOLS}", dist.display()).into());
+        return Err(format!(
+            "{} holds no index.html. Name a folder that Trunk built, or unset GOLIASH_UI_DIST.",
+            dist.display()
+        )
+        .into());
     }
 
     let mut files: Vec<PathBuf> =
@@ -55,10 +61,8 @@ fn run_trunk(out: &Path) -> Outcome<PathBuf> {
     }
     let dist = out.join("dist");
     let mut trunk = Command::new("trunk");
-    trunk
-        .current_dir("..")
-        .args(["build", "--release", "--locked", "--skip-version-check", "--dist"])
-        .arg(&dist);
+    trunk.current_dir("..").args(["build", "--release", "--locked", "--skip-version-check", "--dist"]);
+    trunk.arg(&dist);
     // The outer Cargo holds the lock on its own target folder, and its flags are for another platform.
     trunk.env("CARGO_TARGET_DIR", out.join("target"));
     for inherited in
@@ -66,9 +70,15 @@ fn run_trunk(out: &Path) -> Outcome<PathBuf> {
     {
         trunk.env_remove(inherited);
     }
-    match trunk.stdout(std::io::stderr()).status() {
-        Ok(status) if status.success() => Ok(dist),
-        Ok(status) => Err(format!("Trunk ended with {status}; `cargo build -vv` shows why. {TOOLS}").into()),
-        Err(error) => Err(format!("Trunk did not start: {error}. {TOOLS}").into()),
+    // These describe this package and platform, and would mislead the UI's own build scripts.
+    let describes_us = |name: &str| name.starts_with("CARGO_CFG_") || name.starts_with("CARGO_FEATURE_");
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(describes_us)) {
+        trunk.env_remove(name);
     }
+    let status = trunk.stdout(io::stderr()).status();
+    let status = status.map_err(|error| format!("Trunk did not start: {error}. {TOOLS}"))?;
+    if !status.success() {
+        return Err(format!("Trunk ended with {status}. {TOOLS}").into());
+    }
+    Ok(dist)
 }
