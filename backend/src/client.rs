@@ -9,12 +9,10 @@ use axum::body::{Body, Bytes, to_bytes};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{Method, Request, Response};
 use goliash_shared::api::Problem;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::timeout;
 use tower::ServiceExt;
-use url::form_urlencoded;
 
 use crate::access::Credential;
 use crate::app::App;
@@ -87,19 +85,6 @@ impl Client {
             Err(_) => anyhow!("the server answered {status}, and not as Goliash does; check GOLIASH_URL"),
         })
     }
-}
-
-/// The route of one item of a collection, whatever its name holds.
-pub fn item(collection: &str, name: &str) -> String {
-    // A form writes a space as `+`, which a path does not read as one.
-    format!(
-        "{collection}/{}",
-        form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
-    )
-}
-
-pub fn with_query(route: &str, query: &impl Serialize) -> Result<String> {
-    Ok(format!("{route}?{}", serde_urlencoded::to_string(query)?))
 }
 
 async fn whole(body: Body) -> Result<Bytes> {

@@ -5,6 +5,7 @@
 #![doc(hidden)]
 
 pub mod access;
+pub mod address;
 pub mod app;
 mod archive;
 mod audit;

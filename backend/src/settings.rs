@@ -6,9 +6,9 @@ use anyhow::{Context, Result, anyhow};
 use goliash_agent::Host;
 use goliash_agent::process::setting;
 use goliash_shared::time::Span;
-use url::Url;
 
 use crate::access::SignInSettings;
+use crate::address::web_address;
 use crate::notify;
 use crate::upstream::Outside;
 pub use crate::views::hygiene::AllowedRegistries;
@@ -63,11 +63,4 @@ impl Settings {
     pub fn retention(&self) -> Span {
         Span::days(self.retention_days.into())
     }
-}
-
-/// An `http` or `https` URL to which a path can be appended.
-pub fn web_address(typed: &str) -> Result<String> {
-    let url = Url::parse(typed.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| anyhow!("{typed:?} is not a URL that starts with https:// or http://"))?;
-    Ok(url.as_str().trim_end_matches('/').to_owned())
 }

@@ -11,8 +11,9 @@ use super::file::{Agent, Channel, File, Service};
 use super::locks::Lock;
 use super::notifications;
 use crate::access::{Credential, agent_tokens};
+use crate::address::item;
 use crate::app::App;
-use crate::client::{Client, item};
+use crate::client::Client;
 use crate::estate::same_name;
 
 struct Applier<'a> {

@@ -7,8 +7,9 @@ use goliash_shared::api::{NotificationMode, NotificationRule, NotificationRuleCh
 use serde_json::{Value, json};
 
 use super::locks::Lock;
+use crate::address::item;
 use crate::app::App;
-use crate::client::{Client, item};
+use crate::client::Client;
 use crate::estate::same_name;
 
 /// Each is the rule that says the same already, else one that was declared for its channel before, else new.

@@ -15,8 +15,8 @@ use serde_json::{Value, json};
 
 use super::connect::{self, open_database};
 use super::output::{self, Output};
+use crate::address::with_query;
 use crate::archive;
-use crate::client::with_query;
 use crate::store::{Database, Upgrade};
 
 const BACKUP_FILE: &str = "goliash.db";

@@ -8,7 +8,8 @@ use goliash_shared::time::Span;
 use serde_json::{Value, json};
 
 use super::output::{self, Output, optional, to_the_second};
-use crate::client::{Client, item};
+use crate::address::item;
+use crate::client::Client;
 
 #[derive(Args)]
 pub struct Name {

@@ -4,10 +4,11 @@ use anyhow::{Context, Result, bail};
 use goliash_agent::Host;
 use goliash_agent::process::setting;
 
+use crate::address::web_address;
 use crate::app::App;
 use crate::client::Client;
 use crate::clock::Clock;
-use crate::settings::{Settings, web_address};
+use crate::settings::Settings;
 use crate::store::{Database, Upgrade};
 
 const DEFAULT_DATABASE: &str = "goliash.db";

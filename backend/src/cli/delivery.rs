@@ -13,7 +13,8 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use super::output::{self, Output, optional, printable};
-use crate::client::{Client, with_query};
+use crate::address::with_query;
+use crate::client::Client;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 

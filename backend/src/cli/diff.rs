@@ -8,7 +8,8 @@ use goliash_shared::matrix::diff::{change_title, markdown, versions_text};
 use serde::Serialize;
 
 use super::output::{self, Output, optional};
-use crate::client::{Client, with_query};
+use crate::address::with_query;
+use crate::client::Client;
 
 #[derive(Args, Serialize)]
 pub struct Flags {

@@ -8,7 +8,8 @@ use serde_json::{Map, Value, json};
 use super::configuration::{Name, delete};
 use super::output::{self, Output, optional};
 use super::upstream::PolicyFlags;
-use crate::client::{Client, item};
+use crate::address::item;
+use crate::client::Client;
 
 #[derive(Args)]
 pub struct Inbox {

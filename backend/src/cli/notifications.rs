@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::configuration::{Name, delete};
 use super::output::{self, Output, optional, to_the_second};
-use crate::client::{Client, item, with_query};
+use crate::address::{item, with_query};
+use crate::client::Client;
 
 const RULES: &str = "notification-rules";
 

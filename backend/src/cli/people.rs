@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use super::configuration::delete;
 use super::output::{self, Output, optional, printable, to_the_second};
-use crate::client::{Client, item, with_query};
+use crate::address::{item, with_query};
+use crate::client::Client;
 
 #[derive(Subcommand)]
 pub enum UserCommand {

@@ -15,7 +15,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::output::{self, Output, optional, printable, to_the_second};
-use crate::client::{Client, with_query};
+use crate::address::with_query;
+use crate::client::Client;
 
 #[derive(Args, Serialize)]
 pub struct MatrixFlags {

@@ -20,12 +20,13 @@ use tokio::time::sleep;
 use super::connect::open_database;
 use super::output;
 use crate::access::{Secret, accounts, sign_ins};
+use crate::address::web_address;
 use crate::app::App;
 use crate::client::Client;
 use crate::clock::Clock;
 use crate::demo::Demo;
 use crate::estate::same_name;
-use crate::settings::{AllowedRegistries, Settings, web_address};
+use crate::settings::{AllowedRegistries, Settings};
 use crate::store::{Database, Upgrade};
 use crate::{bootstrap, http, jobs};
 

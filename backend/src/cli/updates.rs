@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::configuration::delete;
 use super::output::{self, Output, optional, to_the_second};
-use crate::client::{Client, with_query};
+use crate::address::with_query;
+use crate::client::Client;
 
 #[derive(Args, Serialize)]
 pub struct UpdateFlags {

@@ -10,7 +10,8 @@ use goliash_shared::version::Standing;
 use serde_json::{Value, json};
 
 use super::output::{self, Output, optional, to_the_second};
-use crate::client::{Client, item, with_query};
+use crate::address::{item, with_query};
+use crate::client::Client;
 
 #[derive(Args)]
 pub struct CheckFlags {

@@ -20,8 +20,9 @@ use tokio::time::sleep;
 use uuid::Uuid;
 
 use crate::VERSION;
+use crate::address::item;
 use crate::app::App;
-use crate::client::{Client, item};
+use crate::client::Client;
 use crate::failure::Failure;
 use crate::jobs::watch;
 use catalog::{ENVIRONMENTS, SILENT_AGENT, SITES};

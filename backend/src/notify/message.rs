@@ -4,7 +4,7 @@ use goliash_shared::api::{EventType, HistoryEvent, NotificationMode};
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::client::{item, with_query};
+use crate::address::{item, with_query};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Message {

@@ -16,8 +16,8 @@ use url::Url;
 pub use flow::Flow;
 
 use super::settings::flag;
+use crate::address::web_address;
 use crate::failure::Failure;
-use crate::settings::web_address;
 use crate::store::Store;
 use provider::Provider;
 
