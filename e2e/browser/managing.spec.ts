@@ -76,8 +76,8 @@ test("an agent comes with a command to paste, and a failing target with its caus
   await field(page, "Name").fill("edge");
   await page.keyboard.press("Enter");
   const command = await page.locator("pre").innerText();
-  expect(command).toContain(`GOLIASH_SERVER_URL=${server.url} `);
-  const token = /glsh_agent_\S+/.exec(command)![0];
+  expect(command).toContain(`GOLIASH_SERVER_URL='${server.url}'`);
+  const token = /glsh_agent_[^']+/.exec(command)![0];
   await button(page, "Done").click();
   await server.call(token, "POST", "/agent/v1/register", { version: "9.9.9", hostname: "edge-1", platforms: [] });
   await expect(rows(page, "Agents").filter({ hasText: "edge" })).toContainText(/Online.*edge-1.*9\.9\.9/);

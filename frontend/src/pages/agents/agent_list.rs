@@ -1,10 +1,11 @@
 use goliash_shared::api::{Agent, AgentStatus, IssuedToken, NewAgent, State, Workspace};
 use leptos::prelude::*;
 
+use super::start_agent::StartAgent;
 use crate::browser::address::child;
 use crate::components::{
-    Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Secret, Section, ago, clipped, code,
-    count, filled, icon, icon_button, or_dash, row, status, table,
+    Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Section, ago, clipped, code, count,
+    filled, icon, icon_button, or_dash, row, status, table,
 };
 use crate::server::{Call, Remote};
 
@@ -119,16 +120,15 @@ fn RotateForm(route: String) -> impl IntoView {
     }
 }
 
-/// Asks for an agent's token, and shows the command that starts the agent with it.
+/// Asks for an agent's token, and shows the commands that start the agent with it.
 fn issue(form: Form, overlay: Overlay, call: Call) {
     form.submit(async move {
         // First, since a failure after the token is issued would lose it.
         let workspace: Workspace = Call::get("workspace").read().await?;
         let issued: IssuedToken = call.read().await?;
         let url = workspace.public_url.unwrap_or_else(|| window().origin());
-        let command = format!("GOLIASH_SERVER_URL={url} GOLIASH_AGENT_TOKEN={} goliash-agent", issued.token);
         overlay.open(format!("Start {}", issued.name), move || {
-            view! { <Secret intro="Run this on a host that reaches the agent's targets." text=command.clone() /> }
+            view! { <StartAgent url=url.clone() token=issued.token.clone() /> }
         });
         Ok(())
     });

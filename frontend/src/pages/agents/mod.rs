@@ -3,6 +3,7 @@
 mod agent_list;
 mod environment_list;
 mod platform_fields;
+mod start_agent;
 mod target_form;
 mod target_list;
 
