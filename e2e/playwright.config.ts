@@ -27,6 +27,8 @@ export default defineConfig({
   projects: [
     { name: "browser", testDir: "browser", fullyParallel: true },
     { name: "platforms", testDir: "platforms", workers: 1, timeout: 300_000, expect: { timeout: 60_000 } },
+    { name: "deploy", testDir: "deploy", workers: 1, timeout: 300_000, expect: { timeout: 45_000 } },
+    { name: "install", testDir: "install" },
     { name: "pictures", testDir: "pictures", use: { deviceScaleFactor: 1.25 } },
     { name: "bench", testDir: "bench", workers: 1, timeout: 600_000 },
   ],

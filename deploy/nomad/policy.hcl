@@ -1,5 +1,4 @@
-# nomad acl policy apply goliash policy.hcl
-# nomad acl token create -name goliash -policy goliash
+# All that a nomad target needs. Attach it to the agent's job, or to a token for an agent outside Nomad.
 namespace "*" {
   capabilities = ["list-jobs", "read-job"]
 }

@@ -33,7 +33,7 @@ export class Server {
   async serve(): Promise<void> {
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
     this.process = new Process(binary("goliash"), ["serve", "-listen", listen, ...this.database], this.env);
-    this.url = await this.process.waitFor(/listening on (http:\/\/127\.0\.0\.1:\d+)\s/);
+    this.url = await this.process.waitFor(/listening on (http:\/\/[\d.]+:\d+)\s/);
   }
 
   async stop(): Promise<void> {

@@ -53,7 +53,7 @@ export class Estate {
 
   constructor(
     private readonly server: Server,
-    private readonly token: string,
+    readonly token: string,
   ) {
     this.dataDir = path.join(server.dir, "agent");
   }

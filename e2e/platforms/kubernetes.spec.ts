@@ -2,13 +2,10 @@ import { readFile, readdir } from "node:fs/promises";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
 
-import { DIGEST, Namespace, controller, kubectl, template, writeAgentKubeconfig } from "./drivers/kubernetes";
-import { deployFile } from "./drivers/tools";
+import { DIGEST, Namespace, controller, installChart, kubectl, template, writeAgentKubeconfig } from "./drivers/kubernetes";
 import { expect, test } from "./estate";
 
-test.beforeAll(() => kubectl("apply", "-f", deployFile("kubernetes/account.yaml")));
-
-test("every kind and owner reaches the matrix, with the cluster role from deploy/", async ({ server, estate }) => {
+test("every kind and owner reaches the matrix, with the chart's cluster role", async ({ server, estate }) => {
   const shop = await Namespace.create("kinds");
   const initContainers = [
     { name: "migrate", image: "migrate:1.0" },
@@ -42,11 +39,11 @@ test("every kind and owner reaches the matrix, with the cluster role from deploy
     await shop.start(image, 1);
   }
 
+  await installChart();
   const others = (await kubectl("get", "namespaces", "-o", "jsonpath={.items[*].metadata.name}")).split(" ");
   await estate.addTarget("cluster", "kubernetes", { exclude_namespaces: others.filter((name) => name !== shop.name) });
-  await kubectl("apply", "-f", deployFile("kubernetes/rbac-cluster.yaml"));
   const KUBECONFIG = await writeAgentKubeconfig(path.join(server.dir, "kubeconfig"));
-  await estate.collect({ KUBECONFIG }).finally(() => kubectl("delete", "-f", deployFile("kubernetes/rbac-cluster.yaml")));
+  await estate.collect({ KUBECONFIG });
 
   expect(await estate.status("cluster")).toBe("ok");
   expect(await estate.cells()).toEqual({
@@ -77,19 +74,18 @@ test("every kind and owner reaches the matrix, with the cluster role from deploy
 });
 
 test("namespace-only rights are enough, and a forbidden namespace is named and removes nothing", async ({ server, estate }) => {
-  const role = deployFile("kubernetes/rbac-namespace.yaml");
   const [ours, theirs] = [await Namespace.create("ours"), await Namespace.create("theirs")];
   for (const [namespace, image] of [[ours, "web:1.0"], [theirs, "vault:1.0"]] as const) {
     await namespace.apply(controller("Deployment", image));
     await namespace.start(image, 1);
-    await namespace.kubectl("apply", "-f", role);
   }
+  await installChart(`rbac.namespaces={${ours.name},${theirs.name}}`);
   await estate.addTarget("cluster", "kubernetes", { include_namespaces: [ours.name, theirs.name] });
   const KUBECONFIG = await writeAgentKubeconfig(path.join(server.dir, "kubeconfig"));
   await estate.collect({ KUBECONFIG });
   expect(await estate.status("cluster")).toBe("ok");
 
-  await theirs.kubectl("delete", "-f", role);
+  await installChart(`rbac.namespaces={${ours.name}}`);
   await ours.kubectl("scale", "deployment/web", "--replicas=2");
   await ours.start("web:1.0", 1);
   await estate.collect({ KUBECONFIG });

@@ -3,8 +3,7 @@ import path from "node:path";
 
 import { Process, type Server } from "../harness";
 import { REGION, ecr } from "./drivers/aws";
-import { Namespace, kubectl, writeAgentKubeconfig } from "./drivers/kubernetes";
-import { deployFile } from "./drivers/tools";
+import { Namespace, installChart, writeAgentKubeconfig } from "./drivers/kubernetes";
 import { expect, test } from "./estate";
 
 const PASSWORD = "s3cret:pass";
@@ -53,8 +52,7 @@ test("a running pod's pull secrets are tried in turn, once the agent may read th
       await shop.kubectl("create", "secret", "docker-registry", name!, ...account);
     }
     await runApi(shop, `${host}/team/api:1.0.0`, ["absent", "expired", "working"]);
-    await kubectl("apply", "-f", deployFile("kubernetes/account.yaml"));
-    await shop.kubectl("apply", "-f", deployFile("kubernetes/rbac-namespace.yaml"));
+    await installChart(`rbac.namespaces={${shop.name}}`);
     await estate.addTarget("cluster", "kubernetes", { include_namespaces: [shop.name] });
     const KUBECONFIG = await writeAgentKubeconfig(path.join(server.dir, "kubeconfig"));
     const allowed = { KUBECONFIG, GOLIASH_READ_PULL_SECRETS: "true" };
@@ -64,7 +62,7 @@ test("a running pod's pull secrets are tried in turn, once the agent may read th
     await estate.collect(allowed);
     expect((await upstream(server)).error).toContain("grant get on secrets");
 
-    await shop.kubectl("apply", "-f", deployFile("kubernetes/rbac-pull-secrets.yaml"));
+    await installChart(`rbac.namespaces={${shop.name}}`, "rbac.readPullSecrets=true");
     await estate.collect({ KUBECONFIG });
     expect((await upstream(server)).error).toMatch(/\(anonymous access: 401[^;]*\)$/);
 

@@ -27,8 +27,9 @@ need_platform_programs() {
   need_apt openssl openssl
   use_cached platforms || true
   local program
-  for program in etcd kube-apiserver kube-controller-manager kubectl nomad docker-compose; do
-    need_conda "$program" platforms etcd 'kubernetes-server=1.34' 'kubernetes-client=1.34' 'nomad=1.11' docker-compose
+  for program in etcd kube-apiserver kube-controller-manager kubectl helm nomad docker-compose; do
+    need_conda "$program" platforms etcd 'kubernetes-server=1.34' 'kubernetes-client=1.34' kubernetes-helm \
+      'nomad=1.11' docker-compose
   done
 }
 
@@ -39,8 +40,9 @@ need_static_busybox() {
 }
 
 need_moto() {
-  moto=$cache/moto-$moto_version
-  need_venv "moto-$moto_version" "moto[awslambda]==$moto_version" flask flask-cors
+  local extra=${GOLIASH_MOTO_EXTRA:-}
+  moto=$cache/moto-$moto_version${extra:+-$extra}
+  need_venv "${moto##*/}" "moto[awslambda${extra:+,$extra}]==$moto_version" flask flask-cors
 }
 
 # free_port VARIABLE: none of these servers can bind port 0. The range is below those that the kernel hands out.
@@ -132,7 +134,12 @@ start_moto() {
 # In a network namespace of its own the engine can neither pull an image nor touch the host's bridges.
 start_docker() {
   network=${folder##*/}
-  as_root ip netns add "$network"
+  if [[ -n ${GOLIASH_PLATFORMS_ISOLATED:-} ]]; then
+    # The caller has made one for everything, so that containers can reach the other servers.
+    as_root ip netns attach "$network" $$
+  else
+    as_root ip netns add "$network"
+  fi
   as_root ip -n "$network" link set lo up
   export DOCKER_HOST=unix://$folder/docker.sock DOCKER_CONFIG=$folder/docker-client
   echo '{}' >"$folder/docker.json"

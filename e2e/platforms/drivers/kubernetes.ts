@@ -2,7 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 
 import { type APIRequestContext, expect, request } from "@playwright/test";
 
-import { each, run, setting } from "./tools";
+import { deployFile, each, run, setting } from "./tools";
 
 export const DIGEST = `sha256:${"a".repeat(64)}`;
 
@@ -24,7 +24,14 @@ async function kubeconfig(): Promise<Kubeconfig> {
   return JSON.parse(await readFile(setting("KUBECONFIG"), "utf8")) as Kubeconfig;
 }
 
-/** Writes a kubeconfig that signs in as the service account from deploy/. */
+/** Installs the agent's chart, or replaces its values. Its pod never starts, but its rights hold. */
+export async function installChart(...values: string[]): Promise<void> {
+  const flags = ["image=agent:1.0", "serverUrl=http://127.0.0.1", "token=unused", ...values].flatMap((value) => ["--set", value]);
+  const chart = deployFile("helm/goliash-agent");
+  await run("helm", ["upgrade", "--install", "goliash-agent", chart, "-n", "goliash", "--create-namespace", ...flags]);
+}
+
+/** Writes a kubeconfig that signs in as the chart's service account. */
 export async function writeAgentKubeconfig(file: string): Promise<string> {
   const config = await kubeconfig();
   config.users[0].user.token = await kubectl("create", "token", "-n", "goliash", "goliash-agent");

@@ -1,0 +1,13 @@
+# Access to Docker's socket amounts to root on the host. This passes on only reads of containers and images.
+services:
+  socket-proxy:
+    image: ${SOCKET_PROXY_IMAGE:-tecnativa/docker-socket-proxy:0.3.0}
+    restart: unless-stopped
+    environment: {CONTAINERS: "1", IMAGES: "1", EVENTS: "0"}
+    labels: {goliash.service: socket-proxy}
+    volumes: ["${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock:ro"]
+    networks: [socket]
+
+networks:
+  socket:
+    internal: true

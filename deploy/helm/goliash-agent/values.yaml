@@ -1,0 +1,48 @@
+# The image that you built and pushed, such as registry.example.com/goliash-agent:0.1.0.
+image: ""
+serverUrl: ""
+# The agent's token, or else a Secret that holds it under the key token.
+token: ""
+existingSecret: ""
+
+rbac:
+  # false leaves the rights to you.
+  create: true
+  # Rights in only these namespaces, which the target must name in include_namespaces. Empty means the cluster.
+  namespaces: []
+  # Lets the agent check private registries with the pull secrets of running pods. Kubernetes cannot limit that
+  # right to one type, so it covers every Secret in the namespaces above, unless pullSecretNames lists them.
+  readPullSecrets: false
+  pullSecretNames: []
+
+# A Secret whose keys are credentials: a registry's host, or a target's credentials_ref.
+credentialsSecret: ""
+# A PersistentVolumeClaim for unsent snapshots. Without one they last as long as the pod.
+existingClaim: ""
+
+resources:
+  requests: {cpu: 20m, memory: 64Mi}
+  limits: {memory: 512Mi}
+
+# More settings, such as {GOLIASH_LOG_FORMAT: json}, and the names of Secrets whose keys are settings.
+env: {}
+envFromSecrets: []
+
+serviceAccount:
+  # For a cloud identity, such as eks.amazonaws.com/role-arn.
+  annotations: {}
+
+imagePullSecrets: []
+podLabels: {}
+podAnnotations: {}
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  fsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Such as the file that GOLIASH_CA_FILE names.
+extraVolumes: []
+extraVolumeMounts: []

@@ -1,0 +1,39 @@
+rule_files: [../../deploy/prometheus/alerts.yaml]
+evaluation_interval: 5m
+
+tests:
+  - name: a healthy estate raises nothing
+    interval: 5m
+    input_series:
+      - {series: 'up{job="goliash", instance="a"}', values: 1+0x100}
+      - {series: 'up{job="goliash", instance="b"}', values: 0+0x100}
+      - {series: 'goliash_agents{status="stale"}', values: 0+0x100}
+      - {series: 'goliash_target_last_success_timestamp_seconds{target="eu"}', values: 0+300x100}
+      - {series: goliash_upstream_check_errors, values: 0+0x100}
+      - {series: 'goliash_drift_days{service="api", environment="prod", kind="env"}', values: 13+0x100}
+      - {series: 'goliash_drift_days{service="api", environment="prod", kind="upstream"}', values: 90+0x100}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 8h, exp_samples: []}
+
+  - name: each trouble raises one alert, however many servers report it
+    interval: 5m
+    input_series:
+      - {series: 'goliash_agents{status="stale", instance="a"}', values: 1+0x100}
+      - {series: 'goliash_agents{status="stale", instance="b"}', values: 1+0x100}
+      - {series: 'goliash_target_last_success_timestamp_seconds{target="eu"}', values: 60+0x100}
+      - {series: goliash_upstream_check_errors, values: 2+0x100}
+      - {series: 'goliash_drift_days{service="api", environment="prod", kind="env"}', values: 15+0x100}
+      - {series: 'goliash_drift_days{service="db", environment="prod", kind="eol", instance="a"}', values: 0+0x100}
+      - {series: 'goliash_drift_days{service="db", environment="prod", kind="eol", instance="b"}', values: 0+0x100}
+      - {series: 'goliash_drift_days{service="web", environment="prod", kind="inconsistent"}', values: 0+0x100}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 8h
+        exp_samples:
+          - {labels: '{alertname="GoliashDown"}', value: 1}
+          - {labels: '{alertname="GoliashAgentStale"}', value: 1}
+          - {labels: '{alertname="GoliashTargetSilent"}', value: 1}
+          - {labels: '{alertname="GoliashUpstreamChecksFail"}', value: 1}
+          - {labels: '{alertname="GoliashEndOfLife"}', value: 1}
+          - {labels: '{alertname="GoliashTargetsDisagree"}', value: 1}
+          - {labels: '{alertname="GoliashPromotionOverdue"}', value: 1}
