@@ -64,7 +64,10 @@ fn run_trunk(out: &Path) -> Outcome<PathBuf> {
     trunk.current_dir("..").args(["build", "--release", "--locked", "--skip-version-check", "--dist"]);
     trunk.arg(&dist);
     // The outer Cargo holds the lock on its own target folder, and its flags are for another platform.
-    trunk.env("CARGO_TARGET_DIR", out.join("target"));
+    // `cargo install --git` has a folder for each commit, in which Cargo takes every file as unchanged. So each
+    // gets a target folder of its own, or an upgrade would keep the old UI.
+    let checkout = Path::new("..").canonicalize()?;
+    trunk.env("CARGO_TARGET_DIR", out.join("target").join(checkout.file_name().unwrap_or_default()));
     for inherited in
         ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER", "NO_COLOR"]
     {
