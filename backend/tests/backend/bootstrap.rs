@@ -42,7 +42,7 @@ async fn apply(world: &World, text: &str) -> Result<(), String> {
 
 #[tokio::test]
 async fn it_declares_everything_and_a_second_start_adds_no_event() {
-    let world = World::empty(Default::default()).await;
+    let world = World::empty(with_secret_key()).await;
     apply(&world, FILE).await.unwrap();
     assert_eq!(world.rows("environments", "name position").await, ["staging 10", "prod 20"]);
     assert_eq!(world.rows("rules", "match service").await, ["image_repo payments"]);
@@ -68,7 +68,7 @@ async fn it_declares_everything_and_a_second_start_adds_no_event() {
 
 #[tokio::test]
 async fn an_edit_applies_and_what_the_file_does_not_declare_is_untouched() {
-    let world = World::new().await;
+    let world = World::with(with_secret_key()).await;
     world.add_rule("workload_name", "web", "web").await;
     apply(&world, FILE).await.unwrap();
     let edited = FILE
@@ -87,7 +87,7 @@ async fn an_edit_applies_and_what_the_file_does_not_declare_is_untouched() {
 
 #[tokio::test]
 async fn what_it_declares_is_read_only_until_it_no_longer_does() {
-    let world = World::new().await;
+    let world = World::with(with_secret_key()).await;
     apply(&world, FILE).await.unwrap();
     let id = text(&world.get("targets/prod eu").await["id"]).replace('-', "").to_uppercase();
     let other = world.another_server().await;
@@ -121,7 +121,7 @@ async fn what_it_declares_is_read_only_until_it_no_longer_does() {
 
 #[tokio::test]
 async fn a_mistake_is_named_by_its_place_in_the_file() {
-    let world = World::empty(Default::default()).await;
+    let world = World::empty(with_secret_key()).await;
     std::fs::write(world.scratch.folder.path().join("weak.token"), "glsh_agent_123").unwrap();
     let position = world.position().await;
     for (from, to, cause) in [

@@ -12,7 +12,7 @@ use crate::harness::*;
 #[tokio::test(flavor = "multi_thread")]
 async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
     let allowed_registries = AllowedRegistries::parse(Demo::ALLOWED_REGISTRIES);
-    let world = World::empty(Settings { allowed_registries, ..Settings::default() }).await;
+    let world = World::empty(Settings { allowed_registries, ..with_secret_key() }).await;
     // Its log starts 400 days before the clock, which must not be before the events that the harness wrote.
     let end = world.wait("400d");
     let mut demo = Demo::generate(&world.app).await.unwrap();

@@ -10,9 +10,6 @@ use std::sync::Arc;
 use axum::body::{Body, to_bytes};
 use axum::extract::Request;
 use flate2::read::GzDecoder;
-use goliash::notify::Setup;
-use goliash::settings::Settings;
-use goliash_agent::Host;
 use goliash_shared::time::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -55,14 +52,6 @@ fn folder(format: u32) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/backend/golden/formats/{format}"))
 }
 
-fn settings() -> Settings {
-    let key = |name: &str| {
-        Ok((name == "SECRET_KEY").then(|| "a key for the tests and for nothing else".to_owned()))
-    };
-    let host = Host::from_variables([("GOLIASH_OFFLINE", "true")]).unwrap();
-    Settings { notify: Setup::new(host, key).unwrap(), ..Settings::default() }
-}
-
 async fn open(format: u32) -> (World, Recording) {
     let read = |name: &str| std::fs::read(folder(format).join(name)).unwrap();
     let recording: Recording = serde_json::from_slice(&read("recording.json")).unwrap();
@@ -73,7 +62,7 @@ async fn open(format: u32) -> (World, Recording) {
     if scratch.is_postgres() {
         succeed(&mut goliash(&scratch, "restore -from goliash.db")).await;
     }
-    let world = World::on(scratch, settings(), &recording.admin, &recording.agent).await;
+    let world = World::on(scratch, with_secret_key(), &recording.admin, &recording.agent).await;
     world.set_clock(recording.at);
     (world, recording)
 }
@@ -142,7 +131,7 @@ fn opaque_tags(mut answer: Value) -> Value {
 #[tokio::test]
 #[ignore = "it records a new format: raise FORMATS, build both binaries, and run it with --ignored"]
 async fn record_the_newest_format() {
-    let world = World::with(settings()).await;
+    let world = World::with(with_secret_key()).await;
     let moments = eventful(&world).await;
     let at = Timestamp::from_seconds(goliash_agent::process::now().seconds());
     world.set_clock(at);

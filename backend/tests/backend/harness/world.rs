@@ -6,8 +6,10 @@ use axum::http::{HeaderMap, Request};
 use goliash::app::App;
 use goliash::client::Client;
 use goliash::clock::Clock;
+use goliash::notify::Setup;
 use goliash::settings::Settings;
 use goliash::store::{Database, Upgrade};
+use goliash_agent::Host;
 use goliash_shared::api::{HistoryEvent, Matrix, Problem};
 use goliash_shared::time::{Span, Timestamp};
 use serde_json::{Value, json};
@@ -24,6 +26,15 @@ pub fn time(text: &str) -> Timestamp {
 
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or("-")
+}
+
+/// Channels need a key on PostgreSQL. The recorded formats were sealed with this one.
+pub fn with_secret_key() -> Settings {
+    let key = |name: &str| {
+        Ok((name == "SECRET_KEY").then(|| "a key for the tests and for nothing else".to_owned()))
+    };
+    let host = Host::from_variables([("GOLIASH_OFFLINE", "true")]).unwrap();
+    Settings { notify: Setup::new(host, key).unwrap(), ..Settings::default() }
 }
 
 /// A server with a clock that stands still, and an admin's and an agent's token.
