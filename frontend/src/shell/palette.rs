@@ -19,7 +19,7 @@ use crate::server::{Estate, Live, Remote};
 
 const RECENTS: &str = "goliash.recents";
 const RECENTS_KEPT: usize = 5;
-const RESULTS_SHOWN: usize = 30;
+const RESULTS_SHOWN: usize = 20;
 
 #[derive(Clone, PartialEq)]
 struct Destination {
@@ -90,8 +90,20 @@ pub fn Palette(open: RwSignal<bool>) -> impl IntoView {
             focus::all(".palette [aria-selected=true]").iter().for_each(focus::reveal)
         });
     };
-    let option = move |(index, (one, recent)): (usize, (Destination, bool))| {
-        let symbol = if one.kind == "Target" { Icon::Server } else { Icon::ArrowRight };
+    // A place in the list keeps its element, so that a keystroke mostly changes text.
+    let option = move |index: usize| {
+        let name = move || results.read().get(index).map(|(one, _)| one.name.clone()).unwrap_or_default();
+        let look =
+            Memo::new(move |_| results.read().get(index).map(|(one, recent)| (one.kind, one.state, *recent)));
+        let content = move |(kind, state, recent): (&'static str, Option<State>, bool)| {
+            let symbol = if kind == "Target" { Icon::Server } else { Icon::ArrowRight };
+            view! {
+                {state.map_or_else(|| icon(symbol), state_mark)}
+                <span class="clip name">{name}</span>
+                {recent.then(|| view! { <span class="tag">"recent"</span> })}
+                <span class="kind">{kind}</span>
+            }
+        };
         view! {
             <li
                 role="option"
@@ -100,10 +112,7 @@ pub fn Palette(open: RwSignal<bool>) -> impl IntoView {
                 on:pointermove=move |_| active.set(index)
                 on:click=move |_| pick.run(index)
             >
-                {one.state.map_or_else(|| icon(symbol), state_mark)}
-                <span class="clip name">{one.name}</span>
-                {recent.then(|| view! { <span class="tag">"recent"</span> })}
-                <span class="kind">{one.kind}</span>
+                {move || look.get().map(content)}
             </li>
         }
     };
@@ -130,7 +139,7 @@ pub fn Palette(open: RwSignal<bool>) -> impl IntoView {
                 />
             </header>
             <ul id="results" role="listbox" aria-label="Results" hidden=nothing>
-                {move || results.get().into_iter().enumerate().map(option).collect_view()}
+                <For each=move || 0..results.read().len() key=|index| *index children=option />
             </ul>
             <p class="nothing" role="status">{move || nothing().then_some("Nothing has those letters in that order.")}</p>
             <footer class="keys note">

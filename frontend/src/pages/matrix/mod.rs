@@ -8,21 +8,27 @@ mod rows;
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
+use gloo_timers::future::sleep;
 use goliash_shared::api::{Line, Role, Severity};
 use goliash_shared::matrix::{self, Filter, Grouping};
 use leptos::prelude::*;
 
 use crate::browser::address::{Query, param, typed_param, with_query};
+use crate::browser::spawn_owned;
 use crate::components::{
     Empty, Icon, ProblemNotice, SearchBox, Segments, Skeleton, Switch, TimeTravel, TimeTravelBar,
     TimeTravelButton, ViewSwitch, count, digits, icon, set_title,
 };
-use crate::server::{API, Estate, Live, Remote};
+use crate::server::{API, Entry, Estate, Live, Remote};
 use crate::shell::may;
 pub use first_steps::FirstSteps;
 use grid::Grid;
 use layout::{Heading, Item};
+
+const FRAME: Duration = Duration::from_millis(16);
+const LINES_PER_FRAME: usize = 250;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Showing {
@@ -90,6 +96,13 @@ pub fn MatrixPage() -> impl IntoView {
         estate().as_ref().map(|estate| {
             estate.entries.chunk_by(|one, other| one.line.service == other.line.service).count()
         })
+    });
+    Effect::new(move || {
+        total.track();
+        live.connection.track();
+        spawn_owned(prepare_filter(
+            untrack(estate).iter().flat_map(|estate| estate.entries.clone()).collect(),
+        ));
     });
     let showing = Memo::new(move |_| match total.get() {
         None if past.problem.read().is_some() => Showing::Failed,
@@ -177,6 +190,14 @@ pub fn MatrixPage() -> impl IntoView {
                 {content}
             </div>
         </div>
+    }
+}
+
+/// Works out the lines' search texts between frames, or else the first keystroke would pay for all.
+async fn prepare_filter(entries: Vec<Arc<Entry>>) {
+    for batch in entries.chunks(LINES_PER_FRAME) {
+        sleep(FRAME).await;
+        batch.iter().for_each(|entry| _ = entry.search_text());
     }
 }
 
