@@ -3,6 +3,7 @@
 pub mod address;
 pub mod clock;
 pub mod focus;
+mod memo;
 pub mod storage;
 
 use futures::future::{AbortHandle, Abortable, LocalBoxFuture};
@@ -10,6 +11,8 @@ use leptos::prelude::*;
 use leptos::{ev, html};
 use wasm_bindgen::prelude::*;
 use web_sys::ResizeObserver;
+
+pub use memo::passing_memo;
 
 /// Matches the phone layout's media query in the style sheets.
 const PHONE: &str = "(max-width: 720px)";

@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use serde_json::Value;
 
 use super::{API, Call, Estate};
-use crate::browser::{clock, spawn_owned};
+use crate::browser::{clock, passing_memo, spawn_owned};
 
 const LONGEST_SILENCE: Duration = Duration::from_millis(LIVE_KEEPALIVE_SECONDS as u64 * 2_500);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
@@ -81,7 +81,9 @@ impl Live {
     }
 
     pub fn environments(self) -> Memo<Vec<String>> {
-        Memo::new(move |_| self.estate.read().iter().flat_map(|estate| estate.environments.clone()).collect())
+        passing_memo(move || {
+            self.estate.read().iter().flat_map(|estate| estate.environments.clone()).collect()
+        })
     }
 
     async fn follow(self, display: Option<String>) {

@@ -11,7 +11,7 @@ use leptos::prelude::*;
 
 use super::model::{Face, Tile};
 use crate::browser::address::Query;
-use crate::browser::spawn_owned;
+use crate::browser::{passing_memo, spawn_owned};
 use crate::components::{Logo, count, digits, state_shape, state_word};
 use crate::server::Live;
 
@@ -36,13 +36,14 @@ pub fn Board(
     #[prop(into)]
     marked: Signal<Option<String>>,
 ) -> impl IntoView {
+    let tiles = passing_memo(move || tiles.get());
     let by_key = Memo::new(move |_| {
         tiles.read().iter().map(|tile| (tile.key.clone(), tile.clone())).collect::<HashMap<_, _>>()
     });
     let environments = Live::of_page().environments();
     let cell = move |first: Arc<Tile>| {
         // A tile that has just left is read once more before it is removed.
-        let tile = Memo::new(move |_| by_key.read().get(&first.key).unwrap_or(&first).clone());
+        let tile = passing_memo(move || by_key.read().get(&first.key).unwrap_or(&first).clone());
         view! { <TileView tile level environment environments marked /> }
     };
     view! { <div class="cells"><For each=move || tiles.get() key=|tile| tile.key.clone() children=cell /></div> }
@@ -58,7 +59,9 @@ fn TileView(
 ) -> impl IntoView {
     let (query, now) = (Query::of_page(), Live::of_page().now);
     let key = StoredValue::new(tile.read_untracked().key.clone());
-    let face = Memo::new(move |_| {
+    let environment = passing_memo(move || environment.get());
+    let is_marked = passing_memo(move || marked.read().as_ref() == Some(&key.read_value()));
+    let face = passing_memo(move || {
         tile.read().face(environment.read().as_deref(), &environments.read(), now.get_untracked())
     });
     let state = Memo::new(move |_| face.read().state);
@@ -77,19 +80,19 @@ fn TileView(
         }
         shown
     });
-    let href = move || match level {
+    let href = passing_memo(move || match level {
         Level::Groups => query.link(&[("app", &key.read_value()), ("service", "")]),
         Level::Services => query.link(&[("service", &key.read_value())]),
-    };
+    });
     view! {
         <a
             class="tile"
             class:double=move || tile.read().double
             class:pulse=pulsing
-            href=href
+            href=move || href.get()
             data-noscroll=""
             data-state=move || state.get().map_or("absent", State::as_str)
-            aria-current=move || (marked.read().as_ref() == Some(&key.read_value())).then_some("true")
+            aria-current=move || is_marked.get().then_some("true")
         >
             {move || content(&tile.read(), face.get(), level, environment.read().as_deref())}
         </a>

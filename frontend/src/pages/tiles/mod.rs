@@ -15,7 +15,7 @@ use leptos::{ev, html};
 
 use super::matrix::FirstSteps;
 use crate::browser::address::{Query, param};
-use crate::browser::{focus, on_resize, on_window};
+use crate::browser::{focus, on_resize, on_window, passing_memo};
 use crate::components::{
     Icon, Segments, Skeleton, ViewSwitch, digits, icon, named, set_title, state_shape, state_word,
 };
@@ -206,6 +206,7 @@ fn Boards(
     };
     let content = move || match side.get() {
         true => {
+            let environments = passing_memo(move || environments.get());
             view! { <For each=move || environments.get() key=String::clone children=beside /> }.into_any()
         }
         false => {
