@@ -3,7 +3,8 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use goliash_shared::protocol::{Snapshot, SnapshotStatus};
+use axum::body::Bytes;
+use goliash_shared::protocol::{Snapshot, SnapshotReceipt, SnapshotStatus};
 use goliash_shared::time::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
@@ -12,9 +13,9 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::clock::Clock;
-use crate::decide::{agents, normalise, snapshot};
+use crate::decide::{agents, snapshot};
 use crate::estate::PRESENT;
-use crate::failure::{Failure, blocking, blocking_if};
+use crate::failure::{Failure, blocking};
 use crate::ingest::Ingest;
 use crate::log::event::Event;
 use crate::refusal::{Refusal, RefusalKind};
@@ -30,7 +31,6 @@ const SHARED_LOOK: Duration = Duration::from_millis(250);
 /// Each of these uses every core, and holds an answer as large as the estate.
 const WHOLE_READS: usize = 2;
 const WAIT_TO_READ: Duration = Duration::from_secs(10);
-const WORKLOADS_IN_A_MILLISECOND: usize = 500;
 
 pub struct App {
     pub store: Arc<Store>,
@@ -185,9 +185,12 @@ impl App {
 
     /// Returns once the snapshot is durable and visible. `sender` is an agent's id, or the server's.
     pub async fn ingest(&self, sender: Uuid, snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
-        let is_long = snapshot.workloads.len() > WORKLOADS_IN_A_MILLISECOND;
-        let observation = blocking_if(is_long, || normalise::normalise(snapshot)).await??;
-        self.ingest.submit(sender, observation).await
+        self.ingest.take(sender, snapshot).await
+    }
+
+    /// The same, for a snapshot as an agent sends it.
+    pub async fn ingest_json(&self, sender: Uuid, text: Bytes) -> Result<SnapshotReceipt, Failure> {
+        self.ingest.take_json(sender, text).await
     }
 
     /// Notes that an agent, or the server's own collectors, gave a sign of life.

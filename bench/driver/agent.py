@@ -13,7 +13,7 @@ from statistics import median
 from typing import Any
 from urllib.parse import urlsplit
 
-from .programs import BIN, memory, run, running, scratch, timed
+from .programs import BIN, MEMORY, memory, run, running, scratch, timed
 from .report import compare_times, fail, heading, require_same, row, size
 from .server import Server
 
@@ -51,7 +51,7 @@ def measure() -> None:
             time.sleep(5 + 2 * ours)
             before = list_requests()
             time.sleep(POLL_SECONDS + 5)
-            row("Memory at rest, and at its peak", ", ".join(map(size, memory(process))))
+            row(MEMORY, ", ".join(map(size, memory(process))))
             row(
                 f"Lists in {POLL_SECONDS + 5} idle seconds, polling every {POLL_SECONDS}", str(list_requests() - before)
             )

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 from .estates import Estate
-from .programs import BIN, free_port, run, running, timed
+from .programs import BIN, MEMORY, free_port, run, running, timed
 from .programs import memory as memory_of
 from .report import duration, fail, row, size
 from .server import Server, fetch
@@ -32,8 +32,7 @@ def starts(estate: Estate, database: str) -> None:
 def memory(server: Server) -> None:
     # The allocator gives back what was freed only after a while.
     time.sleep(5)
-    now, peak = memory_of(server.process)
-    row("Memory at rest, and at its peak", f"{size(now)}, {size(peak)}")
+    row(MEMORY, ", ".join(map(size, memory_of(server.process))))
 
 
 def rebuild(server: Server) -> None:

@@ -16,6 +16,7 @@ from .report import fail
 BIN = Path(os.environ["GOLIASH_BIN_DIR"])
 FOLDER = Path(os.environ["GOLIASH_BENCH_DIR"])
 PATIENCE_SECONDS = 120
+MEMORY = "Resident memory: at rest, peak, at rest without the program's file"
 
 Process = subprocess.Popen[bytes]
 Result = TypeVar("Result")
@@ -70,10 +71,10 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def memory(process: Process) -> tuple[int, int]:
-    """Resident bytes now, and at their peak."""
-    status = dict(re.findall(r"(Vm\w+):\s+(\d+) kB", Path(f"/proc/{process.pid}/status").read_text()))
-    return int(status["VmRSS"]) * 1024, int(status["VmHWM"]) * 1024
+def memory(process: Process) -> tuple[int, int, int]:
+    """Resident bytes now, at their peak, and now without the pages of the program's own file."""
+    status = dict(re.findall(r"(\w+):\s+(\d+) kB", Path(f"/proc/{process.pid}/status").read_text()))
+    return int(status["VmRSS"]) * 1024, int(status["VmHWM"]) * 1024, int(status["RssAnon"]) * 1024
 
 
 @contextmanager

@@ -15,7 +15,6 @@ use goliash::jobs::watch;
 use goliash::settings::Settings;
 use goliash::store::{Database, Upgrade};
 use goliash_shared::api::{Agent, IssuedToken, Target};
-use goliash_shared::protocol::Snapshot;
 use goliash_shared::time::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -131,24 +130,15 @@ async fn replay(
 ) -> Result<(Site, Vec<u8>)> {
     let mut states = Vec::new();
     for (at, change) in changes {
-        change.apply(&mut site.workloads[change.workload]);
+        site.edit(change.workload, &change.edit);
         report(&app, &site, &feed, at).await?;
         write_state(&mut states, &site, change.workload, at)?;
     }
     Ok((site, states))
 }
 
-async fn report(app: &App, site: &Site, feed: &Feed, collected_at: Timestamp) -> Result<()> {
-    let snapshot = Snapshot {
-        snapshot_id: Uuid::now_v7().to_string(),
-        target_id: feed.target.clone(),
-        collected_at,
-        complete: true,
-        workloads: site.workloads.clone(),
-        errors: Vec::new(),
-        agent_version: None,
-    };
-    app.ingest(feed.agent, snapshot).await?;
+async fn report(app: &App, site: &Site, feed: &Feed, at: Timestamp) -> Result<()> {
+    app.ingest_json(feed.agent, site.snapshot(&feed.target, at).into()).await?;
     Ok(())
 }
 

@@ -45,7 +45,7 @@ async fn keep_reporting(mut reporters: Vec<Reporter>, changed: bool, end: Instan
     while Instant::now() < end {
         let reporter = &mut reporters[sent % count];
         if changed {
-            reporter.change()?;
+            reporter.change();
         }
         reporter.report().await?;
         sent += 1;

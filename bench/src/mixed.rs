@@ -92,7 +92,7 @@ impl Load {
         loop {
             // From when it was due, so that a stall counts against every snapshot that it delays.
             let due = polls.tick().await;
-            let deploy = reporter.change()?;
+            let deploy = reporter.change();
             self.deploys.lock().extend(deploy.map(|digest| (digest, due)));
             reporter.report().await?;
             self.note("snapshot", due);

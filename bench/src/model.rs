@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use clap::Args;
 use goliash_shared::protocol::{Container, Workload};
+use goliash_shared::time::Timestamp;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 pub const ENVIRONMENTS: [&str; 4] = ["dev", "test", "staging", "prod"];
 pub const WORKLOADS_PER_TARGET: usize = 100;
@@ -29,6 +31,8 @@ pub struct Site {
     pub name: String,
     pub environment: &'static str,
     pub workloads: Vec<Workload>,
+    /// Each workload's JSON, so that making a snapshot takes little of the cores that it shares with the server.
+    written: Vec<String>,
 }
 
 /// The endless sequence of changes. They alternate between a version and a replica count.
@@ -42,7 +46,7 @@ pub struct Changes {
 pub struct Change {
     pub site: usize,
     pub workload: usize,
-    edit: Edit,
+    pub edit: Edit,
 }
 
 pub enum Edit {
@@ -62,6 +66,7 @@ impl Shape {
                 name: format!("{environment}-{number:02}"),
                 environment,
                 workloads: workloads.to_vec(),
+                written: workloads.iter().map(written).collect(),
             })
         });
         (sites.collect(), Changes { random, releases: vec![0; self.services], count: 0 })
@@ -71,7 +76,7 @@ impl Shape {
     pub fn end(&self) -> Vec<Site> {
         let (mut sites, changes) = self.begin();
         for change in changes.take(self.changes) {
-            change.apply(&mut sites[change.site].workloads[change.workload]);
+            sites[change.site].edit(change.workload, &change.edit);
         }
         sites
     }
@@ -98,14 +103,22 @@ impl Iterator for Changes {
     }
 }
 
-impl Change {
-    pub fn apply(&self, workload: &mut Workload) {
-        self.edit.apply(workload);
+impl Site {
+    pub fn edit(&mut self, workload: usize, edit: &Edit) {
+        edit.apply(&mut self.workloads[workload]);
+        self.written[workload] = written(&self.workloads[workload]);
+    }
+
+    pub fn snapshot(&self, target: &str, at: Timestamp) -> String {
+        let (id, workloads) = (Uuid::now_v7(), self.written.join(","));
+        format!(
+            r#"{{"snapshot_id":"{id}","target_id":"{target}","collected_at":"{at}","complete":true,"workloads":[{workloads}]}}"#
+        )
     }
 }
 
 impl Edit {
-    pub fn apply(&self, workload: &mut Workload) {
+    fn apply(&self, workload: &mut Workload) {
         let main = &mut workload.containers[0];
         match self {
             Self::Version { tag, digest } => {
@@ -120,6 +133,10 @@ impl Edit {
             }
         }
     }
+}
+
+fn written(workload: &Workload) -> String {
+    serde_json::to_string(workload).expect("a workload has only text for map keys")
 }
 
 fn workload(service: usize, digest: [u8; 32], sidecar: &Container) -> Workload {

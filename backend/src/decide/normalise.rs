@@ -8,6 +8,7 @@ use goliash_shared::time::Timestamp;
 use sha2::{Digest as _, Sha256};
 use uuid::Uuid;
 
+use super::snapshot::Basis;
 use crate::log::event::{Container, Digest, Image, ImageForm, Workload};
 use crate::refusal::{Refusal, RefusalKind};
 use crate::store::TargetLabels;
@@ -26,6 +27,8 @@ pub struct Observation {
     /// Sorted by id, with all their labels.
     pub workloads: Vec<Workload>,
     pub labels_hash: String,
+    /// It holds only the workloads that differ from this snapshot, whose ids and labels it shares.
+    pub abridged_from: Option<Basis>,
 }
 
 impl Observation {
@@ -68,6 +71,7 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
         errors: snapshot.errors.iter().take(MAX_ERRORS).map(|error| shortened(error)).collect(),
         workloads,
         labels_hash: hex::encode(&labels.finalize()[..16]),
+        abridged_from: None,
     })
 }
 

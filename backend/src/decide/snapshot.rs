@@ -1,5 +1,7 @@
 //! Decides what a snapshot adds to the log: its differences from the last, and any gap before it.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use goliash_shared::protocol::SnapshotStatus;
 use goliash_shared::time::{Span, Timestamp};
 use uuid::Uuid;
@@ -13,7 +15,17 @@ use crate::store::{Report, SERVER, State};
 /// How far ahead a collector's clock may run before the server's own is used.
 pub const CLOCK_TOLERANCE: Span = Span::minutes(5);
 
+/// Names a target's last snapshot, with all else that decides what the estate holds of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Basis {
+    collected_at: Timestamp,
+    label_keys: u64,
+    switches: u64,
+}
+
 pub enum Decision {
+    /// It was abridged from a snapshot that is not the target's last.
+    Outdated,
     /// It is no newer than the target's last.
     Nothing(SnapshotStatus),
     Accept {
@@ -21,6 +33,7 @@ pub enum Decision {
         events: Vec<Event>,
         report: Box<Report>,
         labels_changed: bool,
+        basis: Basis,
     },
 }
 
@@ -41,6 +54,14 @@ pub fn decide(
     if last.is_some_and(|last| at <= last.collected_at) {
         return Ok(Decision::Nothing(SnapshotStatus::Accepted));
     }
+    let keys_hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(label_keys);
+    let basis =
+        |collected_at: Timestamp| Basis { collected_at, label_keys: keys_hash, switches: state.switches };
+    let labels_hash = match (observation.abridged_from, last) {
+        (None, _) => &observation.labels_hash,
+        (Some(from), Some(last)) if from == basis(last.collected_at) => &last.labels_hash,
+        (Some(_), _) => return Ok(Decision::Outdated),
+    };
 
     let mut events = Vec::new();
     let stale_from = last.map_or(at, |last| last.collected_at + target.stale_after());
@@ -63,10 +84,10 @@ pub fn decide(
         delivered_by: sender,
         complete: observation.complete,
         errors: observation.errors.clone(),
-        labels_hash: observation.labels_hash.clone(),
+        labels_hash: labels_hash.clone(),
     };
     let labels_changed = last.is_none_or(|last| last.labels_hash != report.labels_hash);
-    Ok(Decision::Accept { target: id, events, report: Box::new(report), labels_changed })
+    Ok(Decision::Accept { target: id, events, report: Box::new(report), labels_changed, basis: basis(at) })
 }
 
 /// Another agent's target gets the same answer as none, so that a token reveals nothing about the rest.
@@ -96,6 +117,9 @@ fn differences(
     let sent = &observation.workloads;
     let mut changes: Vec<_> =
         sent.iter().filter_map(|workload| difference(estate, target, label_keys, workload)).collect();
+    if observation.abridged_from.is_some() {
+        return changes;
+    }
     let absent = target
         .present
         .iter()

@@ -8,12 +8,12 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use goliash_shared::protocol::{
     Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults,
-    Snapshot, SnapshotReceipt,
+    SnapshotReceipt,
 };
 use uuid::Uuid;
 
 use super::api::WithStatus;
-use super::extract::{Delivery, Message};
+use super::extract::{Delivery, Message, SnapshotText};
 use super::guard::Caller;
 use super::{Answer, Shared, caching};
 use crate::app::App;
@@ -46,11 +46,9 @@ pub async fn config(
 pub async fn snapshot(
     State(app): Shared,
     Extension(Caller(agent)): Extension<Caller>,
-    Delivery(snapshot): Delivery<Snapshot>,
+    SnapshotText(text): SnapshotText,
 ) -> Answer<WithStatus<202, SnapshotReceipt>> {
-    let snapshot_id = snapshot.snapshot_id.clone();
-    let status = app.ingest(agent, snapshot).await?;
-    Ok(WithStatus(SnapshotReceipt { snapshot_id, status }))
+    app.ingest_json(agent, text).await.map(WithStatus)
 }
 
 pub async fn heartbeat(

@@ -59,7 +59,7 @@ impl Limits {
     pub async fn read<T: Send + 'static>(
         &'static self,
         request: Request,
-        parse: fn(&[u8]) -> Result<T, Refusal>,
+        parse: fn(Vec<u8>) -> Result<T, Refusal>,
     ) -> Answer<T> {
         let encoding =
             request.headers().get(CONTENT_ENCODING).map(|value| value.as_bytes().to_ascii_lowercase());
@@ -102,7 +102,7 @@ impl Limits {
                     format!("the body is over the limit of {MAX_VALUES} values"),
                 ));
             }
-            parse(&text)
+            parse(text)
         });
         Ok(read.await??)
     }

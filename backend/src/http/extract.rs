@@ -1,5 +1,6 @@
 //! Reads bodies, queries and paths, and names the field at fault when it cannot.
 
+use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
@@ -20,6 +21,9 @@ pub struct Message<T>(pub T);
 /// The same, with a snapshot's higher limits.
 pub struct Delivery<T>(pub T);
 
+/// The same for a snapshot, which ingest reads no more of than it must.
+pub struct SnapshotText(pub Bytes);
+
 /// A query string, in which an empty value counts as absent, as forms send it.
 pub struct Query<T>(pub T);
 
@@ -30,7 +34,7 @@ impl<S: Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for Payload<T
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
-        ORDINARY.read(request, json::strictly).await.map(Self)
+        ORDINARY.read(request, |text| json::strictly(&text)).await.map(Self)
     }
 }
 
@@ -38,7 +42,7 @@ impl<S: Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for Message<T
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
-        ORDINARY.read(request, json::leniently).await.map(Self)
+        ORDINARY.read(request, |text| json::leniently(&text)).await.map(Self)
     }
 }
 
@@ -46,7 +50,15 @@ impl<S: Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for Delivery<
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Answer<Self> {
-        DELIVERIES.read(request, json::leniently).await.map(Self)
+        DELIVERIES.read(request, |text| json::leniently(&text)).await.map(Self)
+    }
+}
+
+impl<S: Sync> FromRequest<S> for SnapshotText {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, _: &S) -> Answer<Self> {
+        DELIVERIES.read(request, |text| Ok(Self(text.into()))).await
     }
 }
 

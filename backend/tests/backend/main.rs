@@ -1,5 +1,6 @@
 //! The server through its real router and database: SQLite, or PostgreSQL when `GOLIASH_TEST_POSTGRES_URL` is set.
 
+mod abridging;
 mod access;
 mod applications;
 mod archive;

@@ -4,12 +4,13 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use axum::{Extension, Json};
+use goliash_shared::protocol::Snapshot;
 use schemars::JsonSchema;
 
 use super::Operation;
 use crate::failure::Failure;
 use crate::http::api::WithStatus;
-use crate::http::extract::{Delivery, Message, Named, Payload, Query};
+use crate::http::extract::{Delivery, Message, Named, Payload, Query, SnapshotText};
 
 /// An argument or a result of a handler.
 pub trait Described {
@@ -62,6 +63,12 @@ macro_rules! bodies {
 }
 
 bodies!(Payload, Message, Delivery);
+
+impl Described for SnapshotText {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.body::<Snapshot>();
+    }
+}
 
 impl<T: Described> Described for Result<T, Failure> {
     fn describe(operation: &mut Operation<'_>) {

@@ -1,4 +1,4 @@
-//! Takes snapshots into the log, as many to a commit as are waiting.
+//! Commits snapshots, as many at a time as are waiting.
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use crate::app::SYSTEM;
 use crate::decide::normalise::Observation;
-use crate::decide::snapshot::{self, Decision};
+use crate::decide::snapshot::{self, Basis, Decision};
 use crate::failure::Failure;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::store::{Row, SERVER, Store, StoreError};
@@ -17,15 +17,25 @@ use crate::store::{Row, SERVER, Store, StoreError};
 /// Past this many waiting snapshots, senders are told to come back later.
 const QUEUE_LENGTH: usize = 256;
 
-pub struct Ingest(mpsc::Sender<Waiting>);
+pub struct Queue(mpsc::Sender<Waiting>);
+
+#[derive(Clone)]
+pub enum Outcome {
+    /// It is now its target's last.
+    Taken(Basis),
+    /// It is no newer than its target's last.
+    Passed(SnapshotStatus),
+    /// It has to come again, whole.
+    Outdated,
+}
 
 struct Waiting {
     sender: Uuid,
     observation: Observation,
-    receipt: oneshot::Sender<Result<SnapshotStatus, Failure>>,
+    receipt: oneshot::Sender<Result<Outcome, Failure>>,
 }
 
-impl Ingest {
+impl Queue {
     /// Its task ends when this is dropped.
     pub fn start(store: Arc<Store>) -> Self {
         let (queue, waiting) = mpsc::channel(QUEUE_LENGTH);
@@ -33,7 +43,7 @@ impl Ingest {
         Self(queue)
     }
 
-    pub async fn submit(&self, sender: Uuid, observation: Observation) -> Result<SnapshotStatus, Failure> {
+    pub async fn submit(&self, sender: Uuid, observation: Observation) -> Result<Outcome, Failure> {
         let (receipt, answer) = oneshot::channel();
         let busy =
             || Refusal::new(RefusalKind::Overloaded, "too many snapshots are waiting; send it again shortly");
@@ -58,7 +68,7 @@ async fn drain(store: Arc<Store>, mut queue: mpsc::Receiver<Waiting>) {
 }
 
 async fn answer(store: Arc<Store>, batch: VecDeque<Waiting>) {
-    let outcomes: Vec<Result<SnapshotStatus, Failure>> = match commit(&store, &batch).await {
+    let outcomes: Vec<Result<Outcome, Failure>> = match commit(&store, &batch).await {
         Ok(outcomes) => outcomes.into_iter().map(|outcome| Ok(outcome?)).collect(),
         Err(error) => vec![Err(error.into()); batch.len()],
     };
@@ -71,7 +81,7 @@ async fn answer(store: Arc<Store>, batch: VecDeque<Waiting>) {
 async fn commit(
     store: &Store,
     batch: &VecDeque<Waiting>,
-) -> Result<Vec<Result<SnapshotStatus, Refusal>>, StoreError> {
+) -> Result<Vec<Result<Outcome, Refusal>>, StoreError> {
     let mut write = store.write().await?;
     let decisions: Vec<Result<Decision, Refusal>> = {
         let state = store.state();
@@ -84,7 +94,7 @@ async fn commit(
     let mut outcomes = Vec::new();
     for (waiting, decision) in batch.iter().zip(decisions) {
         outcomes.push(match decision {
-            Ok(Decision::Accept { target, events, report, labels_changed }) => {
+            Ok(Decision::Accept { target, events, report, labels_changed, basis }) => {
                 let actor = if waiting.sender == SERVER {
                     SYSTEM.to_owned()
                 } else {
@@ -95,9 +105,10 @@ async fn commit(
                 if labels_changed {
                     write.set_labels(target, &waiting.observation.labels()).await?;
                 }
-                Ok(SnapshotStatus::Accepted)
+                Ok(Outcome::Taken(basis))
             }
-            Ok(Decision::Nothing(status)) => Ok(status),
+            Ok(Decision::Nothing(status)) => Ok(Outcome::Passed(status)),
+            Ok(Decision::Outdated) => Ok(Outcome::Outdated),
             Err(refusal) => Err(refusal),
         });
     }
