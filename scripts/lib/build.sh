@@ -31,3 +31,7 @@ prepare_build() {
   # The sources count as they were before the build, so an edit made meanwhile is not missed.
   { grep -v ' dist/' <<<"$sources" && ui_fingerprint | grep ' dist/'; } | LC_ALL=C sort >"$stamp"
 }
+
+# Has Clippy compile the workspace's crates from here on. `cargo clippy` would first check every dependency,
+# which takes minutes and is of no use to the tests' build.
+use_clippy() { export RUSTC_WORKSPACE_WRAPPER=$root/scripts/lib/clippy; }
