@@ -24,9 +24,6 @@ use crate::store::{Contact, Database, Row, State, Store, StoreError};
 use crate::upstream::PlanCache;
 use crate::views::{Board, Lens};
 
-/// The actor of events that the server itself decides on.
-pub const SYSTEM: &str = "system";
-
 const SHARED_LOOK: Duration = Duration::from_millis(250);
 /// Each of these uses every core, and holds an answer as large as the estate.
 const WHOLE_READS: usize = 2;

@@ -30,5 +30,6 @@ pub mod settings;
 pub mod store;
 pub mod upstream;
 mod views;
+mod watch;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -6,6 +6,7 @@ pub mod api_tokens;
 mod attempts;
 pub mod displays;
 pub(crate) mod links;
+pub(crate) mod locks;
 pub(crate) mod oidc;
 mod passwords;
 pub(crate) mod people;

@@ -8,8 +8,8 @@ use goliash_shared::settings::DEFAULT_POLL_INTERVAL_SECONDS;
 use serde_json::{Value, json};
 
 use super::file::{Agent, Channel, File, Service};
-use super::locks::Lock;
 use super::notifications;
+use crate::access::locks::Lock;
 use crate::access::{Credential, agent_tokens};
 use crate::address::item;
 use crate::app::App;

@@ -2,7 +2,6 @@
 
 mod apply;
 mod file;
-pub mod locks;
 mod notifications;
 
 use std::path::Path;
@@ -11,6 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use goliash_shared::api::Problem;
 
+use crate::access::locks;
 use crate::app::App;
 
 /// Servers that start together create the same things, and the slower ones find them on their next try.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use goliash_shared::api::{NotificationMode, NotificationRule, NotificationRuleChange, Weekday};
 use serde_json::{Value, json};
 
-use super::locks::Lock;
+use crate::access::locks::Lock;
 use crate::address::item;
 use crate::app::App;
 use crate::client::Client;

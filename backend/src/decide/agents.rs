@@ -1,7 +1,7 @@
 //! Creating and deleting agents, and noting that one has called.
 
 use goliash_shared::protocol::CollectorStatus;
-use goliash_shared::time::{Span, Timestamp};
+use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
 use super::names;
@@ -9,10 +9,7 @@ use super::normalise::shortened;
 use crate::estate::Estate;
 use crate::log::event::Event;
 use crate::refusal::Refusal;
-use crate::store::{Contact, Latest, SERVER};
-
-/// How long an agent may stay silent before it is stale.
-pub const STALE_AFTER: Span = Span::minutes(10);
+use crate::store::{Contact, Latest, SERVER, STALE_AFTER};
 
 pub fn create(estate: &Estate, id: Uuid, name: &str) -> Result<Vec<Event>, Refusal> {
     let name = names::checked("name", name)?;

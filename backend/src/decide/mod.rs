@@ -11,4 +11,3 @@ pub mod services;
 pub mod settings;
 pub mod snapshot;
 pub mod targets;
-pub mod watch;

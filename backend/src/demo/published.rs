@@ -12,8 +12,9 @@ use serde_json::{Value, json};
 
 use super::schedule::Pipeline;
 use super::workloads::OWN_REGISTRY;
-use crate::app::{App, SYSTEM};
+use crate::app::App;
 use crate::client::Client;
+use crate::log::SYSTEM;
 use crate::log::event::Event;
 use crate::log::upstream::{Cycle, UpstreamEvent};
 use crate::upstream::{self, notes};

@@ -13,9 +13,9 @@ use uuid::Uuid;
 
 use super::extract::Named;
 use super::{Answer, auth};
+use crate::access::locks::Lock;
 use crate::access::{Credential, Secret, agent_tokens, unauthenticated};
 use crate::app::App;
-use crate::bootstrap::locks::Lock;
 use crate::refusal::{Refusal, RefusalKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

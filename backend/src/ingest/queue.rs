@@ -7,10 +7,10 @@ use goliash_shared::protocol::SnapshotStatus;
 use tokio::sync::{mpsc, oneshot};
 use uuid::Uuid;
 
-use crate::app::SYSTEM;
 use crate::decide::normalise::Observation;
 use crate::decide::snapshot::{self, Basis, Decision};
 use crate::failure::Failure;
+use crate::log::SYSTEM;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::store::{Row, SERVER, Store, StoreError};
 

@@ -7,9 +7,10 @@ use goliash_shared::time::Timestamp;
 use tokio::time::{sleep, timeout};
 
 use super::Trouble;
-use crate::app::{App, SYSTEM};
-use crate::decide::watch::due;
+use crate::app::App;
 use crate::failure::Failure;
+use crate::log::SYSTEM;
+use crate::watch::due;
 
 /// The shortest and the longest pause between two looks.
 const BREATH: Duration = Duration::from_millis(250);

@@ -5,3 +5,6 @@ mod record;
 pub mod upstream;
 
 pub use record::{Hash, Link, LogError, Record, SealedRecord};
+
+/// The actor of events that the server itself decides on.
+pub const SYSTEM: &str = "system";

@@ -4,8 +4,7 @@
 
 use goliash_shared::time::Timestamp;
 
-use super::{Store, StoreError};
-use crate::views::Silences;
+use super::{Silences, Store, StoreError};
 
 impl Store {
     /// Adds a row only when `silences` differ from those of the last export at `position`.

@@ -8,6 +8,7 @@ mod labels;
 mod latest;
 mod leader;
 mod rebuild;
+mod silences;
 mod write;
 
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use labels::TargetLabels;
 pub use latest::{Contact, Latest, Report, Row, SERVER};
 pub use leader::Lease;
 pub use rebuild::Rebuilt;
+pub use silences::{STALE_AFTER, Silences};
 pub use write::{Write, insert_events, upsert_rows};
 
 use crate::clock::Clock;

@@ -9,8 +9,9 @@ use goliash_shared::time::{Span, Timestamp};
 
 use super::is_due;
 use super::plan::Plan;
-use crate::app::{App, SYSTEM};
+use crate::app::App;
 use crate::failure::Failure;
+use crate::log::SYSTEM;
 use crate::log::event::Event;
 use crate::log::upstream::{Cycle, UpstreamEvent};
 use crate::store::{Check, Look};

@@ -10,10 +10,11 @@ use uuid::Uuid;
 
 use super::plan::Demand;
 use super::{answer, status};
-use crate::app::{App, SYSTEM};
+use crate::app::App;
 use crate::decide::normalise::shortened;
 use crate::estate::Estate;
 use crate::failure::{Failure, blocking};
+use crate::log::SYSTEM;
 use crate::log::event::Event;
 use crate::store::{ANONYMOUS, Attempt, Check, Look};
 

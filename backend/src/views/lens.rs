@@ -1,14 +1,10 @@
 //! The estate at one moment, seen from an explicit "now".
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use goliash_shared::time::Timestamp;
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::decide::agents;
 use crate::estate::{Estate, Gap, PRESENT, Sighting, Target};
-use crate::store::{Latest, State};
+use crate::store::{Latest, Silences, State};
 
 pub struct Lens<'a> {
     pub estate: &'a Estate,
@@ -21,34 +17,6 @@ pub struct Lens<'a> {
     pub silences: Silences,
     /// By target index.
     stale_targets: Vec<bool>,
-}
-
-/// All that staleness takes from the clock and the last-seen rows. Stored as JSON, so a new field must be optional.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Silences {
-    /// Since when each target that is overdue now has been stale.
-    overdue: BTreeMap<Uuid, Timestamp>,
-    agents: BTreeSet<Uuid>,
-    /// The last moment at which a workload that incomplete snapshots miss has turned stale.
-    missed_until: Option<Timestamp>,
-}
-
-impl Silences {
-    fn at(State { estate, latest, .. }: &State, now: Timestamp) -> Self {
-        let stale_from = |(id, target): (&Uuid, &Target)| {
-            Some((*id, latest.reports.get(id)?.collected_at + target.stale_after()))
-        };
-        // An agent that has never called is not stale but pending.
-        let heard = latest.last_heard();
-        let is_silent =
-            |agent: &Uuid| heard.get(agent).is_some_and(|heard| now > *heard + agents::STALE_AFTER);
-        let missed = estate.targets.values().flat_map(|target| target.missed.values().copied());
-        Self {
-            overdue: estate.targets.iter().filter_map(stale_from).filter(|(_, from)| now > *from).collect(),
-            agents: estate.agents.keys().copied().filter(is_silent).collect(),
-            missed_until: missed.filter(|from| now > *from).max(),
-        }
-    }
 }
 
 impl<'a> Lens<'a> {

@@ -23,5 +23,5 @@ mod yardstick;
 
 pub use board::Board;
 pub use comparison::recorded_drift;
-pub use lens::{Lens, Silences};
+pub use lens::Lens;
 pub use yardstick::{NO_PRODUCT, Yardstick, is_older};

@@ -23,8 +23,9 @@ use crate::http::extract::Query;
 use crate::http::{Answer, Shared, caching};
 use crate::log::Link;
 use crate::refusal::Refusal;
+use crate::store::Silences;
+use crate::views::Lens;
 use crate::views::inventory::{self, CSV_HEADER, csv_fields};
-use crate::views::{Lens, Silences};
 
 const ROWS_PER_CHUNK: usize = 500;
 /// Each holds a second copy of the projections.

@@ -45,7 +45,7 @@ impl Lock {
     }
 }
 
-pub(super) async fn replace(store: &Store, locks: Vec<Lock>) -> Result<(), Failure> {
+pub async fn replace(store: &Store, locks: Vec<Lock>) -> Result<(), Failure> {
     let mut write = store.write().await?;
     sqlx::query("DELETE FROM bootstrap_locks").execute(write.connection()).await?;
     for Lock(request) in BTreeSet::from_iter(locks) {
