@@ -8,4 +8,4 @@ pub use database::Scratch;
 pub use patience::{eventually, rounds};
 pub use process::{Server, fail, goliash, succeed};
 pub use workload::{Built, digest, gzip, service, workload};
-pub use world::{Reply, T0, World, text, time};
+pub use world::{Reply, T0, World, text, time, with_secret_key};
