@@ -52,7 +52,13 @@ pub fn param(name: &'static str) -> Memo<String> {
 pub fn typed_param(name: &'static str) -> RwSignal<String> {
     let (saved, query) = (param(name), Query::of_page());
     let typed = RwSignal::new(saved.get_untracked());
-    Effect::watch(move || saved.get(), move |saved, _, _| typed.set(saved.clone()), false);
+    // When the address only catches up, nothing may be drawn again, or what was opened meanwhile would close.
+    let follow = move |saved: &String| {
+        if *typed.read_untracked() != *saved {
+            typed.set(saved.clone());
+        }
+    };
+    Effect::watch(move || saved.get(), move |saved, _, _| follow(saved), false);
     Effect::new(move || {
         let text = typed.get();
         if text != saved.get_untracked() {
