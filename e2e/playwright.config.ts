@@ -3,7 +3,9 @@ import which from "which";
 
 const chromium =
   process.env.GOLIASH_CHROMIUM ??
-  ["chromium", "chromium-browser", "google-chrome"].map((name) => which.sync(name, { nothrow: true })).find(Boolean);
+  ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+    .map((name) => which.sync(name, { nothrow: true }))
+    .find(Boolean);
 if (!chromium) throw new Error("No chromium on PATH. Install it, or set GOLIASH_CHROMIUM to its path.");
 
 export default defineConfig({

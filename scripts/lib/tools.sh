@@ -162,6 +162,8 @@ need_e2e_packages() {
   cp "$root/e2e/package-lock.json" "$installed"
 }
 
+# The headless shell draws no browser around each page, which nearly halves the tests' time.
 need_chromium() {
-  [[ -n ${GOLIASH_CHROMIUM:-} ]] || have chromium-browser || have google-chrome || need_apt chromium chromium
+  [[ -n ${GOLIASH_CHROMIUM:-} ]] || have chromium-headless-shell || apt_install chromium-headless-shell ||
+    have chromium-browser || have google-chrome || need_apt chromium chromium
 }
