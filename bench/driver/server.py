@@ -41,10 +41,10 @@ class Server:
 
     @classmethod
     @contextmanager
-    def start(cls, database: str, token: str, settings: dict[str, str] | None = None) -> Iterator["Server"]:
+    def start(cls, database: str, token: str) -> Iterator["Server"]:
         port = free_port()
         command = [BIN / "goliash", "serve", "-database", database, "-listen", f"127.0.0.1:{port}"]
-        with running(*command, port=port, env={"GOLIASH_DRAIN": "0s", **(settings or {})}) as process:
+        with running(*command, port=port, env={"GOLIASH_DRAIN": "0s"}) as process:
             fetch(port, "/readyz")
             yield cls(process, port, token, database)
 
@@ -60,9 +60,9 @@ class Server:
 
     @classmethod
     @contextmanager
-    def empty(cls, database: str, settings: dict[str, str] | None = None) -> Iterator["Server"]:
+    def empty(cls, database: str) -> Iterator["Server"]:
         token = run(BIN / "goliash", "token", "create", "-database", database, "-name", "bench", "-role", "admin")
-        with cls.start(database, token.strip(), settings) as server:
+        with cls.start(database, token.strip()) as server:
             server.json("environments", {"name": "prod"})
             yield server
 

@@ -13,6 +13,7 @@ from .server import Server
 
 REPOSITORIES = 500
 LATENCY_SECONDS = 0.05
+COMPOSE_FILE = "/compose.yaml"
 
 
 class Registry(ThreadingHTTPServer):
@@ -20,6 +21,7 @@ class Registry(ThreadingHTTPServer):
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Listing)
+        self.compose_file: object = None
         self.lock = Lock()
         self.paths: list[str] = []
         self.under_way = self.most_at_once = 0
@@ -48,12 +50,17 @@ class Listing(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
+        if self.path == COMPOSE_FILE:
+            return self.answer(200, self.server.compose_file)
         with self.server.counting(self.path):
             time.sleep(LATENCY_SECONDS)
         name, listing, _ = self.path.removeprefix("/v2/").partition("/tags/list")
         tags = [f"1.{minor}.0" for minor in range(20 + int(name.removeprefix("app-")) % 80)] if listing else []
-        body = json.dumps({"name": name, "tags": tags}).encode()
-        self.send_response(200 if listing or not name else 404)
+        self.answer(200 if listing or not name else 404, {"name": name, "tags": tags})
+
+    def answer(self, status: int, content: object) -> None:
+        body = json.dumps(content).encode()
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -72,20 +79,17 @@ def measure() -> None:
         f"app-{number}": {"image": f"{name}:1.0.0", "labels": {"goliash.service": f"app-{number}"}}
         for number, name in enumerate(names)
     }
-    with scratch() as folder:
-        (folder / "compose.yaml").write_text(json.dumps({"services": services}))
-        with Server.empty(str(folder / "goliash.db"), {"GOLIASH_COMPOSE_DIRS": str(folder)}) as server:
-            settings = {"compose": {"files": [str(folder / "compose.yaml")]}}
-            server.json(
-                "targets", {"name": "files", "environment": "prod", "platform": "compose", "settings": settings}
-            )
-            wait_until(
-                "the first check",
-                lambda: sum(bool(line["latest"]) for line in server.json("matrix")["services"]) == REPOSITORIES,
-            )
-            registry.paths.clear()
-            remote = {"GOLIASH_URL": server.url, "GOLIASH_TOKEN": server.token}
-            ours, checked = timed(lambda: run(BIN / "goliash", "check", "-json", env=remote))
+    registry.compose_file = {"services": services}
+    with scratch() as folder, Server.empty(str(folder / "goliash.db")) as server:
+        settings = {"compose": {"files": [f"http://127.0.0.1:{registry.server_port}{COMPOSE_FILE}"], "project": "shop"}}
+        server.json("targets", {"name": "files", "environment": "prod", "platform": "compose", "settings": settings})
+        wait_until(
+            "the first check",
+            lambda: sum(bool(line["latest"]) for line in server.json("matrix")["services"]) == REPOSITORIES,
+        )
+        registry.paths.clear()
+        remote = {"GOLIASH_URL": server.url, "GOLIASH_TOKEN": server.token}
+        ours, checked = timed(lambda: run(BIN / "goliash", "check", "-json", env=remote))
     paths, at_once = list(registry.paths), registry.most_at_once
     theirs, listed = timed(lambda: {name: len(run("crane", "ls", name).split()) for name in names})
     require_same("the tags", {one["repository"]: one["tags"] for one in json.loads(checked)}, listed)
