@@ -12,6 +12,7 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
+use crate::access::{Checks, Credential, Principal};
 use crate::clock::Clock;
 use crate::decide::{agents, snapshot};
 use crate::estate::PRESENT;
@@ -39,6 +40,7 @@ pub struct App {
     /// The hash of the link that `try` and `demo` print. It is never stored, so it ends with the process.
     pub local_link: OnceLock<String>,
     pub(crate) plan: PlanCache,
+    checks: Checks,
     ingest: Ingest,
     whole_reads: Semaphore,
     board: Mutex<Option<Arc<Board>>>,
@@ -57,6 +59,7 @@ impl App {
             stopping: CancellationToken::new(),
             local_link: OnceLock::new(),
             plan: PlanCache::default(),
+            checks: Checks::default(),
             whole_reads: Semaphore::new(WHOLE_READS),
             board: Mutex::new(None),
             last_look: Default::default(),
@@ -65,6 +68,11 @@ impl App {
 
     pub fn now(&self) -> Timestamp {
         self.store.clock.now()
+    }
+
+    /// Whose `credential` is, if it holds now.
+    pub(crate) async fn identify(&self, credential: &Credential) -> Result<Principal, Failure> {
+        self.checks.check(credential, &self.store).await
     }
 
     /// The earliest moment that the retention covers.

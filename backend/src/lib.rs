@@ -25,6 +25,7 @@ mod json;
 pub mod log;
 mod mapping;
 pub mod notify;
+mod questions;
 mod refusal;
 pub mod settings;
 pub mod store;

@@ -21,8 +21,9 @@ pub use secret::Secret;
 pub use settings::SignInSettings;
 
 use crate::failure::Failure;
+use crate::questions::Questions;
 use crate::refusal::{Refusal, RefusalKind};
-use crate::store::{Store, StoreError};
+use crate::store::{Store, StoreError, patiently};
 
 /// A person or a token whose credentials held.
 #[derive(Debug, Clone)]
@@ -64,6 +65,22 @@ impl Credential {
                 Ok(Principal { actor: "display".to_owned(), name, role: Role::Viewer })
             }
         }
+    }
+}
+
+/// Requests that show one credential at one time, as the viewers of a display link do, share its check.
+#[derive(Default)]
+pub(crate) struct Checks(Questions<Result<Principal, Failure>>);
+
+impl Checks {
+    pub async fn check(&self, credential: &Credential, store: &Store) -> Result<Principal, Failure> {
+        let subject = match credential {
+            Credential::CommandLine | Credential::Bootstrap => return credential.check(store).await,
+            Credential::Bearer(token) => format!("bearer {}", token.hash()),
+            Credential::SignIn(cookie) => format!("sign-in {}", cookie.hash()),
+            Credential::Display(token) => format!("display {}", token.hash()),
+        };
+        self.0.at(subject).share(patiently(credential.check(store))).await
     }
 }
 

@@ -33,12 +33,16 @@ pub struct Observation {
 
 impl Observation {
     pub fn target(&self) -> Option<Uuid> {
-        self.target_id.trim().parse().ok()
+        target_named(&self.target_id)
     }
 
     pub fn labels(&self) -> TargetLabels {
         self.workloads.iter().map(|workload| (workload.id.clone(), workload.labels.clone())).collect()
     }
+}
+
+pub(crate) fn target_named(id: &str) -> Option<Uuid> {
+    id.trim().parse().ok()
 }
 
 pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {

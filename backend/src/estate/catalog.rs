@@ -1,5 +1,6 @@
 //! Names and images, each held once, so that a million revisions stay small.
 
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
@@ -13,8 +14,8 @@ pub struct ImageId(u32);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Catalog {
-    names: IndexSet<Box<str>>,
-    images: IndexSet<CompactImage>,
+    names: IndexSet<Box<str>, RandomState>,
+    images: IndexSet<CompactImage, RandomState>,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

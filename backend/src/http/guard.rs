@@ -54,12 +54,12 @@ pub async fn admit(
         Access::Display => {
             let Named(token) = request.extract_parts().await?;
             let credential = Credential::Display(Secret::presented(&token));
-            credential.check(&app.store).await?;
+            app.identify(&credential).await?;
             request.extensions_mut().insert(credential);
         }
         Access::Role(role) => {
             let credential = credential(&request)?;
-            let principal = credential.check(&app.store).await?;
+            let principal = app.identify(&credential).await?;
             principal.require(role)?;
             if !request.method().is_safe() && !matches!(credential, Credential::Bootstrap) {
                 let lock =

@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use uuid::Uuid;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use crate::decide::normalise::{Observation, normalise};
+use crate::decide::normalise::{Observation, normalise, target_named};
 use crate::decide::snapshot::Basis;
 
 /// A snapshot whose workloads are still text.
@@ -44,7 +44,7 @@ impl<'a> Outline<'a> {
     }
 
     pub fn target(&self) -> Option<Uuid> {
-        self.target_id.trim().parse().ok()
+        target_named(&self.target_id)
     }
 
     /// `parsed` are its own workloads. Where an id is missing or shared, one workload's meaning depends on the others.

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod collectors;
+mod memory;
 mod notifications;
 mod upstream;
 pub mod watch;
@@ -25,7 +26,8 @@ const RENEW_TIMEOUT: Duration = Duration::from_secs(6);
 
 /// Runs until the app is stopping.
 pub async fn run(app: Arc<App>, host: Host) {
-    tokio::join!(app.stopping.run_until_cancelled(follow(&app)), lead(&app, &host));
+    let everywhere = async { tokio::join!(follow(&app), memory::run()) };
+    tokio::join!(app.stopping.run_until_cancelled(everywhere), lead(&app, &host));
 }
 
 async fn follow(app: &App) {

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use futures::TryStreamExt;
 use sha2::{Digest, Sha256};
 
-use super::{Database, Store, StoreError};
+use super::{Database, Store, StoreError, aside};
 use crate::estate::{Estate, FOLD_VERSION};
 
 /// A value is copied several times on its way to and from a database, so a large one is cut up.
@@ -18,7 +18,12 @@ const LOG_PER_TAIL: u64 = 50;
 
 impl Store {
     pub async fn save_checkpoint(self: &Arc<Self>) -> Result<(), StoreError> {
-        let (position, body) = self.estate_bytes().await;
+        let (position, body) = self.read_estate(Estate::to_bytes).await;
+        self.save(position, body).await
+    }
+
+    /// `body` holds the projections as of `position`.
+    pub(super) async fn save(&self, position: u64, body: Vec<u8>) -> Result<(), StoreError> {
         let checksum = Sha256::digest(&body).to_vec();
         let mut transaction = self.database.begin().await?;
         // On PostgreSQL, this makes two processes that save at once take turns, and holds no writer up.
@@ -51,14 +56,14 @@ impl Store {
         self.tail() >= SHORTEST_TAIL.max(self.checkpointed.load(Ordering::Relaxed) / LOG_PER_TAIL)
     }
 
-    /// The projections' position and bytes, which take too long to write on a thread that serves connections.
-    pub(super) async fn estate_bytes(self: &Arc<Self>) -> (u64, Vec<u8>) {
+    /// The position of the live projections, and what `read` makes of them.
+    pub(super) async fn read_estate<T: Send + 'static>(self: &Arc<Self>, read: fn(&Estate) -> T) -> (u64, T) {
         let store = Arc::clone(self);
-        let written = tokio::task::spawn_blocking(move || {
+        aside(move || {
             let estate = &store.state().estate;
-            (estate.link.position, estate.to_bytes())
-        });
-        written.await.expect("writing the projections does not panic")
+            (estate.link.position, read(estate))
+        })
+        .await
     }
 }
 

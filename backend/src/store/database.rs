@@ -28,9 +28,10 @@ const POSTGRES_SETUP: &str = "SET synchronous_commit = on; SET idle_in_transacti
 #[derive(Clone)]
 pub struct Database {
     pub pool: AnyPool,
+    /// On SQLite, one connection: each would lose its cached pages whenever another had written.
+    pub(super) writers: AnyPool,
     /// As it was named. None for PostgreSQL.
     pub sqlite_file: Option<PathBuf>,
-    is_sqlite: bool,
 }
 
 /// What to do with a database that an older release made.
@@ -68,8 +69,9 @@ impl Database {
                 .await
                 .with_context(|| format!("cannot open {name}"))?;
         }
-        let database =
-            Self { pool: options.connect_lazy(&url)?, sqlite_file: Self::file(location)?, is_sqlite };
+        let pool = options.clone().connect_lazy(&url)?;
+        let writers = if is_sqlite { options.max_connections(1).connect_lazy(&url)? } else { pool.clone() };
+        let database = Self { pool, writers, sqlite_file: Self::file(location)? };
         database.prepare(upgrade).await.with_context(|| format!("cannot use {name}"))?;
         Ok(database)
     }
@@ -87,15 +89,24 @@ impl Database {
         }
     }
 
+    pub(super) fn is_sqlite(&self) -> bool {
+        self.sqlite_file.is_some()
+    }
+
     /// On SQLite this takes the write lock at once, since a lock upgraded later fails instead of waiting.
+    pub(super) fn opening(&self) -> &'static str {
+        if self.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" }
+    }
+
+    /// For a transaction that writes.
     pub async fn begin(&self) -> sqlx::Result<Transaction<'static, Any>> {
-        self.pool.begin_with(if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await
+        self.pool.begin_with(self.opening()).await
     }
 
     /// Reads everything as of one moment, and holds no writer up.
     pub async fn begin_snapshot(&self) -> sqlx::Result<Transaction<'static, Any>> {
         self.pool
-            .begin_with(if self.is_sqlite {
+            .begin_with(if self.is_sqlite() {
                 "BEGIN"
             } else {
                 "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
@@ -104,7 +115,7 @@ impl Database {
     }
 
     async fn prepare(&self, upgrade: Upgrade) -> anyhow::Result<()> {
-        let migrator = if self.is_sqlite { &SQLITE_MIGRATIONS } else { &POSTGRES_MIGRATIONS };
+        let migrator = if self.is_sqlite() { &SQLITE_MIGRATIONS } else { &POSTGRES_MIGRATIONS };
         let known = migrator.iter().map(|migration| migration.version).max().unwrap_or_default();
         let mut attempts = 0;
         loop {

@@ -4,6 +4,7 @@ mod checkpoint;
 mod checks;
 mod database;
 mod exports;
+mod head_lock;
 mod labels;
 mod latest;
 mod leader;
@@ -12,7 +13,7 @@ mod silences;
 mod write;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use parking_lot::{RwLock, RwLockReadGuard};
@@ -33,6 +34,7 @@ pub use write::{Write, insert_events, upsert_rows};
 use crate::clock::Clock;
 use crate::estate::Estate;
 use crate::log::{Link, LogError, Record, SealedRecord};
+use crate::questions::Question;
 
 /// How many events are read, and folded under one lock, at a time.
 const PAGE: u64 = 1000;
@@ -71,9 +73,7 @@ pub struct Store {
     /// This process's writers queue here, rather than in the database.
     writing: Mutex<()>,
     changes: watch::Sender<()>,
-    /// How many looks at the head have begun, and the last one's number and outcome.
-    looks: AtomicU64,
-    last_look: Mutex<(u64, Result<(), StoreError>)>,
+    head_question: Question<Result<(), StoreError>>,
     /// The position of the last checkpoint that this process read or saved.
     checkpointed: AtomicU64,
 }
@@ -109,8 +109,7 @@ impl Store {
             state: RwLock::new(State { estate, generation, revision: -1, ..State::default() }),
             writing: Mutex::new(()),
             changes: watch::Sender::new(()),
-            looks: AtomicU64::new(0),
-            last_look: Mutex::new((0, Ok(()))),
+            head_question: Question::default(),
         };
         store.catch_up().await?;
         Ok(store)
@@ -131,14 +130,9 @@ impl Store {
         self.changes.subscribe()
     }
 
-    /// Takes in whatever any process has committed. Callers share a look that began after they all came.
+    /// Takes in whatever any process has committed.
     pub async fn catch_up(&self) -> Result<(), StoreError> {
-        let begun_before = self.looks.load(Ordering::SeqCst);
-        let mut last_look = self.last_look.lock().await;
-        if last_look.0 <= begun_before {
-            *last_look = (self.looks.fetch_add(1, Ordering::SeqCst) + 1, self.look().await);
-        }
-        last_look.1.clone()
+        self.head_question.share(self.look()).await
     }
 
     async fn look(&self) -> Result<(), StoreError> {
@@ -155,7 +149,8 @@ impl Store {
         let mut rows = read_rows(connection, revision).await?;
         loop {
             let link = self.state().estate.link;
-            let records = read_page(connection, link, head.position.cast_unsigned()).await?;
+            let records =
+                open(link, &read_page(connection, link.position, head.position.cast_unsigned()).await?)?;
             let reached =
                 records.last().map_or(link, |last| last.link).position >= head.position.cast_unsigned();
             if reached {
@@ -189,37 +184,48 @@ impl Store {
 }
 
 /// A database that is cut off sends no error, and would otherwise be waited for without end.
-async fn patiently<T>(call: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+pub(crate) async fn patiently<T, E: From<sqlx::Error>>(
+    call: impl Future<Output = Result<T, E>>,
+) -> Result<T, E> {
     timeout(PATIENCE, call).await.map_err(|late| sqlx::Error::Io(late.into()))?
+}
+
+/// Runs work on the whole estate, which takes too long for a thread that serves connections.
+async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work).await.expect("work on the projections does not panic")
 }
 
 async fn read_head(connection: &mut AnyConnection) -> sqlx::Result<Head> {
     sqlx::query_as("SELECT position, revision, generation FROM log_head").fetch_one(connection).await
 }
 
-/// The next events after `after`, checked against the chain. Empty only once `until` is reached.
+/// The next events after the position `after`. Empty only once `until` is reached.
 async fn read_page(
     connection: &mut AnyConnection,
-    after: Link,
+    after: u64,
     until: u64,
-) -> Result<Vec<Record>, StoreError> {
-    if after.position >= until {
+) -> Result<Vec<SealedRecord>, StoreError> {
+    if after >= until {
         return Ok(Vec::new());
     }
     let sealed: Vec<SealedRecord> = sqlx::query_as(
         "SELECT position, workspace_id, recorded_at, actor, body, hash FROM events
          WHERE position > $1 AND position <= $2 ORDER BY position",
     )
-    .bind(after.position.cast_signed())
-    .bind(until.min(after.position + PAGE).cast_signed())
+    .bind(after.cast_signed())
+    .bind(until.min(after + PAGE).cast_signed())
     .fetch_all(connection)
     .await?;
     if sealed.is_empty() {
-        return Err(LogError::Missing(after.position + 1).into());
+        return Err(LogError::Missing(after + 1).into());
     }
-    let mut link = after;
+    Ok(sealed)
+}
+
+/// Checks that they continue the chain from `link`, and decodes them.
+fn open(mut link: Link, sealed: &[SealedRecord]) -> Result<Vec<Record>, LogError> {
     let open = |sealed: &SealedRecord| sealed.open(link).inspect(|record| link = record.link);
-    Ok(sealed.iter().map(open).collect::<Result<_, _>>()?)
+    sealed.iter().map(open).collect()
 }
 
 async fn read_rows(connection: &mut AnyConnection, after: i64) -> Result<Vec<(Uuid, i64, Row)>, StoreError> {

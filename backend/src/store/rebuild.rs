@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
+use xxhash_rust::xxh3::xxh3_128;
 
-use super::{State, Store, StoreError, checkpoint, read_head, read_page};
+use super::{State, Store, StoreError, aside, checkpoint, open, read_head, read_page};
 use crate::estate::Estate;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,17 +23,15 @@ impl Store {
         progress: impl Fn(u64, u64),
     ) -> Result<Rebuilt, StoreError> {
         self.catch_up().await?;
-        let (events, live) = {
-            let (events, bytes) = self.estate_bytes().await;
-            (events, Sha256::digest(bytes))
-        };
-        let mut estate = Estate::default();
-        self.fold_into(&mut estate, events, |done| progress(done, events)).await?;
-        let identical = Sha256::digest(estate.to_bytes()) == live;
+        let (events, live) = self.read_estate(|estate| xxh3_128(&estate.to_bytes())).await;
+        let estate = self.fold_on(Estate::default(), events, |done| progress(done, events)).await?;
+        // Written before the switch, when no writer has to wait for it.
+        let (bytes, estate) = aside(move || (estate.to_bytes(), estate)).await;
+        let identical = xxh3_128(&bytes) == live;
         if !verify_only {
             self.switch_to(estate).await?;
             // Saved first, because the other servers load it when they see the new generation.
-            self.save_checkpoint().await?;
+            self.save(events, bytes).await?;
             let mut write = self.write().await?;
             let next =
                 sqlx::query_scalar("UPDATE log_head SET generation = generation + 1 RETURNING generation");
@@ -57,23 +55,28 @@ impl Store {
 
     /// The projections as they were when `position` was the last event, with no last-seen rows.
     pub async fn state_at(&self, position: u64) -> Result<State, StoreError> {
-        let mut state = State::default();
-        self.fold_into(&mut state.estate, position, |_| ()).await?;
-        Ok(state)
+        Ok(State { estate: self.fold_on(Estate::default(), position, |_| ()).await?, ..State::default() })
     }
 
-    async fn fold_into(
+    /// Reads each page while the one before is being folded.
+    async fn fold_on(
         &self,
-        estate: &mut Estate,
+        mut estate: Estate,
         until: u64,
         progress: impl Fn(u64),
-    ) -> Result<(), StoreError> {
-        while estate.link.position < until {
-            let records = read_page(&mut *self.database.pool.acquire().await?, estate.link, until).await?;
-            records.iter().try_for_each(|record| estate.apply(record))?;
-            progress(estate.link.position);
+    ) -> Result<Estate, StoreError> {
+        let read =
+            async |after: u64| read_page(&mut *self.database.pool.acquire().await?, after, until).await;
+        let mut page = read(estate.link.position).await?;
+        while let Some(end) = page.last().map(|last| last.position.cast_unsigned()) {
+            let fold = aside(move || {
+                open(estate.link, &page)?.iter().try_for_each(|record| estate.apply(record)).map(|()| estate)
+            });
+            let (folded, next) = tokio::join!(fold, read(end));
+            (estate, page) = (folded?, next?);
+            progress(end);
         }
-        Ok(())
+        Ok(estate)
     }
 
     /// Switches only once `estate` has caught up, so that no read goes back in time.
@@ -81,7 +84,7 @@ impl Store {
         let mut turn = None;
         loop {
             let position = self.state().estate.link.position;
-            self.fold_into(&mut estate, position, |_| ()).await?;
+            estate = self.fold_on(estate, position, |_| ()).await?;
             {
                 let mut state = self.state.write();
                 if estate.link.position >= state.estate.link.position {
@@ -95,7 +98,9 @@ impl Store {
                 turn = Some(self.writing.lock().await);
             }
         }
+        drop(turn);
         self.changes.send_replace(());
+        aside(move || drop(estate)).await;
         Ok(())
     }
 }

@@ -2,10 +2,12 @@
 
 use goliash_shared::time::Timestamp;
 use indexmap::IndexMap;
-use sqlx::{Any, AnyConnection, AssertSqlSafe, Transaction};
+use sqlx::any::AnyArguments;
+use sqlx::{Any, AnyConnection, Arguments, Encode, Type};
 use tokio::sync::MutexGuard;
 use uuid::Uuid;
 
+use super::head_lock::{HeadLock, Statement, execute};
 use super::{Head, Row, Store, StoreError, patiently, placeholders};
 use crate::log::event::Event;
 use crate::log::{Link, Record, SealedRecord};
@@ -17,7 +19,7 @@ const ROWS_PER_STATEMENT: usize = 24;
 /// Dropping it changes nothing. Make no network call while holding one.
 pub struct Write<'a> {
     store: &'a Store,
-    transaction: Transaction<'static, Any>,
+    lock: HeadLock,
     head: Head,
     link: Link,
     now: Timestamp,
@@ -28,19 +30,11 @@ pub struct Write<'a> {
 
 impl Store {
     pub async fn write(&self) -> Result<Write<'_>, StoreError> {
-        let (turn, mut transaction, head) = patiently(async {
-            let turn = self.writing.lock().await;
-            let mut transaction = self.database.begin().await?;
-            // An update takes the row lock on both databases, where `FOR UPDATE` would suit only one.
-            let head: Head = sqlx::query_as(
-                "UPDATE log_head SET revision = revision + 1 RETURNING position, revision, generation",
-            )
-            .fetch_one(&mut *transaction)
-            .await?;
-            Ok((turn, transaction, head))
+        let (turn, (mut lock, head)) = patiently(async {
+            Ok::<_, StoreError>((self.writing.lock().await, HeadLock::take(&self.database).await?))
         })
         .await?;
-        self.catch_up_to(Head { revision: head.revision - 1, ..head }, &mut transaction).await?;
+        self.catch_up_to(Head { revision: head.revision - 1, ..head }, lock.connection()).await?;
         let state = self.state();
         if state.estate.link.position != head.position.cast_unsigned() || state.revision >= head.revision {
             return Err(StoreError::Replaced);
@@ -50,7 +44,7 @@ impl Store {
         let link = state.estate.link;
         Ok(Write {
             store: self,
-            transaction,
+            lock,
             head,
             link,
             now,
@@ -69,7 +63,7 @@ impl Write<'_> {
 
     /// For ordinary tables that must change together with the log.
     pub fn connection(&mut self) -> &mut AnyConnection {
-        &mut self.transaction
+        self.lock.connection()
     }
 
     pub fn append(&mut self, actor: &str, events: impl IntoIterator<Item = Event>) {
@@ -85,19 +79,19 @@ impl Write<'_> {
     }
 
     /// Returns once the write is durable and visible to reads.
-    pub async fn commit(mut self) -> Result<(), StoreError> {
+    pub async fn commit(self) -> Result<(), StoreError> {
         let (sealed, records): (Vec<_>, Vec<_>) = self.appended.into_iter().unzip();
-        insert_events(&mut self.transaction, &sealed).await?;
+        let mut statements = event_inserts(&sealed)?;
         if !records.is_empty() {
-            let advance =
-                sqlx::query("UPDATE log_head SET position = $1").bind(self.link.position.cast_signed());
-            advance.execute(&mut *self.transaction).await?;
+            let mut position = AnyArguments::default();
+            bind(&mut position, self.link.position.cast_signed())?;
+            statements.push(("UPDATE log_head SET position = $1".to_owned(), position));
         }
         let revision = self.head.revision;
         let rows: Vec<_> =
             self.rows.into_iter().map(|((subject, _), row)| (subject, revision, row)).collect();
-        upsert_rows(&mut self.transaction, &rows).await?;
-        self.transaction.commit().await?;
+        statements.extend(row_upserts(&rows)?);
+        self.lock.commit(statements).await?;
         self.store.absorb(&records, rows, revision)
     }
 }
@@ -106,18 +100,7 @@ pub async fn insert_events(
     connection: &mut AnyConnection,
     records: &[SealedRecord],
 ) -> Result<(), StoreError> {
-    for records in records.chunks(ROWS_PER_STATEMENT) {
-        let mut insert = sqlx::query(AssertSqlSafe(format!(
-            "INSERT INTO events (position, workspace_id, recorded_at, actor, body, hash) VALUES {}",
-            placeholders(records.len(), 6)
-        )));
-        for record in records {
-            insert = insert.bind(record.position).bind(record.workspace_id).bind(record.recorded_at);
-            insert = insert.bind(&record.actor).bind(&record.body).bind(&record.hash);
-        }
-        insert.execute(&mut *connection).await?;
-    }
-    Ok(())
+    Ok(execute(connection, event_inserts(records)?).await?)
 }
 
 /// No two rows may have the same subject and kind.
@@ -125,17 +108,48 @@ pub async fn upsert_rows(
     connection: &mut AnyConnection,
     rows: &[(Uuid, i64, Row)],
 ) -> Result<(), StoreError> {
-    for rows in rows.chunks(ROWS_PER_STATEMENT) {
-        let mut upsert = sqlx::query(AssertSqlSafe(format!(
+    Ok(execute(connection, row_upserts(rows)?).await?)
+}
+
+fn event_inserts(records: &[SealedRecord]) -> sqlx::Result<Vec<Statement>> {
+    let insert = |records: &[SealedRecord]| {
+        let mut values = AnyArguments::default();
+        for record in records {
+            bind(&mut values, record.position)?;
+            bind(&mut values, record.workspace_id)?;
+            bind(&mut values, record.recorded_at)?;
+            bind(&mut values, &record.actor)?;
+            bind(&mut values, &record.body)?;
+            bind(&mut values, &record.hash)?;
+        }
+        let text = format!(
+            "INSERT INTO events (position, workspace_id, recorded_at, actor, body, hash) VALUES {}",
+            placeholders(records.len(), 6)
+        );
+        Ok((text, values))
+    };
+    records.chunks(ROWS_PER_STATEMENT).map(insert).collect()
+}
+
+fn row_upserts(rows: &[(Uuid, i64, Row)]) -> Result<Vec<Statement>, StoreError> {
+    let upsert = |rows: &[(Uuid, i64, Row)]| {
+        let mut values = AnyArguments::default();
+        for (subject, revision, row) in rows {
+            bind(&mut values, row.kind())?;
+            bind(&mut values, subject.to_string())?;
+            bind(&mut values, revision)?;
+            bind(&mut values, serde_json::to_string(row)?)?;
+        }
+        let text = format!(
             "INSERT INTO latest (kind, subject, revision, body) VALUES {}
              ON CONFLICT (kind, subject) DO UPDATE SET revision = excluded.revision, body = excluded.body",
             placeholders(rows.len(), 4)
-        )));
-        for (subject, revision, row) in rows {
-            let body = serde_json::to_string(row)?;
-            upsert = upsert.bind(row.kind()).bind(subject.to_string()).bind(revision).bind(body);
-        }
-        upsert.execute(&mut *connection).await?;
-    }
-    Ok(())
+        );
+        Ok((text, values))
+    };
+    rows.chunks(ROWS_PER_STATEMENT).map(upsert).collect()
+}
+
+fn bind<'a>(values: &mut AnyArguments, value: impl Encode<'a, Any> + Type<Any>) -> sqlx::Result<()> {
+    values.add(value).map_err(sqlx::Error::Encode)
 }

@@ -51,10 +51,10 @@ impl Board {
 
     /// `previous` itself if nothing has changed.
     pub fn refreshed(previous: Option<&Arc<Self>>, lens: &Lens<'_>) -> Arc<Self> {
-        let (estate, basis) = (lens.estate, Basis::of(lens));
-        if let Some(previous) = previous.filter(|previous| previous.basis == basis) {
+        if let Some(previous) = previous.filter(|previous| previous.is_current(lens)) {
             return Arc::clone(previous);
         }
+        let (estate, basis) = (lens.estate, Basis::of(lens));
         let previous = previous.filter(|previous| previous.basis.switches == basis.switches);
         let reusable = previous.filter(|previous| {
             (&previous.basis.staleness, previous.basis.day) == (&basis.staleness, basis.day)
@@ -67,7 +67,7 @@ impl Board {
                 let lines = board.services.get(id.0 as usize)?;
                 lines.first().is_none_or(|line| board.has_upstream_of(line, lens)).then_some(lines)
             });
-            kept.cloned().unwrap_or_else(|| lines::lines(lens, id, &environment_order).into())
+            kept.cloned().unwrap_or_else(|| kept_tightly(lines::lines(lens, id, &environment_order)))
         };
         let order =
             previous.map(|previous| &previous.order).filter(|order| order.len() == estate.services.len());
@@ -143,4 +143,9 @@ impl Board {
             lines,
         }
     }
+}
+
+/// A copy's lists have no room to spare, which in lists that grew is most of their size.
+fn kept_tightly(lines: Vec<Line>) -> Arc<[Line]> {
+    lines.as_slice().into()
 }

@@ -67,7 +67,7 @@ impl Viewer {
             self.has_news |= timeout(RECHECK, self.changes.changed()).await.is_ok();
             let board = self.app.recent_board().await?;
             // After the read, so that nothing newer than a revocation goes out.
-            self.credential.check(&self.app.store).await?;
+            self.app.identify(&self.credential).await?;
             let quiet_for = self.sent_at.elapsed();
             let message =
                 if !Arc::ptr_eq(&board, &self.shown) || (self.has_news && quiet_for >= QUIET_UPDATES) {
