@@ -8,13 +8,16 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
 use serde::Serialize;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::Xxh3Default;
 
 const SOURCES_PER_TASK: usize = 64;
+/// Enough for most tasks. What stays unwritten takes no memory.
+const BYTES_PER_TASK: usize = 128 << 10;
 const ALWAYS_JSON: &str = "API types have only text for map keys";
 
 pub struct Encoded {
-    pub body: Bytes,
+    /// The body as it was written. Joining it would cost a copy of megabytes.
+    pub pieces: Vec<Bytes>,
     /// From the body, so that every server gives the same one for the same answer.
     pub etag: String,
     gzip: OnceLock<Bytes>,
@@ -22,7 +25,7 @@ pub struct Encoded {
 
 impl Encoded {
     pub fn json(value: &impl Serialize) -> Self {
-        Self::new(serde_json::to_vec(value).expect(ALWAYS_JSON).into())
+        Self::new(vec![serde_json::to_vec(value).expect(ALWAYS_JSON).into()])
     }
 
     /// The JSON of `frame`, whose last list is empty, with the items of each source in that list.
@@ -34,24 +37,25 @@ impl Encoded {
         items: impl Fn(&T) -> I + Sync,
     ) -> Self {
         let write = |sources: &[T]| {
-            let mut piece = Vec::new();
+            let mut piece = Vec::with_capacity(BYTES_PER_TASK);
             for item in sources.iter().flat_map(&items) {
                 piece.push(b',');
                 serde_json::to_writer(&mut piece, &item).expect(ALWAYS_JSON);
             }
-            piece
+            Bytes::from(piece)
         };
-        let pieces: Vec<Vec<u8>> = sources.par_chunks(SOURCES_PER_TASK).map(write).collect();
-        let frame = serde_json::to_string(frame).expect(ALWAYS_JSON);
-        let (head, tail) = frame.as_bytes().split_at(frame.rfind(']').expect("a frame has a list"));
-        let mut pieces = pieces.iter().map(Vec::as_slice).filter(|piece| !piece.is_empty());
-        let first = pieces.next().map(|piece| &piece[1..]);
-        let all: Vec<&[u8]> = [head].into_iter().chain(first).chain(pieces).chain([tail]).collect();
-        Self::new(all.concat().into())
+        let pieces: Vec<Bytes> = sources.par_chunks(SOURCES_PER_TASK).map(write).collect();
+        let mut head = serde_json::to_string(frame).expect(ALWAYS_JSON);
+        let tail = head.split_off(head.rfind(']').expect("a frame has a list"));
+        let mut pieces = pieces.into_iter().filter(|piece| !piece.is_empty());
+        let first = pieces.next().map(|piece| piece.slice(1..));
+        Self::new([head.into()].into_iter().chain(first).chain(pieces).chain([tail.into()]).collect())
     }
 
-    pub fn new(body: Bytes) -> Self {
-        Self { etag: format!("\"{:032x}\"", xxh3_128(&body)), body, gzip: OnceLock::new() }
+    pub fn new(pieces: Vec<Bytes>) -> Self {
+        let mut hash = Xxh3Default::new();
+        pieces.iter().for_each(|piece| hash.update(piece));
+        Self { etag: format!("\"{:032x}\"", hash.digest128()), pieces, gzip: OnceLock::new() }
     }
 
     pub fn is_compressed(&self) -> bool {
@@ -61,8 +65,9 @@ impl Encoded {
     pub fn gzip(&self) -> &Bytes {
         self.gzip.get_or_init(|| {
             let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-            encoder
-                .write_all(&self.body)
+            self.pieces
+                .iter()
+                .try_for_each(|piece| encoder.write_all(piece))
                 .and_then(|()| encoder.finish())
                 .expect("writing to memory cannot fail")
                 .into()
@@ -84,7 +89,8 @@ mod tests {
             let sources: Vec<u32> = (0..count).collect();
             let all: Vec<u32> = sources.iter().flat_map(items).collect();
             let long = Encoded::long_json(&json!({"a": ["]"], "b": []}), &sources, items);
-            assert_eq!(long.body, json!({"a": ["]"], "b": all}).to_string());
+            let whole = Encoded::json(&json!({"a": ["]"], "b": all}));
+            assert_eq!((long.pieces.concat(), long.etag), (whole.pieces.concat(), whole.etag));
         }
     }
 }

@@ -30,8 +30,8 @@ def starts(estate: Estate, database: str) -> None:
 
 
 def memory(server: Server) -> None:
-    # The allocator gives back what was freed only after a while.
-    time.sleep(5)
+    # Idle threads end after ten seconds, and what they held is given back a little later.
+    time.sleep(15)
     row(MEMORY, ", ".join(map(size, memory_of(server.process))))
 
 

@@ -1,9 +1,8 @@
 //! Names and images, each held once, so that a million revisions stay small.
 
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
+use super::interner::Interner;
 use crate::log::event::{self, Digest, ImageForm};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -14,11 +13,11 @@ pub struct ImageId(u32);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Catalog {
-    names: IndexSet<Box<str>, RandomState>,
-    images: IndexSet<CompactImage, RandomState>,
+    names: Interner<Box<str>>,
+    images: Interner<CompactImage>,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct CompactImage {
     repository: Name,
     tag: Option<Name>,
@@ -36,12 +35,11 @@ pub struct ImageView<'a> {
 
 impl Catalog {
     pub fn intern(&mut self, text: &str) -> Name {
-        let index = self.names.get_index_of(text).unwrap_or_else(|| self.names.insert_full(text.into()).0);
-        Name(index as u32)
+        Name(self.names.intern(text, |text| text.into()))
     }
 
     pub fn text(&self, name: Name) -> &str {
-        &self.names[name.0 as usize]
+        &self.names[name.0]
     }
 
     pub fn intern_image(&mut self, image: &event::Image) -> ImageId {
@@ -51,11 +49,11 @@ impl Catalog {
             digest: image.digest.clone(),
             form: image.form,
         };
-        ImageId(self.images.insert_full(compact).0 as u32)
+        ImageId(self.images.intern(&compact, Clone::clone))
     }
 
     pub fn image(&self, id: ImageId) -> ImageView<'_> {
-        let image = &self.images[id.0 as usize];
+        let image = &self.images[id.0];
         ImageView {
             repository: self.text(image.repository),
             tag: image.tag.map(|tag| self.text(tag)),
@@ -65,7 +63,7 @@ impl Catalog {
     }
 
     pub fn repository(&self, id: ImageId) -> Name {
-        self.images[id.0 as usize].repository
+        self.images[id.0].repository
     }
 }
 

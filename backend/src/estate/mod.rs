@@ -7,8 +7,10 @@ mod catalog;
 mod config;
 mod fold;
 mod history;
+mod interner;
 mod observe;
 mod placement;
+mod revisions;
 mod sighting;
 mod upstream;
 mod versions;
@@ -26,15 +28,16 @@ use uuid::Uuid;
 pub use catalog::{Catalog, ImageId, ImageView, Name};
 pub use config::{Config, Environment, EnvironmentId, Epoch, Timeline, same_name};
 pub use history::{Entry, Happening};
+pub use revisions::{Revision, Revisions, Run};
 pub use sighting::Sighting;
 pub use upstream::{Offer, Policy, Repository, Upstreams};
 pub use versions::{Tally, Version, VersionCount};
-pub use workload::{App, Gap, Placement, Profile, Revision, Run, Workload, WorkloadId};
+pub use workload::{App, Gap, Placement, Profile, Workload, WorkloadId};
 
 use crate::log::Link;
 
 /// Raise this when the fold's result or layout changes, so that older checkpoints are ignored.
-pub const FOLD_VERSION: i64 = 1;
+pub const FOLD_VERSION: i64 = 2;
 
 /// The moment that stands for "as last reported".
 pub const PRESENT: Timestamp = Timestamp::MAX;

@@ -25,18 +25,20 @@ impl Estate {
         let epoch = self.config.epoch();
         self.targets[target].first_epoch.get_or_insert(epoch);
         for (subject, change) in (0..).zip(changes) {
-            let (key, id, revision) = match change {
+            let (key, id, profile, desired_replicas, runs) = match change {
                 WorkloadChange::Put(workload) => {
                     let id = self.ensure_workload(target, &workload.id);
-                    (&workload.id, id, self.whole_revision(id, at, workload))
+                    let profile = self.ensure_profile(id, workload);
+                    let runs = workload.containers.iter().map(|one| self.new_run(id, one)).collect();
+                    (&workload.id, id, Some(profile), workload.desired_replicas, runs)
                 }
                 WorkloadChange::Revised { id: key, desired_replicas, containers } => {
                     let id = self.present(target, key)?;
-                    (key, id, self.edited_revision(id, at, *desired_replicas, containers)?)
+                    let profile = self.workload(id).revisions.last().and_then(|last| last.profile);
+                    (key, id, profile, *desired_replicas, self.edited_runs(id, containers)?)
                 }
                 WorkloadChange::Removed { id: key } => {
-                    let gone = Revision { at, profile: None, desired_replicas: None, runs: Box::default() };
-                    (key, self.present(target, key)?, gone)
+                    (key, self.present(target, key)?, None, None, Vec::new())
                 }
                 WorkloadChange::Missed { id: key, stale_from } => {
                     let id = self.present(target, key)?;
@@ -45,7 +47,7 @@ impl Estate {
                     continue;
                 }
             };
-            let happening = self.revise(key, id, revision);
+            let happening = self.revise(key, id, Revision { at, profile, desired_replicas, runs: &runs });
             if let Some(happening) = happening.filter(|_| self.targets[target].has_baseline) {
                 self.remember(at, subject, happening);
             }
@@ -69,7 +71,7 @@ impl Estate {
         id
     }
 
-    fn whole_revision(&mut self, id: WorkloadId, at: Timestamp, workload: &event::Workload) -> Revision {
+    fn ensure_profile(&mut self, id: WorkloadId, workload: &event::Workload) -> u32 {
         let mut intern = |text: &str| self.catalog.intern(text);
         let profile = Profile {
             kind: intern(&workload.kind),
@@ -81,19 +83,11 @@ impl Estate {
         if profiles.last() != Some(&profile) {
             profiles.push(profile);
         }
-        let profile = Some(profiles.len() as u32 - 1);
-        let runs = workload.containers.iter().map(|container| self.new_run(id, container)).collect();
-        Revision { at, profile, desired_replicas: workload.desired_replicas, runs }
+        profiles.len() as u32 - 1
     }
 
-    fn edited_revision(
-        &mut self,
-        id: WorkloadId,
-        at: Timestamp,
-        desired_replicas: Option<u32>,
-        containers: &[ContainerChange],
-    ) -> Result<Revision, Fault> {
-        let mut run = |change: &ContainerChange| match change {
+    fn edited_runs(&mut self, id: WorkloadId, containers: &[ContainerChange]) -> Result<Vec<Run>, Fault> {
+        let run = |change: &ContainerChange| match change {
             ContainerChange::New(container) => Ok(self.new_run(id, container)),
             ContainerChange::Kept { index, running } => {
                 let kept = self.workload(id).revisions.last().and_then(|last| last.runs.get(*index as usize));
@@ -101,9 +95,7 @@ impl Estate {
                     .ok_or_else(|| Fault::unknown("container", index))
             }
         };
-        let runs = containers.iter().map(&mut run).collect::<Result<_, _>>()?;
-        let profile = self.workload(id).revisions.last().and_then(|last| last.profile);
-        Ok(Revision { at, profile, desired_replicas, runs })
+        containers.iter().map(run).collect()
     }
 
     /// A run for the revision about to be added. Learning or losing a digest does not break an image's run.
@@ -119,27 +111,23 @@ impl Estate {
                         .last_known_digest(run, &self.catalog)
                         .is_none_or(|known| Some(known) == new.digest))
         };
-        let previous = workload.revisions.last().into_iter().flat_map(|last| &last.runs);
+        let previous = workload.revisions.last().into_iter().flat_map(|last| last.runs);
         let first_revision = previous.filter(continues).map(|run| run.first_revision).min();
-        let first_revision = first_revision.unwrap_or(workload.revisions.len() as u32);
+        let first_revision = first_revision.unwrap_or(workload.revisions.iter().len() as u32);
         Run { container: name, image, running: container.running, first_revision }
     }
 
     /// Adds a revision, and says what the history should make of it.
-    fn revise(&mut self, key: &str, id: WorkloadId, revision: Revision) -> Option<Happening> {
+    fn revise(&mut self, key: &str, id: WorkloadId, revision: Revision<'_>) -> Option<Happening> {
         let (at, exists) = (revision.at, revision.profile.is_some());
         let before = self.primary(id, at.just_before());
         let last = self.workload(id).revision_at(PRESENT).map(|(last, _)| last);
         let existed = last.is_some();
         let same_mapping =
-            last.is_some_and(|last| self.mapping_inputs(last) == self.mapping_inputs(&revision));
+            last.is_some_and(|last| self.mapping_inputs(last) == self.mapping_inputs(revision));
 
         let workload = &mut self.workloads[id.0 as usize];
         let target = &mut self.targets[workload.target];
-        if workload.revisions.len() == workload.revisions.capacity() {
-            // These lists are most of the memory, so they grow by an eighth rather than double.
-            workload.revisions.reserve_exact(workload.revisions.len() / 8 + 1);
-        }
         workload.revisions.push(revision);
         if let Some(from) = target.missed.remove(&id).filter(|from| *from < at) {
             workload.gaps.push(Gap { from, until: at });
@@ -178,7 +166,7 @@ impl Estate {
     }
 
     /// All that mapping reads of a revision. Most revisions change only tags and counts, which it does not read.
-    fn mapping_inputs(&self, revision: &Revision) -> (Option<u32>, Vec<(Name, Name)>) {
+    fn mapping_inputs(&self, revision: Revision<'_>) -> (Option<u32>, Vec<(Name, Name)>) {
         let mut containers: Vec<_> =
             revision.runs.iter().map(|run| (run.container, self.catalog.repository(run.image))).collect();
         containers.dedup();

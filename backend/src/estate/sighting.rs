@@ -15,7 +15,7 @@ pub struct Sighting<'a> {
     pub id: WorkloadId,
     pub workload: &'a Workload,
     pub target: &'a Target,
-    pub revision: &'a Revision,
+    pub revision: Revision<'a>,
     pub profile: &'a Profile,
     pub placement: &'a Placement,
     /// Unlike the placement's, this reaches back from the workload's first mapping.
@@ -63,7 +63,7 @@ impl Estate {
     }
 
     /// What mapping reads of a workload.
-    pub fn subject(&self, target: &Target, revision: &Revision, profile: &Profile) -> Subject<'_> {
+    pub fn subject(&self, target: &Target, revision: Revision<'_>, profile: &Profile) -> Subject<'_> {
         let text = |name: Name| self.catalog.text(name);
         let container = |run: &Run| ContainerRef {
             name: text(run.container),

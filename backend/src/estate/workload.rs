@@ -7,7 +7,7 @@ use goliash_shared::api::AppOrigin;
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, EnvironmentId, ImageId, Name, ServiceId, TargetIndex};
+use super::{Catalog, EnvironmentId, Name, Revision, Revisions, Run, ServiceId, TargetIndex};
 use crate::log::event::Digest;
 use crate::mapping::Basis;
 
@@ -18,8 +18,7 @@ pub struct WorkloadId(pub u32);
 pub struct Workload {
     pub target: TargetIndex,
     pub profiles: Vec<Profile>,
-    /// Oldest first, each lasting until the next. A lookup by time is a binary search.
-    pub revisions: Vec<Revision>,
+    pub revisions: Revisions,
     /// Oldest first, each lasting until the next.
     pub placements: Vec<Placement>,
     /// When incomplete snapshots had missed it for long enough to be stale.
@@ -33,25 +32,6 @@ pub struct Profile {
     pub name: Name,
     pub namespace: Option<Name>,
     pub labels: Box<[(Name, Name)]>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Revision {
-    pub at: Timestamp,
-    /// An index into the profiles. None while the workload does not exist.
-    pub profile: Option<u32>,
-    pub desired_replicas: Option<u32>,
-    pub runs: Box<[Run]>,
-}
-
-/// One container with one image.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Run {
-    pub container: Name,
-    pub image: ImageId,
-    pub running: u32,
-    /// The index of the revision that began this image's unbroken run.
-    pub first_revision: u32,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -99,9 +79,8 @@ impl Placement {
 
 impl Workload {
     /// The revision in force at `moment`, with its profile, if the workload existed then.
-    pub fn revision_at(&self, moment: Timestamp) -> Option<(&Revision, &Profile)> {
-        let revision =
-            self.revisions[..self.revisions.partition_point(|revision| revision.at <= moment)].last()?;
+    pub fn revision_at(&self, moment: Timestamp) -> Option<(Revision<'_>, &Profile)> {
+        let revision = self.revisions.at(moment)?;
         Some((revision, &self.profiles[revision.profile? as usize]))
     }
 
@@ -110,7 +89,7 @@ impl Workload {
     }
 
     pub fn first_seen(&self, run: &Run) -> Timestamp {
-        self.revisions[run.first_revision as usize].at
+        self.revisions.get(run.first_revision as usize).at
     }
 
     /// The digest of `run`, a run of the last revision, or else the last one reported during its unbroken run.
@@ -119,9 +98,9 @@ impl Workload {
     pub(super) fn last_known_digest<'a>(&self, run: &Run, catalog: &'a Catalog) -> Option<&'a Digest> {
         let image = catalog.image(run.image);
         image.digest.or_else(|| {
-            let during = self.revisions[run.first_revision as usize..].iter().rev();
+            let during = self.revisions.iter().skip(run.first_revision as usize).rev();
             let images =
-                during.flat_map(|revision| &revision.runs).map(|earlier| catalog.image(earlier.image));
+                during.flat_map(|revision| revision.runs).map(|earlier| catalog.image(earlier.image));
             images
                 .filter(|earlier| (earlier.repository, earlier.tag) == (image.repository, image.tag))
                 .find_map(|earlier| earlier.digest)

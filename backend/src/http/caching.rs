@@ -1,10 +1,14 @@
 //! Conditional and precompressed answers.
 
+use std::convert::Infallible;
+
+use axum::body::{Body, Bytes};
 use axum::http::header::{
-    ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH, VARY,
+    ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, ETAG, IF_NONE_MATCH, VARY,
 };
 use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
+use futures::{StreamExt, stream};
 
 use crate::encoded::Encoded;
 
@@ -20,7 +24,11 @@ pub fn tagged(request: &HeaderMap, encoded: &Encoded) -> Response {
     let json = [(CONTENT_TYPE, "application/json")];
     match accepts(request, "gzip") {
         true => (headers, json, [(CONTENT_ENCODING, "gzip")], encoded.gzip().clone()).into_response(),
-        false => (headers, json, encoded.body.clone()).into_response(),
+        false => {
+            let length = encoded.pieces.iter().map(Bytes::len).sum::<usize>();
+            let body = Body::from_stream(stream::iter(encoded.pieces.clone()).map(Ok::<_, Infallible>));
+            (headers, json, [(CONTENT_LENGTH, length)], body).into_response()
+        }
     }
 }
 

@@ -43,7 +43,7 @@ pub async fn finish(State(is_paged): State<bool>, mut request: Request, next: Ne
             }
             None => whole,
         };
-        let mut response = caching::tagged(&asked, &Encoded::new(body));
+        let mut response = caching::tagged(&asked, &Encoded::new(vec![body]));
         parts.headers.remove(CONTENT_LENGTH);
         response.headers_mut().extend(parts.headers);
         Ok(response)

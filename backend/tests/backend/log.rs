@@ -154,6 +154,21 @@ async fn a_write_that_fails_is_neither_acknowledged_nor_shown() {
 }
 
 #[tokio::test]
+async fn an_abandoned_write_changes_nothing_and_frees_the_lock_for_every_server() {
+    let world = World::new().await;
+    world.report("prod", &[service("api", "1", 1)]).await;
+    let other = world.another_server().await;
+    for (next, name) in [(&other, "qa"), (&world, "canary")] {
+        let mut write = world.app.store.write().await.unwrap();
+        let emptied = sqlx::query("DELETE FROM latest").execute(write.connection()).await.unwrap();
+        assert!(emptied.rows_affected() > 0);
+        drop(write);
+        next.post("environments", json!({"name": name})).await;
+        assert_eq!(world.sql("UPDATE latest SET body = body").await.unwrap(), emptied.rows_affected());
+    }
+}
+
+#[tokio::test]
 async fn one_server_leads_until_its_lease_runs_out() {
     let world = World::new().await;
     let (store, first, second) = (&world.app.store, Lease::default(), Lease::default());

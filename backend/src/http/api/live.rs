@@ -41,7 +41,7 @@ pub async fn stream(State(app): Shared, Extension(credential): Extension<Credent
     let (changes, stopped) = (app.store.changes(), app.stopping.clone().cancelled_owned());
     let shown = app.current_board().await?;
     let (board, build) = (Arc::clone(&shown), ui::build_id(&app.settings));
-    let hello = hello(&build, blocking(move || board.encoded().body.clone()).await?);
+    let hello = hello(&build, blocking(move || board.encoded().pieces.clone()).await?);
     let viewer = Viewer { app, credential, changes, shown, has_news: false, sent_at: Instant::now() };
     // Any failure ends the stream. The page then says that it is out of touch, rather than show old data as live.
     let updates = stream::unfold(viewer, |mut viewer| async { Some((viewer.next().await.ok()?, viewer)) });
@@ -55,9 +55,9 @@ pub async fn stream(State(app): Shared, Extension(credential): Extension<Credent
 }
 
 /// The event of [`LiveMessage::Hello`], in pieces, so that viewers who come together share one copy of the matrix.
-fn hello(build: &str, matrix: Bytes) -> [Bytes; 3] {
+fn hello(build: &str, matrix: Vec<Bytes>) -> impl Iterator<Item = Bytes> + use<> {
     let start = format!(r#"data: {{"hello":{{"build":{},"matrix":"#, serde_json::Value::from(build));
-    [start.into(), matrix, Bytes::from_static(b"}}\n\n")]
+    [start.into()].into_iter().chain(matrix).chain([Bytes::from_static(b"}}\n\n")])
 }
 
 impl Viewer {
