@@ -3,6 +3,7 @@
 pub mod address;
 pub mod clock;
 pub mod focus;
+pub mod json;
 mod memo;
 pub mod storage;
 

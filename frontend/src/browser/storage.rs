@@ -4,8 +4,10 @@ use leptos::prelude::window;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::json;
+
 pub fn recall<T: DeserializeOwned>(key: &str) -> Option<T> {
-    serde_json::from_str(&window().local_storage().ok()??.get_item(key).ok()??).ok()
+    json::read(&window().local_storage().ok()??.get_item(key).ok()??).ok()
 }
 
 pub fn remember(key: &str, value: &impl Serialize) {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::UnwrapThrowExt;
 
-use crate::browser::address;
+use crate::browser::{address, json};
 
 pub const API: &str = "/api/v1";
 
@@ -79,7 +79,7 @@ impl Call {
             sign_in_again();
         }
         // A proxy in between answers in a format of its own.
-        Err(serde_json::from_str(&body).unwrap_or_else(|_| {
+        Err(json::read(&body).unwrap_or_else(|_| {
             failure(format!("The server answered with status {status}. Try again in a moment."))
         }))
     }
@@ -87,7 +87,7 @@ impl Call {
 
 impl Answer {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Problem> {
-        serde_json::from_str(&self.body).map_err(|error| {
+        json::read(&self.body).map_err(|error| {
             failure(format!("The server's answer is unreadable ({error}). Reload the page."))
         })
     }

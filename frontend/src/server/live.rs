@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use serde_json::Value;
 
 use super::{API, Call, Estate};
-use crate::browser::{clock, passing_memo, spawn_owned};
+use crate::browser::{clock, json, passing_memo, spawn_owned};
 
 const LONGEST_SILENCE: Duration = Duration::from_millis(LIVE_KEEPALIVE_SECONDS as u64 * 2_500);
 const FIRST_RETRY: Duration = Duration::from_millis(500);
@@ -127,9 +127,9 @@ impl Live {
             select(events.next(), sleep(LONGEST_SILENCE)).await
         {
             let text = event.data().as_string()?;
-            let Ok(message) = serde_json::from_str(&text) else {
+            let Ok(message) = json::read(&text) else {
                 // A newer server's greeting may have a shape that this build cannot read.
-                let loose: Value = serde_json::from_str(&text).ok()?;
+                let loose: Value = json::read(&text).ok()?;
                 self.reload_unless_built_as(loose["hello"]["build"].as_str()?);
                 break;
             };

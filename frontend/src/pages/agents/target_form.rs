@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::platform_fields::{Setting, Shape, settings_of};
 use crate::browser::address::child;
+use crate::browser::json::read as read_json;
 use crate::components::{Choice, Field, Form, FormView, Overlay, filled, named, whole_number};
 use crate::server::{Call, refusal};
 
@@ -187,7 +188,7 @@ fn read_settings(
                 setting.to_value(&typed).map_err(|reason| refusal(&setting.field_name(platform), reason))?;
         }
     }
-    serde_json::from_str(&settings.to_string()).map_err(|error| refusal("settings", error))
+    read_json(&settings.to_string()).map_err(|error| refusal("settings", error))
 }
 
 async fn create_environment(name: String) -> Result<String, Problem> {
