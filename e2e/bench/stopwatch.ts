@@ -15,7 +15,11 @@ export async function installStopwatch(page: Page): Promise<void> {
     window.painted = () =>
       new Promise((resolve) => {
         const { port1, port2 } = new MessageChannel();
-        port1.onmessage = () => resolve(performance.now());
+        port1.onmessage = () => {
+          resolve(performance.now());
+          // Or the stopwatch's listeners would be counted as the page's.
+          port1.onmessage = null;
+        };
         port2.postMessage(null);
       });
     window.shown = async (selector, text = "") => {
@@ -44,6 +48,24 @@ export function keystrokes(input: Locator, texts: string[]): Promise<number[]> {
     }
     return times;
   }, texts);
+}
+
+/** How long Chromium alone takes to paint the rows in view, when a plain script has changed only their digits. */
+export function bareRedraws(page: Page): Promise<number[]> {
+  return page.evaluate(async () => {
+    const texts = [...document.querySelectorAll(".matrix .line")]
+      .filter((row) => row.getBoundingClientRect().top < innerHeight)
+      .flatMap((row) => [...row.querySelectorAll("*")].flatMap((element) => [...element.childNodes]))
+      .filter((node) => node instanceof Text);
+    const times = [];
+    for (let turn = 0; turn < 40; turn++) {
+      for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
+      const start = performance.now();
+      for (const text of texts) if (/\d/.test(text.data)) text.data = text.data.replace(/\d/, String(turn % 10));
+      times.push((await painted()) - start);
+    }
+    return times;
+  });
 }
 
 export function percentile(values: number[], share: number): number {
