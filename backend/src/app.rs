@@ -16,12 +16,13 @@ use crate::access::{Checks, Credential, Principal};
 use crate::clock::Clock;
 use crate::decide::{agents, snapshot};
 use crate::estate::PRESENT;
-use crate::failure::{Failure, blocking};
+use crate::failure::Failure;
 use crate::ingest::Ingest;
 use crate::log::event::Event;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::settings::Settings;
 use crate::store::{Contact, Database, Row, State, Store, StoreError};
+use crate::threads::blocking;
 use crate::upstream::PlanCache;
 use crate::views::{Board, Lens};
 

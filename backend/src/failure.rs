@@ -21,16 +21,3 @@ impl From<sqlx::Error> for Failure {
         Self::Store(error.into())
     }
 }
-
-/// Like [`blocking`] for work that `is_long`. Other work takes less time than handing it over would.
-pub async fn blocking_if<T: Send + 'static>(
-    is_long: bool,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Failure> {
-    if is_long { blocking(work).await } else { Ok(work()) }
-}
-
-/// Runs long computations off the threads that serve connections.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Failure::Bug(error.to_string()))
-}

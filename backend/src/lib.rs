@@ -29,6 +29,7 @@ mod questions;
 mod refusal;
 pub mod settings;
 pub mod store;
+mod threads;
 pub mod upstream;
 mod views;
 mod watch;

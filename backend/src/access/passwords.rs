@@ -9,8 +9,9 @@ use goliash_shared::api::MIN_PASSWORD_LENGTH;
 use tokio::sync::Semaphore;
 
 use super::Secret;
-use crate::failure::{Failure, blocking};
+use crate::failure::Failure;
 use crate::refusal::Refusal;
+use crate::threads::blocking;
 
 /// Each hash takes 19 MB, which a burst of sign-ins must not multiply.
 static HASHING: Semaphore = Semaphore::const_new(2);

@@ -9,9 +9,10 @@ use goliash_shared::time::Timestamp;
 
 use super::narrator::{Narrator, Told};
 use crate::estate::same_name;
-use crate::failure::{Failure, blocking};
+use crate::failure::Failure;
 use crate::refusal::Refusal;
 use crate::store::Store;
+use crate::threads::blocking;
 use crate::views::inventory::as_text;
 
 /// The condition is that of the index `events_by_people`, word for word, or every snapshot would be read.

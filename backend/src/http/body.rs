@@ -15,8 +15,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 use super::Answer;
-use crate::failure::blocking_if;
 use crate::refusal::{Refusal, RefusalKind};
+use crate::threads::blocking_if;
 
 /// A body no longer than this takes nothing from the budgets, so no flood of large ones holds it up.
 const FREE_BYTES: usize = 16 << 10;

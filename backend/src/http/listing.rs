@@ -14,7 +14,8 @@ use url::form_urlencoded;
 
 use super::{Answer, caching, extract};
 use crate::encoded::Encoded;
-use crate::failure::{Failure, blocking};
+use crate::failure::Failure;
+use crate::threads::blocking;
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Paging {

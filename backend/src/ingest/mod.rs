@@ -13,9 +13,10 @@ use uuid::Uuid;
 
 use crate::decide::normalise::{Observation, normalise};
 use crate::decide::snapshot::Basis;
-use crate::failure::{Failure, blocking_if};
+use crate::failure::Failure;
 use crate::json;
 use crate::store::Store;
+use crate::threads::blocking_if;
 use abridge::{Mark, Outline};
 use queue::{Outcome, Queue};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use crate::failure::blocking;
+use crate::threads::blocking;
 
 const INTERVAL: Duration = Duration::from_secs(4);
 

@@ -35,6 +35,7 @@ use crate::clock::Clock;
 use crate::estate::Estate;
 use crate::log::{Link, LogError, Record, SealedRecord};
 use crate::questions::Question;
+use crate::threads::blocking;
 
 /// How many events are read, and folded under one lock, at a time.
 const PAGE: u64 = 1000;
@@ -192,7 +193,7 @@ pub(crate) async fn patiently<T, E: From<sqlx::Error>>(
 
 /// Runs work on the whole estate, which takes too long for a thread that serves connections.
 async fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work).await.expect("work on the projections does not panic")
+    blocking(work).await.expect("work on the projections does not panic")
 }
 
 async fn read_head(connection: &mut AnyConnection) -> sqlx::Result<Head> {

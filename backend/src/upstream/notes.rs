@@ -14,10 +14,11 @@ use url::Url;
 use super::{markdown, request};
 use crate::app::App;
 use crate::decide::names;
-use crate::failure::{Failure, blocking};
+use crate::failure::Failure;
 use crate::log::upstream::PolicyDefinition;
 use crate::refusal::Refusal;
 use crate::store::{Check, StoreError};
+use crate::threads::blocking;
 use crate::views::{Lens, Yardstick, upstream};
 
 const SOURCE_PATIENCE: Duration = Duration::from_secs(8);

@@ -13,10 +13,11 @@ use super::{answer, status};
 use crate::app::App;
 use crate::decide::normalise::shortened;
 use crate::estate::Estate;
-use crate::failure::{Failure, blocking};
+use crate::failure::Failure;
 use crate::log::SYSTEM;
 use crate::log::event::Event;
 use crate::store::{ANONYMOUS, Attempt, Check, Look};
+use crate::threads::blocking;
 
 /// What one party has to say about one repository.
 pub struct Turn {

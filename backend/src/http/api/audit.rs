@@ -7,9 +7,10 @@ use goliash_shared::api::{AuditFormat, AuditQuery, TOTAL_COUNT_HEADER};
 use goliash_shared::time::Timestamp;
 
 use crate::audit;
-use crate::failure::{Failure, blocking};
+use crate::failure::Failure;
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared};
+use crate::threads::blocking;
 
 pub async fn list(app: Shared, Query(query): Query<AuditQuery>) -> Answer<Response> {
     let format = query.format;

@@ -9,10 +9,10 @@ use goliash_shared::time::Timestamp;
 
 use crate::app::App;
 use crate::estate::{PRESENT, same_name};
-use crate::failure::blocking;
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared};
 use crate::refusal::Refusal;
+use crate::threads::blocking;
 use crate::views::past;
 
 pub async fn diff(app: Shared, Query(query): Query<DiffQuery>) -> Answer<Json<Diff>> {

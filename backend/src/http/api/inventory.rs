@@ -18,12 +18,12 @@ use tokio::sync::Semaphore;
 use crate::app::App;
 use crate::encoded::Encoded;
 use crate::estate::{Run, Sighting};
-use crate::failure::blocking;
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared, caching};
 use crate::log::Link;
 use crate::refusal::Refusal;
 use crate::store::Silences;
+use crate::threads::blocking;
 use crate::views::Lens;
 use crate::views::inventory::{self, CSV_HEADER, csv_fields};
 

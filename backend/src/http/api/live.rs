@@ -15,8 +15,8 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::access::Credential;
 use crate::app::App;
-use crate::failure::blocking;
 use crate::http::{Answer, Shared, ui};
+use crate::threads::blocking;
 use crate::views::Board;
 
 /// Changes that follow each other faster than this go out together.

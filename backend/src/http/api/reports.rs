@@ -10,9 +10,9 @@ use goliash_shared::api::{
 
 use crate::encoded::Encoded;
 use crate::estate::PRESENT;
-use crate::failure::{blocking, blocking_if};
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared, caching};
+use crate::threads::{blocking, blocking_if};
 use crate::views::{self, history, past, services};
 
 pub async fn matrix(
