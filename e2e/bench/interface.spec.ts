@@ -120,6 +120,7 @@ test("TV mode over 10,000 updates", async ({ page, server, visit }) => {
   }
   const [early, late] = [samples[0]!, samples.at(-1)!];
   for (const figure of Object.keys(early) as (keyof typeof early)[]) {
-    console.log(`TV mode, ${figure}: ${early[figure]} after 2,000 updates, ${late[figure]} after 10,000`);
+    console.log(`TV mode, ${figure}: ${early[figure]} after 2,000 updates, ${late[figure]} after 10,000 (budget: flat)`);
+    expect.soft(late[figure], figure).toBeLessThan(early[figure] * 1.15);
   }
 });
