@@ -30,8 +30,6 @@ fn embed() -> Outcome<()> {
         }
         None => run_trunk(&out)?,
     };
-    // `sqlx::migrate!` does not notice a new file by itself.
-    println!("cargo::rerun-if-changed=../migrations");
     if !dist.join("index.html").is_file() {
         return Err(format!(
             "{} holds no index.html. Name a folder that Trunk built, or unset GOLIASH_UI_DIST.",
@@ -50,7 +48,10 @@ fn embed() -> Outcome<()> {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let (plain, packed) = (file.canonicalize()?, out.join(format!("{name}.br")));
         brotli::BrotliCompress(&mut fs::File::open(file)?, &mut fs::File::create(&packed)?, &parameters)?;
-        write!(table, "({name:?}, include_bytes!({plain:?}), include_bytes!({packed:?})),")?;
+        write!(
+            table,
+            "UiFile {{ name: {name:?}, plain: include_bytes!({plain:?}), brotli: include_bytes!({packed:?}) }},"
+        )?;
     }
     Ok(fs::write(out.join("bundle.rs"), table + "]")?)
 }

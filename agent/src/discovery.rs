@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use goliash_host::Host;
+use goliash_host::kubernetes;
 use goliash_shared::settings::{DockerSettings, KubernetesSettings, Platform, SwarmSettings, TargetSettings};
 use tokio::time::timeout;
 
-use crate::Host;
-use crate::collectors::{docker, kubernetes};
+use crate::collectors::docker;
 
 const PATIENCE: Duration = Duration::from_secs(4);
 

@@ -7,6 +7,9 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use futures::FutureExt;
+use goliash_host::Host;
+use goliash_host::errors::describe;
+use goliash_host::process::now;
 use goliash_shared::protocol::{CollectorHealth, CollectorStatus, Snapshot, Target};
 use goliash_shared::settings::MIN_POLL_INTERVAL_SECONDS;
 use goliash_shared::time::Timestamp;
@@ -14,10 +17,7 @@ use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::Host;
 use crate::collectors::{self, Collection, Collector};
-use crate::failure::describe;
-use crate::process::now;
 
 /// Each request has a deadline of its own. This one is long enough to pace through thousands of functions.
 const COLLECTION_TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -206,6 +206,7 @@ impl Runner {
             complete,
             workloads: collection.workloads,
             errors,
+            namespace_labels: None,
             agent_version: Some(crate::VERSION.to_owned()),
         }
     }

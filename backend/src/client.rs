@@ -8,14 +8,13 @@ use axum::Router;
 use axum::body::{Body, Bytes, to_bytes};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{Method, Request, Response};
+use goliash_server::access::Credential;
+use goliash_server::app::App;
 use goliash_shared::api::Problem;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::timeout;
 use tower::ServiceExt;
-
-use crate::access::Credential;
-use crate::app::App;
 
 /// For a remote server to begin its answer. A long one, such as a rebuild's, may then take its time.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -27,7 +26,7 @@ pub enum Client {
 
 impl Client {
     pub fn local(app: &Arc<App>) -> Self {
-        Self::Local(crate::http::router(app), Credential::CommandLine)
+        Self::Local(goliash_server::http::router(app), Credential::CommandLine)
     }
 
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {

@@ -8,14 +8,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::Args;
 use futures::future::try_join_all;
-use goliash::app::App;
 use goliash::client::Client;
-use goliash::clock::Clock;
-use goliash::jobs::watch;
-use goliash::settings::Settings;
-use goliash::store::{Database, Upgrade};
+use goliash_host::clock::Clock;
+use goliash_server::app::App;
+use goliash_server::jobs::watch;
+use goliash_server::settings::Settings;
 use goliash_shared::api::{Agent, IssuedToken, Target};
 use goliash_shared::time::{Span, Timestamp};
+use goliash_store::{Database, Upgrade};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -138,7 +138,7 @@ async fn replay(
 }
 
 async fn report(app: &App, site: &Site, feed: &Feed, at: Timestamp) -> Result<()> {
-    app.ingest_json(feed.agent, site.snapshot(&feed.target, at).into()).await?;
+    app.ingest(feed.agent, serde_json::from_str(&site.snapshot(&feed.target, at))?).await?;
     Ok(())
 }
 

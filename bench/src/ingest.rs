@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use futures::future::try_join_all;
-use goliash_agent::Host;
+use goliash_host::Host;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 

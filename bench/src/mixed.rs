@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use futures::TryStreamExt;
-use goliash_agent::Host;
+use goliash_host::Host;
 use goliash_shared::api::{LiveMessage, RebuildProgress};
 use goliash_shared::time::{Span, Timestamp};
 use parking_lot::Mutex;

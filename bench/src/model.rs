@@ -160,6 +160,7 @@ fn workload(service: usize, digest: [u8; 32], sidecar: &Container) -> Workload {
 
 fn container(name: &str, repository: &str, tag: &str, digest: [u8; 32]) -> Container {
     Container {
+        role: None,
         name: name.to_owned(),
         image: format!("ghcr.io/acme/{repository}:{tag}"),
         running: 2,

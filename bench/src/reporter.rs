@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use goliash_agent::process::now;
+use goliash_host::process::now;
 use rand::random_range;
 use reqwest::header::CONTENT_TYPE;
 

@@ -38,6 +38,13 @@ pub mod kind {
     }
 }
 
+/// What a platform can say of a container. Any other word counts as none.
+pub mod role {
+    pub const MAIN: &str = "main";
+    pub const SIDECAR: &str = "sidecar";
+    pub const INIT: &str = "init";
+}
+
 /// The label keys that have a meaning of their own.
 pub mod label {
     pub const SERVICE: &str = "goliash.service";
@@ -51,6 +58,8 @@ pub mod label {
 
 /// Where the base images live that stand for the runtimes of `.zip` Lambda functions.
 pub const LAMBDA_RUNTIME_PREFIX: &str = "public.ecr.aws/lambda/";
+/// Their product on endoflife.date.
+pub const LAMBDA_PRODUCT: &str = "aws-lambda";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Registration {
@@ -107,6 +116,9 @@ pub struct Snapshot {
     pub complete: bool,
     #[serde(deserialize_with = "null_as_empty")]
     pub workloads: Vec<Workload>,
+    /// The labels of each namespace. Absent when they could not be read, and the last known then stand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace_labels: Option<BTreeMap<String, BTreeMap<String, String>>>,
     #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -119,6 +131,7 @@ pub struct Workload {
     pub id: String,
     pub kind: String,
     pub name: String,
+    /// In the order of the platform's own specification.
     #[serde(deserialize_with = "null_as_empty")]
     pub containers: Vec<Container>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -138,6 +151,9 @@ pub struct Container {
     pub running: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// One of [`role`], where the platform says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

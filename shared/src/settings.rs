@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 pub const MIN_POLL_INTERVAL_SECONDS: u32 = 30;
 pub const DEFAULT_POLL_INTERVAL_SECONDS: u32 = 300;
+/// In place of an environment: short-lived copies, which are in the inventory and nowhere else.
+pub const PREVIEW: &str = "-";
 
 vocabulary! {
     Platform {
@@ -61,12 +63,28 @@ pub struct TargetSettings {
     pub compose: Option<ComposeSettings>,
 }
 
+impl TargetSettings {
+    /// None for a platform that has no namespaces.
+    pub fn namespace_environments(&self) -> Option<&BTreeMap<String, String>> {
+        let nomad = self.nomad.as_ref().map(|nomad| &nomad.namespace_environments);
+        self.kubernetes.as_ref().map(|kubernetes| &kubernetes.namespace_environments).or(nomad)
+    }
+
+    pub fn namespace_environments_mut(&mut self) -> Option<&mut BTreeMap<String, String>> {
+        let nomad = self.nomad.as_mut().map(|nomad| &mut nomad.namespace_environments);
+        self.kubernetes.as_mut().map(|kubernetes| &mut kubernetes.namespace_environments).or(nomad)
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct KubernetesSettings {
     pub kubeconfig_context: String,
     pub include_namespaces: Vec<String>,
     pub exclude_namespaces: Vec<String>,
+    /// A namespace, or a pattern with `*`, to its environment. [`PREVIEW`] marks previews. The server applies it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub namespace_environments: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -91,6 +109,9 @@ pub struct NomadSettings {
     pub address: String,
     pub region: String,
     pub namespaces: Vec<String>,
+    /// A namespace, or a pattern with `*`, to its environment. [`PREVIEW`] marks previews. The server applies it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub namespace_environments: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub client_cert_ref: String,
 }
@@ -125,4 +146,41 @@ pub struct ComposeSettings {
     /// The active profiles. Here an empty list means none, as it does for Compose.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub profiles: Vec<String>,
+}
+
+/// Kubernetes namespaces as typed, in lower case and without repeats.
+pub fn namespaces(typed: &[String]) -> Vec<String> {
+    let names = typed.iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty());
+    names.collect::<std::collections::BTreeSet<String>>().into_iter().collect()
+}
+
+/// Whether `name` fits `pattern`, in which `*` stands for any text, or none.
+pub fn fits_pattern(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+    between
+        .and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)))
+        .is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_stands_for_any_text() {
+        for (pattern, name, fits) in [
+            ("shop", "shop", true),
+            ("shop", "shop-dev", false),
+            ("*", "", true),
+            ("*-dev", "shop-dev", true),
+            ("*-dev", "shop-devices", false),
+            ("shop-*-eu-*", "shop-prod-eu-1", true),
+            ("shop-*-eu-*", "shop-prod-us-1", false),
+            ("ab*ba", "aba", false),
+        ] {
+            assert_eq!(fits_pattern(pattern, name), fits, "{pattern} {name}");
+        }
+    }
 }

@@ -179,6 +179,7 @@ mod tests {
                 complete: true,
                 workloads: vec![Workload { name: version.to_string(), ..Workload::default() }],
                 errors: Vec::new(),
+                namespace_labels: None,
                 agent_version: None,
             };
             buffer.push(sequence, &snapshot).unwrap();

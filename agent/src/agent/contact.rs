@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use goliash_host::process::now;
 use goliash_shared::protocol::{
     CollectorStatus, Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, Registration,
 };
@@ -10,10 +11,9 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::data_dir::DataDir;
 use super::delivery::Delivery;
+use super::registry_checks::RegistryChecks;
 use super::server::{CallError, Failure, Outage, Server, with_retries};
 use crate::Supervisor;
-use crate::process::now;
-use crate::upstream::Watch;
 
 const CONFIG_INTERVAL: Duration = Duration::from_secs(10);
 /// Lets the statuses of targets that start together share one heartbeat.
@@ -24,7 +24,7 @@ pub struct Contact<'a> {
     server: &'a Server,
     data_dir: &'a DataDir,
     delivery: &'a Delivery<'a>,
-    registries: &'a Watch,
+    registries: &'a RegistryChecks,
     registration: Registration,
     started: Instant,
     registered: bool,
@@ -39,7 +39,7 @@ impl<'a> Contact<'a> {
         server: &'a Server,
         data_dir: &'a DataDir,
         delivery: &'a Delivery<'a>,
-        registries: &'a Watch,
+        registries: &'a RegistryChecks,
     ) -> Self {
         let registration = Registration {
             version: crate::VERSION.to_owned(),

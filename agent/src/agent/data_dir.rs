@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, bail, ensure};
+use goliash_host::Host;
+use goliash_host::process::{now, setting};
 use goliash_shared::protocol::Config;
-
-use crate::Host;
-use crate::process::{now, setting};
 
 const CONFIG: &str = "config.json";
 const SNAPSHOTS: &str = "snapshots";

@@ -8,6 +8,7 @@ mod buffer;
 mod contact;
 mod data_dir;
 mod delivery;
+mod registry_checks;
 mod results;
 mod server;
 
@@ -18,17 +19,18 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clap::Parser;
+use goliash_host::errors::describe;
+use goliash_host::{Host, process};
 use goliash_shared::protocol::CollectorHealth;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use crate::failure::describe;
-use crate::upstream::Watch;
-use crate::{Host, Supervisor, process};
+use crate::Supervisor;
 use buffer::Buffer;
 use contact::Contact;
 use data_dir::DataDir;
 use delivery::Delivery;
+use registry_checks::RegistryChecks;
 use server::Server;
 
 /// Within the ten seconds that container runtimes allow between SIGTERM and SIGKILL.
@@ -93,7 +95,7 @@ async fn run(options: Options) -> Result<()> {
         move || buffer.fill_from(collected)
     });
     let delivery = Delivery::new(&server, &buffer);
-    let registries = Watch::new(host.clone())?;
+    let registries = RegistryChecks::new(host.clone())?;
     let contact = Contact::new(&server, &data_dir, &delivery, &registries);
     let supervisor = Supervisor::new(host, snapshots);
 
@@ -125,7 +127,7 @@ async fn run_once(
     delivery: &Delivery<'_>,
     storing: tokio::task::JoinHandle<()>,
     server: &Server,
-    registries: &Watch,
+    registries: &RegistryChecks,
 ) -> Result<()> {
     let config = contact.config_once().await?;
     let count = config.targets.len();

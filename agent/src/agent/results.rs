@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
+use super::registry_checks::RegistryChecks;
 use super::server::{CallError, Failure, Outage, Server};
-use crate::upstream::Watch;
 
 /// Lets the checks that start together share a request.
 const GATHER: Duration = Duration::from_millis(200);
 
 /// Sends for as long as it is polled.
-pub async fn keep(server: &Server, registries: &Watch) {
+pub async fn keep(server: &Server, registries: &RegistryChecks) {
     let mut outage = Outage::default();
     loop {
         match flush(server, registries).await {
@@ -25,7 +25,7 @@ pub async fn keep(server: &Server, registries: &Watch) {
     }
 }
 
-pub async fn flush(server: &Server, registries: &Watch) -> Result<(), CallError> {
+pub async fn flush(server: &Server, registries: &RegistryChecks) -> Result<(), CallError> {
     while let Some(batch) = registries.batch() {
         match server.registry_results(&batch).await {
             Err(error) if error.kind == Failure::Rejected => {

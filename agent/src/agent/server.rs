@@ -4,6 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder, Retryable};
+use goliash_host::Host;
+use goliash_host::credentials::Secret;
+use goliash_host::errors::{describe, first_line};
+use goliash_host::fetch::{self, MAX_API_REPLY_BYTES, REQUEST_TIMEOUT, Reply};
+use goliash_host::process::{setting, tidy};
 use goliash_shared::api::Problem;
 use goliash_shared::protocol::{
     Config, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults, SnapshotReceipt,
@@ -12,12 +17,6 @@ use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use reqwest::{RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 use url::Url;
-
-use crate::Host;
-use crate::credentials::Secret;
-use crate::failure::{describe, first_line};
-use crate::fetch::{self, MAX_API_REPLY_BYTES, REQUEST_TIMEOUT, Reply};
-use crate::process::{setting, tidy};
 
 /// Enough for the largest snapshot over a slow line.
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);

@@ -3,9 +3,8 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Result, ensure};
+use goliash_host::errors::describe;
 use goliash_shared::protocol::{MAX_SNAPSHOT_WORKLOADS, Workload};
-
-use crate::failure::describe;
 
 const MAX_PROBLEMS: usize = 50;
 

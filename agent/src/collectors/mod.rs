@@ -10,12 +10,11 @@ mod paging;
 mod replicas;
 
 use anyhow::{Context, Result};
+pub use collection::Collection;
 use futures::future::BoxFuture;
+use goliash_host::Host;
 use goliash_shared::protocol::Target;
 use goliash_shared::settings::Platform;
-
-use crate::Host;
-pub use collection::Collection;
 
 pub trait Collector: Send + Sync {
     /// Reads the platform. An error means that nothing is known, which is not the same as nothing running.
@@ -30,7 +29,7 @@ pub trait Collector: Send + Sync {
 pub async fn open(host: &Host, target: &Target) -> Result<Box<dyn Collector>> {
     let platform = target.platform().context("this agent does not know the platform; upgrade it")?;
     let (host, settings) = (host.clone(), target.settings.clone());
-    let credential = settings.credentials_ref.as_deref().and_then(crate::process::tidy);
+    let credential = settings.credentials_ref.as_deref().and_then(goliash_host::process::tidy);
     Ok(match platform {
         Platform::Kubernetes => {
             Box::new(kubernetes::Kubernetes::open(&host, settings.kubernetes.unwrap_or_default()).await?)

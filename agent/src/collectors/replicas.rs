@@ -24,7 +24,9 @@ impl Replicas {
 
     pub fn into_containers(self) -> Vec<Container> {
         let entries = self.0.into_iter();
-        entries.map(|((name, image, digest), running)| Container { name, image, running, digest }).collect()
+        entries
+            .map(|((name, image, digest), running)| Container { name, image, running, digest, role: None })
+            .collect()
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
-use goliash_agent::{Host, Supervisor};
+use goliash_agent::Supervisor;
+use goliash_host::Host;
 use serde_json::{Value, json};
 
 use crate::compose::with_files;

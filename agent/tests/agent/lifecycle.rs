@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::UNIX_EPOCH;
 
-use goliash_agent::process::now;
+use goliash_host::process::now;
 use goliash_shared::protocol::{CollectorHealth, Snapshot};
 use serde_json::{Value, json};
 use tokio::process::{Child, Command};

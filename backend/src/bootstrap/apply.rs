@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use goliash_core::estate::same_name;
+use goliash_server::access::locks::Lock;
+use goliash_server::access::{Credential, agent_tokens};
+use goliash_server::address::item;
+use goliash_server::app::App;
 use goliash_shared::api::{self, DEFAULT_RULE_PRIORITY, Jump, NewEnvironment, NewRule, NewTarget, Problem};
 use goliash_shared::settings::DEFAULT_POLL_INTERVAL_SECONDS;
 use serde_json::{Value, json};
 
 use super::file::{Agent, Channel, File, Service};
 use super::notifications;
-use crate::access::locks::Lock;
-use crate::access::{Credential, agent_tokens};
-use crate::address::item;
-use crate::app::App;
 use crate::client::Client;
-use crate::estate::same_name;
 
 struct Applier<'a> {
     app: &'a App,
@@ -26,7 +26,7 @@ struct Applier<'a> {
 pub async fn all(app: &Arc<App>, file: &File) -> Result<Vec<Lock>> {
     let mut applier = Applier {
         app,
-        api: Client::Local(crate::http::router(app), Credential::Bootstrap),
+        api: Client::Local(goliash_server::http::router(app), Credential::Bootstrap),
         locks: Vec::new(),
     };
     let at = |section: &'static str, index: usize| move || format!("{section}[{index}]");

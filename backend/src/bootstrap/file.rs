@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use goliash_core::estate::same_name;
+use goliash_server::access::{Secret, agent_tokens};
+use goliash_server::json;
 use goliash_shared::api::{
     ChannelType, NewEnvironment, NewRule, NewTarget, NotificationRuleChange, VersionPolicy,
 };
 use goliash_shared::protocol::null_as_empty;
 use serde::Deserialize;
 use serde_json::Value;
-
-use crate::access::{Secret, agent_tokens};
-use crate::estate::same_name;
-use crate::json;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -8,10 +8,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use goliash_server::access::locks;
+use goliash_server::app::App;
 use goliash_shared::api::Problem;
-
-use crate::access::locks;
-use crate::app::App;
 
 /// Servers that start together create the same things, and the slower ones find them on their next try.
 const ATTEMPTS: u32 = 5;

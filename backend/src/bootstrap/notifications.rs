@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
+use goliash_core::estate::same_name;
+use goliash_server::access::locks::Lock;
+use goliash_server::address::item;
+use goliash_server::app::App;
 use goliash_shared::api::{NotificationMode, NotificationRule, NotificationRuleChange, Weekday};
 use serde_json::{Value, json};
 
-use crate::access::locks::Lock;
-use crate::address::item;
-use crate::app::App;
 use crate::client::Client;
-use crate::estate::same_name;
 
 /// Each is the rule that says the same already, else one that was declared for its channel before, else new.
 pub async fn rules(app: &App, api: &Client, declared: &[NotificationRuleChange]) -> Result<Vec<Lock>> {

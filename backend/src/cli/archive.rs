@@ -10,14 +10,15 @@ use axum::body::Body;
 use axum::http::Method;
 use clap::{Args, Subcommand};
 use futures::TryStreamExt;
+use goliash_server::address::with_query;
+use goliash_server::proof;
 use goliash_shared::api::{LogVerdict, LogVerifyQuery};
+use goliash_store::archive;
+use goliash_store::{Database, Upgrade};
 use serde_json::{Value, json};
 
 use super::connect::{self, open_database};
 use super::output::{self, Output};
-use crate::address::with_query;
-use crate::archive;
-use crate::store::{Database, Upgrade};
 
 const BACKUP_FILE: &str = "goliash.db";
 
@@ -63,7 +64,7 @@ impl LogCommand {
                 let query = LogVerifyQuery { position, hash };
                 let verdict: LogVerdict = match remote {
                     Some(api) => api.get(&with_query("log/verify", &query)?).await?,
-                    None => archive::verify(&existing(database).await?, query).await?,
+                    None => proof::verify(&existing(database).await?, query).await?,
                 };
                 if let Some(fault) = verdict.fault {
                     bail!(fault);

@@ -3,12 +3,12 @@
 use anyhow::{Context, Result};
 use axum::http::Method;
 use clap::{Args, Subcommand};
+use goliash_server::address::item;
 use goliash_shared::api::{Agent, ApiToken, DisplayLink, Environment, Target};
 use goliash_shared::time::Span;
 use serde_json::{Value, json};
 
 use super::output::{self, Output, optional, to_the_second};
-use crate::address::item;
 use crate::client::Client;
 
 #[derive(Args)]

@@ -1,15 +1,15 @@
 //! Finds the API that a command talks to: this process's own router on the database, or a remote server.
 
 use anyhow::{Context, Result, bail};
-use goliash_agent::Host;
-use goliash_agent::process::setting;
+use goliash_host::Host;
+use goliash_host::clock::Clock;
+use goliash_host::process::setting;
+use goliash_server::address::web_address;
+use goliash_server::app::App;
+use goliash_server::settings::Settings;
+use goliash_store::{Database, Upgrade};
 
-use crate::address::web_address;
-use crate::app::App;
 use crate::client::Client;
-use crate::clock::Clock;
-use crate::settings::Settings;
-use crate::store::{Database, Upgrade};
 
 const DEFAULT_DATABASE: &str = "goliash.db";
 
@@ -18,7 +18,7 @@ pub async fn client(database: Option<String>) -> Result<Client> {
         return Ok(remote);
     }
     let database = open_database(database, Upgrade::Refuse).await?;
-    Ok(Client::local(&App::open(database, Settings::from_env()?, Clock::default()).await?))
+    Ok(Client::local(&App::open(database, Settings::from_env(crate::UI)?, Clock::default()).await?))
 }
 
 /// The server that the environment names. A `-database` flag wins over it.

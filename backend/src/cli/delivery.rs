@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use goliash_agent::process::now;
+use goliash_host::process::now;
+use goliash_server::address::with_query;
 use goliash_shared::api::{Delivery, Problem, Promotion, ServiceDelivery, Verification, rough_duration};
 use goliash_shared::matrix::STALE_BADGE;
 use goliash_shared::time::Span;
@@ -13,7 +14,6 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use super::output::{self, Output, optional, printable};
-use crate::address::with_query;
 use crate::client::Client;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use clap::Args;
+use goliash_server::address::with_query;
 use goliash_shared::api::Diff;
 use goliash_shared::matrix::STALE_BADGE;
 use goliash_shared::matrix::diff::{change_title, markdown, versions_text};
 use serde::Serialize;
 
 use super::output::{self, Output, optional};
-use crate::address::with_query;
 use crate::client::Client;
 
 #[derive(Args, Serialize)]

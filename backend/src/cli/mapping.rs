@@ -2,13 +2,13 @@
 
 use anyhow::{Result, anyhow, bail};
 use clap::{Args, Subcommand};
+use goliash_server::address::item;
 use goliash_shared::api::{InboxAction, InboxGroup, Rule, RuleMatch, Service, Workspace};
 use serde_json::{Map, Value, json};
 
 use super::configuration::{Name, delete};
 use super::output::{self, Output, optional};
-use super::upstream::PolicyFlags;
-use crate::address::item;
+use super::releases::PolicyFlags;
 use crate::client::Client;
 
 #[derive(Args)]

@@ -11,17 +11,17 @@ mod notifications;
 mod output;
 mod people;
 mod rebuild;
+mod releases;
 mod reports;
 mod server;
 mod updates;
-mod upstream;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
-use goliash_agent::process;
+use goliash_host::process;
 
 use crate::client::Client;
 use output::Output;
@@ -86,11 +86,11 @@ enum Call {
     /// Put off a release or a drift
     Ack(updates::Ack),
     /// Check upstream now, and wait for the result
-    Check(upstream::CheckFlags),
+    Check(releases::CheckFlags),
     /// Say why a service is mapped so, and why each newer-looking tag was offered or not
-    Explain(upstream::ExplainFlags),
+    Explain(releases::ExplainFlags),
     /// List a service's releases, with their dates and notes
-    Releases(upstream::ReleaseFlags),
+    Releases(releases::ReleaseFlags),
     /// List the versions that wait for promotion, the longest wait first
     Promotions,
     /// Show deploys per week, and each service's deploys and lead times
@@ -178,7 +178,7 @@ async fn run(Arguments { database, json, command }: Arguments) -> Result<()> {
             output::bytes(&script)
         }
         Command::Healthcheck(flags) => server::healthcheck(flags).await,
-        Command::Version => output::line(format_args!("goliash {}", crate::VERSION)),
+        Command::Version => output::line(format_args!("goliash {}", goliash_server::VERSION)),
         Command::Call(call) => call.run(&connect::client(database).await?, out).await,
     }
 }
@@ -193,9 +193,9 @@ impl Call {
             Self::Drift => reports::drift(api, out).await,
             Self::Updates(flags) => updates::list(api, out, flags).await,
             Self::Ack(command) => command.run(api, out).await,
-            Self::Check(flags) => upstream::check(api, out, flags).await,
-            Self::Explain(flags) => upstream::explain(api, out, flags).await,
-            Self::Releases(flags) => upstream::releases(api, out, flags).await,
+            Self::Check(flags) => releases::check(api, out, flags).await,
+            Self::Explain(flags) => releases::explain(api, out, flags).await,
+            Self::Releases(flags) => releases::releases(api, out, flags).await,
             Self::Promotions => delivery::promotions(api, out).await,
             Self::Delivery => delivery::figures(api, out).await,
             Self::Verify(flags) => delivery::verify(api, out, flags).await,

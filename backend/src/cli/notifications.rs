@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
+use goliash_server::address::{item, with_query};
 use goliash_shared::api::{
     Channel, NotificationDelivery, NotificationDeliveryQuery, NotificationRule, NotificationStatus,
 };
@@ -9,7 +10,6 @@ use serde_json::{Value, json};
 
 use super::configuration::{Name, delete};
 use super::output::{self, Output, optional, to_the_second};
-use crate::address::{item, with_query};
 use crate::client::Client;
 
 const RULES: &str = "notification-rules";

@@ -4,14 +4,14 @@ use anyhow::{Context, Result};
 use axum::body::to_bytes;
 use axum::http::Method;
 use clap::{Args, Subcommand};
-use goliash_agent::process::setting;
+use goliash_host::process::setting;
+use goliash_server::address::{item, with_query};
 use goliash_shared::api::{ActorKind, AuditEntry, IssuedLink, User};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::configuration::delete;
 use super::output::{self, Output, optional, printable, to_the_second};
-use crate::address::{item, with_query};
 use crate::client::Client;
 
 #[derive(Subcommand)]

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use axum::http::Method;
 use clap::Args;
-use goliash_agent::process::now;
+use goliash_host::process::now;
+use goliash_server::address::with_query;
 use goliash_shared::api::{
     Application, Cell, Drift, EXPORTED_AT_HEADER, Finding, HistoryEvent, InventoryRow, LOG_HASH_HEADER,
     LOG_POSITION_HEADER, Line, Matrix,
@@ -15,7 +16,6 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::output::{self, Output, optional, printable, to_the_second};
-use crate::address::with_query;
 use crate::client::Client;
 
 #[derive(Args, Serialize)]

@@ -8,27 +8,29 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use goliash_agent::process::{setting, shutdown_signal};
-use goliash_agent::{Host, discover_local};
+use goliash_agent::discover_local;
+use goliash_core::estate::same_name;
+use goliash_host::Host;
+use goliash_host::clock::Clock;
+use goliash_host::process::{setting, shutdown_signal};
+use goliash_server::access::{Secret, accounts, sign_ins};
+use goliash_server::address::web_address;
+use goliash_server::app::App;
+use goliash_server::settings::{AllowedRegistries, Settings};
+use goliash_server::{http, jobs};
 use goliash_shared::api::{Environment, Target};
 use goliash_shared::settings::{MIN_POLL_INTERVAL_SECONDS, Platform, TargetSettings};
 use goliash_shared::time::Span;
+use goliash_store::{Database, Upgrade};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::time::sleep;
 
 use super::connect::open_database;
 use super::output;
-use crate::access::{Secret, accounts, sign_ins};
-use crate::address::web_address;
-use crate::app::App;
+use crate::bootstrap;
 use crate::client::Client;
-use crate::clock::Clock;
 use crate::demo::Demo;
-use crate::estate::same_name;
-use crate::settings::{AllowedRegistries, Settings};
-use crate::store::{Database, Upgrade};
-use crate::{bootstrap, http, jobs};
 
 pub const DEFAULT_PORT: u16 = 8080;
 /// How long a stopping server goes on serving while it says that it is not ready.
@@ -64,7 +66,7 @@ pub struct Healthcheck {
 }
 
 pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
-    let (mut settings, host) = (Settings::from_env()?, Host::from_env()?);
+    let (mut settings, host) = (Settings::from_env(crate::UI)?, Host::from_env()?);
     if let Some(url) = flags.public_url {
         settings.public_url = Some(web_address(&url).context("public-url")?);
     }
@@ -107,9 +109,12 @@ pub async fn try_local(database: Option<String>, flags: Loopback) -> Result<()> 
         return demo(None, flags).await;
     }
     let listener = flags.listener().await?;
-    let app =
-        App::open(open_database(database, Upgrade::Refuse).await?, Settings::from_env()?, Clock::default())
-            .await?;
+    let app = App::open(
+        open_database(database, Upgrade::Refuse).await?,
+        Settings::from_env(crate::UI)?,
+        Clock::default(),
+    )
+    .await?;
     add_local_targets(&Client::local(&app), found).await?;
     print_link(&app, &listener)?;
     run(&app, listener, host, Duration::ZERO).await
@@ -129,7 +134,7 @@ pub async fn demo(database: Option<String>, flags: Loopback) -> Result<()> {
         allowed_registries,
         public_url: None,
         outside: Default::default(),
-        ..Settings::from_env()?
+        ..Settings::from_env(crate::UI)?
     };
     let app = App::open(Database::open(&file, Upgrade::Migrate).await?, settings, Clock::default()).await?;
     eprintln!("Generating an estate with 400 days of history. For other commands, add: -database {file}");

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use goliash_server::address::with_query;
 use goliash_shared::api::{Acknowledgement, AcknowledgementQuery, Update, markdown_checklist};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::configuration::delete;
 use super::output::{self, Output, optional, to_the_second};
-use crate::address::with_query;
 use crate::client::Client;
 
 #[derive(Args, Serialize)]

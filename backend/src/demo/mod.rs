@@ -11,6 +11,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use futures::future::try_join_all;
+use goliash_server::VERSION;
+use goliash_server::address::item;
+use goliash_server::app::App;
+use goliash_server::failure::Failure;
+use goliash_server::jobs::watch;
 use goliash_shared::api::{Agent, Target};
 use goliash_shared::protocol::Snapshot;
 use goliash_shared::settings::DEFAULT_POLL_INTERVAL_SECONDS;
@@ -19,12 +24,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 use uuid::Uuid;
 
-use crate::VERSION;
-use crate::address::item;
-use crate::app::App;
 use crate::client::Client;
-use crate::failure::Failure;
-use crate::jobs::watch;
 use catalog::{ENVIRONMENTS, SILENT_AGENT, SITES};
 use schedule::{Deploy, Schedule, Slot};
 
@@ -146,6 +146,7 @@ impl Demo {
             complete: true,
             workloads: workloads::of_site(&self.schedule.pipelines, site),
             errors: Vec::new(),
+            namespace_labels: None,
             agent_version: None,
         });
     }

@@ -1,10 +1,10 @@
 //! Channels that contact nothing, and rules that the demo's rollouts keep busy.
 
 use anyhow::Result;
+use goliash_server::notify::DEMO_HOST;
 use serde_json::{Value, json};
 
 use crate::client::Client;
-use crate::notify::DEMO_HOST;
 
 pub async fn configure(api: &Client) -> Result<()> {
     let rollouts = json!({"events": ["deployed", "version_changed", "removed"]});

@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use goliash_agent::upstream::{GitHubRelease, LAMBDA_PRODUCT, ProductIndex, ReleasePage};
+use goliash_core::log::SYSTEM;
+use goliash_core::log::event::Event;
+use goliash_core::log::published::{Cycle, UpstreamEvent};
+use goliash_registry::{GitHubRelease, ProductIndex, ReleasePage};
+use goliash_server::app::App;
+use goliash_server::checks::{self, notes};
 use goliash_shared::image::ImageRef;
+use goliash_shared::protocol::LAMBDA_PRODUCT;
 use goliash_shared::protocol::{RegistryCheck, RegistryResult, RegistryTag, Resolved};
 use goliash_shared::time::{Span, Timestamp};
 use serde_json::{Value, json};
 
 use super::schedule::Pipeline;
 use super::workloads::OWN_REGISTRY;
-use crate::app::App;
 use crate::client::Client;
-use crate::log::SYSTEM;
-use crate::log::event::Event;
-use crate::log::upstream::{Cycle, UpstreamEvent};
-use crate::upstream::{self, notes};
 
 /// Tags that nothing runs, by the last part of the repository. The last of each is new today.
 const UNUSED_TAGS: [(&str, &str); 8] = [
@@ -77,7 +78,7 @@ pub async fn tags(app: &Arc<App>, pipelines: &[Pipeline], with_newest: bool) -> 
             ..RegistryResult::default()
         })
     };
-    Ok(upstream::as_if_checked(app, answer).await?)
+    Ok(checks::as_if_checked(app, answer).await?)
 }
 
 /// Release cycles, release notes and a policy. The dates are made up, and count from now.

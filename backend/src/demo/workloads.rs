@@ -101,5 +101,5 @@ fn container(site: &Site, name: &str, repository: &str, tag: &str, running: u32)
         && site.platform != Platform::Compose
         && !repository.starts_with("public.ecr.aws/lambda/");
     let digest = has_digest.then(|| format!("sha256:{}", hex::encode(Sha256::digest(pulled))));
-    Container { name: name.to_owned(), image, running, digest }
+    Container { name: name.to_owned(), image, running, digest, role: None }
 }

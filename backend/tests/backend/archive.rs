@@ -3,8 +3,8 @@
 use std::process::Stdio;
 use std::sync::Arc;
 
-use goliash::log::event::Event;
-use goliash::log::{Link, SealedRecord};
+use goliash_core::log::event::Event;
+use goliash_core::log::{Link, SealedRecord};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -52,7 +52,7 @@ async fn a_hash_kept_elsewhere_shows_a_log_that_was_rewritten_or_cut() {
 
     let link = Link { position: 6, hash: hex::decode(text(&sound["hash"])).unwrap().try_into().unwrap() };
     let (forged, _) = SealedRecord::seal(link, T0, "cli", &Event::AppLabelSet { key: None });
-    goliash::store::insert_events(&mut world.app.store.database.pool.acquire().await.unwrap(), &[forged])
+    goliash_store::insert_events(&mut world.app.store.database.pool.acquire().await.unwrap(), &[forged])
         .await
         .unwrap();
     assert!(text(&world.get(&noted).await["fault"]).starts_with("event 7 has another hash"));

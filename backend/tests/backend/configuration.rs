@@ -16,7 +16,7 @@ async fn environments_are_renamed_reordered_and_deleted_once_empty() {
     assert_eq!(world.get("matrix").await["environments"], json!(["pre prod/eu", "dev", "prod"]));
     assert_eq!(world.matrix().await, ["api: pre prod/eu 1x1"]);
 
-    let route = goliash::address::item("environments", "pre prod/eu");
+    let route = goliash_server::address::item("environments", "pre prod/eu");
     world.call("DELETE", &route, Value::Null).await.refused(409, "still has targets (staging)");
     world.patch("targets/staging", json!({"environment": "dev"})).await;
     world.delete(&route).await;

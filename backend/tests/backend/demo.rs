@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use goliash::demo::Demo;
-use goliash::settings::{AllowedRegistries, Settings};
+use goliash_server::settings::{AllowedRegistries, Settings};
 use goliash_shared::time::Span;
 use serde_json::json;
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use goliash::estate::{Estate, FOLD_VERSION};
-use goliash::log::event::*;
-use goliash::log::upstream::*;
-use goliash::log::{Link, SealedRecord};
+use goliash_core::estate::{Estate, FOLD_VERSION};
+use goliash_core::log::event::*;
+use goliash_core::log::published::*;
+use goliash_core::log::{Link, SealedRecord};
 use goliash_shared::time::Span;
 use sha2::{Digest as _, Sha256};
 use uuid::Uuid;

@@ -1,8 +1,8 @@
 //! Seeded fuzzing of the parsers that read other people's text and stored bytes. `PROPTEST_CASES` makes it longer.
 
-use goliash::estate::Estate;
-use goliash::log::event::Event;
-use goliash::log::{Link, Record};
+use goliash_core::estate::Estate;
+use goliash_core::log::event::Event;
+use goliash_core::log::{Link, Record};
 use goliash_shared::image::ImageRef;
 use goliash_shared::time::{Span, Timestamp};
 use goliash_shared::version::{compare, jump};

@@ -1,6 +1,6 @@
 //! Image hygiene, and the metrics.
 
-use goliash::settings::{AllowedRegistries, Settings};
+use goliash_server::settings::{AllowedRegistries, Settings};
 use serde_json::Value;
 
 use crate::harness::*;

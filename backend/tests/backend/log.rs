@@ -1,16 +1,17 @@
 //! The invariants of the log.
 
 use futures::future::join_all;
-use goliash::app::App;
-use goliash::log::{Link, SealedRecord};
-use goliash::store::{Database, Lease, Upgrade};
+use goliash_core::log::{Link, SealedRecord};
+use goliash_server::app::App;
 use goliash_shared::time::Span;
+use goliash_store::{Database, Lease, Upgrade};
 use serde_json::json;
 
 use crate::harness::*;
 
 async fn records(world: &World) -> Vec<SealedRecord> {
-    sqlx::query_as("SELECT * FROM events ORDER BY position")
+    sqlx::query("SELECT * FROM events ORDER BY position")
+        .try_map(goliash_store::sealed_record)
         .fetch_all(&world.app.store.database.pool)
         .await
         .unwrap()

@@ -1,6 +1,5 @@
 //! The server through its real router and database: SQLite, or PostgreSQL when `GOLIASH_TEST_POSTGRES_URL` is set.
 
-mod abridging;
 mod access;
 mod applications;
 mod archive;

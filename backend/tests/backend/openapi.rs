@@ -2,7 +2,7 @@
 
 use axum::body::Body;
 use axum::http::Request;
-use goliash::http::routes;
+use goliash_server::http::routes;
 use serde_json::{Value, json};
 
 use crate::harness::*;

@@ -1,6 +1,6 @@
 //! What ran at a moment.
 
-use goliash::settings::Settings;
+use goliash_server::settings::Settings;
 use goliash_shared::time::Span;
 use serde_json::json;
 

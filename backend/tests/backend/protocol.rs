@@ -170,3 +170,13 @@ async fn one_bad_workload_costs_the_others_nothing() {
     assert_eq!(world.another_server().await.rows("inventory", "workload image tag").await, expected);
     assert_eq!(world.matrix().await, ["api: prod 1x1", "odd\0\u{202e}: prod unknownx1"]);
 }
+
+#[tokio::test]
+async fn a_fault_in_the_one_workload_that_changed_is_named() {
+    let world = World::new().await;
+    let workloads = [service("api", "1", 1), service("web", "1", 1)];
+    world.report("prod", &workloads).await;
+    let mut snapshot = world.snapshot("prod", world.wait("1s"), &workloads).await;
+    snapshot["workloads"][1]["containers"][0]["running"] = json!(-1);
+    world.as_agent("snapshot", snapshot).await.refused(400, "workloads[1].containers[0].running");
+}

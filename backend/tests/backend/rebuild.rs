@@ -88,7 +88,7 @@ async fn plant_wrong_checkpoint(world: &World, fold_version: i64, is_whole: bool
 async fn verify_finds_wrong_projections_and_a_rebuild_mends_every_server() {
     let world = World::new().await;
     world.report("prod", &[service("api", "1", 1)]).await;
-    plant_wrong_checkpoint(&world, goliash::estate::FOLD_VERSION, true).await;
+    plant_wrong_checkpoint(&world, goliash_core::estate::FOLD_VERSION, true).await;
     let (one, other) = (world.another_server().await, world.another_server().await);
     assert_eq!(rebuild(&one, true).await["identical"], false);
     assert_eq!(
@@ -108,7 +108,7 @@ async fn a_damaged_checkpoint_or_one_of_another_fold_is_ignored() {
     let world = World::new().await;
     world.report("prod", &[service("api", "1", 1)]).await;
     for (later, is_whole) in [(0, false), (1, true)] {
-        plant_wrong_checkpoint(&world, goliash::estate::FOLD_VERSION + later, is_whole).await;
+        plant_wrong_checkpoint(&world, goliash_core::estate::FOLD_VERSION + later, is_whole).await;
         assert_eq!(world.another_server().await.matrix().await, ["api: prod 1x1"]);
     }
 }
@@ -118,7 +118,7 @@ async fn the_fold_depends_on_neither_clock_nor_settings() {
     let world = World::new().await;
     eventful(&world).await;
     let database = world.app.store.database.clone();
-    let settings = goliash::settings::Settings { retention_days: 1, ..Default::default() };
-    let today = goliash::app::App::open(database, settings, Default::default()).await.unwrap();
+    let settings = goliash_server::settings::Settings { retention_days: 1, ..Default::default() };
+    let today = goliash_server::app::App::open(database, settings, Default::default()).await.unwrap();
     assert!(today.store.state().estate.to_bytes() == world.app.store.state().estate.to_bytes());
 }

@@ -133,7 +133,7 @@ fn opaque_tags(mut answer: Value) -> Value {
 async fn record_the_newest_format() {
     let world = World::with(with_secret_key()).await;
     let moments = eventful(&world).await;
-    let at = Timestamp::from_seconds(goliash_agent::process::now().seconds());
+    let at = Timestamp::from_seconds(goliash_host::process::now().seconds());
     world.set_clock(at);
     let file = world.scratch.folder.path().join("compose.yaml");
     let agent = fill_tables(&world, &file).await;

@@ -7,11 +7,11 @@ use aws_sdk_ecs::Client;
 use aws_sdk_ecs::types::{Failure, ServiceField, TaskField};
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, stream};
+use goliash_host::Host;
+use goliash_host::aws::{configure, plain};
 use goliash_shared::settings::EcsSettings;
 
 use super::ecs_workloads::{Cluster, Definitions, last_part};
-use super::sdk::{configure, plain};
-use crate::Host;
 use crate::collectors::paging::{self, Listed};
 use crate::collectors::{Collection, Collector, names};
 

@@ -9,14 +9,14 @@ use aws_sdk_lambda::operation::get_function::GetFunctionOutput;
 use aws_sdk_lambda::types::{AliasConfiguration, FunctionCodeLocation, FunctionConfiguration};
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, stream};
+use goliash_host::Host;
+use goliash_host::aws::{configure, is_forbidden, plain, status_of};
 use goliash_shared::protocol::{Workload, kind, label};
 use goliash_shared::settings::LambdaSettings;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until};
 
 use super::runtime::base_image;
-use super::sdk::{configure, is_forbidden, plain, status_of};
-use crate::Host;
 use crate::collectors::replicas::{Labels, Replicas, digest_of, unknown_image};
 use crate::collectors::{Collection, Collector, names, paging};
 

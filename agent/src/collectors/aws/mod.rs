@@ -4,7 +4,6 @@ mod ecs;
 mod ecs_workloads;
 mod lambda;
 mod runtime;
-pub mod sdk;
 
 pub use ecs::Ecs;
 pub use lambda::Lambda;

@@ -11,14 +11,14 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use goliash_host::Host;
+use goliash_host::process::tidy;
 use goliash_shared::image::ImageRef;
 use goliash_shared::protocol::{Workload, kind, label};
 use goliash_shared::settings::ComposeSettings;
 
 use super::replicas::{Replicas, unknown_image};
 use super::{Collection, Collector, names};
-use crate::Host;
-use crate::process::tidy;
 use loader::{Loader, Project};
 use service::Service;
 use source::Source;

@@ -4,11 +4,10 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use goliash_host::credentials::{self, Secret};
+use goliash_host::{Host, fetch};
 use reqwest::redirect::Policy;
 use url::Url;
-
-use crate::credentials::{self, Secret};
-use crate::{Host, fetch};
 
 const MAX_FILE_BYTES: usize = 5 << 20;
 const MAX_REDIRECTS: usize = 5;
@@ -118,7 +117,7 @@ impl Source {
             .token
             .iter()
             .fold(self.client.get(url.clone()), |request, token| request.bearer_auth(token.expose()));
-        let reply = fetch::patiently(request, MAX_FILE_BYTES).await?;
+        let reply = fetch::with_retries(request, MAX_FILE_BYTES).await?;
         // The body is left out, since an error page may repeat a secret from the address.
         match reply.status.as_u16() {
             200 | 203 => Ok(reply.body),

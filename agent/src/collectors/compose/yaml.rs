@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::{Result, anyhow};
+use goliash_host::errors::first_line;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::Tagged;
-
-use crate::failure::first_line;
 
 #[derive(Debug, Default)]
 pub struct Node {

@@ -6,16 +6,16 @@ use anyhow::Result;
 use bollard::models::{ContainerSummary, ContainerSummaryStateEnum};
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, stream};
+use goliash_host::Host;
+use goliash_host::errors::describe;
+use goliash_host::fetch::CONCURRENCY;
 use goliash_shared::image::{ImageRef, ImageRefError};
 use goliash_shared::protocol::{Workload, kind, label};
 use goliash_shared::settings::DockerSettings;
 
 use super::engine::{Engine, explain, status_of};
-use crate::Host;
 use crate::collectors::replicas::{AgreedLabels, Replicas};
 use crate::collectors::{Collection, Collector, names};
-use crate::failure::describe;
-use crate::fetch::CONCURRENCY;
 
 const COMPOSE_SERVICE: &str = "com.docker.compose.service";
 const COMPOSE_ONE_OFF: &str = "com.docker.compose.oneoff";

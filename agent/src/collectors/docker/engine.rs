@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, anyhow, bail};
 use bollard::errors::Error;
 use bollard::{API_DEFAULT_VERSION, Docker};
+use goliash_host::fetch::{self, MAX_API_REPLY_BYTES};
+use goliash_host::{Host, credentials};
 use url::Url;
 
 use super::transport;
-use crate::fetch::{self, MAX_API_REPLY_BYTES};
-use crate::{Host, credentials};
 
 const DEFAULT_SOCKET: &str = "unix:///var/run/docker.sock";
 /// Longer than the transport's own attempts, which have the real deadlines.
@@ -73,7 +73,7 @@ fn network_address(typed: &str, has_certificate: bool) -> Result<Url> {
 
 /// An engine refuses a version that is too old as well as one that is too new.
 async fn version_prefix(client: &reqwest::Client, base: &str) -> Result<String> {
-    let reply = fetch::patiently(client.get(format!("{base}/_ping")), MAX_API_REPLY_BYTES).await?;
+    let reply = fetch::with_retries(client.get(format!("{base}/_ping")), MAX_API_REPLY_BYTES).await?;
     // A proxy may refuse the ping and still allow the lists, which then answer at the engine's newest version.
     if !reply.status.is_success() && !matches!(reply.status.as_u16(), 403 | 404) {
         bail!(reply.refusal(None));

@@ -7,11 +7,11 @@ use bollard::models::{Service, Task, TaskState};
 use bollard::query_parameters::{ListServicesOptions, ListTasksOptions};
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use goliash_host::Host;
 use goliash_shared::protocol::{Workload, kind, label};
 use goliash_shared::settings::SwarmSettings;
 
 use super::engine::{Engine, explain};
-use crate::Host;
 use crate::collectors::replicas::{Labels, Replicas};
 use crate::collectors::{Collection, Collector};
 

@@ -7,14 +7,13 @@ use std::convert::Infallible;
 
 use bollard::BollardRequest;
 use bollard::errors::Error;
+use goliash_host::errors::describe;
+use goliash_host::fetch::{self, MAX_API_REPLY_BYTES};
 use http_body_util::{Empty, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 use serde_json::Value;
-
-use crate::failure::describe;
-use crate::fetch::{self, MAX_API_REPLY_BYTES};
 
 /// Every field that the collectors read. The rest, container environments included, is dropped.
 const FIELDS: [&str; 25] = [
@@ -53,7 +52,7 @@ pub async fn get(
     request: BollardRequest,
 ) -> Result<Response<Incoming>, Error> {
     let route = request.uri().path_and_query().map_or("/", |route| route.as_str());
-    let reply = fetch::patiently(client.get(format!("{base}{route}")), MAX_API_REPLY_BYTES).await;
+    let reply = fetch::with_retries(client.get(format!("{base}{route}")), MAX_API_REPLY_BYTES).await;
     let reply = reply.map_err(|error| std::io::Error::other(describe(&error)))?;
     let body = serde_json::from_slice::<Value>(&reply.body);
     if !reply.status.is_success() {

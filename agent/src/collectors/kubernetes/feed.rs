@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use futures::StreamExt;
+use goliash_host::errors::describe;
+use goliash_host::kubernetes::plain;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Client};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::cluster::plain;
 use super::object::{Kind, Object, Watched};
-use crate::failure::describe;
 
 /// A watch is renewed this often, which bounds how long a dead connection passes for a quiet one.
 const WATCH_SECONDS: u32 = 60;

@@ -1,6 +1,5 @@
 //! Kubernetes: lists once, then watches.
 
-mod cluster;
 mod feed;
 mod object;
 mod workloads;
@@ -11,12 +10,12 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use goliash_shared::settings::KubernetesSettings;
+use goliash_host::Host;
+use goliash_host::kubernetes::Cluster;
+use goliash_shared::settings::{KubernetesSettings, namespaces};
 use tokio::sync::{Notify, watch};
 
-use super::{Collection, Collector, names};
-use crate::Host;
-pub use cluster::{Cluster, plain};
+use super::{Collection, Collector};
 use feed::{Feed, State};
 use object::Kind;
 
@@ -81,11 +80,6 @@ impl Kubernetes {
         }
         Ok(collection)
     }
-}
-
-/// Namespaces are always lower case, and one that does not exist lists as empty.
-pub fn namespaces(typed: &[String]) -> Vec<String> {
-    names(&typed.iter().map(|name| name.to_lowercase()).collect::<Vec<_>>())
 }
 
 impl Collector for Kubernetes {

@@ -1,16 +1,16 @@
 //! Nomad's HTTP API.
 
 use anyhow::{Context, Result, bail};
+use goliash_host::Host;
+use goliash_host::credentials::{self, Secret};
+use goliash_host::fetch::{self, MAX_API_REPLY_BYTES};
+use goliash_host::process::tidy;
 use goliash_shared::settings::NomadSettings;
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use crate::Host;
 use crate::collectors::Collection;
 use crate::collectors::paging::{self, Listed};
-use crate::credentials::{self, Secret};
-use crate::fetch::{self, MAX_API_REPLY_BYTES};
-use crate::process::tidy;
 
 const DEFAULT_ADDRESS: &str = "http://127.0.0.1:4646";
 const PAGE_SIZE: &str = "200";
@@ -83,7 +83,7 @@ impl Api {
         if let Some(token) = &self.token {
             request = request.header("X-Nomad-Token", token.expose());
         }
-        let reply = fetch::patiently(request.query(query), MAX_API_REPLY_BYTES).await?;
+        let reply = fetch::with_retries(request.query(query), MAX_API_REPLY_BYTES).await?;
         match reply.status.as_u16() {
             200 => {}
             404 => return Ok(None),

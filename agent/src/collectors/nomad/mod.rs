@@ -9,14 +9,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, stream};
+use goliash_host::Host;
+use goliash_host::fetch::CONCURRENCY;
 use goliash_shared::protocol::{Workload, kind};
 use goliash_shared::settings::NomadSettings;
 use serde::Deserialize;
 
 use super::replicas::Replicas;
 use super::{Collection, Collector, names};
-use crate::Host;
-use crate::fetch::CONCURRENCY;
 use api::Api;
 use job::Job;
 

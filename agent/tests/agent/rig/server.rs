@@ -86,7 +86,7 @@ impl State {
                 Reply::status(202, receipt)
             }
             ("/agent/v1/register", _) => {
-                let now = goliash_agent::process::now();
+                let now = goliash_host::process::now();
                 Reply::ok(json!({"agent_id": "a", "workspace_id": "w", "server_time": now}))
             }
             ("/agent/v1/config", _) if call.header("if-none-match") == etag => Reply::status(304, ""),

@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use goliash_agent::upstream::{Access, Registries};
+use goliash_registry::{Access, Registries};
 use goliash_shared::protocol::{RegistryCheck, RunningImage};
 use serde_json::json;
 

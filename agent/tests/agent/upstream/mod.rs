@@ -7,8 +7,8 @@ mod outside;
 mod real;
 mod reporting;
 
-use goliash_agent::Host;
-use goliash_agent::upstream::{Access, CheckError, Registries};
+use goliash_host::Host;
+use goliash_registry::{Access, CheckError, Registries};
 use goliash_shared::protocol::{RegistryCheck, RegistryResult};
 
 use crate::rig::{Call, Reply};

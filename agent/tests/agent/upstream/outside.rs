@@ -1,4 +1,4 @@
-use goliash_agent::upstream::{Cycle, GitHub, Lifecycles};
+use goliash_registry::{Cycle, GitHub, Lifecycles};
 use serde_json::json;
 
 use super::host;

@@ -1,4 +1,4 @@
-use goliash_agent::upstream::Access;
+use goliash_registry::Access;
 use goliash_shared::protocol::{RegistryCheck, Resolved, RunningImage};
 use serde_json::json;
 

@@ -50,7 +50,7 @@ async fn no_answer_that_is_off_in_any_way_signs_anyone_in() {
     let router = Router::new().fallback(answer).with_state(Arc::clone(&script));
     tokio::spawn(axum::serve(listener, router).into_future());
     let settings = [("OIDC_ISSUER", &*url), ("OIDC_CLIENT_ID", "goliash"), ("OIDC_ROLE_MAP", "ops=admin")];
-    let (world, now) = (world_with(&settings).await, goliash_agent::process::now().seconds());
+    let (world, now) = (world_with(&settings).await, goliash_host::process::now().seconds());
     let sound = json!({
         "/.well-known/openid-configuration": {
             "issuer": url, "authorization_endpoint": format!("{url}/page"), "token_endpoint": format!("{url}/token"),

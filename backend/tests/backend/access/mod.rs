@@ -9,10 +9,10 @@ mod route_walk;
 
 use axum::body::Body;
 use axum::http::Request;
-use goliash::access::{SignInSettings, accounts};
 use goliash::client::Client;
-use goliash::settings::Settings;
-use goliash_agent::Host;
+use goliash_host::Host;
+use goliash_server::access::{SignInSettings, accounts};
+use goliash_server::settings::Settings;
 use goliash_shared::api::Role;
 use serde_json::{Value, json};
 use tower::ServiceExt;

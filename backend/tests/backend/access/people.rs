@@ -1,7 +1,8 @@
 //! People, their roles and their links.
 
-use super::*;
 use futures::StreamExt;
+
+use super::*;
 
 async fn accept(world: &World, link: &str, password: &str) -> Reply {
     world.call_as("", "POST", "/auth/invitation", json!({"token": link, "password": password})).await

@@ -1,6 +1,6 @@
 //! Every route, with every kind of caller.
 
-use goliash::http::{Access, routes};
+use goliash_server::http::{Access, routes};
 
 use super::*;
 

@@ -15,7 +15,7 @@ use crate::harness::*;
 #[tokio::test(flavor = "multi_thread")]
 async fn a_kill_during_ingest_loses_no_acknowledged_snapshot() {
     let (world, mut random) = (World::new().await, StdRng::seed_from_u64(9));
-    let start = goliash_agent::process::now() - Span::days(3);
+    let start = goliash_host::process::now() - Span::days(3);
     let mut acknowledged = Vec::new();
     for round in 0..rounds(5, 200).cast_signed() {
         let mut server = Server::start(&world.scratch).await;

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 fn http() -> Client {
-    goliash_agent::Host::default().http_client().unwrap()
+    goliash_host::Host::default().http_client().unwrap()
 }
 
 /// A world's tokens and `prod` target, for calling a server over the network.
@@ -52,7 +52,7 @@ impl Caller {
 
     /// Reports `api` at this tag now, and gives the status.
     async fn deploy(&self, tag: &str) -> u16 {
-        self.snapshot(goliash_agent::process::now(), &[service("api", tag, 1)])
+        self.snapshot(goliash_host::process::now(), &[service("api", tag, 1)])
             .send()
             .await
             .unwrap()

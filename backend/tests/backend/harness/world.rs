@@ -3,15 +3,15 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{HeaderMap, Request};
-use goliash::app::App;
 use goliash::client::Client;
-use goliash::clock::Clock;
-use goliash::notify::Setup;
-use goliash::settings::Settings;
-use goliash::store::{Database, Upgrade};
-use goliash_agent::Host;
+use goliash_host::Host;
+use goliash_host::clock::Clock;
+use goliash_server::app::App;
+use goliash_server::notify::Setup;
+use goliash_server::settings::Settings;
 use goliash_shared::api::{HistoryEvent, Matrix, Problem};
 use goliash_shared::time::{Span, Timestamp};
+use goliash_store::{Database, Upgrade};
 use serde_json::{Value, json};
 use tower::ServiceExt;
 
@@ -94,7 +94,7 @@ impl World {
     /// The same, with its clock stopped at the present, for the binary to read too.
     pub async fn on_the_real_clock() -> Self {
         let world = Self::new().await;
-        world.set_clock(goliash_agent::process::now());
+        world.set_clock(goliash_host::process::now());
         world
     }
 
@@ -112,13 +112,13 @@ impl World {
             (Arc::new(scratch), Clock::default(), admin.into(), agent.into());
         clock.set(T0);
         let app = open(&scratch, settings, clock).await;
-        Self { router: goliash::http::router(&app), app, admin, agent, scratch }
+        Self { router: goliash_server::http::router(&app), app, admin, agent, scratch }
     }
 
     /// Another server on the same database and clock.
     pub async fn another_server(&self) -> Self {
         let app = open(&self.scratch, self.app.settings.clone(), self.app.store.clock.clone()).await;
-        Self { router: goliash::http::router(&app), app, ..self.clone() }
+        Self { router: goliash_server::http::router(&app), app, ..self.clone() }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -136,7 +136,7 @@ impl World {
 
     /// Runs the drift clock once.
     pub async fn tick(&self) {
-        goliash::jobs::watch::tick(&self.app, T0).await.unwrap();
+        goliash_server::jobs::watch::tick(&self.app, T0).await.unwrap();
     }
 
     pub async fn position(&self) -> u64 {
@@ -292,9 +292,13 @@ impl World {
 }
 
 async fn open(scratch: &Scratch, settings: Settings, clock: Clock) -> Arc<App> {
-    App::open(Database::open(&scratch.location, Upgrade::Migrate).await.unwrap(), settings, clock)
-        .await
-        .unwrap()
+    App::open(
+        Database::open(&scratch.location, Upgrade::Migrate).await.unwrap(),
+        Settings { ui: goliash::UI, ..settings },
+        clock,
+    )
+    .await
+    .unwrap()
 }
 
 fn lines(matrix: Value) -> Vec<String> {

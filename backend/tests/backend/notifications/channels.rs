@@ -147,6 +147,7 @@ fn closed_port() -> (TcpSocket, String) {
 
 async fn restarted(world: &World, key: &str) -> World {
     let (store, settings) = (&world.app.store, settings(&[("SECRET_KEY", key)]).unwrap());
-    let app = goliash::app::App::open(store.database.clone(), settings, store.clock.clone()).await.unwrap();
-    World { router: goliash::http::router(&app), app, ..world.clone() }
+    let app =
+        goliash_server::app::App::open(store.database.clone(), settings, store.clock.clone()).await.unwrap();
+    World { router: goliash_server::http::router(&app), app, ..world.clone() }
 }

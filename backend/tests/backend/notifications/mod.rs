@@ -11,9 +11,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 
-use goliash::notify::Setup;
-use goliash::settings::Settings;
-use goliash_agent::Host;
+use goliash_host::Host;
+use goliash_server::notify::Setup;
+use goliash_server::settings::Settings;
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -46,7 +46,7 @@ async fn world() -> World {
 
 /// What the leader does.
 async fn deliver(world: &World) {
-    goliash::notify::tick(&world.app).await.unwrap();
+    goliash_server::notify::tick(&world.app).await.unwrap();
 }
 
 async fn deliveries(world: &World) -> Vec<String> {

@@ -91,7 +91,7 @@ async fn a_failure_while_queueing_loses_nothing() {
     receiver.subscribe(&world, "ops", "webhook", json!({})).await;
     world.report("prod", &[service("api", "1", 1)]).await;
     world.sql("ALTER TABLE notification_deliveries RENAME TO away").await.unwrap();
-    assert!(goliash::notify::tick(&world.app).await.is_err());
+    assert!(goliash_server::notify::tick(&world.app).await.is_err());
     world.sql("ALTER TABLE away RENAME TO notification_deliveries").await.unwrap();
     deliver(&world).await;
     assert_eq!(receiver.heard("ops", "to"), ["1"]);
@@ -104,7 +104,7 @@ async fn a_hanging_channel_holds_up_no_other_and_kill_9_loses_none_of_its_messag
     stuck.subscribe(&world, "stuck", "webhook", rule.clone()).await;
     healthy.subscribe(&world, "healthy", "webhook", rule).await;
     stuck.answer(0);
-    world.set_clock(goliash_agent::process::now() - Span::minutes(1));
+    world.set_clock(goliash_host::process::now() - Span::minutes(1));
     let mut command = goliash(&world.scratch, "serve -listen 127.0.0.1:0");
     let mut server =
         command.env("GOLIASH_SECRET_KEY", KEY).stderr(std::process::Stdio::null()).spawn().unwrap();

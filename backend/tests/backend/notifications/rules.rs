@@ -1,7 +1,7 @@
 //! What a rule lets through, and when.
 
-use goliash::log::event::Event;
-use goliash::log::upstream::UpstreamEvent;
+use goliash_core::log::event::Event;
+use goliash_core::log::published::UpstreamEvent;
 
 use super::*;
 

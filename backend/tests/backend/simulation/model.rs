@@ -42,14 +42,14 @@ fn places() -> impl Iterator<Item = Place> {
 
 impl Model {
     /// The newest snapshot up to `moment` that held the workload, unless a complete one has lacked it since.
-    fn sighting(&self, (target, name): Place, moment: Timestamp) -> Option<&Kept> {
+    fn workload_at(&self, (target, name): Place, moment: Timestamp) -> Option<&Kept> {
         let is_telling =
             |kept: &&Kept| kept.at <= moment && (kept.complete || kept.running.contains_key(name));
         self.snapshots[target].iter().rfind(is_telling).filter(|kept| kept.running.contains_key(name))
     }
 
     fn tags(&self, place: Place, moment: Timestamp) -> BTreeMap<u32, u32> {
-        self.sighting(place, moment).map(|kept| kept.running[place.1].clone()).unwrap_or_default()
+        self.workload_at(place, moment).map(|kept| kept.running[place.1].clone()).unwrap_or_default()
     }
 
     fn service(&self, place: Place, moment: Timestamp) -> Option<&'static str> {
@@ -63,7 +63,7 @@ impl Model {
                 .map(|kept| kept.at)
                 .chain(self.rules.iter().map(|rule| rule.0));
             let first =
-                moments.filter(|at| mapped(*at).is_some() && self.sighting(place, *at).is_some()).min()?;
+                moments.filter(|at| mapped(*at).is_some() && self.workload_at(place, *at).is_some()).min()?;
             mapped(first).filter(|_| moment < first)
         })
     }
@@ -91,7 +91,7 @@ impl Model {
     /// By service and environment.
     fn cells(&self, moment: Timestamp) -> BTreeMap<(&'static str, &'static str), Vec<Place>> {
         let mut cells: BTreeMap<_, Vec<Place>> = BTreeMap::new();
-        for place in places().filter(|place| self.sighting(*place, moment).is_some()) {
+        for place in places().filter(|place| self.workload_at(*place, moment).is_some()) {
             if let Some(service) = self.service(place, moment) {
                 cells.entry((service, TARGETS[place.0].1)).or_default().push(place);
             }
@@ -102,7 +102,7 @@ impl Model {
     pub fn inventory(&self, moment: Timestamp) -> BTreeSet<String> {
         let mut rows = BTreeSet::new();
         for place @ (target, name) in places() {
-            let Some(kept) = self.sighting(place, moment) else { continue };
+            let Some(kept) = self.workload_at(place, moment) else { continue };
             let (service, stale) = (self.service(place, moment).unwrap_or("-"), moment > kept.at + FRESH);
             for (tag, running) in &kept.running[name] {
                 let first_seen = self.first_seen(place, *tag, moment);

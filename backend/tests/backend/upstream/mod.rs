@@ -13,9 +13,9 @@ mod updates;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use goliash::settings::Settings;
-use goliash::upstream::Outside;
-use goliash_agent::Host;
+use goliash_host::Host;
+use goliash_server::checks::UpstreamClients;
+use goliash_server::settings::Settings;
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -57,7 +57,7 @@ impl Internet {
     async fn world(&self, more: &[(&'static str, &str)]) -> World {
         let more = more.iter().map(|(name, value)| (*name, (*value).to_owned()));
         let host = Host::from_variables(self.variables().into_iter().chain(more)).unwrap();
-        World::with(Settings { outside: Outside::new(host), ..Settings::default() }).await
+        World::with(Settings { outside: UpstreamClients::new(host), ..Settings::default() }).await
     }
 
     fn pages(&self) -> MutexGuard<'_, Pages> {
@@ -117,7 +117,7 @@ fn running(name: &str, image: &str) -> Built {
 
 /// What the leader does with what is due.
 async fn lead(world: &World) {
-    goliash::upstream::tick(&world.app).await.unwrap();
+    goliash_server::checks::tick(&world.app).await.unwrap();
     world.tick().await;
 }
 

@@ -53,7 +53,7 @@ async fn for_a_target_with_no_agent_the_server_uses_its_own_credentials() {
     internet.pages().locked = Some(("/v2/acme/api", "Bearer key"));
     world.post("targets", json!({"name": "own", "environment": "prod", "platform": "kubernetes"})).await;
     let snapshot = world.snapshot("own", world.now(), &[service("api", "1.0.0", 1)]).await;
-    world.app.ingest(goliash::store::SERVER, serde_json::from_value(snapshot).unwrap()).await.unwrap();
+    world.app.ingest(goliash_core::state::SERVER, serde_json::from_value(snapshot).unwrap()).await.unwrap();
 
     assert_eq!(check(&world).await, ["ghcr.io/acme/api ok server"]);
     assert_eq!(standings(&world).await, ["api 1.2.0 behind"]);

@@ -17,11 +17,11 @@ async fn a_repository_is_checked_once_an_hour_and_only_a_change_enters_the_log()
     assert_eq!(world.matrix_at(world.now()).await, ["one: prod 1.0.0x1", "two: prod 1.0.0-alpinex1"]);
 
     world.wait("59m");
-    goliash::upstream::tick(&world.app).await.unwrap();
+    goliash_server::checks::tick(&world.app).await.unwrap();
     assert_eq!(internet.calls("/v2/"), 1);
     let position = world.position().await;
     world.wait("1m");
-    goliash::upstream::tick(&world.app).await.unwrap();
+    goliash_server::checks::tick(&world.app).await.unwrap();
     assert_eq!((internet.calls("/v2/"), world.position().await), (2, position));
 
     let (answers, calls) = (world.answers(&[]).await, internet.calls(""));

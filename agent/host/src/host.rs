@@ -1,0 +1,173 @@
+//! What the collecting process's environment provides.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use hyper_util::client::proxy::matcher::Matcher;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+
+use crate::process::tidy;
+
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Credentials, trusted authorities, proxies and the local platforms' addresses.
+///
+/// It has no `Debug`, because its variables hold secrets.
+#[derive(Clone, Default)]
+pub struct Host {
+    variables: Arc<BTreeMap<String, String>>,
+    authorities: Arc<[CertificateDer<'static>]>,
+    authorities_pem: Option<Arc<str>>,
+    offline: bool,
+    /// Only an agent may read Compose files from its disk.
+    pub is_agent: bool,
+}
+
+impl Host {
+    pub fn from_env() -> Result<Self> {
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        };
+        Self::from_variables(std::env::vars_os().filter_map(text))
+    }
+
+    /// A host whose environment holds just these variables.
+    pub fn from_variables(
+        variables: impl IntoIterator<Item = (impl Into<String>, impl AsRef<str>)>,
+    ) -> Result<Self> {
+        let variables =
+            variables.into_iter().filter_map(|(name, value)| Some((name.into(), tidy(value.as_ref())?)));
+        let mut host = Self { variables: Arc::new(variables.collect()), ..Self::default() };
+        host.offline = host.switch("GOLIASH_OFFLINE")?;
+        if let Some(path) = host.variable("GOLIASH_CA_FILE") {
+            let (pem, authorities) = read_authorities(path)
+                .with_context(|| format!("cannot use {path}, which GOLIASH_CA_FILE names"))?;
+            (host.authorities_pem, host.authorities) = (Some(pem.into()), authorities.into());
+        }
+        Ok(host)
+    }
+
+    /// Whether only addresses that a setting, target or channel names may be contacted.
+    pub fn is_offline(&self) -> bool {
+        self.offline
+    }
+
+    /// A client with this host's authorities and proxies. The caller sets each request's timeout.
+    pub fn http_client(&self) -> Result<reqwest::Client> {
+        self.http_builder()?.build().context("cannot set up an HTTP client")
+    }
+
+    /// The same, for a caller that sets more.
+    pub fn http_builder(&self) -> Result<reqwest::ClientBuilder> {
+        install_crypto_provider();
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("goliash/", env!("CARGO_PKG_VERSION")))
+            .connect_timeout(CONNECT_TIMEOUT)
+            .no_proxy();
+        let exempt = reqwest::NoProxy::from_string(&self.proxy_exemptions());
+        for (name, make) in [
+            ("HTTPS_PROXY", reqwest::Proxy::https as fn(String) -> reqwest::Result<reqwest::Proxy>),
+            ("HTTP_PROXY", reqwest::Proxy::http),
+            ("ALL_PROXY", reqwest::Proxy::all),
+        ] {
+            if let Some(address) = self.proxy_variable(name) {
+                let proxy = make(address.to_owned()).ok().with_context(|| format!("{name} is not a URL"))?;
+                builder = builder.proxy(proxy.no_proxy(exempt.clone()));
+            }
+        }
+        let authorities = self.authorities.iter().map(|der| reqwest::Certificate::from_der(der));
+        Ok(builder.tls_certs_merge(authorities.collect::<reqwest::Result<Vec<_>>>()?))
+    }
+
+    /// The proxy to reach `destination` through, for clients that cannot choose one themselves.
+    pub fn proxy_for(&self, destination: &http::Uri) -> Option<&str> {
+        let name = if destination.scheme_str() == Some("http") { "HTTP_PROXY" } else { "HTTPS_PROXY" };
+        let address = self.proxy_variable(name).or(self.proxy_variable("ALL_PROXY"))?;
+        let matcher = Matcher::builder().all(address).no(self.proxy_exemptions()).build();
+        matcher.intercept(destination).map(|_| address)
+    }
+
+    pub(crate) fn https_proxy(&self) -> Option<&str> {
+        self.proxy_variable("HTTPS_PROXY").or(self.proxy_variable("ALL_PROXY"))
+    }
+
+    fn proxy_variable(&self, name: &str) -> Option<&str> {
+        self.variable(name).or(self.variable(&name.to_ascii_lowercase()))
+    }
+
+    /// `NO_PROXY`, and loopback, which would mean the proxy's own machine.
+    pub(crate) fn proxy_exemptions(&self) -> String {
+        format!("localhost,127.0.0.0/8,::1,{}", self.proxy_variable("NO_PROXY").unwrap_or_default())
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
+    }
+
+    /// A variable that turns something on, and is off when absent.
+    pub fn switch(&self, name: &str) -> Result<bool> {
+        match self.variable(name).map(str::to_ascii_lowercase).as_deref() {
+            Some("true" | "1" | "yes" | "on") => Ok(true),
+            None | Some("false" | "0" | "no" | "off") => Ok(false),
+            Some(other) => bail!("{name} is {other:?}; set it to true or false"),
+        }
+    }
+
+    /// A variable that lists paths as `PATH` does.
+    pub fn paths(&self, name: &str) -> Vec<PathBuf> {
+        let paths = self.variable(name).into_iter().flat_map(std::env::split_paths);
+        paths.filter(|path| !path.as_os_str().is_empty()).collect()
+    }
+
+    /// The certificates in `GOLIASH_CA_FILE`.
+    pub(crate) fn authorities(&self) -> &[CertificateDer<'static>] {
+        &self.authorities
+    }
+
+    /// The text of `GOLIASH_CA_FILE`, for clients that take no other form.
+    pub fn authorities_pem(&self) -> Option<&str> {
+        self.authorities_pem.as_deref()
+    }
+}
+
+fn read_authorities(path: &str) -> Result<(String, Vec<CertificateDer<'static>>)> {
+    let pem = tidy(&std::fs::read_to_string(path)?).unwrap_or_default();
+    let authorities = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>()?;
+    ensure!(!authorities.is_empty(), "it holds no PEM certificate");
+    Ok((pem, authorities))
+}
+
+/// ring is deprecated for lacking post-quantum key exchange, but it is the provider that every client here shares.
+#[allow(deprecated)]
+pub(crate) fn install_crypto_provider() {
+    // This fails only when the provider is already installed.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_proxy_serves_all_but_loopback_and_no_proxy() {
+        let host = Host::from_variables([("https_proxy", "http://proxy:3128"), ("NO_PROXY", ".corp.test")]);
+        let host = host.unwrap();
+        let proxy = |url: &str| host.proxy_for(&url.parse().unwrap());
+        assert_eq!(proxy("https://cluster.example.test"), Some("http://proxy:3128"));
+        for direct in ["https://api.corp.test", "https://127.0.0.1:6443", "http://cluster.example.test"] {
+            assert_eq!(proxy(direct), None, "{direct}");
+        }
+    }
+
+    #[test]
+    fn bad_settings_are_named() {
+        for (name, value) in [("GOLIASH_OFFLINE", "maybe"), ("GOLIASH_CA_FILE", "Cargo.toml")] {
+            let error = Host::from_variables([(name, value)]).err().unwrap();
+            assert!(error.to_string().contains(name), "{error}");
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! What the server and the agent need from the machine they run on: settings, the clock, logging, threads,
+//! credentials, and clients that honour its proxies and CA certificates.
+
+pub mod aws;
+pub mod clock;
+pub mod credentials;
+pub mod errors;
+pub mod fetch;
+mod host;
+pub mod kubernetes;
+pub mod process;
+pub mod threads;
+
+pub use host::Host;

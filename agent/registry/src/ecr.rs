@@ -1,0 +1,120 @@
+//! Amazon ECR, through its own API, which needs only `ecr:ListImages` and gives digests with the tags.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+use aws_sdk_ecr::Client;
+use aws_sdk_ecr::types::{ImageIdentifier, ListImagesFilter, TagStatus};
+use goliash_host::Host;
+use goliash_host::aws;
+use goliash_shared::image::is_digest;
+
+use super::distribution::{MANIFEST_TYPES, Manifest};
+use super::resolve::{Head, Manifests, Tags};
+
+const PAGE_SIZE: i32 = 1000;
+
+#[derive(Debug, PartialEq)]
+pub struct Account<'a> {
+    id: &'a str,
+    region: &'a str,
+    fips: bool,
+}
+
+pub struct Repository<'a> {
+    pub client: Client,
+    pub account: Account<'a>,
+    pub name: &'a str,
+}
+
+impl<'a> Account<'a> {
+    /// `None` unless `registry` is an ECR host.
+    pub fn of(registry: &'a str) -> Option<Self> {
+        let (id, service, region) = match registry.split('.').collect::<Vec<_>>()[..] {
+            [id, "dkr", service @ ("ecr" | "ecr-fips"), region, "amazonaws", "com"]
+            | [id, "dkr", service @ ("ecr" | "ecr-fips"), region, "amazonaws", "com", "cn"]
+            | [id, service @ ("dkr-ecr" | "dkr-ecr-fips"), region, "on", "aws"] => (id, service, region),
+            _ => return None,
+        };
+        let is_account = id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_digit());
+        is_account.then_some(Self { id, region, fips: service.ends_with("fips") })
+    }
+
+    pub async fn client(&self, host: &Host, profile: Option<String>) -> Result<Client> {
+        let mut config =
+            aws_sdk_ecr::config::Builder::from(&aws::configure(host, self.region, profile).await?);
+        if self.fips && !has_own_endpoint(host) {
+            config = config.use_fips(true);
+        }
+        Ok(Client::from_conf(config.build()))
+    }
+}
+
+pub fn has_own_endpoint(host: &Host) -> bool {
+    host.variable("AWS_ENDPOINT_URL_ECR").or(host.variable("AWS_ENDPOINT_URL")).is_some()
+}
+
+impl Repository<'_> {
+    pub async fn tags(&self) -> Result<Tags> {
+        let tagged = ListImagesFilter::builder().tag_status(TagStatus::Tagged).build();
+        let request = self.client.list_images().registry_id(self.account.id).repository_name(self.name);
+        let request = request.filter(tagged).max_results(PAGE_SIZE);
+        let (mut tags, mut token, mut tokens) = (Tags::new(), None, BTreeSet::new());
+        loop {
+            let page = request.clone().set_next_token(token).send().await.map_err(aws::plain)?;
+            let images = page.image_ids.into_iter().flatten();
+            tags.extend(images.filter_map(|image| Some((image.image_tag?, image.image_digest))));
+            token = page.next_token.filter(|token| !token.is_empty());
+            let Some(next) = &token else { return Ok(tags) };
+            ensure!(tokens.insert(next.clone()), "its pages of tags run in a circle");
+        }
+    }
+}
+
+impl Manifests for Repository<'_> {
+    /// The list has given the digest of every tag.
+    async fn head(&mut self, reference: &str) -> Result<Option<Head>> {
+        Ok(is_digest(reference).then(|| Head { digest: reference.to_owned(), is_index: None }))
+    }
+
+    async fn platforms(&mut self, index: &str) -> Result<Vec<String>> {
+        let request = self.client.batch_get_image().registry_id(self.account.id).repository_name(self.name);
+        let request = request.image_ids(ImageIdentifier::builder().image_digest(index).build());
+        let images = match request
+            .set_accepted_media_types(Some(MANIFEST_TYPES.map(String::from).into()))
+            .send()
+            .await
+        {
+            // `ecr:BatchGetImage` is optional.
+            Err(error) if matches!(aws::status_of(&error), Some(400 | 403)) => None,
+            other => other.map_err(aws::plain)?.images,
+        };
+        let manifest =
+            images.into_iter().flatten().find_map(|image| image.image_manifest).unwrap_or_default();
+        Ok(serde_json::from_str::<Manifest>(&manifest).unwrap_or_default().platforms())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_amazons_own_hosts_are_ecr() {
+        for (host, region, fips) in [
+            ("123456789012.dkr.ecr.eu-west-1.amazonaws.com", "eu-west-1", false),
+            ("123456789012.dkr.ecr.cn-north-1.amazonaws.com.cn", "cn-north-1", false),
+            ("123456789012.dkr.ecr-fips.us-east-1.amazonaws.com", "us-east-1", true),
+            ("123456789012.dkr-ecr.eu-west-1.on.aws", "eu-west-1", false),
+        ] {
+            assert_eq!(Account::of(host), Some(Account { id: "123456789012", region, fips }));
+        }
+        for host in [
+            "public.ecr.aws",
+            "123456789012.dkr.ecr.eu-west-1.amazonaws.com.test",
+            "a.dkr.ecr.x.amazonaws.com",
+        ] {
+            assert_eq!(Account::of(host), None);
+        }
+    }
+}

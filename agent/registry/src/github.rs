@@ -1,0 +1,119 @@
+//! A project's releases on GitHub.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use goliash_host::Host;
+use goliash_host::credentials::Secret;
+use goliash_shared::time::Timestamp;
+use reqwest::StatusCode;
+use reqwest::header::{ACCEPT, IF_NONE_MATCH};
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+use url::Url;
+
+use super::endpoint::service_address;
+use super::pace::{Pace, asked_pause, header, next_link};
+
+const MAX_PAGES: usize = 3;
+const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(60);
+
+pub struct GitHub {
+    client: reqwest::Client,
+    base: String,
+    token: Option<Secret>,
+    /// GitHub asks for one request at a time.
+    pace: Mutex<Pace>,
+}
+
+/// GitHub's own field names, which the server also stores.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GitHubRelease {
+    pub tag_name: String,
+    pub name: Option<String>,
+    /// Markdown that is not to be trusted.
+    pub body: Option<String>,
+    pub html_url: Option<String>,
+    pub published_at: Option<Timestamp>,
+    pub draft: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReleasePage {
+    pub releases: Vec<GitHubRelease>,
+    pub etag: Option<String>,
+}
+
+impl GitHub {
+    /// `None` when `GOLIASH_OFFLINE` is set and `GOLIASH_GITHUB_API_URL` is not.
+    pub fn new(host: &Host) -> Result<Option<Self>> {
+        let Some(base) = service_address(host, "GOLIASH_GITHUB_API_URL", "https://api.github.com")? else {
+            return Ok(None);
+        };
+        let token =
+            match (host.variable("GOLIASH_GITHUB_TOKEN"), host.variable("GOLIASH_GITHUB_TOKEN_FILE")) {
+                (None, Some(path)) => {
+                    let text = std::fs::read_to_string(path);
+                    goliash_host::process::tidy(&text.with_context(|| {
+                        format!("cannot read {path}, which GOLIASH_GITHUB_TOKEN_FILE names")
+                    })?)
+                }
+                (token, _) => token.map(str::to_owned),
+            };
+        Ok(Some(Self {
+            client: host.http_client()?,
+            base,
+            token: token.map(Secret::new),
+            pace: Mutex::default(),
+        }))
+    }
+
+    /// The latest releases of `owner/repo`, read until they are `enough`. `None` while `etag` still holds.
+    pub async fn releases(
+        &self,
+        repository: &str,
+        etag: Option<&str>,
+        enough: impl Fn(&[GitHubRelease]) -> bool,
+    ) -> Result<Option<ReleasePage>> {
+        let pace = self.pace.lock().await;
+        let first = Url::parse(&format!("{}/repos/{repository}/releases?per_page=100", self.base))?;
+        let (mut url, mut found) = (first.clone(), ReleasePage::default());
+        for page in 0..MAX_PAGES {
+            let mut request = self.client.get(url).header(ACCEPT, "application/vnd.github+json");
+            if let Some(token) = &self.token {
+                request = request.bearer_auth(token.expose());
+            }
+            if let Some(etag) = etag.filter(|_| page == 0) {
+                request = request.header(IF_NONE_MATCH, etag);
+            }
+            let reply = pace
+                .send(request.header("X-GitHub-Api-Version", "2022-11-28"))
+                .await
+                .context("cannot read GitHub")?;
+            match reply.status {
+                StatusCode::NOT_MODIFIED => return Ok(None),
+                StatusCode::NOT_FOUND => bail!("GitHub has no repository {repository}, or it is private"),
+                StatusCode::UNAUTHORIZED => bail!("GitHub refused GOLIASH_GITHUB_TOKEN"),
+                StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS => {
+                    pace.pause(asked_pause(&reply).unwrap_or(RATE_LIMIT_PAUSE));
+                    let advice = if self.token.is_none() { "; GOLIASH_GITHUB_TOKEN raises it" } else { "" };
+                    bail!("GitHub's rate limit is used up{advice}");
+                }
+                status => ensure!(status.is_success(), "GitHub answered {status}"),
+            }
+            let releases = serde_json::from_slice::<Vec<GitHubRelease>>(&reply.body).ok();
+            let releases = releases.context("GitHub's answer is not a list of releases")?;
+            found.releases.extend(releases.into_iter().filter(|release| !release.draft));
+            if page == 0 {
+                found.etag = header(&reply, "etag").map(str::to_owned);
+            }
+            let next = next_link(&reply).and_then(|link| first.join(link).ok());
+            match next.filter(|next| next.origin() == first.origin() && !enough(&found.releases)) {
+                Some(next) => url = next,
+                None => break,
+            }
+        }
+        Ok(Some(found))
+    }
+}

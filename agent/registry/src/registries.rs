@@ -1,0 +1,270 @@
+//! Checks a repository: lists its tags with the first credential that works, then answers what else was asked.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use goliash_host::Host;
+use goliash_host::errors::describe;
+use goliash_shared::image::{ImageRef, is_attachment_tag, is_digest, is_tag};
+use goliash_shared::protocol::{RegistryCheck, RegistryResult, RegistryTag, Resolved, RunningImage, Target};
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+
+use super::credentials::{self, Credential, Recent, Source, Sources};
+use super::ecr;
+use super::endpoint::{Endpoint, Mirrors, is_loopback};
+use super::pace::Pace;
+use super::resolve::{Manifests, Resolver, Tags};
+use super::session::{Refused, Session};
+
+/// How many repositories of one host are checked at a time, each with one request in flight.
+const CHECKS_PER_HOST: usize = 12;
+
+pub struct Registries {
+    host: Host,
+    client: reqwest::Client,
+    mirrors: Mirrors,
+    sources: Sources,
+    lanes: Mutex<HashMap<String, Arc<Lane>>>,
+    ecr_clients: Recent<aws_sdk_ecr::Client>,
+    /// By repository: what was found for each image, which holds while the tags with this fingerprint do.
+    resolutions: Mutex<HashMap<String, (u64, Resolutions)>>,
+}
+
+type Resolutions = BTreeMap<RunningImage, Resolved>;
+
+/// All that the checks of one host share, so that a slow host delays no other.
+struct Lane {
+    turns: Semaphore,
+    pace: Pace,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Anonymous,
+    /// Each of this host's credentials in turn, then anonymously.
+    Credentials,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct CheckError {
+    /// The repository is private or missing, as opposed to the registry being unwell.
+    pub refused: bool,
+    message: String,
+}
+
+impl Registries {
+    pub fn new(host: Host) -> Result<Self> {
+        Ok(Self {
+            client: host.http_builder()?.redirect(reqwest::redirect::Policy::none()).build()?,
+            mirrors: Mirrors::of(&host)?,
+            sources: Sources::new(host.clone()),
+            lanes: Mutex::default(),
+            ecr_clients: Recent::default(),
+            resolutions: Mutex::default(),
+            host,
+        })
+    }
+
+    /// Whether the repository is on a public registry or a mirrored one, where the server tries first.
+    pub fn is_open(&self, repository: &str) -> bool {
+        self.mirrors.is_open(repository.split('/').next().unwrap_or_default())
+    }
+
+    /// False when `GOLIASH_OFFLINE` forbids the registry: it is not on loopback, and no setting names it.
+    pub async fn may_contact(&self, repository: &str) -> bool {
+        let Some(endpoint) = self.mirrors.endpoint(repository).ok().filter(|_| self.host.is_offline()) else {
+            return true;
+        };
+        if endpoint.is_mirror || is_loopback(&endpoint.origin) {
+            return true;
+        }
+        match ecr::Account::of(&endpoint.registry) {
+            Some(_) => ecr::has_own_endpoint(&self.host),
+            None => {
+                matches!(goliash_host::credentials::find(&self.host, &endpoint.registry).await, Ok(Some(_)))
+            }
+        }
+    }
+
+    /// Names the targets whose pods' pull secrets may be read.
+    pub fn use_targets(&self, targets: &[Target]) {
+        self.sources.use_targets(targets);
+    }
+
+    pub async fn check(&self, check: &RegistryCheck, access: Access) -> Result<RegistryResult, CheckError> {
+        let outcome = self.try_check(check, access).await;
+        outcome.map_err(|error| CheckError { refused: error.is::<Refused>(), message: describe(&error) })
+    }
+
+    async fn try_check(&self, check: &RegistryCheck, access: Access) -> Result<RegistryResult> {
+        let asked_at = Instant::now();
+        let repository = check.repository.parse::<ImageRef>().context("this is no repository")?.repository();
+        let endpoint = self.mirrors.endpoint(&repository)?;
+        let registry = endpoint.registry.clone();
+        ensure!(
+            self.may_contact(&repository).await,
+            "GOLIASH_OFFLINE forbids {registry}; name it in GOLIASH_REGISTRY_MIRRORS"
+        );
+        let lane = self.lane(&endpoint);
+        let _turn = lane.turns.acquire().await?;
+        // Boxed, so that the thousands of checks which wait their turn stay small.
+        let outcome = match ecr::Account::of(&registry).filter(|_| !endpoint.is_mirror) {
+            Some(account) => Box::pin(self.check_ecr(check, account, &endpoint, asked_at)).await,
+            None => Box::pin(self.check_distribution(check, access, endpoint, &lane.pace, asked_at)).await,
+        };
+        outcome.map_err(|error| {
+            if error.is::<Refused>() { error } else { error.context(format!("cannot read {registry}")) }
+        })
+    }
+
+    async fn check_ecr(
+        &self,
+        check: &RegistryCheck,
+        account: ecr::Account<'_>,
+        endpoint: &Endpoint,
+        asked_at: Instant,
+    ) -> Result<RegistryResult> {
+        let secret = credentials::named(&self.host, check, &[&endpoint.registry]).await?.into_iter().next();
+        let profile = secret.map(|(_, secret)| secret.expose().to_owned());
+        let key = format!("{} {profile:?}", endpoint.registry);
+        let client = self.ecr_clients.since(asked_at, &key, account.client(&self.host, profile)).await?;
+        let mut repository = ecr::Repository { client, account, name: &endpoint.name };
+        let tags = repository.tags().await?;
+        let answer = self.answer(check, &mut repository, tags).await?;
+        Ok(RegistryResult { source: check.source_of.as_ref().map(|_| String::new()), ..answer })
+    }
+
+    async fn check_distribution(
+        &self,
+        check: &RegistryCheck,
+        access: Access,
+        mut endpoint: Endpoint,
+        pace: &Pace,
+        asked_at: Instant,
+    ) -> Result<RegistryResult> {
+        // As in Docker, a registry on loopback need not speak TLS.
+        if !endpoint.is_mirror && is_loopback(&endpoint.origin) {
+            let probe = pace.send(self.client.get(endpoint.origin.join("/v2/")?)).await;
+            if probe.is_err_and(|error| !describe(&error).contains("certificate")) {
+                endpoint.origin = format!("http://{}", endpoint.registry).parse()?;
+            }
+        }
+        let sources =
+            if access == Access::Credentials { &Source::IN_ORDER[..] } else { &[Source::Anonymous] };
+        let mut attempts = Vec::new();
+        for source in sources {
+            let found = self.sources.find(*source, check, &endpoint, asked_at).await;
+            attempts.extend(found.problems);
+            for (label, credential) in &found.credentials {
+                match self.read(check, &endpoint, pace, credential).await {
+                    Err(error) if error.is::<Refused>() => attempts.push(format!("{label}: {error}")),
+                    other => return other,
+                }
+            }
+        }
+        attempts.dedup();
+        let (registry, attempts) = (&endpoint.registry, attempts.join("; "));
+        Err(anyhow!(Refused(format!(
+            "the repository is missing from {registry}, or needs other credentials ({attempts})"
+        ))))
+    }
+
+    async fn read(
+        &self,
+        check: &RegistryCheck,
+        endpoint: &Endpoint,
+        pace: &Pace,
+        credential: &Credential,
+    ) -> Result<RegistryResult> {
+        let mut session =
+            Session::new(&self.client, pace, endpoint.clone(), credential, self.host.is_offline());
+        let tags = session.tags().await?.into_iter().map(|tag| (tag, None)).collect();
+        let mut answer = self.answer(check, &mut session, tags).await?;
+        if let Some(tag) = check.source_of.as_deref().filter(|tag| is_tag(tag)) {
+            match session.source(tag).await {
+                Ok(source) => answer.source = Some(source.unwrap_or_default()),
+                Err(error) => tracing::warn!(
+                    check.repository,
+                    error = describe(&error),
+                    "cannot read the image's source"
+                ),
+            }
+        }
+        Ok(answer)
+    }
+
+    async fn answer(
+        &self,
+        check: &RegistryCheck,
+        registry: &mut impl Manifests,
+        mut tags: Tags,
+    ) -> Result<RegistryResult> {
+        tags.retain(|tag, _| is_tag(tag) && !is_attachment_tag(tag));
+        let resolved = self.resolve(check, registry, &tags).await;
+        if let Some(pattern) = check.tag_filter.as_deref() {
+            let filter =
+                regex::Regex::new(pattern).ok().context("the tag filter is no regular expression")?;
+            tags.retain(|tag, _| filter.is_match(tag));
+        }
+        let tags =
+            tags.into_iter().map(|(name, digest)| RegistryTag { name, digest, created_at: None }).collect();
+        Ok(RegistryResult {
+            repository: check.repository.clone(),
+            tags,
+            resolved,
+            ..RegistryResult::default()
+        })
+    }
+
+    /// A failure here costs only the exact versions, which the next check asks for again.
+    async fn resolve(
+        &self,
+        check: &RegistryCheck,
+        registry: &mut impl Manifests,
+        tags: &Tags,
+    ) -> Vec<Resolved> {
+        let is_valid =
+            |image: &&RunningImage| is_digest(&image.digest) && image.tag.as_deref().is_none_or(is_tag);
+        let images: Vec<RunningImage> = check.resolve.iter().filter(is_valid).cloned().collect();
+        if images.is_empty() {
+            return Vec::new();
+        }
+        // A check that someone asked for starts afresh.
+        let fingerprint =
+            BuildHasherDefault::<DefaultHasher>::default().hash_one((tags, &images, check.requested_at));
+        let resolutions = || self.resolutions.lock().expect("nothing panics under this lock");
+        let before = resolutions().remove(&check.repository).filter(|(basis, _)| *basis == fingerprint);
+        let mut found = before.map(|(_, found)| found).unwrap_or_default();
+        let mut resolver = Resolver::new(registry, tags);
+        for image in &images {
+            if found.contains_key(image) {
+                continue;
+            }
+            match resolver.resolve(image, &images).await {
+                Ok(resolved) => drop(found.insert(image.clone(), resolved)),
+                Err(error) => {
+                    tracing::warn!(check.repository, error = describe(&error), "cannot resolve a digest");
+                    break;
+                }
+            }
+        }
+        let telling = found
+            .values()
+            .filter(|found| found.tag.is_some() || found.index.is_some() || found.outdated)
+            .cloned()
+            .collect();
+        resolutions().insert(check.repository.clone(), (fingerprint, found));
+        telling
+    }
+
+    /// Registries behind one mirror keep apart, since a cache is as slow as the registry that it fetches from.
+    fn lane(&self, endpoint: &Endpoint) -> Arc<Lane> {
+        let new = || Arc::new(Lane { turns: Semaphore::new(CHECKS_PER_HOST), pace: Pace::default() });
+        let mut lanes = self.lanes.lock().expect("nothing panics under this lock");
+        Arc::clone(lanes.entry(endpoint.registry.clone()).or_insert_with(new))
+    }
+}

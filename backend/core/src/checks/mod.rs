@@ -1,0 +1,4 @@
+//! What to ask the outside world, and what its answers add to the log.
+
+pub mod answer;
+pub mod plan;

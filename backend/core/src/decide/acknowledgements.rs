@@ -1,0 +1,65 @@
+//! Putting off a release or a drift.
+
+use goliash_shared::api::NewAcknowledgement;
+use goliash_shared::image::{is_tag, short_digest};
+use goliash_shared::time::Timestamp;
+
+use super::names;
+use crate::estate::{Estate, PRESENT, same_name};
+use crate::log::event::Event;
+use crate::log::published::{Terms, UpstreamEvent};
+use crate::refusal::Refusal;
+
+/// Its id, and its event unless the very same is already there.
+pub fn add(estate: &Estate, new: &NewAcknowledgement, now: Timestamp) -> Result<(u32, Vec<Event>), Refusal> {
+    let service = names::service(estate, &new.service).map_err(|refusal| refusal.in_field("service"))?;
+    let given = |field: &Option<String>| {
+        field.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
+    };
+    let environment = given(&new.environment).map(|name| names::environment(estate, &name));
+    let app = given(&new.app).map(|wanted| {
+        let found = estate
+            .workloads_of(service, PRESENT)
+            .filter_map(|seen| seen.app())
+            .find(|app| same_name(app, &wanted));
+        found
+            .map(str::to_owned)
+            .ok_or_else(|| Refusal::invalid("app", format!("no application {wanted:?} runs this service")))
+    });
+    let terms = Terms {
+        kind: new.kind.to_string(),
+        app: app.transpose()?,
+        environment: environment.transpose().map_err(|refusal| refusal.in_field("environment"))?,
+        until_version: given(&new.until_version),
+        until: new.until.or(new.duration.map(|duration| now + duration)),
+    };
+    // The matrix shows a pin as the start of its digest.
+    let is_version = |text: &str| is_tag(text) || (text.starts_with("sha256:") && short_digest(text) == text);
+    match (&terms.until_version, terms.until) {
+        _ if new.until.is_some() && new.duration.is_some() => {
+            Err(Refusal::invalid("for", "give a time or a duration, not both"))
+        }
+        (None, None) => {
+            Err(Refusal::invalid("until", "say when it ends: at a version, at a time or after a duration"))
+        }
+        (Some(version), _) if !is_version(version) => {
+            Err(Refusal::invalid("until_version", format!("{version:?} is no tag")))
+        }
+        (_, Some(until)) if until <= now => {
+            Err(Refusal::invalid("until", format!("{until} is not in the future")))
+        }
+        _ => Ok(()),
+    }?;
+    let mut known = estate.upstreams.acknowledgements.iter();
+    if let Some((id, _)) = known.find(|(_, known)| known.service == service && known.terms == terms) {
+        return Ok((*id, Vec::new()));
+    }
+    let (id, service) = (estate.upstreams.last_acknowledgement + 1, estate.service(service).name.clone());
+    Ok((id, vec![Event::Upstream(UpstreamEvent::Acknowledged { id, service, terms })]))
+}
+
+pub fn withdraw(estate: &Estate, typed: &str) -> Result<Vec<Event>, Refusal> {
+    let id = typed.trim().parse().ok().filter(|id| estate.upstreams.acknowledgements.contains_key(id));
+    let id = id.ok_or_else(|| Refusal::no_such("acknowledgement", typed))?;
+    Ok(vec![Event::Upstream(UpstreamEvent::AcknowledgementWithdrawn { id })])
+}

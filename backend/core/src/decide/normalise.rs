@@ -1,0 +1,137 @@
+//! Gives a snapshot one form, whatever order and spelling its collector used, so that a repeat compares equal.
+
+use std::collections::HashSet;
+
+use goliash_shared::image::ImageRef;
+use goliash_shared::protocol::{self, MAX_SNAPSHOT_WORKLOADS};
+use goliash_shared::time::Timestamp;
+use sha2::{Digest as _, Sha256};
+use uuid::Uuid;
+
+use crate::log::event::{Container, Digest, Image, ImageForm, Workload};
+use crate::refusal::{Refusal, RefusalKind};
+use crate::state::TargetLabels;
+
+const MAX_SNAPSHOT_ID_LENGTH: usize = 128;
+const MAX_ERRORS: usize = 20;
+const MAX_TEXT_LENGTH: usize = 1000;
+
+#[derive(Debug, Clone)]
+pub struct Observation {
+    pub snapshot_id: String,
+    pub target_id: String,
+    pub collected_at: Timestamp,
+    pub complete: bool,
+    pub errors: Vec<String>,
+    /// Sorted by id, with all their labels.
+    pub workloads: Vec<Workload>,
+    pub labels_hash: String,
+}
+
+impl Observation {
+    pub fn target(&self) -> Option<Uuid> {
+        self.target_id.trim().parse().ok()
+    }
+
+    pub fn labels(&self) -> TargetLabels {
+        self.workloads.iter().map(|workload| (workload.id.clone(), workload.labels.clone())).collect()
+    }
+}
+
+pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
+    if snapshot.workloads.len() > MAX_SNAPSHOT_WORKLOADS {
+        let reason =
+            format!("there are {}, and the limit is {MAX_SNAPSHOT_WORKLOADS}", snapshot.workloads.len());
+        return Err(Refusal::new(RefusalKind::TooLarge, reason).about("workloads"));
+    }
+    if !(1..=MAX_SNAPSHOT_ID_LENGTH).contains(&snapshot.snapshot_id.trim().len()) {
+        return Err(Refusal::invalid("snapshot_id", "it must be a ULID or a UUID"));
+    }
+    let mut workloads: Vec<Workload> = snapshot.workloads.into_iter().map(workload).collect();
+    workloads.sort_unstable();
+    workloads.dedup();
+    separate_shared_ids(&mut workloads);
+
+    let mut labels = Sha256::new();
+    for workload in &workloads {
+        let pairs = workload.labels.iter().flat_map(|(key, value)| [key, value]);
+        for text in [&workload.id].into_iter().chain(pairs) {
+            labels.update(text.len().to_le_bytes());
+            labels.update(text);
+        }
+    }
+    Ok(Observation {
+        snapshot_id: snapshot.snapshot_id,
+        target_id: snapshot.target_id,
+        collected_at: snapshot.collected_at,
+        complete: snapshot.complete,
+        errors: snapshot.errors.iter().take(MAX_ERRORS).map(|error| shortened(error)).collect(),
+        workloads,
+        labels_hash: hex::encode(&labels.finalize()[..16]),
+    })
+}
+
+/// Text from a collector that is only ever shown, cut to a length that a row and a page can bear.
+pub fn shortened(text: &str) -> String {
+    text.chars().take(MAX_TEXT_LENGTH).collect()
+}
+
+fn workload(sent: protocol::Workload) -> Workload {
+    let mut containers: Vec<Container> = sent.containers.into_iter().map(container).collect();
+    containers.sort_unstable();
+    containers.dedup_by(|later, kept| {
+        let same = (&later.name, &later.image) == (&kept.name, &kept.image);
+        if same {
+            kept.running = kept.running.saturating_add(later.running);
+        }
+        same
+    });
+    let (kind, name) = (sent.kind.trim().to_owned(), sent.name.trim().to_owned());
+    let namespace = sent.namespace.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+    let id = match sent.id.as_str() {
+        "" => format!("{kind}/{}/{name}", namespace.as_deref().unwrap_or_default()),
+        _ => sent.id,
+    };
+    let labels = sent.labels.into_iter().collect();
+    Workload { id, kind, name, namespace, labels, desired_replicas: sent.desired_replicas, containers }
+}
+
+fn container(sent: protocol::Container) -> Container {
+    let text = sent.image.trim();
+    let reported = sent.digest.as_deref().map(str::trim).filter(|digest| !digest.is_empty());
+    let image = match text.parse::<ImageRef>() {
+        Ok(reference) => Image {
+            repository: reference.repository(),
+            tag: reference.effective_tag().map(str::to_owned),
+            // A runtime may report the index's digest for a pin of one platform, so the pin wins.
+            digest: reference.digest.as_deref().or(reported).map(Digest::from),
+            form: if reference.digest.is_some() { ImageForm::Pinned } else { ImageForm::Tagged },
+        },
+        Err(_) => Image {
+            repository: text.to_owned(),
+            tag: None,
+            digest: reported.map(Digest::from),
+            form: ImageForm::Unreadable,
+        },
+    };
+    Container { name: sent.name.trim().to_owned(), image, running: sent.running }
+}
+
+/// Two different workloads under one id are a collector's mistake, which must not cost the inventory either.
+fn separate_shared_ids(workloads: &mut [Workload]) {
+    if workloads.windows(2).all(|pair| pair[0].id != pair[1].id) {
+        return;
+    }
+    let mut taken: HashSet<String> = workloads.iter().map(|workload| workload.id.clone()).collect();
+    for sharing in workloads.chunk_by_mut(|one, other| one.id == other.id) {
+        let mut number = 1;
+        for workload in &mut sharing[1..] {
+            let shared = workload.id.clone();
+            while !taken.insert(workload.id.clone()) {
+                number += 1;
+                workload.id = format!("{shared}#{number}");
+            }
+        }
+    }
+    workloads.sort_unstable();
+}

@@ -1,0 +1,82 @@
+//! A service's repository and version policy.
+
+use goliash_shared::api::{Jump, ServiceChange};
+use goliash_shared::github::github_repository;
+use goliash_shared::image::ImageRef;
+
+use crate::estate::Policy;
+use crate::refusal::Refusal;
+
+const MAX_TEXT_LENGTH: usize = 1000;
+
+/// `current` with the change made.
+pub fn changed(current: &Policy, change: &ServiceChange) -> Result<Policy, Refusal> {
+    let mut definition = current.definition.clone();
+    let policy = change.version_policy.clone().unwrap_or_default();
+    set(&mut definition.repository, "upstream", change.upstream.clone().map(Some), repository)?;
+    set(&mut definition.tag_filter, "tag_filter", policy.tag_filter, |typed| Ok(typed.to_owned()))?;
+    set(&mut definition.eol, "eol", policy.eol, product)?;
+    set(&mut definition.changelog, "changelog", policy.changelog, changelog)?;
+    set(&mut definition.github, "github", policy.github, |typed| {
+        github_repository(typed)
+            .ok_or_else(|| format!("{typed:?} is no GitHub repository; write it as owner/repo"))
+    })?;
+    if let Some(track) = policy.track {
+        definition.track = (track != Jump::Patch).then(|| track.to_string());
+    }
+    definition.pin_major = policy.pin_major.unwrap_or(definition.pin_major);
+    definition.prerelease = policy.prerelease.unwrap_or(definition.prerelease);
+    definition.try_into().map_err(|error| Refusal::invalid("tag_filter", error))
+}
+
+/// Left out, a field stays. Null or empty text clears it.
+fn set(
+    slot: &mut Option<String>,
+    field: &str,
+    given: Option<Option<String>>,
+    read: impl Fn(&str) -> Result<String, String>,
+) -> Result<(), Refusal> {
+    let Some(given) = given else { return Ok(()) };
+    let typed = given.as_deref().map(str::trim).filter(|typed| !typed.is_empty());
+    if let Some(length) = typed.map(|typed| typed.chars().count()).filter(|length| *length > MAX_TEXT_LENGTH)
+    {
+        return Err(Refusal::invalid(
+            field,
+            format!("it has {length} characters, and the limit is {MAX_TEXT_LENGTH}"),
+        ));
+    }
+    *slot = typed.map(read).transpose().map_err(|reason| Refusal::invalid(field, reason))?;
+    Ok(())
+}
+
+/// A pasted reference may come with a scheme or a tag, and a project's name with capitals.
+fn repository(typed: &str) -> Result<String, String> {
+    let lower = typed.to_lowercase();
+    let bare = lower.split_once("://").map_or(lower.as_str(), |(_, rest)| rest).trim_end_matches('/');
+    let page = ["hub.docker.com/_/", "hub.docker.com/r/"].iter().find_map(|page| bare.strip_prefix(page));
+    let image = page.unwrap_or(bare).parse::<ImageRef>();
+    image
+        .map(|image| image.repository())
+        .map_err(|error| format!("{error}; write it like docker.io/library/postgres"))
+}
+
+fn product(typed: &str) -> Result<String, String> {
+    let lower = typed.to_lowercase();
+    let name =
+        lower.trim_start_matches("https://").trim_start_matches("endoflife.date/").trim_end_matches('/');
+    let is_name = name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.+".contains(letter));
+    is_name
+        .then(|| name.to_owned())
+        .ok_or_else(|| format!("{typed:?} is no product; write it like postgresql, or none"))
+}
+
+fn changelog(typed: &str) -> Result<String, String> {
+    match url::Url::parse(&typed.replace("{version}", "1").replace("{tag}", "1")) {
+        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
+            Err("it must hold no user or password".to_owned())
+        }
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(typed.to_owned()),
+        _ => Err("it must be an address like https://example.com/releases/{version}".to_owned()),
+    }
+}

@@ -1,0 +1,85 @@
+//! Creating and editing targets.
+
+use goliash_shared::api::{NewTarget, TargetChange};
+use goliash_shared::settings::{DEFAULT_POLL_INTERVAL_SECONDS, MIN_POLL_INTERVAL_SECONDS, TargetSettings};
+use uuid::Uuid;
+
+use super::{names, settings};
+use crate::log::event::TargetDefinition;
+use crate::refusal::Refusal;
+use crate::state::WorkspaceState;
+
+/// A day. Data counts as fresh for three intervals, so a longer one would hide a dead collector for too long.
+const MAX_POLL_INTERVAL_SECONDS: u32 = 86_400;
+
+/// What the log gets, and the whole settings, which may hold secrets and so are stored beside it.
+pub struct Defined {
+    pub id: Uuid,
+    pub definition: TargetDefinition,
+    pub settings: TargetSettings,
+}
+
+/// Creates the target `id`, or replaces its definition.
+pub fn define(state: &WorkspaceState, id: Uuid, request: NewTarget) -> Result<Defined, Refusal> {
+    let estate = &state.estate;
+    let name = names::checked("name", &request.name)?;
+    if names::target(estate, &name).is_ok_and(|other| other != id) {
+        return Err(Refusal::duplicate("target", &name));
+    }
+    let environment = names::environment(estate, &request.environment)
+        .map_err(|refusal| refusal.in_field("environment"))?;
+    let agent = request.agent.filter(|agent| !agent.trim().is_empty());
+    let agent = agent
+        .map(|agent| names::agent(estate, &agent).map_err(|refusal| refusal.in_field("agent")))
+        .transpose()?;
+    let poll_interval_seconds = request.poll_interval_seconds.unwrap_or(DEFAULT_POLL_INTERVAL_SECONDS);
+    if !(MIN_POLL_INTERVAL_SECONDS..=MAX_POLL_INTERVAL_SECONDS).contains(&poll_interval_seconds) {
+        let reason = format!(
+            "the poll interval must be at least {MIN_POLL_INTERVAL_SECONDS} seconds and at most \
+             {MAX_POLL_INTERVAL_SECONDS}, not {poll_interval_seconds}"
+        );
+        return Err(Refusal::invalid("poll_interval_seconds", reason));
+    }
+    let settings = settings::checked(request.platform, request.settings, agent.is_some())?;
+    let definition = TargetDefinition {
+        name,
+        platform: request.platform.to_string(),
+        environment,
+        agent,
+        poll_interval_seconds,
+        settings: serde_json::json!(settings::without_secrets(&settings)).to_string(),
+    };
+    Ok(Defined { id, definition, settings })
+}
+
+pub fn change(state: &WorkspaceState, id: Uuid, change: TargetChange) -> Result<Defined, Refusal> {
+    let (current, config) = (&state.estate.targets[&id], &state.estate.config);
+    let environment = current.environment.latest().map(|id| config.environment_name(*id).to_owned());
+    let stored = state.latest.settings.get(&id).cloned().unwrap_or_default();
+    let request = NewTarget {
+        name: change.name.unwrap_or_else(|| current.name.clone()),
+        environment: change.environment.or(environment).unwrap_or_default(),
+        platform: current.platform,
+        agent: change.agent.or(current.agent.map(|agent| agent.to_string())),
+        poll_interval_seconds: change.poll_interval_seconds.or(Some(current.poll_interval_seconds)),
+        // Settings read from a listing and sent back untouched must not replace the secrets with their masks.
+        settings: change
+            .settings
+            .filter(|sent| *sent != settings::without_secrets(&stored))
+            .unwrap_or(stored),
+    };
+    define(state, id, request)
+}
+
+pub fn is_so_already(
+    state: &WorkspaceState,
+    id: Uuid,
+    wanted: &TargetDefinition,
+    settings: &TargetSettings,
+) -> bool {
+    state.estate.targets.get(&id).is_some_and(|target| {
+        (&target.name, target.environment.latest(), target.agent, target.poll_interval_seconds)
+            == (&wanted.name, Some(&wanted.environment), wanted.agent, wanted.poll_interval_seconds)
+            && state.latest.settings.get(&id) == Some(settings)
+    })
+}

@@ -1,0 +1,94 @@
+//! The entries of the history. They hold ids; names are looked up when read, so a first mapping reaches back.
+
+use goliash_shared::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Estate, ImageId, TargetIndex, WorkloadId};
+
+const EVENTS_PER_FLOOR: u64 = 1024;
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Timestamp,
+    /// The event that it comes from and, for a snapshot, the index of the change. Together they are its id.
+    pub position: u64,
+    pub subject: u32,
+    pub kind: HistoryKind,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum HistoryKind {
+    NewRelease {
+        release: usize,
+    },
+    Deployed {
+        workload: WorkloadId,
+        to: ImageId,
+    },
+    /// The same version on both sides is a retag.
+    VersionChanged {
+        workload: WorkloadId,
+        from: ImageId,
+        to: ImageId,
+    },
+    Removed {
+        workload: WorkloadId,
+        from: ImageId,
+    },
+    DriftDetected {
+        drift: u32,
+    },
+    DriftResolved {
+        drift: u32,
+    },
+    AgentStale {
+        agent: usize,
+    },
+    TargetStale {
+        target: TargetIndex,
+    },
+    TargetRecovered {
+        target: TargetIndex,
+    },
+}
+
+impl Estate {
+    /// Adds an entry for the event being folded, in time order: a replayed buffer is older than the last entry.
+    pub(super) fn remember(&mut self, at: Timestamp, subject: u32, kind: HistoryKind) {
+        let index = self.history.partition_point(|entry| entry.at <= at);
+        let position = self.link.position + 1;
+        self.history.insert(index, Entry { at, position, subject, kind });
+        let stretch = (position / EVENTS_PER_FLOOR) as usize;
+        self.history_floors.resize(stretch + 1, usize::MAX);
+        self.history_floors[stretch] = index.min(self.history_floors[stretch]);
+    }
+
+    /// The entries of the events after `position`, oldest first. Entries only ever move up, so none is below its floor.
+    pub fn history_after(&self, position: u64) -> impl Iterator<Item = &Entry> {
+        let floor = self.history_floors.iter().skip((position / EVENTS_PER_FLOOR) as usize).min();
+        let recent = floor.and_then(|floor| self.history.get(*floor..)).unwrap_or_default();
+        recent.iter().filter(move |entry| entry.position > position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::SmallRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn entries_after_a_position_are_found_however_late_they_came() {
+        let (mut estate, mut random) = (Estate::default(), SmallRng::seed_from_u64(1));
+        for _ in 0..200 {
+            estate.link.position += random.random_range(0..3).max(random.random_range(-9000..3000)) as u64;
+            let at = estate.link.position as i64 - random.random_range(0..5000);
+            estate.remember(Timestamp::from_seconds(at), 0, HistoryKind::AgentStale { agent: 0 });
+        }
+        for position in estate.history.iter().flat_map(|entry| [entry.position - 1, entry.position]) {
+            let expected = estate.history.iter().filter(|entry| entry.position > position).count();
+            assert_eq!(estate.history_after(position).count(), expected);
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The projections: everything that ever ran and how it was mapped, folded from the log.
+//!
+//! The fold is pure. It reads no clock, setting or network, and never iterates a hash map in hash order, so
+//! the same log always gives the same bytes.
+
+mod catalog;
+mod config;
+mod fold;
+mod history;
+mod interner;
+mod observe;
+mod placement;
+mod published;
+mod revisions;
+mod versions;
+mod workload;
+mod workload_at;
+
+use std::collections::BTreeMap;
+
+use goliash_shared::api::DriftKind;
+use goliash_shared::settings::Platform;
+use goliash_shared::time::{Span, Timestamp};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+pub use catalog::{Catalog, ImageId, ImageView, Name};
+pub use config::{Config, Environment, EnvironmentId, Epoch, Timeline, same_name};
+pub use history::{Entry, HistoryKind};
+pub use published::{Offer, Policy, Repository, Upstreams};
+pub use revisions::{Revision, Revisions, Run};
+pub use versions::{Tally, Version, VersionCount};
+pub use workload::{App, Gap, Placement, Profile, Workload, WorkloadId};
+pub use workload_at::WorkloadAt;
+
+use crate::log::Link;
+
+/// Raise this when the fold's result or layout changes, so that older checkpoints are ignored.
+pub const FOLD_VERSION: i64 = 2;
+
+/// The moment that stands for "as last reported".
+pub const PRESENT: Timestamp = Timestamp::MAX;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Estate {
+    /// The last event folded.
+    pub link: Link,
+    pub recorded_at: Option<Timestamp>,
+    /// The position of the last event that may have changed every line of the matrix.
+    pub reshaped: u64,
+    pub catalog: Catalog,
+    pub config: Config,
+    /// Deleted agents, targets and services stay, because the past refers to them.
+    pub agents: IndexMap<Uuid, Agent>,
+    pub targets: IndexMap<Uuid, Target>,
+    /// By lower-case name.
+    pub services: IndexMap<String, Service>,
+    pub workloads: Vec<Workload>,
+    pub drifts: BTreeMap<u32, DriftRecord>,
+    pub upstreams: Upstreams,
+    /// Oldest first.
+    pub history: Vec<Entry>,
+    /// For each stretch of the log, the lowest index at which its events added to the history.
+    history_floors: Vec<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Agent {
+    pub name: String,
+    pub deleted: bool,
+    /// Its silence has been announced, and it has not called since.
+    pub silent: bool,
+}
+
+/// An index into [`Estate::targets`].
+pub type TargetIndex = usize;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Target {
+    pub name: String,
+    pub platform: Platform,
+    pub environment: Timeline<EnvironmentId>,
+    pub agent: Option<Uuid>,
+    pub poll_interval_seconds: u32,
+    pub deleted_at: Option<Timestamp>,
+    /// The configuration when its first snapshot arrived. That one also covers whatever the target reports
+    /// from before, since no earlier configuration ever applied to it.
+    pub first_epoch: Option<Epoch>,
+    /// A snapshot has shown what it runs, so later differences are history.
+    pub has_baseline: bool,
+    pub silent: bool,
+    pub gaps: Vec<Gap>,
+    /// Every workload it ever had, by the collector's id.
+    pub workloads: IndexMap<String, WorkloadId>,
+    /// Those in its last snapshot, and those that incomplete snapshots have missed since.
+    pub present: BTreeMap<String, WorkloadId>,
+    /// When each missed workload turns stale.
+    pub missed: BTreeMap<WorkloadId, Timestamp>,
+}
+
+impl Target {
+    /// How long its data counts as fresh.
+    pub fn stale_after(&self) -> Span {
+        Span::seconds(3 * i64::from(self.poll_interval_seconds)).max(Span::minutes(15))
+    }
+
+    /// Compose files say what should run, not what does.
+    pub fn only_declares(&self) -> bool {
+        self.platform == Platform::Compose
+    }
+}
+
+/// An index into [`Estate::services`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ServiceId(pub u32);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Service {
+    /// As first spelt.
+    pub name: String,
+    pub deleted: bool,
+    pub owner: Option<String>,
+    pub policy: Policy,
+    pub drift_delays: BTreeMap<DriftKind, Span>,
+    /// Every workload that was ever mapped to it, sorted.
+    pub members: Vec<WorkloadId>,
+    pub open_drifts: Vec<u32>,
+    /// When what it runs last changed. A drift that is found now has held at least since then.
+    pub changed_at: Timestamp,
+    /// The position of the last event that may have changed its lines.
+    pub touched: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DriftRecord {
+    pub service: ServiceId,
+    pub app: Option<String>,
+    pub environment: EnvironmentId,
+    pub kind: DriftKind,
+    pub since: Timestamp,
+    /// The running and the other version, once it has been announced.
+    pub announced: Option<(String, Option<String>)>,
+    /// What ran when it closed.
+    pub closed_with: Option<String>,
+}
+
+impl Estate {
+    pub fn workload(&self, id: WorkloadId) -> &Workload {
+        &self.workloads[id.0 as usize]
+    }
+
+    pub fn service(&self, id: ServiceId) -> &Service {
+        &self.services[id.0 as usize]
+    }
+
+    /// Deleted services too.
+    pub fn service_ids(&self) -> impl Iterator<Item = ServiceId> + use<> {
+        (0..self.services.len() as u32).map(ServiceId)
+    }
+
+    /// Deleted services too.
+    pub fn service_id(&self, name: &str) -> Option<ServiceId> {
+        self.services.get_index_of(&name.trim().to_lowercase()).map(|index| ServiceId(index as u32))
+    }
+
+    pub fn live_targets(&self) -> impl Iterator<Item = (Uuid, &Target)> {
+        self.targets
+            .iter()
+            .filter(|(_, target)| target.deleted_at.is_none())
+            .map(|(id, target)| (*id, target))
+    }
+
+    pub fn live_agents(&self) -> impl Iterator<Item = (Uuid, &Agent)> {
+        self.agents.iter().filter(|(_, agent)| !agent.deleted).map(|(id, agent)| (*id, agent))
+    }
+
+    /// The bytes of a checkpoint, which are also what a rebuild compares.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("projections hold nothing that postcard cannot write")
+    }
+}

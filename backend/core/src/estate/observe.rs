@@ -1,0 +1,182 @@
+//! Folds the changes of a snapshot into revisions and history.
+
+use goliash_shared::time::Timestamp;
+
+use super::fold::Fault;
+use super::{
+    Estate, Gap, HistoryKind, ImageId, Name, PRESENT, Profile, Revision, Run, TargetIndex, Workload,
+    WorkloadId,
+};
+use crate::log::event::{self, ContainerChange, Digest, WorkloadChange};
+
+/// A workload's primary image, with the last digest known for it.
+struct Primary {
+    image: ImageId,
+    digest: Option<Digest>,
+}
+
+impl Estate {
+    pub(super) fn observe(
+        &mut self,
+        target: TargetIndex,
+        at: Timestamp,
+        complete: bool,
+        changes: &[WorkloadChange],
+    ) -> Result<(), Fault> {
+        let epoch = self.config.epoch();
+        self.targets[target].first_epoch.get_or_insert(epoch);
+        for (subject, change) in (0..).zip(changes) {
+            let (key, id, profile, desired_replicas, runs) = match change {
+                WorkloadChange::Put(workload) => {
+                    let id = self.ensure_workload(target, &workload.id);
+                    let profile = self.ensure_profile(id, workload);
+                    let runs = workload.containers.iter().map(|one| self.new_run(id, one)).collect();
+                    (&workload.id, id, Some(profile), workload.desired_replicas, runs)
+                }
+                WorkloadChange::Revised { id: key, desired_replicas, containers } => {
+                    let id = self.present(target, key)?;
+                    let profile = self.workload(id).revisions.last().and_then(|last| last.profile);
+                    (key, id, profile, *desired_replicas, self.edited_runs(id, containers)?)
+                }
+                WorkloadChange::Removed { id: key } => {
+                    (key, self.present(target, key)?, None, None, Vec::new())
+                }
+                WorkloadChange::Missed { id: key, stale_from } => {
+                    let id = self.present(target, key)?;
+                    self.targets[target].missed.insert(id, *stale_from);
+                    self.touch_service_of(id);
+                    continue;
+                }
+            };
+            let kind = self.revise(key, id, Revision { at, profile, desired_replicas, runs: &runs });
+            if let Some(kind) = kind.filter(|_| self.targets[target].has_baseline) {
+                self.remember(at, subject, kind);
+            }
+        }
+        // A first snapshot that saw nothing at all is no baseline: the next would report everything as deployed.
+        self.targets[target].has_baseline |= complete || !changes.is_empty();
+        Ok(())
+    }
+
+    fn present(&self, target: TargetIndex, key: &str) -> Result<WorkloadId, Fault> {
+        self.targets[target].present.get(key).copied().ok_or_else(|| Fault::unknown("workload", key))
+    }
+
+    fn ensure_workload(&mut self, target: TargetIndex, key: &str) -> WorkloadId {
+        let next = WorkloadId(self.workloads.len() as u32);
+        let id = *self.targets[target].workloads.entry(key.to_owned()).or_insert(next);
+        if id == next {
+            let (profiles, revisions, placements, gaps) = Default::default();
+            self.workloads.push(Workload { target, profiles, revisions, placements, gaps });
+        }
+        id
+    }
+
+    fn ensure_profile(&mut self, id: WorkloadId, workload: &event::Workload) -> u32 {
+        let mut intern = |text: &str| self.catalog.intern(text);
+        let profile = Profile {
+            kind: intern(&workload.kind),
+            name: intern(&workload.name),
+            labels: workload.labels.iter().map(|(key, value)| (intern(key), intern(value))).collect(),
+            namespace: workload.namespace.as_deref().map(intern),
+        };
+        let profiles = &mut self.workloads[id.0 as usize].profiles;
+        if profiles.last() != Some(&profile) {
+            profiles.push(profile);
+        }
+        profiles.len() as u32 - 1
+    }
+
+    fn edited_runs(&mut self, id: WorkloadId, containers: &[ContainerChange]) -> Result<Vec<Run>, Fault> {
+        let run = |change: &ContainerChange| match change {
+            ContainerChange::New(container) => Ok(self.new_run(id, container)),
+            ContainerChange::Kept { index, running } => {
+                let kept = self.workload(id).revisions.last().and_then(|last| last.runs.get(*index as usize));
+                kept.map(|run| Run { running: *running, ..*run })
+                    .ok_or_else(|| Fault::unknown("container", index))
+            }
+        };
+        containers.iter().map(run).collect()
+    }
+
+    /// A run for the revision about to be added. Learning or losing a digest does not break an image's run.
+    fn new_run(&mut self, id: WorkloadId, container: &event::Container) -> Run {
+        let (name, image) =
+            (self.catalog.intern(&container.name), self.catalog.intern_image(&container.image));
+        let (workload, new) = (self.workload(id), self.catalog.image(image));
+        let continues = |run: &&Run| {
+            let old = self.catalog.image(run.image);
+            (old.repository, old.tag) == (new.repository, new.tag)
+                && (new.digest.is_none()
+                    || workload
+                        .last_known_digest(run, &self.catalog)
+                        .is_none_or(|known| Some(known) == new.digest))
+        };
+        let previous = workload.revisions.last().into_iter().flat_map(|last| last.runs);
+        let first_revision = previous.filter(continues).map(|run| run.first_revision).min();
+        let first_revision = first_revision.unwrap_or(workload.revisions.iter().len() as u32);
+        Run { container: name, image, running: container.running, first_revision }
+    }
+
+    /// Adds a revision, and says what the history should make of it.
+    fn revise(&mut self, key: &str, id: WorkloadId, revision: Revision<'_>) -> Option<HistoryKind> {
+        let (at, exists) = (revision.at, revision.profile.is_some());
+        let before = self.primary(id, at.just_before());
+        let last = self.workload(id).revision_at(PRESENT).map(|(last, _)| last);
+        let existed = last.is_some();
+        let same_mapping =
+            last.is_some_and(|last| self.mapping_inputs(last) == self.mapping_inputs(revision));
+
+        let workload = &mut self.workloads[id.0 as usize];
+        let target = &mut self.targets[workload.target];
+        workload.revisions.push(revision);
+        if let Some(from) = target.missed.remove(&id).filter(|from| *from < at) {
+            workload.gaps.push(Gap { from, until: at });
+        }
+        match (existed, exists) {
+            (false, true) => drop(target.present.insert(key.to_owned(), id)),
+            (true, false) => drop(target.present.remove(key)),
+            _ => {}
+        }
+        if !same_mapping {
+            self.replan(id, at);
+        }
+        self.note_change_to(id, at);
+
+        match (before, self.primary(id, at)) {
+            (None, Some(to)) if !existed => Some(HistoryKind::Deployed { workload: id, to: to.image }),
+            (Some(from), None) if !exists => Some(HistoryKind::Removed { workload: id, from: from.image }),
+            (Some(from), Some(to)) => {
+                let version = |primary: &Primary| self.catalog.image(primary.image).version();
+                let retagged = from.digest.is_some() && to.digest.is_some() && from.digest != to.digest;
+                let changed = HistoryKind::VersionChanged { workload: id, from: from.image, to: to.image };
+                (retagged || version(&from) != version(&to)).then_some(changed)
+            }
+            _ => None,
+        }
+    }
+
+    /// The primary of the last revision, as it was mapped at `moment`.
+    fn primary(&self, id: WorkloadId, moment: Timestamp) -> Option<Primary> {
+        let seen = self.reported_workload_at(id, moment).filter(|seen| seen.is_followed())?;
+        let (run, _) = seen.primary()?;
+        Some(Primary {
+            image: run.image,
+            digest: seen.workload.last_known_digest(run, &self.catalog).cloned(),
+        })
+    }
+
+    /// All that mapping reads of a revision. Most revisions change only tags and counts, which it does not read.
+    fn mapping_inputs(&self, revision: Revision<'_>) -> (Option<u32>, Vec<(Name, Name)>) {
+        let mut containers: Vec<_> =
+            revision.runs.iter().map(|run| (run.container, self.catalog.repository(run.image))).collect();
+        containers.dedup();
+        (revision.profile, containers)
+    }
+
+    fn touch_service_of(&mut self, id: WorkloadId) {
+        if let Some(service) = self.workload_at(id, PRESENT).and_then(|seen| seen.service) {
+            self.touch(service);
+        }
+    }
+}

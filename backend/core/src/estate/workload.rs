@@ -1,0 +1,109 @@
+//! One workload through time: what it ran, and where that belonged.
+//!
+//! The two are kept apart because they follow different clocks. Revisions carry the collector's time, and a
+//! replayed buffer can date them before a rule that the log already holds.
+
+use goliash_shared::api::AppOrigin;
+use goliash_shared::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Catalog, EnvironmentId, Name, Revision, Revisions, Run, ServiceId, TargetIndex};
+use crate::log::event::Digest;
+use crate::mapping::MappedBy;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct WorkloadId(pub u32);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Workload {
+    pub target: TargetIndex,
+    pub profiles: Vec<Profile>,
+    pub revisions: Revisions,
+    /// Oldest first, each lasting until the next.
+    pub placements: Vec<Placement>,
+    /// When incomplete snapshots had missed it for long enough to be stale.
+    pub gaps: Vec<Gap>,
+}
+
+/// The part of a workload that rarely changes.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Profile {
+    pub kind: Name,
+    pub name: Name,
+    pub namespace: Option<Name>,
+    pub labels: Box<[(Name, Name)]>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Placement {
+    pub at: Timestamp,
+    pub environment: EnvironmentId,
+    pub service: Option<(ServiceId, MappedBy)>,
+    /// The container that carries the version. None when nothing worth tracking is left.
+    pub main: Option<Name>,
+    /// Pairs of container name and repository.
+    pub ignored: Box<[(Name, Name)]>,
+    pub app: Option<App>,
+    pub owner: Option<Name>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct App {
+    pub name: Name,
+    pub origin: AppOrigin,
+    pub label: Option<Name>,
+    pub generated: bool,
+}
+
+/// A stretch of time with no fresh data.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Gap {
+    pub from: Timestamp,
+    pub until: Timestamp,
+}
+
+impl Gap {
+    /// Whether one of `gaps`, oldest first, holds `moment`.
+    pub fn any_holds(gaps: &[Gap], moment: Timestamp) -> bool {
+        let begun = gaps.partition_point(|gap| gap.from < moment);
+        gaps[..begun].last().is_some_and(|gap| moment < gap.until)
+    }
+}
+
+impl Placement {
+    pub(super) fn same_place(&self, other: &Self) -> bool {
+        (self.environment, self.service, self.main, &self.ignored, self.app, self.owner)
+            == (other.environment, other.service, other.main, &other.ignored, other.app, other.owner)
+    }
+}
+
+impl Workload {
+    /// The revision in force at `moment`, with its profile, if the workload existed then.
+    pub fn revision_at(&self, moment: Timestamp) -> Option<(Revision<'_>, &Profile)> {
+        let revision = self.revisions.at(moment)?;
+        Some((revision, &self.profiles[revision.profile? as usize]))
+    }
+
+    pub fn placement_at(&self, moment: Timestamp) -> Option<&Placement> {
+        self.placements[..self.placements.partition_point(|placement| placement.at <= moment)].last()
+    }
+
+    pub fn first_seen(&self, run: &Run) -> Timestamp {
+        self.revisions.get(run.first_revision as usize).at
+    }
+
+    /// The digest of `run`, a run of the last revision, or else the last one reported during its unbroken run.
+    ///
+    /// An idle scheduled workload reports no digest, which must not hide a retag between two of its runs.
+    pub(super) fn last_known_digest<'a>(&self, run: &Run, catalog: &'a Catalog) -> Option<&'a Digest> {
+        let image = catalog.image(run.image);
+        image.digest.or_else(|| {
+            let during = self.revisions.iter().skip(run.first_revision as usize).rev();
+            let images =
+                during.flat_map(|revision| revision.runs).map(|earlier| catalog.image(earlier.image));
+            images
+                .filter(|earlier| (earlier.repository, earlier.tag) == (image.repository, image.tag))
+                .find_map(|earlier| earlier.digest)
+        })
+    }
+}

@@ -1,0 +1,11 @@
+//! What Goliash knows and decides, with no I/O and no clock: events, the fold, mapping, drift and the views.
+
+pub mod checks;
+pub mod decide;
+pub mod estate;
+pub mod log;
+pub mod mapping;
+pub mod refusal;
+pub mod state;
+pub mod views;
+pub mod watch;

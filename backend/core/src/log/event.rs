@@ -1,0 +1,218 @@
+//! The stored types. They are frozen.
+//!
+//! postcard writes fields and variants by position, so add a variant at the end of its enum and never edit,
+//! reorder or remove one. Attributes that change the layout (`flatten`, `untagged`, `tag`,
+//! `skip_serializing_if`) are out. Every variant has golden bytes in `tests/backend/golden/events.hex`.
+//!
+//! No secret and no personal data goes in: those live in ordinary tables.
+
+use std::fmt;
+
+use goliash_shared::time::Timestamp;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    /// A target's first snapshot, or how a later one differs from the one before.
+    SnapshotChanged {
+        target: Uuid,
+        collected_at: Timestamp,
+        complete: bool,
+        changes: Vec<WorkloadChange>,
+    },
+    /// A target's data was stale from `stale_from` until the snapshot of `resumed_at`.
+    ReportingGap {
+        target: Uuid,
+        stale_from: Timestamp,
+        resumed_at: Timestamp,
+    },
+    /// Creates an environment, or renames or moves it.
+    EnvironmentSet {
+        id: u32,
+        name: String,
+        position: i32,
+    },
+    EnvironmentDeleted {
+        id: u32,
+    },
+    AgentCreated {
+        id: Uuid,
+        name: String,
+    },
+    AgentDeleted {
+        id: Uuid,
+    },
+    /// Creates or edits a target.
+    TargetSet {
+        id: Uuid,
+        definition: TargetDefinition,
+    },
+    TargetDeleted {
+        id: Uuid,
+    },
+    RuleAdded {
+        id: u32,
+        kind: String,
+        pattern: String,
+        service: Option<String>,
+        priority: i32,
+    },
+    RuleDeleted {
+        id: u32,
+    },
+    AppLabelSet {
+        key: Option<String>,
+    },
+    ServiceOwnerSet {
+        service: String,
+        owner: Option<String>,
+    },
+    /// Pairs of a drift kind and seconds.
+    ServiceDriftDelaysSet {
+        service: String,
+        delays: Vec<(String, i64)>,
+    },
+    ServiceDeleted {
+        service: String,
+    },
+    DriftOpened {
+        id: u32,
+        service: String,
+        app: Option<String>,
+        environment: u32,
+        kind: String,
+        since: Timestamp,
+    },
+    DriftAnnounced {
+        id: u32,
+        running: String,
+        other: Option<String>,
+    },
+    DriftClosed {
+        id: u32,
+        running: Option<String>,
+    },
+    AgentFellSilent {
+        id: Uuid,
+    },
+    AgentReturned {
+        id: Uuid,
+    },
+    TargetFellSilent {
+        id: Uuid,
+    },
+    TargetReturned {
+        id: Uuid,
+    },
+    Upstream(super::published::UpstreamEvent),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TargetDefinition {
+    pub name: String,
+    pub platform: String,
+    pub environment: u32,
+    pub agent: Option<Uuid>,
+    pub poll_interval_seconds: u32,
+    /// JSON with the secrets taken out, kept for the record. Collectors get the whole from the `latest` table.
+    pub settings: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum WorkloadChange {
+    /// A workload appeared, or its profile changed.
+    Put(Workload),
+    /// Only containers or counts changed, or a missing workload was seen again.
+    Revised {
+        id: String,
+        desired_replicas: Option<u32>,
+        containers: Vec<ContainerChange>,
+    },
+    Removed {
+        id: String,
+    },
+    /// An incomplete snapshot lacked it. It stays, as stale from that moment on.
+    Missed {
+        id: String,
+        stale_from: Timestamp,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum ContainerChange {
+    /// The container at `index` in the workload's previous list.
+    Kept {
+        index: u32,
+        running: u32,
+    },
+    New(Container),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Workload {
+    pub id: String,
+    pub kind: String,
+    pub name: String,
+    pub namespace: Option<String>,
+    /// Sorted by key. In the log, only the keys that mapping, ownership or a rule reads.
+    pub labels: Vec<(String, String)>,
+    pub desired_replicas: Option<u32>,
+    /// Sorted by name and image.
+    pub containers: Vec<Container>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Container {
+    pub name: String,
+    pub image: Image,
+    pub running: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Image {
+    /// `registry/path`, or the reported text when the form is `Unreadable`.
+    pub repository: String,
+    pub tag: Option<String>,
+    pub digest: Option<Digest>,
+    pub form: ImageForm,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum ImageForm {
+    /// The reference named no digest; the platform may have reported one.
+    Tagged,
+    /// The reference itself named the digest.
+    Pinned,
+    Unreadable,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Digest {
+    Sha256([u8; 32]),
+    Other(Box<str>),
+}
+
+impl From<&str> for Digest {
+    fn from(text: &str) -> Self {
+        let mut bytes = [0; 32];
+        match text.strip_prefix("sha256:").map(|hash| hex::decode_to_slice(hash, &mut bytes)) {
+            Some(Ok(())) => Self::Sha256(bytes),
+            _ => Self::Other(text.into()),
+        }
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sha256(bytes) => {
+                let mut text = [0; 71];
+                text[..7].copy_from_slice(b"sha256:");
+                hex::encode_to_slice(bytes, &mut text[7..]).map_err(|_| fmt::Error)?;
+                formatter.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
+            }
+            Self::Other(text) => formatter.write_str(text),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The event log: the record of the estate, from which every projection is folded.
+
+pub mod event;
+pub mod published;
+mod record;
+
+pub use record::{Hash, Link, LogError, Record, SealedRecord};
+
+/// The actor of events that the server itself decides on.
+pub const SYSTEM: &str = "system";

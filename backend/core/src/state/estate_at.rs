@@ -1,0 +1,86 @@
+//! The estate at one moment, seen from an explicit "now".
+
+use goliash_shared::time::Timestamp;
+use uuid::Uuid;
+
+use super::{Latest, Silences, WorkspaceState};
+use crate::estate::{Estate, Gap, PRESENT, Target, WorkloadAt};
+
+pub struct EstateAt<'a> {
+    pub estate: &'a Estate,
+    pub latest: &'a Latest,
+    /// A past moment, or [`PRESENT`].
+    pub moment: Timestamp,
+    pub now: Timestamp,
+    /// How often the estate was replaced, which ends whatever was cached from it.
+    pub switches: u64,
+    pub silences: Silences,
+    /// By target index.
+    stale_targets: Vec<bool>,
+}
+
+impl<'a> EstateAt<'a> {
+    pub fn new(state: &'a WorkspaceState, moment: Timestamp, now: Timestamp) -> Self {
+        Self::with_silences(state, moment, now, Silences::at(state, now))
+    }
+
+    pub fn with_silences(
+        state: &'a WorkspaceState,
+        moment: Timestamp,
+        now: Timestamp,
+        silences: Silences,
+    ) -> Self {
+        let is_stale = |(id, target): (&Uuid, &Target)| {
+            silences.overdue.get(id).is_some_and(|from| moment > *from)
+                || Gap::any_holds(&target.gaps, moment)
+                || (moment == PRESENT && target.agent.is_some_and(|agent| silences.agents.contains(&agent)))
+        };
+        let stale_targets = state.estate.targets.iter().map(is_stale).collect();
+        Self {
+            estate: &state.estate,
+            latest: &state.latest,
+            moment,
+            now,
+            switches: state.switches,
+            silences,
+            stale_targets,
+        }
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.moment == PRESENT
+    }
+
+    pub fn workloads(&self) -> impl Iterator<Item = WorkloadAt<'a>> + use<'a> {
+        self.estate.workloads_at(self.moment)
+    }
+
+    pub fn agent_is_stale(&self, agent: Uuid) -> bool {
+        self.silences.agents.contains(&agent)
+    }
+
+    pub fn target_is_stale(&self, target: Uuid) -> bool {
+        self.estate.targets.get_index_of(&target).is_some_and(|index| self.stale_targets[index])
+    }
+
+    pub fn is_stale(&self, seen: &WorkloadAt<'_>) -> bool {
+        self.stale_targets[seen.workload.target]
+            || seen
+                .target
+                .missed
+                .get(&seen.id)
+                .is_some_and(|from| self.moment > *from && self.has_expired(*from))
+            || Gap::any_holds(&seen.workload.gaps, self.moment)
+    }
+
+    /// Differs between two views on one estate whenever any workload's staleness does.
+    pub fn staleness(&self) -> Vec<(bool, usize)> {
+        let expired =
+            |target: &Target| target.missed.values().filter(|from| self.has_expired(**from)).count();
+        self.stale_targets.iter().copied().zip(self.estate.targets.values().map(expired)).collect()
+    }
+
+    fn has_expired(&self, stale_from: Timestamp) -> bool {
+        self.silences.missed_until.is_some_and(|until| stale_from <= until)
+    }
+}

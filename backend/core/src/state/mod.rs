@@ -1,0 +1,30 @@
+//! All that a process holds of a workspace: the folded log, and the rows that are kept beside it.
+
+mod checks;
+mod estate_at;
+mod latest;
+mod silences;
+
+use std::collections::BTreeMap;
+
+pub use checks::{ANONYMOUS, Attempt, Check, LastCheck};
+pub use estate_at::EstateAt;
+pub use latest::{Contact, Latest, Report, Row, SERVER};
+pub use silences::{STALE_AFTER, Silences};
+
+use crate::estate::Estate;
+
+#[derive(Default)]
+pub struct WorkspaceState {
+    pub estate: Estate,
+    pub latest: Latest,
+    /// Every commit up to this one has been taken in.
+    pub revision: i64,
+    /// How many times this process has replaced its estate, which ends whatever was cached from it.
+    pub switches: u64,
+    /// The rebuild that the estate comes from.
+    pub generation: i64,
+}
+
+/// A target's full labels, by the collector's workload id.
+pub type TargetLabels = BTreeMap<String, Vec<(String, String)>>;

@@ -1,0 +1,129 @@
+//! Environments, targets and agents, with how each is doing.
+
+use std::collections::HashSet;
+
+use goliash_shared::api::{self, AgentStatus, TargetStatus};
+use goliash_shared::protocol::{self, CollectorHealth};
+use uuid::Uuid;
+
+use crate::decide::settings::without_secrets;
+use crate::estate::Target;
+use crate::state::EstateAt;
+use crate::state::{SERVER, WorkspaceState};
+
+pub fn environments(view: &EstateAt<'_>) -> Vec<api::Environment> {
+    let targets_in = |id| {
+        view.estate.live_targets().filter(|(_, target)| target.environment.latest() == Some(&id)).count()
+    };
+    let live = view.estate.config.live_environments();
+    live.map(|(id, one)| api::Environment {
+        name: one.name.clone(),
+        position: one.position,
+        targets: targets_in(id),
+    })
+    .collect()
+}
+
+pub fn targets(view: &EstateAt<'_>) -> Vec<api::Target> {
+    let mut live: Vec<(Uuid, &Target)> = view.estate.live_targets().collect();
+    let position =
+        |target: &Target| target.environment.latest().map(|id| view.estate.config.environments[id].position);
+    live.sort_by_key(|(_, target)| (position(target), &target.name));
+    live.into_iter().map(|(id, _)| target(view, id)).collect()
+}
+
+pub fn target(view: &EstateAt<'_>, id: Uuid) -> api::Target {
+    let (estate, target) = (view.estate, &view.estate.targets[&id]);
+    let (status, last_error) = target_status(view, id, target);
+    api::Target {
+        id: id.to_string(),
+        name: target.name.clone(),
+        platform: target.platform,
+        environment: target
+            .environment
+            .latest()
+            .map(|id| estate.config.environment_name(*id).to_owned())
+            .unwrap_or_default(),
+        agent: target.agent.and_then(|agent| Some(estate.agents.get(&agent)?.name.clone())),
+        poll_interval_seconds: target.poll_interval_seconds,
+        settings: view.latest.settings.get(&id).map(without_secrets).unwrap_or_default(),
+        status,
+        last_error,
+        last_snapshot_at: view.latest.reports.get(&id).map(|report| report.collected_at),
+        stale: view.target_is_stale(id),
+        workloads: target.present.len(),
+    }
+}
+
+/// `with_token` holds the agents that still have a token.
+pub fn agents(view: &EstateAt<'_>, with_token: &HashSet<Uuid>) -> Vec<api::Agent> {
+    let heard = view.latest.last_heard();
+    let describe = |id: Uuid, name: &str| {
+        let (contact, last_seen_at) = (view.latest.contacts.get(&id), heard.get(&id).copied());
+        let own = view.estate.live_targets().filter(|(_, target)| target.agent == Some(id));
+        api::Agent {
+            id: id.to_string(),
+            name: name.to_owned(),
+            status: match last_seen_at {
+                _ if !with_token.contains(&id) => AgentStatus::Revoked,
+                None => AgentStatus::Pending,
+                Some(_) if view.agent_is_stale(id) => AgentStatus::Stale,
+                Some(_) => AgentStatus::Online,
+            },
+            version: contact.and_then(|contact| contact.version.clone()),
+            hostname: contact.and_then(|contact| contact.hostname.clone()),
+            last_seen_at,
+            buffered_snapshots: contact.map_or(0, |contact| contact.buffered_snapshots),
+            targets: own.map(|(_, target)| target.name.clone()).collect(),
+        }
+    };
+    let mut agents: Vec<api::Agent> =
+        view.estate.live_agents().map(|(id, agent)| describe(id, &agent.name)).collect();
+    agents.sort_by_cached_key(|agent| agent.name.to_lowercase());
+    agents
+}
+
+/// What `collector`, an agent or [`SERVER`], is to collect. Settings come whole, secrets included.
+pub fn assignments(state: &WorkspaceState, collector: Uuid) -> Vec<protocol::Target> {
+    let own = state.estate.live_targets().filter(|(_, target)| target.agent.unwrap_or(SERVER) == collector);
+    own.map(|(id, target)| protocol::Target {
+        id: id.to_string(),
+        platform: target.platform.to_string(),
+        name: target.name.clone(),
+        poll_interval_seconds: target.poll_interval_seconds,
+        settings: state.latest.settings.get(&id).cloned().unwrap_or_default(),
+    })
+    .collect()
+}
+
+/// From the collector's last word and the last snapshot, whichever is newer.
+fn target_status(view: &EstateAt<'_>, id: Uuid, target: &Target) -> (TargetStatus, Option<String>) {
+    if let Some(agent) = target.agent.filter(|agent| view.agent_is_stale(*agent)) {
+        return (
+            TargetStatus::Stale,
+            Some(format!("its agent {} has stopped calling", view.estate.agents[&agent].name)),
+        );
+    }
+    let report = view.latest.reports.get(&id);
+    let contact = view.latest.contacts.get(&target.agent.unwrap_or(SERVER));
+    let collector = contact.and_then(|contact| {
+        let status = contact.collectors.iter().find(|status| status.target_id.parse() == Ok(id))?;
+        let has_recovered = report.is_some_and(|report| report.collected_at > contact.at);
+        (status.status != CollectorHealth::Failing || !has_recovered).then_some(status)
+    });
+    let reported = report.map(|report| report.errors.join("; ")).filter(|errors| !errors.is_empty());
+    let error = collector.and_then(|collector| collector.last_error.clone());
+    match collector.map(|collector| collector.status) {
+        Some(CollectorHealth::Failing) => (TargetStatus::Failing, error),
+        _ if view.target_is_stale(id) => {
+            (TargetStatus::Stale, Some("no snapshot has arrived in time".to_owned()))
+        }
+        Some(CollectorHealth::Degraded) => (TargetStatus::Degraded, error.or(reported)),
+        _ if report.is_none() => (TargetStatus::Pending, None),
+        _ if reported.is_some() => (TargetStatus::Degraded, reported),
+        _ if report.is_some_and(|report| !report.complete) => {
+            (TargetStatus::Degraded, Some("its last snapshot was incomplete".to_owned()))
+        }
+        _ => (TargetStatus::Ok, None),
+    }
+}

@@ -1,0 +1,214 @@
+//! The history, newest first.
+
+use goliash_shared::api::{
+    DEFAULT_EVENT_LIMIT, EventQuery, EventType, HistoryEvent, MAX_EVENT_LIMIT, MAX_TIMELINE_SLOTS, Timeline,
+    TimelineQuery,
+};
+use goliash_shared::time::Timestamp;
+
+use crate::estate::{
+    Entry, Estate, HistoryKind, ImageId, ServiceId, TargetIndex, WorkloadAt, WorkloadId, same_name,
+};
+use crate::refusal::Refusal;
+use crate::state::EstateAt;
+
+/// Who and where an entry is about. It borrows everything, since a filter looks at far more entries than it keeps.
+#[derive(Default)]
+struct Context<'a> {
+    service: Option<ServiceId>,
+    app: Option<&'a str>,
+    environment: Option<&'a str>,
+    target: Option<TargetIndex>,
+    workload: Option<&'a str>,
+}
+
+/// Entries before `horizon` are past the retention.
+pub fn events(
+    view: &EstateAt<'_>,
+    query: &EventQuery,
+    horizon: Timestamp,
+) -> Result<Vec<HistoryEvent>, Refusal> {
+    let estate = view.estate;
+    let limit = query.limit.unwrap_or(DEFAULT_EVENT_LIMIT);
+    if !(1..=MAX_EVENT_LIMIT).contains(&limit) {
+        let reason = format!("it must be from 1 to {MAX_EVENT_LIMIT}; page with `before` to get more");
+        return Err(Refusal::invalid("limit", reason));
+    }
+    let types = event_types(query.kind.as_deref().unwrap_or_default())?;
+    let since = query.since.as_deref().map(|text| Timestamp::parse_relative(text, view.now));
+    let since =
+        since.transpose().map_err(|error| Refusal::invalid("since", error))?.unwrap_or(horizon).max(horizon);
+    let end =
+        query.before.as_deref().map_or(Ok(estate.history.len()), |before| index_before(view, before))?;
+
+    let service = query.service.as_deref().map(|name| estate.service_id(name));
+    let is_wanted = |context: &Context<'_>| {
+        service.is_none_or(|wanted| wanted.is_some() && context.service == wanted)
+            && query
+                .environment
+                .as_deref()
+                .is_none_or(|wanted| context.environment.is_some_and(|own| same_name(own, wanted)))
+            && query.target.as_deref().is_none_or(|wanted| context.is_on(estate, wanted))
+    };
+    let entries = estate.history[..end].iter().rev().take_while(|entry| entry.at >= since);
+    Ok(entries
+        .filter(|entry| types.is_empty() || types.contains(&event_type(entry.kind)))
+        .filter_map(|entry| Some((entry, context(estate, entry).filter(is_wanted)?)))
+        .take(limit)
+        .map(|(entry, context)| event(estate, entry, &context))
+        .collect())
+}
+
+/// One entry, as [`events`] lists it.
+pub fn entry(estate: &Estate, entry: &Entry) -> Option<HistoryEvent> {
+    Some(event(estate, entry, &context(estate, entry)?))
+}
+
+/// When the events that `query` asks for happened.
+pub fn timeline(view: &EstateAt<'_>, query: &TimelineQuery, horizon: Timestamp) -> Result<Timeline, Refusal> {
+    if query.slots.is_some_and(|slots| !(1..=MAX_TIMELINE_SLOTS).contains(&slots)) {
+        return Err(Refusal::invalid("slots", format!("it must be from 1 to {MAX_TIMELINE_SLOTS}")));
+    }
+    if query.to <= query.from {
+        return Err(Refusal::invalid("to", "it must be later than `from`"));
+    }
+    let (estate, types) =
+        (view.estate, event_types(query.kind.as_deref().unwrap_or("deployed,version_changed,removed"))?);
+    let is_wanted = |entry: &&Entry| {
+        let is_on =
+            |wanted: &str| context(estate, entry).is_some_and(|context| context.is_on(estate, wanted));
+        types.contains(&event_type(entry.kind)) && query.target.as_deref().is_none_or(is_on)
+    };
+    let kept = &estate.history[estate.history.partition_point(|entry| entry.at < horizon)..];
+    Ok(Timeline::of(kept.iter().filter(is_wanted).map(|entry| entry.at), query, view.now))
+}
+
+impl Context<'_> {
+    /// `wanted` is a target's id or name.
+    fn is_on(&self, estate: &Estate, wanted: &str) -> bool {
+        let target = self.target.and_then(|index| estate.targets.get_index(index));
+        target.is_some_and(|(id, target)| same_name(&target.name, wanted) || wanted.trim().parse() == Ok(*id))
+    }
+}
+
+fn event_types(list: &str) -> Result<Vec<EventType>, Refusal> {
+    let words = list.split(',').filter(|word| !word.trim().is_empty());
+    words.map(str::parse).collect::<Result<_, _>>().map_err(|error| Refusal::invalid("type", error))
+}
+
+/// Many entries can share one moment, so a page ends at an id rather than a time.
+fn index_before(view: &EstateAt<'_>, before: &str) -> Result<usize, Refusal> {
+    let history = &view.estate.history;
+    let id = before
+        .trim()
+        .split_once('-')
+        .and_then(|(position, subject)| Some((position.parse().ok()?, subject.parse().ok()?)));
+    if let Some(id) = id {
+        let index = history.iter().rposition(|entry| (entry.position, entry.subject) == id);
+        return index.ok_or_else(|| Refusal::invalid("before", format!("no event has the id {before:?}")));
+    }
+    let moment =
+        Timestamp::parse_relative(before, view.now).map_err(|error| Refusal::invalid("before", error))?;
+    Ok(history.partition_point(|entry| entry.at < moment))
+}
+
+fn event_type(kind: HistoryKind) -> EventType {
+    match kind {
+        HistoryKind::Deployed { .. } => EventType::Deployed,
+        HistoryKind::VersionChanged { .. } => EventType::VersionChanged,
+        HistoryKind::Removed { .. } => EventType::Removed,
+        HistoryKind::DriftDetected { .. } => EventType::DriftDetected,
+        HistoryKind::DriftResolved { .. } => EventType::DriftResolved,
+        HistoryKind::NewRelease { .. } => EventType::NewRelease,
+        HistoryKind::AgentStale { .. } => EventType::AgentStale,
+        HistoryKind::TargetStale { .. } => EventType::TargetStale,
+        HistoryKind::TargetRecovered { .. } => EventType::TargetRecovered,
+    }
+}
+
+fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
+    let of_workload = |id: WorkloadId, moment: Timestamp| {
+        let seen: WorkloadAt<'a> = estate.reported_workload_at(id, moment)?;
+        Some(Context {
+            service: seen.service,
+            app: seen.app(),
+            environment: Some(seen.environment()),
+            target: Some(seen.workload.target),
+            workload: Some(seen.name()),
+        })
+    };
+    match entry.kind {
+        HistoryKind::Deployed { workload, .. } | HistoryKind::VersionChanged { workload, .. } => {
+            of_workload(workload, entry.at)
+        }
+        HistoryKind::Removed { workload, .. } => of_workload(workload, entry.at.just_before()),
+        HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
+            let drift = &estate.drifts[&drift];
+            let environment = Some(estate.config.environment_name(drift.environment));
+            Some(Context {
+                service: Some(drift.service),
+                app: drift.app.as_deref(),
+                environment,
+                ..Context::default()
+            })
+        }
+        HistoryKind::NewRelease { release } => {
+            Some(Context { service: Some(estate.upstreams.releases[release].service), ..Context::default() })
+        }
+        HistoryKind::AgentStale { .. } => Some(Context::default()),
+        HistoryKind::TargetStale { target } | HistoryKind::TargetRecovered { target } => {
+            let environment = estate.targets[target].environment.at(estate.config.epoch_at(entry.at));
+            let environment = environment.map(|id| estate.config.environment_name(*id));
+            Some(Context { environment, target: Some(target), ..Context::default() })
+        }
+    }
+}
+
+fn event(estate: &Estate, entry: &Entry, context: &Context<'_>) -> HistoryEvent {
+    let version = |image: ImageId| estate.catalog.image(image).version();
+    let label = |image: ImageId| Some(version(image).to_string());
+    let target = context.target.map(|index| &estate.targets[index]);
+    let declared = target.filter(|target| target.only_declares()).map(|_| "declared".to_owned());
+    let mut agent = None;
+    let (from, to, note) = match entry.kind {
+        HistoryKind::Deployed { to, .. } => (None, label(to), declared),
+        HistoryKind::VersionChanged { from, to, .. } => {
+            (label(from), label(to), (version(from) == version(to)).then(|| "retag".to_owned()).or(declared))
+        }
+        HistoryKind::Removed { from, .. } => (label(from), None, declared),
+        HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
+            let drift = &estate.drifts[&drift];
+            let (running, other) = drift.announced.clone().unzip();
+            let is_resolved = matches!(entry.kind, HistoryKind::DriftResolved { .. });
+            (
+                running,
+                if is_resolved { drift.closed_with.clone() } else { other.flatten() },
+                Some(drift.kind.to_string()),
+            )
+        }
+        HistoryKind::NewRelease { release } => {
+            let release = &estate.upstreams.releases[release];
+            let jump = goliash_shared::version::jump(&release.from, &release.to);
+            (Some(release.from.clone()), Some(release.to.clone()), jump.map(|jump| jump.to_string()))
+        }
+        HistoryKind::AgentStale { agent: index } => {
+            agent = Some(estate.agents[index].name.clone());
+            (None, None, agent.clone())
+        }
+        HistoryKind::TargetStale { .. } | HistoryKind::TargetRecovered { .. } => (None, None, None),
+    };
+    HistoryEvent {
+        id: format!("{}-{}", entry.position, entry.subject),
+        kind: event_type(entry.kind),
+        service: context.service.map(|service| estate.service(service).name.clone()),
+        app: context.app.map(str::to_owned),
+        environment: context.environment.map(str::to_owned),
+        target: target.map(|target| target.name.clone()),
+        workload: context.workload.map(str::to_owned),
+        agent,
+        from,
+        to,
+        note,
+        at: entry.at,
+    }
+}

@@ -1,0 +1,176 @@
+//! Every container that runs, or ran at a moment.
+
+use std::borrow::Cow;
+
+use goliash_shared::api::{InventoryQuery, InventoryRow};
+use goliash_shared::image::ImageRef;
+use rayon::prelude::*;
+
+use crate::decide::names;
+use crate::estate::{Estate, ImageView, Run, WorkloadAt, WorkloadId, same_name};
+use crate::refusal::Refusal;
+use crate::state::EstateAt;
+
+pub const CSV_HEADER: [&str; 14] = [
+    "environment",
+    "target",
+    "platform",
+    "service",
+    "namespace",
+    "workload",
+    "kind",
+    "container",
+    "image",
+    "tag",
+    "digest",
+    "running",
+    "first_seen",
+    "stale",
+];
+
+/// A mistyped environment or target would give an export that looks like proof that nothing ran there.
+pub fn check_places(estate: &Estate, query: &InventoryQuery) -> Result<(), Refusal> {
+    if let Some(name) = &query.environment
+        && !estate.config.environments.values().any(|known| same_name(&known.name, name))
+    {
+        names::environment(estate, name).map_err(|refusal| refusal.in_field("environment"))?;
+    }
+    if let Some(name) = &query.target
+        && !estate.targets.iter().any(|(id, known)| same_name(&known.name, name) || name.parse() == Ok(*id))
+    {
+        return Err(Refusal::no_such("target", name).in_field("target"));
+    }
+    Ok(())
+}
+
+/// The page of containers that `query` asks for, and how many match in all.
+pub fn page<'a>(view: &EstateAt<'a>, query: &InventoryQuery) -> (Vec<(WorkloadAt<'a>, &'a Run)>, usize) {
+    let is = |wanted: &Option<String>, value: Option<&str>| {
+        wanted.as_deref().is_none_or(|wanted| value.is_some_and(|value| same_name(value, wanted)))
+    };
+    let target_id = query.target.as_deref().and_then(|text| text.trim().parse::<uuid::Uuid>().ok());
+    let target_index = target_id.and_then(|id| view.estate.targets.get_index_of(&id));
+    let workloads = workloads(view).into_iter().filter(|seen| {
+        is(&query.environment, Some(seen.environment()))
+            && is(&query.service, seen.service_name())
+            && (is(&query.target, Some(&seen.target.name)) || target_index == Some(seen.workload.target))
+    });
+    let filter = ImageFilter::new(query);
+    let containers = workloads.flat_map(|seen| seen.revision.runs.iter().map(move |run| (seen, run)));
+    let matching: Vec<(WorkloadAt<'_>, &Run)> = containers
+        .filter(|(seen, run)| query.include_ignored == Some(true) || !seen.is_ignored(run))
+        .filter(|(seen, run)| filter.accepts(seen.image(run)))
+        .collect();
+    let (total, limit) = (matching.len(), query.limit.unwrap_or(usize::MAX));
+    (matching.into_iter().skip(query.offset.unwrap_or(0)).take(limit).collect(), total)
+}
+
+/// The workloads that really run, in promotion order and then by name.
+pub(super) fn workloads<'a>(view: &EstateAt<'a>) -> Vec<WorkloadAt<'a>> {
+    let ids = (0..view.estate.workloads.len() as u32).into_par_iter().map(WorkloadId);
+    let sightings = ids.filter_map(|id| view.estate.workload_at(id, view.moment));
+    let mut running: Vec<WorkloadAt<'a>> = sightings.filter(|seen| !seen.target.only_declares()).collect();
+    running.par_sort_by_cached_key(|seen| {
+        let environment = seen.placement.environment;
+        let position = view.estate.config.environments[&environment].position;
+        (position, environment, &seen.target.name, seen.namespace(), seen.name(), seen.kind())
+    });
+    running
+}
+
+/// A row's fields in the order of [`CSV_HEADER`], none of which a spreadsheet will run.
+pub fn csv_fields(row: &InventoryRow) -> [Cow<'_, str>; 14] {
+    fn optional(value: &Option<String>) -> Cow<'_, str> {
+        as_text(value.as_deref().unwrap_or_default())
+    }
+    [
+        as_text(&row.environment),
+        as_text(&row.target),
+        as_text(&row.platform),
+        optional(&row.service),
+        optional(&row.namespace),
+        as_text(&row.workload),
+        as_text(&row.kind),
+        as_text(&row.container),
+        as_text(&row.image),
+        optional(&row.tag),
+        optional(&row.digest),
+        row.running.to_string().into(),
+        row.first_seen.to_string().into(),
+        row.stale.to_string().into(),
+    ]
+}
+
+/// A leading apostrophe is how spreadsheets mark text.
+pub fn as_text(value: &str) -> Cow<'_, str> {
+    let starts_formula = value.starts_with(['\t', '\r', '\n'])
+        || value.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if starts_formula { format!("'{value}").into() } else { value.into() }
+}
+
+pub fn row(view: &EstateAt<'_>, seen: &WorkloadAt<'_>, run: &Run) -> InventoryRow {
+    let image = seen.image(run);
+    InventoryRow {
+        environment: seen.environment().to_owned(),
+        target: seen.target.name.clone(),
+        platform: seen.target.platform.to_string(),
+        service: seen.service_name().map(str::to_owned),
+        namespace: seen.namespace().map(str::to_owned),
+        workload: seen.name().to_owned(),
+        kind: seen.kind().to_owned(),
+        container: view.estate.catalog.text(run.container).to_owned(),
+        image: image.repository.to_owned(),
+        tag: image.tag.map(str::to_owned),
+        digest: image.digest.map(ToString::to_string),
+        running: run.running,
+        first_seen: seen.workload.first_seen(run),
+        stale: view.is_stale(seen),
+    }
+}
+
+/// All in lower case.
+struct ImageFilter {
+    text: Option<String>,
+    /// `text` read as a reference, so that `nginx:1.27` finds `docker.io/library/nginx`.
+    reference: Option<(String, ImageRef)>,
+    tag: Option<String>,
+    digest: Option<String>,
+}
+
+impl ImageFilter {
+    fn new(query: &InventoryQuery) -> Self {
+        let folded = |value: &Option<String>| value.as_deref().map(|text| text.trim().to_lowercase());
+        let text = folded(&query.image);
+        let reference = text.as_deref().and_then(|text| text.parse::<ImageRef>().ok());
+        let reference = reference.map(|reference| (reference.repository(), reference));
+        Self { text, reference, tag: folded(&query.tag), digest: folded(&query.digest) }
+    }
+
+    fn accepts(&self, image: ImageView<'_>) -> bool {
+        let has_tag = |wanted: &Option<String>| {
+            wanted
+                .as_deref()
+                .is_none_or(|wanted| image.tag.is_some_and(|tag| tag.eq_ignore_ascii_case(wanted)))
+        };
+        let has_digest = |wanted: &Option<String>| {
+            wanted.as_deref().is_none_or(|wanted| {
+                let digest = image.digest.map(ToString::to_string).unwrap_or_default();
+                digest.starts_with(wanted)
+                    || digest.split_once(':').is_some_and(|(_, hash)| hash.starts_with(wanted))
+            })
+        };
+        let is_named = |text: &str| {
+            let is_referred_to = self.reference.as_ref().is_some_and(|(repository, reference)| {
+                // What was typed may lack the registry, as in `acme/api:1.4`.
+                let typed_name = text.split(['@', ':']).next().unwrap_or_default();
+                let ends_so =
+                    image.repository.strip_suffix(typed_name).is_some_and(|start| start.ends_with('/'));
+                (image.repository == repository || ends_so)
+                    && has_tag(&reference.tag)
+                    && has_digest(&reference.digest)
+            });
+            is_referred_to || image.repository.to_lowercase().contains(text)
+        };
+        has_tag(&self.tag) && has_digest(&self.digest) && self.text.as_deref().is_none_or(is_named)
+    }
+}

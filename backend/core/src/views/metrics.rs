@@ -1,0 +1,140 @@
+//! The estate as Prometheus gauges.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU64;
+
+use goliash_shared::api::{Agent, AgentStatus, Delivery, Finding, FindingKind};
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+
+use super::Board;
+use crate::state::EstateAt;
+
+type Labels = Vec<(&'static str, String)>;
+
+const SECONDS_PER_DAY: f64 = 86_400.0;
+
+/// Samples by their labels. A split service has several lines behind one sample, of which the highest counts.
+#[derive(Default)]
+struct Samples(BTreeMap<Labels, f64>);
+
+impl Samples {
+    fn add<const N: usize>(&mut self, labels: [(&'static str, &str); N], value: f64) {
+        let sample = self.0.entry(labels.map(|(key, text)| (key, text.to_owned())).to_vec()).or_insert(value);
+        *sample = sample.max(value);
+    }
+
+    fn register(self, registry: &mut Registry, name: &str, help: &str) {
+        let family = Family::<Labels, Gauge<f64, AtomicU64>>::default();
+        for (labels, value) in self.0 {
+            family.get_or_create(&labels).set(value);
+        }
+        registry.register(name, help, family);
+    }
+}
+
+pub fn render(
+    view: &EstateAt<'_>,
+    board: &Board,
+    findings: &[Finding],
+    agents: &[Agent],
+    delivery: &Delivery,
+) -> String {
+    let [
+        mut versions,
+        mut outdated,
+        mut drift_days,
+        mut stale,
+        mut hygiene,
+        mut by_status,
+        mut successes,
+        mut build,
+    ] = std::array::from_fn(|_| Samples::default());
+    for line in board.lines() {
+        for cell in line.cells.iter().filter(|cell| !cell.from_declared) {
+            let (service, environment) =
+                (("service", line.service.as_str()), ("environment", cell.environment.as_str()));
+            for version in &cell.versions {
+                versions.add([service, environment, ("version", version.label())], 1.0);
+            }
+            for drift in &cell.drifts {
+                let days = (view.now - drift.since).as_seconds().max(0) as f64 / SECONDS_PER_DAY;
+                drift_days.add([service, environment, ("kind", drift.kind.as_str())], days);
+            }
+            outdated.add([service, environment], f64::from(!cell.drifts.is_empty()));
+            stale.add([service, environment], f64::from(cell.stale));
+        }
+    }
+    for kind in FindingKind::ALL {
+        hygiene.add(
+            [("kind", kind.as_str())],
+            findings.iter().filter(|finding| finding.kind == *kind).count() as f64,
+        );
+    }
+    for status in AgentStatus::ALL {
+        by_status.add(
+            [("status", status.as_str())],
+            agents.iter().filter(|agent| agent.status == *status).count() as f64,
+        );
+    }
+    for (id, target) in view.estate.live_targets() {
+        let last = view.latest.reports.get(&id).map_or(0, |report| report.collected_at.seconds());
+        successes.add([("target", &target.name)], last as f64);
+    }
+    let (mut deploys, mut lead_times) = (BTreeMap::<_, u32>::new(), Samples::default());
+    for one in &delivery.services {
+        for (environment, count) in delivery.environments.iter().zip(&one.deploys) {
+            if let Some(count) = count {
+                *deploys.entry((&one.service, environment)).or_default() += count;
+            }
+        }
+        for lead in &one.lead_times {
+            lead_times.add(
+                [("service", &one.service), ("from", &lead.from), ("to", &lead.to)],
+                lead.median_seconds as f64,
+            );
+        }
+    }
+    let mut deploy_counts = Samples::default();
+    for ((service, environment), count) in deploys {
+        deploy_counts.add([("service", service), ("environment", environment)], count.into());
+    }
+    build.add([("version", env!("CARGO_PKG_VERSION"))], 1.0);
+
+    let registry = &mut Registry::with_prefix("goliash");
+    versions.register(registry, "deployed_version_info", "A version that runs in an environment");
+    outdated.register(registry, "outdated", "1 when the service has any drift in the environment");
+    drift_days.register(registry, "drift_days", "How long a drift has been open");
+    stale.register(registry, "stale", "1 when what is known of the service in the environment is stale");
+    deploy_counts.register(registry, "deploys", "Deploys in the last 30 days");
+    lead_times.register(
+        registry,
+        "lead_time_seconds",
+        "The median time from one environment to the next, over 30 days",
+    );
+    hygiene.register(registry, "image_hygiene_findings", "Image hygiene findings");
+    by_status.register(registry, "agents", "Agents");
+    successes.register(
+        registry,
+        "target_last_success_timestamp_seconds",
+        "When the last snapshot was collected, or 0",
+    );
+    build.register(registry, "build_info", "The server's version");
+    for (name, help, value) in [
+        ("unmapped_workloads", "Workloads that wait in the inbox", board.unmapped as i64),
+        (
+            "upstream_check_errors",
+            "Lines whose repository's last check failed",
+            board.lines().filter(|line| line.upstream_error.is_some()).count() as i64,
+        ),
+        ("log_position", "The last event of the log", view.estate.link.position.cast_signed()),
+    ] {
+        let gauge: Gauge = Gauge::default();
+        gauge.set(value);
+        registry.register(name, help, gauge);
+    }
+    let mut text = String::new();
+    prometheus_client::encoding::text::encode(&mut text, registry).expect("writing to memory cannot fail");
+    text
+}

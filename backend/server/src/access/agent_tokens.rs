@@ -1,0 +1,99 @@
+//! Agents' tokens. After a rotation the old one lasts until a newer one is first used.
+
+use std::collections::HashSet;
+
+use goliash_core::refusal::{Refusal, RefusalKind};
+use goliash_store::{Store, Write};
+use uuid::Uuid;
+
+use super::{Secret, api_tokens, stored, unauthenticated};
+use crate::audit;
+use crate::failure::Failure;
+
+pub(super) const PREFIX: &str = "glsh_agent_";
+const SHORTEST_CHOSEN: usize = 20;
+
+pub async fn issue(write: &mut Write<'_>, agent: Uuid) -> Result<Secret, Failure> {
+    let token = Secret::generate(PREFIX);
+    add(write, agent, &token).await?;
+    Ok(token)
+}
+
+/// A token that an operator made up.
+pub fn chosen(text: &str) -> Result<Secret, Refusal> {
+    let own = text.strip_prefix(PREFIX).unwrap_or_default();
+    if own.len() < SHORTEST_CHOSEN || !own.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let reason = format!(
+            "a token is {PREFIX} and at least {SHORTEST_CHOSEN} random characters, as from `openssl rand -hex 24`"
+        );
+        return Err(Refusal::new(RefusalKind::Invalid, reason));
+    }
+    Ok(Secret::presented(text))
+}
+
+/// Makes a chosen token the agent's newest, unless it has that one already.
+pub async fn adopt(store: &Store, agent: Uuid, token: &Secret) -> Result<(), Failure> {
+    let mut write = store.write().await?;
+    let query =
+        sqlx::query_scalar("SELECT agent_id FROM agent_tokens WHERE token_hash = $1").bind(token.hash());
+    match query.fetch_optional(write.connection()).await?.map(|holder: String| holder == agent.to_string()) {
+        Some(true) => {}
+        Some(false) => return Err(Refusal::invalid("token_file", "another agent has this token").into()),
+        None => {
+            add(&mut write, agent, token).await?;
+            let name = store.state().estate.agents[&agent].name.clone();
+            audit::note(&mut write, "bootstrap", "set the token of the agent", &name).await?;
+        }
+    }
+    Ok(write.commit().await?)
+}
+
+async fn add(write: &mut Write<'_>, agent: Uuid, token: &Secret) -> Result<(), Failure> {
+    sqlx::query(
+        "INSERT INTO agent_tokens (token_hash, agent_id, serial)
+         SELECT $1, $2, COALESCE(MAX(serial), 0) + 1 FROM agent_tokens WHERE agent_id = $2",
+    )
+    .bind(token.hash())
+    .bind(agent.to_string())
+    .execute(write.connection())
+    .await?;
+    Ok(())
+}
+
+pub async fn revoke(write: &mut Write<'_>, agent: Uuid) -> Result<(), Failure> {
+    let revoke = sqlx::query("DELETE FROM agent_tokens WHERE agent_id = $1").bind(agent.to_string());
+    revoke.execute(write.connection()).await?;
+    Ok(())
+}
+
+/// The agents that have a token.
+pub async fn holders(store: &Store) -> Result<HashSet<Uuid>, Failure> {
+    let ids: Vec<String> =
+        sqlx::query_scalar("SELECT agent_id FROM agent_tokens").fetch_all(&store.database.pool).await?;
+    ids.iter().map(|id| Ok(stored(id)?)).collect()
+}
+
+/// The agent that a token belongs to.
+pub async fn check(store: &Store, token: &Secret) -> Result<Uuid, Failure> {
+    if token.has_prefix(api_tokens::PREFIX) {
+        return Err(unauthenticated(format!(
+            "this is an API token; /agent/v1 takes an agent token ({PREFIX}…)"
+        )));
+    }
+    let query =
+        sqlx::query_as("SELECT agent_id, serial, first_used_at FROM agent_tokens WHERE token_hash = $1");
+    let found: Option<(String, i64, Option<i64>)> =
+        query.bind(token.hash()).fetch_optional(&store.database.pool).await?;
+    let (agent, serial, first_used_at) = found.ok_or_else(|| {
+        unauthenticated("the agent token is not known, or was replaced or revoked; `goliash agent rotate` makes a new one")
+    })?;
+    if first_used_at.is_none() {
+        let mut write = store.write().await?;
+        let retire = sqlx::query("DELETE FROM agent_tokens WHERE agent_id = $1 AND serial < $2");
+        retire.bind(&agent).bind(serial).execute(write.connection()).await?;
+        let note = sqlx::query("UPDATE agent_tokens SET first_used_at = $1 WHERE token_hash = $2");
+        note.bind(write.now().micros()).bind(token.hash()).execute(write.connection()).await?;
+        write.commit().await?;
+    }
+    Ok(stored(&agent)?)
+}

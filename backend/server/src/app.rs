@@ -1,0 +1,214 @@
+//! The application layer: every read and every command goes through here, whoever asks.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use goliash_core::decide::{agents, snapshot};
+use goliash_core::estate::PRESENT;
+use goliash_core::log::event::Event;
+use goliash_core::refusal::{Refusal, RefusalKind};
+use goliash_core::state::EstateAt;
+use goliash_core::state::{Contact, Row, WorkspaceState};
+use goliash_host::clock::Clock;
+use goliash_shared::protocol::{Snapshot, SnapshotStatus};
+use goliash_shared::time::Timestamp;
+use goliash_store::{Database, Store, StoreError};
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout};
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use crate::access::{Checks, Credential, Principal};
+use crate::board_cache::SharedBoard;
+use crate::checks::PlanCache;
+use crate::failure::Failure;
+use crate::ingest::Ingest;
+use crate::settings::Settings;
+use crate::threads::blocking;
+
+const SHARED_LOOK: Duration = Duration::from_millis(250);
+/// Each of these uses every core, and holds an answer as large as the estate.
+const WHOLE_READS: usize = 2;
+const WAIT_TO_READ: Duration = Duration::from_secs(10);
+
+pub struct App {
+    pub store: Arc<Store>,
+    pub settings: Settings,
+    /// Fails the readiness check, so that a load balancer moves away before the server stops.
+    pub draining: CancellationToken,
+    /// Ends live streams and background work.
+    pub stopping: CancellationToken,
+    /// The hash of the link that `try` and `demo` print. It is never stored, so it ends with the process.
+    pub local_link: OnceLock<String>,
+    pub(crate) plan: PlanCache,
+    checks: Checks,
+    ingest: Ingest,
+    whole_reads: Semaphore,
+    board: Mutex<Option<Arc<SharedBoard>>>,
+    /// When the matrix was last read for live streams, and the store's revision then.
+    last_look: tokio::sync::Mutex<Option<(Instant, i64, Arc<SharedBoard>)>>,
+}
+
+impl App {
+    pub async fn open(database: Database, settings: Settings, clock: Clock) -> Result<Arc<Self>, StoreError> {
+        let store = Arc::new(Store::open(database, clock).await?);
+        Ok(Arc::new(Self {
+            ingest: Ingest::start(Arc::clone(&store)),
+            store,
+            settings,
+            draining: CancellationToken::new(),
+            stopping: CancellationToken::new(),
+            local_link: OnceLock::new(),
+            plan: PlanCache::default(),
+            checks: Checks::default(),
+            whole_reads: Semaphore::new(WHOLE_READS),
+            board: Mutex::new(None),
+            last_look: Default::default(),
+        }))
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.store.clock.now()
+    }
+
+    /// Whose `credential` is, if it holds now.
+    pub(crate) async fn identify(&self, credential: &Credential) -> Result<Principal, Failure> {
+        self.checks.check(credential, &self.store).await
+    }
+
+    /// The earliest moment that the retention covers.
+    pub fn horizon(&self) -> Timestamp {
+        self.now() - self.settings.retention()
+    }
+
+    /// The moment that a query's `field` names, or the present.
+    pub fn moment(&self, field: &str, at: Option<Timestamp>) -> Result<Timestamp, Refusal> {
+        let Some(at) = at else { return Ok(PRESENT) };
+        let (days, first) = (self.settings.retention_days, Timestamp::from_seconds(self.horizon().seconds()));
+        if at < first {
+            let reason =
+                format!("{at} is before the retention of {days} days, which reaches back to {first}");
+            return Err(Refusal::invalid(field, reason));
+        }
+        if at > self.now() + snapshot::CLOCK_TOLERANCE {
+            return Err(Refusal::invalid(
+                field,
+                format!("{at} is in the future; a time with no zone is read as UTC"),
+            ));
+        }
+        Ok(at)
+    }
+
+    /// A view of the present, with every acknowledged write in it.
+    pub async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(&EstateAt<'_>) -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        self.read_at(PRESENT, read).await
+    }
+
+    pub async fn read_at<T: Send + 'static>(
+        self: &Arc<Self>,
+        moment: Timestamp,
+        read: impl FnOnce(&EstateAt<'_>) -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        self.store.catch_up().await?;
+        let app = Arc::clone(self);
+        blocking(move || read(&EstateAt::new(&app.store.state(), moment, app.now()))).await
+    }
+
+    /// A view of the whole estate that no cache can hold. Such views take turns.
+    pub async fn read_whole<T: Send + 'static>(
+        self: &Arc<Self>,
+        moment: Timestamp,
+        read: impl FnOnce(&EstateAt<'_>) -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        let busy =
+            |_| Refusal::new(RefusalKind::Overloaded, "too many large reads are waiting; ask again shortly");
+        let _turn = timeout(WAIT_TO_READ, self.whole_reads.acquire()).await.map_err(busy)?;
+        self.read_at(moment, read).await
+    }
+
+    /// The present matrix, with every acknowledged write in it.
+    pub async fn current_board(self: &Arc<Self>) -> Result<Arc<SharedBoard>, Failure> {
+        self.store.catch_up().await?;
+        let cached = self.board.try_lock().and_then(|cached| cached.clone());
+        let is_current = |board: &Arc<SharedBoard>| {
+            self.store
+                .try_state()
+                .is_some_and(|state| board.is_current(&EstateAt::new(&state, PRESENT, self.now())))
+        };
+        if let Some(board) = cached.filter(is_current) {
+            return Ok(board);
+        }
+        let app = Arc::clone(self);
+        blocking(move || app.board(&EstateAt::new(&app.store.state(), PRESENT, app.now()))).await
+    }
+
+    /// A view that also needs the present matrix.
+    pub async fn read_board<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(&EstateAt<'_>, &Arc<SharedBoard>) -> T + Send + 'static,
+    ) -> Result<T, Failure> {
+        let app = Arc::clone(self);
+        self.read(move |view| read(view, &app.board(view))).await
+    }
+
+    /// The present matrix for live streams, which share one read unless a commit has come since.
+    pub async fn recent_board(self: &Arc<Self>) -> Result<Arc<SharedBoard>, Failure> {
+        let mut last_look = self.last_look.lock().await;
+        let revision = self.store.state().revision;
+        match &*last_look {
+            Some((at, seen, board)) if *seen == revision && at.elapsed() < SHARED_LOOK => {
+                Ok(Arc::clone(board))
+            }
+            _ => {
+                let board = self.current_board().await?;
+                *last_look = Some((Instant::now(), revision, Arc::clone(&board)));
+                Ok(board)
+            }
+        }
+    }
+
+    /// The present matrix as `view` sees it.
+    pub fn board(&self, view: &EstateAt<'_>) -> Arc<SharedBoard> {
+        let mut cached = self.board.lock();
+        let board = SharedBoard::refreshed(cached.as_ref(), view);
+        Arc::clone(cached.insert(board))
+    }
+
+    /// Appends the events that `decide` gives for the log's very end.
+    pub async fn command(
+        &self,
+        actor: &str,
+        decide: impl FnOnce(&EstateAt<'_>) -> Result<Vec<Event>, Refusal>,
+    ) -> Result<(), Failure> {
+        let mut write = self.store.write().await?;
+        let events = decide(&EstateAt::new(&self.store.state(), PRESENT, write.now()))?;
+        write.append(actor, events);
+        Ok(write.commit().await?)
+    }
+
+    /// Returns once the snapshot is durable and visible. `sender` is an agent's id, or the server's.
+    pub async fn ingest(&self, sender: Uuid, snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
+        self.ingest.submit(sender, snapshot).await
+    }
+
+    /// Notes that an agent, or the server's own collectors, gave a sign of life.
+    pub async fn heard_from(
+        &self,
+        sender: Uuid,
+        amend: impl FnOnce(&WorkspaceState, &mut Contact),
+    ) -> Result<(), Failure> {
+        let mut write = self.store.write().await?;
+        let contact = {
+            let state = self.store.state();
+            let mut contact = agents::contact(&state.latest, sender, write.now());
+            amend(&state, &mut contact);
+            contact
+        };
+        write.put(sender, Row::Contact(contact));
+        Ok(write.commit().await?)
+    }
+}

@@ -1,0 +1,240 @@
+//! Release notes. They are fetched when someone looks, since GitHub allows sixty requests an hour and reading an
+//! image's source counts as a pull. They name people, so they are kept in a table and never in the log.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use goliash_core::decide::names;
+use goliash_core::log::published::PolicyDefinition;
+use goliash_core::refusal::Refusal;
+use goliash_core::state::Check;
+use goliash_core::state::EstateAt;
+use goliash_core::views::{UpstreamComparison, releases};
+use goliash_registry::{GitHubRelease, ReleasePage};
+use goliash_shared::api::{Release, Releases};
+use goliash_shared::github::github_repository;
+use goliash_shared::time::{Span, Timestamp};
+use goliash_shared::version;
+use goliash_store::StoreError;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::{markdown, request};
+use crate::app::App;
+use crate::failure::Failure;
+use crate::threads::blocking;
+
+const SOURCE_PATIENCE: Duration = Duration::from_secs(8);
+/// Notes can be published after their image.
+const REFRESH_WHILE_MISSING: Span = Span::hours(6);
+/// An open page asks again after every change to the estate.
+const REST_AFTER_FAILURE: Span = Span::minutes(10);
+const MAX_NOTES_CHARACTERS: usize = 20_000;
+
+/// What is kept for one GitHub repository.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Kept {
+    pub page: ReleasePage,
+    pub fetched_at: Option<Timestamp>,
+    /// The image tags that have been looked for in it.
+    pub sought: Vec<String>,
+    /// The last fetch, if it failed.
+    pub failure: Option<(Timestamp, String)>,
+}
+
+struct Subject {
+    releases: Vec<Release>,
+    more: usize,
+    policy: PolicyDefinition,
+    check: Option<Check>,
+    /// A tag that the registry has.
+    sample: Option<String>,
+}
+
+pub async fn releases(app: Arc<App>, service: String) -> Result<Releases, Failure> {
+    let Subject { mut releases, more, policy, check, sample } =
+        app.read(move |view| subject(view, &service)).await??;
+    let (mut github, mut notice) = (policy.github, None);
+    if let Some((check, tag)) = check.zip(sample).filter(|_| github.is_none() && policy.changelog.is_none()) {
+        let source = source(&app, check, tag).await?;
+        github = source.as_deref().filter(|source| source.contains("github.com")).and_then(github_repository);
+        notice = match (source, &github) {
+            (_, Some(_)) => None,
+            (None, _) => Some("The image's source is not known yet. To see notes now, name a GitHub repository or a changelog in the policy."),
+            (Some(_), _) => Some("The image names no source on GitHub. To see notes, name a GitHub repository or a changelog in the policy."),
+        }
+        .map(str::to_owned);
+    }
+    let mut kept = Kept::default();
+    if let Some(repository) = github.as_deref().filter(|_| !releases.is_empty()) {
+        (kept, notice) = fetched(&app, repository, &releases).await?;
+    }
+    blocking(move || {
+        for release in &mut releases {
+            let repository = github.as_deref().unwrap_or_default();
+            find(&kept.page.releases, repository, &release.tag)
+                .into_iter()
+                .for_each(|found| describe(release, found));
+            if let Some(template) = &policy.changelog {
+                release.url = Some(
+                    template
+                        .replace("{version}", version::release_name(&release.tag))
+                        .replace("{tag}", &release.tag),
+                );
+            }
+        }
+        Releases { github, notice, releases, more }
+    })
+    .await
+}
+
+pub async fn keep(app: &App, repository: &str, kept: &Kept) -> Result<(), Failure> {
+    let mut write = app.store.write().await?;
+    let save = "INSERT INTO release_notes (repository, body) VALUES ($1, $2)
+                ON CONFLICT (repository) DO UPDATE SET body = excluded.body";
+    let body = serde_json::to_string(kept).map_err(StoreError::from)?;
+    sqlx::query(save).bind(repository.to_lowercase()).bind(body).execute(write.connection()).await?;
+    Ok(write.commit().await?)
+}
+
+fn subject(view: &EstateAt<'_>, service: &str) -> Result<Subject, Refusal> {
+    let id = names::service(view.estate, service)?;
+    let policy = &view.estate.service(id).policy;
+    let yardstick =
+        UpstreamComparison::new(view.estate, policy, &releases::workloads(view.estate, id), view.now);
+    let (releases, more) = releases::releases(view.estate, &yardstick, id);
+    let is_listed =
+        |tag: &&String| yardstick.repository.is_some_and(|known| known.tags.contains(tag.as_str()));
+    let sample = releases.iter().map(|release| &release.tag).find(is_listed).cloned();
+    let check = yardstick.name.map(|name| view.latest.check(name));
+    Ok(Subject { releases, more, policy: policy.definition.clone(), check, sample })
+}
+
+/// Asks the repository's checker once. If that fails, each later check tries again.
+async fn source(app: &Arc<App>, check: Check, tag: String) -> Result<Option<String>, Failure> {
+    if check.source.is_some() || check.source_of.is_some() {
+        return Ok(check.source);
+    }
+    request::ask(app, &[&check.subject], SOURCE_PATIENCE, |check| check.source_of = Some(tag.clone()))
+        .await?;
+    Ok(app.store.state().latest.check(&check.subject).source)
+}
+
+/// What is kept, fetched again if a new tag has appeared. A failure leaves the last answer and a notice.
+async fn fetched(
+    app: &App,
+    repository: &str,
+    releases: &[Release],
+) -> Result<(Kept, Option<String>), Failure> {
+    let load = sqlx::query_scalar("SELECT body FROM release_notes WHERE repository = $1")
+        .bind(repository.to_lowercase());
+    let body: Option<String> = load.fetch_optional(&app.store.database.pool).await?;
+    let mut kept: Kept = body.and_then(|body| serde_json::from_str(&body).ok()).unwrap_or_default();
+    let is_old = kept.fetched_at.is_none_or(|at| app.now() >= at + REFRESH_WHILE_MISSING);
+    let is_missing =
+        |found: &[GitHubRelease], release: &Release| find(found, repository, &release.tag).is_none();
+    let is_wanted = |release: &Release| {
+        (is_old || !kept.sought.contains(&release.tag)) && is_missing(&kept.page.releases, release)
+    };
+    if !releases.iter().any(is_wanted) {
+        return Ok((kept, None));
+    }
+    if let Some((_, notice)) = kept.failure.take().filter(|(at, _)| app.now() < *at + REST_AFTER_FAILURE) {
+        return Ok((kept, Some(notice)));
+    }
+    let Some(github) = &app.settings.outside.clients()?.github else {
+        let notice = kept
+            .fetched_at
+            .is_none()
+            .then(|| "GOLIASH_OFFLINE forbids GitHub unless GOLIASH_GITHUB_API_URL names it.".to_owned());
+        return Ok((kept, notice));
+    };
+    let is_enough =
+        |found: &[GitHubRelease]| releases.last().is_some_and(|oldest| !is_missing(found, oldest));
+    match github.releases(repository, kept.page.etag.as_deref(), is_enough).await {
+        Err(error) => {
+            let notice = format!("The notes could not be fetched: {error:#}.");
+            kept.failure = Some((app.now(), notice.clone()));
+            keep(app, repository, &kept).await?;
+            return Ok((kept, Some(notice)));
+        }
+        Ok(page) => kept.page = page.unwrap_or(kept.page),
+    }
+    for body in kept.page.releases.iter_mut().filter_map(|release| release.body.as_mut()) {
+        if let Some((end, _)) = body.char_indices().nth(MAX_NOTES_CHARACTERS) {
+            body.replace_range(end.., "…");
+        }
+    }
+    kept.sought.retain(|tag| !is_old && releases.iter().all(|release| release.tag != *tag));
+    kept.sought.extend(releases.iter().map(|release| release.tag.clone()));
+    kept.fetched_at = Some(app.now());
+    keep(app, repository, &kept).await?;
+    Ok((kept, None))
+}
+
+/// The release that an image is a build of. `chart-1.2.3` is another part of the project, with numbers of its own.
+fn find<'a>(releases: &'a [GitHubRelease], repository: &str, tag: &str) -> Option<&'a GitHubRelease> {
+    let project = repository.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let bare = |name: &str| {
+        let lower = name.to_lowercase().replace('+', "-");
+        let rest = ["release", "version", "rel", &project]
+            .iter()
+            .find_map(|word| lower.strip_prefix(word))
+            .unwrap_or(&lower);
+        rest.trim_start_matches(['-', '_', '/', '@', 'v']).to_owned()
+    };
+    let (own, name) = (bare(&tag.replace('_', "-")), version::release_name(tag));
+    let with = |is_it: &dyn Fn(&str) -> bool| releases.iter().find(|release| is_it(&bare(&release.tag_name)));
+    with(&|other| other == own)
+        .or_else(|| with(&|other| other == name))
+        .or_else(|| with(&|other| version::release_name(other) == other && version::same_release(other, tag)))
+}
+
+fn describe(release: &mut Release, found: &GitHubRelease) {
+    release.title = found.name.clone().filter(|name| !name.trim().is_empty());
+    release.published_at = found.published_at;
+    release.url = found
+        .html_url
+        .as_deref()
+        .and_then(|url| Url::parse(url).ok())
+        .filter(markdown::is_web)
+        .map(String::from);
+    release.notes = found.body.clone().filter(|body| !body.trim().is_empty());
+    release.notes_html =
+        release.notes.as_deref().map(|notes| markdown::to_html(notes, release.url.as_deref()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_image_tag_finds_its_release_and_no_other() {
+        let names = [
+            "chart-1.3.0",
+            "v1.2.0-rc.1",
+            "v1.2.0",
+            "release-1.27.3",
+            "pay-2.0.0",
+            "v1.30.2+k3s1",
+            "v1.30.2+k3s2",
+        ];
+        let releases =
+            names.map(|name| GitHubRelease { tag_name: name.to_owned(), ..GitHubRelease::default() });
+        for (tag, release) in [
+            ("1.2.0", Some("v1.2.0")),
+            ("1.2.0-rc1", Some("v1.2.0-rc.1")),
+            ("1.27.3-alpine", Some("release-1.27.3")),
+            ("v2.0.0-debian-12-r4", Some("pay-2.0.0")),
+            ("v1.30.2-k3s2", Some("v1.30.2+k3s2")),
+            ("1.3.0", None),
+            ("1.2", None),
+        ] {
+            assert_eq!(
+                find(&releases, "acme/Pay", tag).map(|found| found.tag_name.as_str()),
+                release,
+                "{tag}"
+            );
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Who checks a repository, and how that has gone.
+
+use std::sync::Arc;
+
+use goliash_core::checks::plan::CheckSpec;
+use goliash_core::estate::{Policy, ServiceId};
+use goliash_core::refusal::Refusal;
+use goliash_core::state::Check;
+use goliash_core::state::EstateAt;
+use goliash_core::views::{self};
+use goliash_shared::api::{CheckStatus, Checked, Upstream, UpstreamQuery};
+use goliash_shared::protocol::RegistryCheck;
+use uuid::Uuid;
+
+use crate::app::App;
+
+/// The `registries` of an agent's configuration.
+pub fn checks_for(app: &App, view: &EstateAt<'_>, agent: Uuid) -> Result<Vec<RegistryCheck>, Refusal> {
+    let own = handed_to(app, view, agent)?;
+    Ok(own.iter().map(|spec| spec.request(view.latest.checks.get(&spec.repository))).collect())
+}
+
+/// How a service stands under `policy`, which need not be its own.
+pub fn of_service(
+    app: &App,
+    view: &EstateAt<'_>,
+    service: ServiceId,
+    policy: &Policy,
+    query: &UpstreamQuery,
+) -> Result<Upstream, Refusal> {
+    let standing = views::releases::standing(view, service, policy, query);
+    let plan = app.plan.get(view);
+    let Some(spec) = standing.repository.as_ref().and_then(|name| plan.repositories.get(name)) else {
+        let error = match standing.repository {
+            Some(_) => "this repository is checked once the change is saved",
+            None => "the service runs no image with a repository; name one as its upstream",
+        };
+        return Ok(Upstream { status: CheckStatus::Skipped, error: Some(error.to_owned()), ..standing });
+    };
+    let Checked { status, error, checked_by, .. } = of_repository(app, view, spec)?;
+    Ok(Upstream { status, error, checked_by, ..standing })
+}
+
+pub(super) fn of_repository(app: &App, view: &EstateAt<'_>, spec: &CheckSpec) -> Result<Checked, Refusal> {
+    let (check, checkers) = (view.latest.check(&spec.repository), checkers(app, view, spec)?);
+    let has_tried = checkers.iter().any(|checker| check.attempts.contains_key(checker));
+    let is_forbidden = check.look.as_ref().is_some_and(|look| look.is_forbidden);
+    let registry = spec.repository.split('/').next().unwrap_or_default();
+    let (status, error) = match check.error.clone() {
+        _ if checkers.is_empty() => {
+            (CheckStatus::Skipped, Some(format!("only a host that runs the service can check {registry}")))
+        }
+        _ if is_forbidden && checkers.iter().all(|checker| !view.estate.agents.contains_key(checker)) => (
+            CheckStatus::Skipped,
+            Some(format!("GOLIASH_OFFLINE forbids {registry}; name it in GOLIASH_REGISTRY_MIRRORS")),
+        ),
+        error if !has_tried => (CheckStatus::Pending, error),
+        Some(error) => (CheckStatus::Failed, Some(error)),
+        None => (CheckStatus::Ok, None),
+    };
+    let name = |checker: &Uuid| {
+        view.estate.agents.get(checker).map_or("server".to_owned(), |agent| agent.name.clone())
+    };
+    Ok(Checked {
+        repository: spec.repository.clone(),
+        services: spec.services.iter().cloned().collect(),
+        status,
+        error,
+        checked_by: checkers.iter().map(name).collect(),
+        tags: view.estate.upstreams.repositories.get(&spec.repository).map_or(0, |known| known.tags.len()),
+    })
+}
+
+pub(super) fn handed_to(app: &App, view: &EstateAt<'_>, agent: Uuid) -> Result<Vec<Arc<CheckSpec>>, Refusal> {
+    let mut own = Vec::new();
+    for spec in app.plan.recent(view).repositories.values().filter(|spec| spec.holders.contains(&agent)) {
+        if checkers(app, view, spec)?.contains(&agent) {
+            own.push(Arc::clone(spec));
+        }
+    }
+    Ok(own)
+}
+
+pub(super) fn checkers(app: &App, view: &EstateAt<'_>, spec: &CheckSpec) -> Result<Vec<Uuid>, Refusal> {
+    let check: Option<&Check> = view.latest.checks.get(&spec.repository);
+    let is_open = match check.and_then(|check| check.look.as_ref()) {
+        Some(look) => look.is_open,
+        None => app.settings.outside.clients()?.registries.is_open(&spec.repository),
+    };
+    Ok(spec.checkers(is_open, check))
+}

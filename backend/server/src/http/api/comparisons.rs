@@ -1,0 +1,53 @@
+//! Two moments, or two environments, side by side.
+
+use std::sync::Arc;
+
+use axum::Json;
+use goliash_core::estate::{PRESENT, same_name};
+use goliash_core::refusal::Refusal;
+use goliash_core::views::past;
+use goliash_shared::api::{Diff, DiffQuery, Matrix};
+use goliash_shared::matrix::diff::{between_environments, between_moments};
+use goliash_shared::time::Timestamp;
+
+use crate::app::App;
+use crate::http::extract::Query;
+use crate::http::{Answer, Shared};
+use crate::threads::blocking;
+
+pub async fn diff(app: Shared, Query(query): Query<DiffQuery>) -> Answer<Json<Diff>> {
+    match query {
+        DiffQuery { from: Some(from), to, environment, from_env: None, to_env: None } => {
+            let (from, to) = (side(&app, "from", Some(from)).await?, side(&app, "to", to).await?);
+            let environment =
+                environment.map(|name| known("environment", &name, &[&from.1, &to.1])).transpose()?;
+            blocking(move || Json(between_moments((from.0, &from.1), (to.0, &to.1), environment.as_deref())))
+                .await
+        }
+        DiffQuery { from: None, to: None, environment: None, from_env: Some(from), to_env: Some(to) } => {
+            let (now, matrix) = side(&app, "to", None).await?;
+            let (from, to) = (known("from_env", &from, &[&matrix])?, known("to_env", &to, &[&matrix])?);
+            blocking(move || Json(between_environments(now, &matrix, &from, &to))).await
+        }
+        _ => {
+            let reason =
+                "give `from` (and perhaps `to` and `environment`), or else only `from_env` and `to_env`";
+            Err(Refusal::invalid("from", reason).into())
+        }
+    }
+}
+
+/// The matrix at a typed time, or now.
+async fn side(app: &Arc<App>, field: &str, typed: Option<String>) -> Answer<(Timestamp, Matrix)> {
+    let at = typed.map(|typed| Timestamp::parse_relative(&typed, app.now())).transpose();
+    match app.moment(field, at.map_err(|error| Refusal::invalid(field, error))?)? {
+        PRESENT => app.read_board(|view, board| (view.now, board.matrix())).await,
+        moment => Ok((moment, app.read_whole(moment, past::matrix).await?)),
+    }
+}
+
+/// The environment's own spelling.
+fn known(field: &str, typed: &str, matrices: &[&Matrix]) -> Result<String, Refusal> {
+    let found = matrices.iter().flat_map(|matrix| &matrix.environments).find(|name| same_name(name, typed));
+    found.cloned().ok_or_else(|| Refusal::no_such("environment", typed).in_field(field))
+}

@@ -1,0 +1,51 @@
+//! The handlers of `/api/v1`, a file per resource. The types in `shared/src/api` describe each route.
+
+pub mod agents;
+pub mod archive;
+pub mod audit;
+pub mod comparisons;
+pub mod delivery;
+pub mod displays;
+pub mod environments;
+pub mod inventory;
+pub mod live;
+pub mod mapping;
+pub mod notifications;
+pub mod releases;
+pub mod reports;
+pub mod services;
+pub mod targets;
+pub mod tokens;
+pub mod updates;
+pub mod users;
+pub mod workspace;
+
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use serde::Serialize;
+
+use crate::access::Principal;
+
+type Who = Extension<Principal>;
+type Created<T> = WithStatus<201, T>;
+
+/// JSON with a status other than 200, which is part of its type so that the OpenAPI document knows it.
+pub struct WithStatus<const STATUS: u16, T>(pub T);
+
+impl<const STATUS: u16, T> WithStatus<STATUS, T> {
+    pub const STATUS: StatusCode = match StatusCode::from_u16(STATUS) {
+        Ok(status) => status,
+        Err(_) => panic!("this is no HTTP status"),
+    };
+}
+
+impl<const STATUS: u16, T: Serialize> IntoResponse for WithStatus<STATUS, T> {
+    fn into_response(self) -> Response {
+        (Self::STATUS, Json(self.0)).into_response()
+    }
+}
+
+fn created<T>(value: T) -> Created<T> {
+    WithStatus(value)
+}

@@ -1,0 +1,57 @@
+//! The reads that sum up the estate.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::response::Response;
+use goliash_core::estate::PRESENT;
+use goliash_core::views::{self, history, past, services};
+use goliash_shared::api::{
+    Application, Drift, EventQuery, Finding, HistoryEvent, MatrixQuery, Timeline, TimelineQuery,
+};
+
+use crate::encoded::Encoded;
+use crate::http::extract::Query;
+use crate::http::{Answer, Shared, caching};
+use crate::threads::{blocking, blocking_if};
+
+pub async fn matrix(
+    State(app): Shared,
+    headers: HeaderMap,
+    Query(query): Query<MatrixQuery>,
+) -> Answer<Response> {
+    match app.moment("at", query.at)? {
+        PRESENT => {
+            let board = app.current_board().await?;
+            let is_ready = board.is_compressed();
+            blocking_if(!is_ready, move || caching::tagged(&headers, board.encoded())).await
+        }
+        moment => {
+            let matrix = app.read_whole(moment, |view| Encoded::json(&past::matrix(view))).await?;
+            blocking(move || caching::tagged(&headers, &matrix)).await
+        }
+    }
+}
+
+pub async fn events(State(app): Shared, Query(query): Query<EventQuery>) -> Answer<Json<Vec<HistoryEvent>>> {
+    let horizon = app.horizon();
+    Ok(Json(app.read(move |view| history::events(view, &query, horizon)).await??))
+}
+
+pub async fn timeline(State(app): Shared, Query(query): Query<TimelineQuery>) -> Answer<Json<Timeline>> {
+    let horizon = app.horizon();
+    Ok(Json(app.read(move |view| history::timeline(view, &query, horizon)).await??))
+}
+
+pub async fn hygiene(State(app): Shared) -> Answer<Json<Vec<Finding>>> {
+    let allowed = app.settings.allowed_registries.clone();
+    app.read(move |view| Json(views::hygiene::findings(view, &allowed))).await
+}
+
+pub async fn drifts(State(app): Shared) -> Answer<Json<Vec<Drift>>> {
+    app.read_board(|_, board| Json(services::drifts(board))).await
+}
+
+pub async fn applications(State(app): Shared) -> Answer<Json<Vec<Application>>> {
+    app.read_board(|_, board| Json(services::applications(board))).await
+}

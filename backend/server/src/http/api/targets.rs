@@ -1,0 +1,82 @@
+//! Targets.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::http::StatusCode;
+use goliash_core::decide::names;
+use goliash_core::decide::targets::{self, Defined};
+use goliash_core::log::event::Event;
+use goliash_core::refusal::Refusal;
+use goliash_core::state::{Row, TargetLabels, WorkspaceState};
+use goliash_core::views::{self, configuration};
+use goliash_shared::api::{NewTarget, Target, TargetChange, TargetWorkload};
+use goliash_shared::settings::TargetSettings;
+use uuid::Uuid;
+
+use super::{Created, Who, created};
+use crate::app::App;
+use crate::http::extract::{Named, Payload};
+use crate::http::{Answer, Shared};
+
+pub async fn list(app: Shared) -> Answer<Json<Vec<Target>>> {
+    app.read(|view| Json(configuration::targets(view))).await
+}
+
+pub async fn one(app: Shared, Named(name): Named) -> Answer<Json<Target>> {
+    app.read(move |view| Ok(Json(configuration::target(view, names::target(view.estate, &name)?)))).await?
+}
+
+pub async fn workloads(app: Shared, Named(name): Named) -> Answer<Json<Vec<TargetWorkload>>> {
+    app.read(move |view| Ok(Json(views::workloads::of_target(view, names::target(view.estate, &name)?))))
+        .await?
+}
+
+pub async fn settings(app: Shared, Named(name): Named) -> Answer<Json<TargetSettings>> {
+    app.read(move |view| {
+        let id = names::target(view.estate, &name)?;
+        Ok(Json(view.latest.settings.get(&id).cloned().unwrap_or_default()))
+    })
+    .await?
+}
+
+pub async fn create(app: Shared, who: Who, Payload(request): Payload<NewTarget>) -> Answer<Created<Target>> {
+    define(&app, &who.actor, |state| targets::define(state, Uuid::now_v7(), request)).await.map(created)
+}
+
+pub async fn change(
+    app: Shared,
+    who: Who,
+    Named(name): Named,
+    Payload(change): Payload<TargetChange>,
+) -> Answer<Json<Target>> {
+    let decide =
+        |state: &WorkspaceState| targets::change(state, names::target(&state.estate, &name)?, change);
+    define(&app, &who.actor, decide).await.map(Json)
+}
+
+pub async fn delete(app: Shared, who: Who, Named(name): Named) -> Answer<StatusCode> {
+    let mut write = app.store.write().await?;
+    let id = names::target(&app.store.state().estate, &name)?;
+    write.append(&who.actor, [Event::TargetDeleted { id }]);
+    // Its past needs neither, and both can hold secrets.
+    write.put(id, Row::Settings(Box::default()));
+    write.set_labels(id, &TargetLabels::new()).await?;
+    write.commit().await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn define(
+    app: &Arc<App>,
+    actor: &str,
+    decide: impl FnOnce(&WorkspaceState) -> Result<Defined, Refusal>,
+) -> Answer<Target> {
+    let mut write = app.store.write().await?;
+    let Defined { id, definition, settings } = decide(&app.store.state())?;
+    if !targets::is_so_already(&app.store.state(), id, &definition, &settings) {
+        write.append(actor, [Event::TargetSet { id, definition }]);
+        write.put(id, Row::Settings(Box::new(settings)));
+    }
+    write.commit().await?;
+    app.read(move |view| configuration::target(view, id)).await
+}

@@ -1,0 +1,152 @@
+//! Reads request bodies within their limits, and within a budget of memory that all requests share.
+
+use std::io::Read;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::BodyDataStream;
+use axum::extract::Request;
+use axum::http::header::CONTENT_ENCODING;
+use flate2::read::MultiGzDecoder;
+use futures::TryStreamExt;
+use goliash_core::refusal::{Refusal, RefusalKind};
+use goliash_shared::protocol::{MAX_SNAPSHOT_INFLATED_BYTES, MAX_SNAPSHOT_SENT_BYTES};
+use parking_lot::Mutex;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::timeout;
+
+use super::Answer;
+use crate::threads::blocking_if;
+
+/// A body no longer than this takes nothing from the budgets, so no flood of large ones holds it up.
+const FREE_BYTES: usize = 16 << 10;
+/// The most that gzip can expand by.
+const MAX_EXPANSION: usize = 1032;
+/// Tiny values take many times their text once parsed. They are counted by their commas.
+const MAX_VALUES: usize = 2_000_000;
+const QUICKLY_PARSED_BYTES: usize = 256 << 10;
+const SEND_TIMEOUT: Duration = Duration::from_secs(60);
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(3);
+const WAIT_FOR_ROOM: Duration = Duration::from_secs(5);
+
+pub struct Limits {
+    sent: usize,
+    inflated: usize,
+    /// Bytes of bodies that are still arriving.
+    arriving: Semaphore,
+    /// Bytes of JSON that are being parsed, or whose request is still under way.
+    working: Semaphore,
+}
+
+/// Apart from each other, so that visitors with no credentials cannot keep snapshots out.
+pub static ORDINARY: Limits = Limits::new(1 << 20, 1 << 20, 16 << 20);
+pub static DELIVERIES: Limits = Limits::new(MAX_SNAPSHOT_SENT_BYTES, MAX_SNAPSHOT_INFLATED_BYTES, 50 << 20);
+
+/// A request's share of the budget. Whoever attaches it keeps a copy until the request is answered.
+#[derive(Clone, Default)]
+pub struct Share(Arc<Mutex<Option<SemaphorePermit<'static>>>>);
+
+impl Limits {
+    const fn new(sent: usize, inflated: usize, budget: usize) -> Self {
+        Self {
+            sent,
+            inflated,
+            arriving: Semaphore::const_new(budget),
+            working: Semaphore::const_new(budget + inflated),
+        }
+    }
+
+    pub async fn read<T: Send + 'static>(
+        &'static self,
+        request: Request,
+        parse: fn(Vec<u8>) -> Result<T, Refusal>,
+    ) -> Answer<T> {
+        let encoding =
+            request.headers().get(CONTENT_ENCODING).map(|value| value.as_bytes().to_ascii_lowercase());
+        let is_gzip = match encoding.as_deref() {
+            None | Some(b"identity") => false,
+            Some(b"gzip" | b"x-gzip") => true,
+            Some(_) => {
+                return Err(
+                    Refusal::unreadable("the only Content-Encoding that Goliash reads is gzip").into()
+                );
+            }
+        };
+        let share = request.extensions().get::<Share>().cloned().unwrap_or_default();
+        let slow = |_| {
+            Refusal::new(
+                RefusalKind::TooSlow,
+                format!("the body took over {} seconds to arrive", SEND_TIMEOUT.as_secs()),
+            )
+        };
+        let mut chunks = request.into_body().into_data_stream();
+        let received = timeout(SEND_TIMEOUT, self.receive(&mut chunks)).await.map_err(slow)?;
+        if received.is_err() {
+            // Closing on a client that is still sending resets the connection, and it never reads the refusal.
+            drop(timeout(DISCARD_TIMEOUT, chunks.try_for_each(async |_| Ok(()))).await);
+        }
+        let (sent, _arrived) = received?;
+
+        // Room for the most that it can turn out to be, of which the rest is given back.
+        let most =
+            if is_gzip { self.inflated.min(sent.len().saturating_mul(MAX_EXPANSION)) } else { sent.len() };
+        let room = timeout(WAIT_FOR_ROOM, self.working.acquire_many(charge(most))).await;
+        let mut room = room.ok().and_then(Result::ok).ok_or_else(busy)?;
+        let read = blocking_if(most > QUICKLY_PARSED_BYTES, move || {
+            let text = if is_gzip { self.inflate(&sent)? } else { sent };
+            *share.0.lock() = room.split(charge(text.len()) as usize);
+            drop(room);
+            if text.len() > MAX_VALUES && text.iter().filter(|byte| **byte == b',').count() > MAX_VALUES {
+                return Err(Refusal::new(
+                    RefusalKind::TooLarge,
+                    format!("the body is over the limit of {MAX_VALUES} values"),
+                ));
+            }
+            parse(text)
+        });
+        Ok(read.await??)
+    }
+
+    async fn receive(
+        &'static self,
+        chunks: &mut BodyDataStream,
+    ) -> Result<(Vec<u8>, Vec<SemaphorePermit<'static>>), Refusal> {
+        let (mut sent, mut held) = (Vec::new(), Vec::new());
+        while let Some(chunk) =
+            chunks.try_next().await.map_err(|_| Refusal::unreadable("the body broke off"))?
+        {
+            let length = sent.len() + chunk.len();
+            if length > self.sent {
+                return Err(too_large("the body", self.sent));
+            }
+            // Waiting here could deadlock bodies that each hold a part of the budget.
+            held.push(
+                self.arriving.try_acquire_many(charge(length) - charge(sent.len())).map_err(|_| busy())?,
+            );
+            held.pop_if(|permit| permit.num_permits() == 0);
+            sent.extend_from_slice(&chunk);
+        }
+        Ok((sent, held))
+    }
+
+    fn inflate(&self, sent: &[u8]) -> Result<Vec<u8>, Refusal> {
+        let mut text = Vec::new();
+        let read = MultiGzDecoder::new(sent).take(self.inflated as u64 + 1).read_to_end(&mut text);
+        match read.map_err(|error| Refusal::unreadable(format!("the body is not valid gzip: {error}")))? {
+            length if length > self.inflated => Err(too_large("the inflated body", self.inflated)),
+            _ => Ok(text),
+        }
+    }
+}
+
+fn charge(bytes: usize) -> u32 {
+    u32::try_from(bytes.saturating_sub(FREE_BYTES)).unwrap_or(u32::MAX)
+}
+
+fn busy() -> Refusal {
+    Refusal::new(RefusalKind::Overloaded, "too many large requests are under way; send it again shortly")
+}
+
+fn too_large(what: &str, limit: usize) -> Refusal {
+    Refusal::new(RefusalKind::TooLarge, format!("{what} is over the limit of {} MiB", limit >> 20))
+}

@@ -1,0 +1,105 @@
+//! Serves the UI's files, and its one page at every address that no route has.
+
+use std::sync::LazyLock;
+
+use axum::body::Bytes;
+use axum::extract::{Request, State};
+use axum::http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY, CONTENT_TYPE, VARY};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use goliash_core::refusal::{Refusal, RefusalKind};
+use regex::bytes::Regex;
+use sha2::{Digest, Sha256};
+use url::form_urlencoded;
+
+use super::{Answer, Shared, caching, guard};
+use crate::failure::Failure;
+use crate::settings::{Settings, UiFile};
+
+const PAGE: &str = "index.html";
+const PUBLIC_PAGES: [&str; 3] = ["/login", "/setup", "/invitation"];
+/// Programs call these, and want an error rather than a page.
+const MACHINE_PREFIXES: [&str; 3] = ["/api/", "/agent/", "/auth/"];
+
+struct File {
+    plain: Bytes,
+    brotli: Option<&'static [u8]>,
+}
+
+pub async fn serve(State(app): Shared, request: Request) -> Answer<Response> {
+    let (path, is_read) = (request.uri().path().to_owned(), request.method().is_safe());
+    let name = path.trim_start_matches('/');
+    if let Some(file) = file(&app.settings, name).filter(|_| is_read && name != PAGE) {
+        return Ok(asset(&request, name, file));
+    }
+    let is_page = is_read && !MACHINE_PREFIXES.iter().any(|prefix| path.starts_with(prefix));
+    if !PUBLIC_PAGES.contains(&path.as_str()) {
+        let (credential, address) = (guard::credential(&request), request.uri().path_and_query().cloned());
+        match async { credential?.check(&app.store).await }.await {
+            Err(Failure::Refused(_)) if is_page => {
+                return Ok(to_login(address.as_ref().map_or("/", |own| own.as_str())));
+            }
+            // With the database away the page still loads, says so, and recovers by itself.
+            Err(failure) if !is_page => return Err(failure),
+            _ => {}
+        }
+    }
+    if is_page {
+        page(&app.settings)
+    } else {
+        Err(Refusal::new(RefusalKind::NotFound, format!("there is no route {path}")).into())
+    }
+}
+
+pub fn page(settings: &Settings) -> Answer<Response> {
+    let missing =
+        || Refusal::new(RefusalKind::NotFound, format!("the folder that GOLIASH_UI_DIR names has no {PAGE}"));
+    let page = file(settings, PAGE).ok_or_else(missing)?.plain;
+    Ok(([(CONTENT_SECURITY_POLICY, policy(&page))], Html(page)).into_response())
+}
+
+/// Changes with any file of the UI, since the page names each by its hash.
+pub fn build_id(settings: &Settings) -> String {
+    hex::encode(&Sha256::digest(file(settings, PAGE).map(|page| page.plain).unwrap_or_default())[..8])
+}
+
+fn file(settings: &Settings, name: &str) -> Option<File> {
+    let Some(folder) = &settings.ui_dir else {
+        let UiFile { plain, brotli, .. } = settings.ui.iter().find(|file| file.name == name)?;
+        return Some(File { plain: Bytes::from_static(plain), brotli: Some(brotli) });
+    };
+    // Looked up in the listing, so that no name can lead out of the folder.
+    let entry = folder.read_dir().ok()?.flatten().find(|entry| entry.file_name() == name)?;
+    Some(File { plain: std::fs::read(entry.path()).ok()?.into(), brotli: None })
+}
+
+fn asset(request: &Request, name: &str, file: File) -> Response {
+    let kind = mime_guess::from_path(name).first_raw().unwrap_or("application/octet-stream");
+    let headers = [
+        (CONTENT_TYPE, kind),
+        (CACHE_CONTROL, "public, max-age=31536000, immutable"),
+        (VARY, "accept-encoding"),
+    ];
+    match file.brotli.filter(|_| caching::accepts(request.headers(), "br")) {
+        Some(packed) => (headers, [(CONTENT_ENCODING, "br")], packed).into_response(),
+        None => (headers, file.plain).into_response(),
+    }
+}
+
+fn to_login(address: &str) -> Response {
+    let next: String = form_urlencoded::byte_serialize(address.as_bytes()).collect();
+    Redirect::to(&if address == "/" { "/login".to_owned() } else { format!("/login?next={next}") })
+        .into_response()
+}
+
+/// Only our own files may run, and Trunk's inline loader by its hash.
+fn policy(page: &[u8]) -> String {
+    static SCRIPT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?s)<script[^>]*>(.*?)</script>").expect("the pattern is valid"));
+    let allow = |script: &[u8]| format!(" 'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(script)));
+    let hashes: String = SCRIPT.captures_iter(page).map(|script| allow(&script[1])).collect();
+    format!(
+        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'{hashes}; style-src 'self'; img-src 'self' data:; \
+         object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    )
+}

@@ -1,0 +1,112 @@
+//! Commits snapshots, as many at a time as are waiting.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+
+use goliash_core::decide::normalise::{Observation, normalise};
+use goliash_core::decide::snapshot::{self, Decision};
+use goliash_core::log::SYSTEM;
+use goliash_core::refusal::{Refusal, RefusalKind};
+use goliash_core::state::{Row, SERVER};
+use goliash_shared::protocol::{Snapshot, SnapshotStatus};
+use goliash_store::{Store, StoreError};
+use tokio::sync::{mpsc, oneshot};
+use uuid::Uuid;
+
+use crate::failure::Failure;
+use crate::threads::blocking_if;
+
+/// Past this many waiting snapshots, senders are told to come back later.
+const QUEUE_LENGTH: usize = 256;
+/// Up to this many, normalising takes less time than handing it to another thread.
+const QUICK_WORKLOADS: usize = 200;
+
+pub struct Ingest(mpsc::Sender<Waiting>);
+
+struct Waiting {
+    sender: Uuid,
+    observation: Observation,
+    receipt: oneshot::Sender<Result<SnapshotStatus, Failure>>,
+}
+
+impl Ingest {
+    /// Its task ends when this is dropped.
+    pub fn start(store: Arc<Store>) -> Self {
+        let (queue, waiting) = mpsc::channel(QUEUE_LENGTH);
+        tokio::spawn(drain(store, waiting));
+        Self(queue)
+    }
+
+    pub async fn submit(&self, sender: Uuid, snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
+        let observation =
+            blocking_if(snapshot.workloads.len() > QUICK_WORKLOADS, || normalise(snapshot)).await??;
+        let (receipt, answer) = oneshot::channel();
+        let busy =
+            || Refusal::new(RefusalKind::Overloaded, "too many snapshots are waiting; send it again shortly");
+        self.0.try_send(Waiting { sender, observation, receipt }).map_err(|_| busy())?;
+        answer.await.map_err(|_| Failure::Bug("the snapshot's batch was abandoned".to_owned()))?
+    }
+}
+
+async fn drain(store: Arc<Store>, mut queue: mpsc::Receiver<Waiting>) {
+    let mut arrived = Vec::new();
+    while queue.recv_many(&mut arrived, QUEUE_LENGTH).await > 0 {
+        let mut waiting: VecDeque<Waiting> = arrived.drain(..).collect();
+        while !waiting.is_empty() {
+            // A decision reads only what is committed, so a target's next snapshot waits for the next commit.
+            let mut targets = HashSet::new();
+            let batch: VecDeque<Waiting>;
+            (batch, waiting) = waiting.into_iter().partition(|one| targets.insert(one.observation.target()));
+            // In a task of its own, so that a panic costs one batch and not all ingest.
+            drop(tokio::spawn(answer(Arc::clone(&store), batch)).await);
+        }
+    }
+}
+
+async fn answer(store: Arc<Store>, batch: VecDeque<Waiting>) {
+    let outcomes: Vec<Result<SnapshotStatus, Failure>> = match commit(&store, &batch).await {
+        Ok(outcomes) => outcomes.into_iter().map(|outcome| Ok(outcome?)).collect(),
+        Err(error) => vec![Err(error.into()); batch.len()],
+    };
+    for (waiting, outcome) in batch.into_iter().zip(outcomes) {
+        // A sender that has gone will send the snapshot again, and be told that it is a duplicate.
+        drop(waiting.receipt.send(outcome));
+    }
+}
+
+async fn commit(
+    store: &Store,
+    batch: &VecDeque<Waiting>,
+) -> Result<Vec<Result<SnapshotStatus, Refusal>>, StoreError> {
+    let mut write = store.write().await?;
+    let decisions: Vec<Result<Decision, Refusal>> = {
+        let state = store.state();
+        let keys = state.estate.config.read_label_keys();
+        batch
+            .iter()
+            .map(|one| snapshot::decide(&state, &keys, one.sender, &one.observation, write.now()))
+            .collect()
+    };
+    let mut outcomes = Vec::new();
+    for (waiting, decision) in batch.iter().zip(decisions) {
+        outcomes.push(match decision {
+            Ok(Decision::Accept { target, events, report, labels_changed }) => {
+                let actor = if waiting.sender == SERVER {
+                    SYSTEM.to_owned()
+                } else {
+                    format!("agent:{}", waiting.sender)
+                };
+                write.append(&actor, events);
+                write.put(target, Row::Report(*report));
+                if labels_changed {
+                    write.set_labels(target, &waiting.observation.labels()).await?;
+                }
+                Ok(SnapshotStatus::Accepted)
+            }
+            Ok(Decision::Nothing(status)) => Ok(status),
+            Err(refusal) => Err(refusal),
+        });
+    }
+    write.commit().await?;
+    Ok(outcomes)
+}

@@ -1,0 +1,21 @@
+//! Keeps the log's tail short, so that a start and a command on the database are quick.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::ErrorLatch;
+use crate::app::App;
+
+const INTERVAL: Duration = Duration::from_secs(30);
+
+pub(super) async fn run(app: Arc<App>) {
+    let mut trouble = ErrorLatch::of("saving a checkpoint");
+    loop {
+        sleep(INTERVAL).await;
+        if app.store.needs_checkpoint() {
+            trouble.note(app.store.save_checkpoint().await);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Collects the targets that have no agent, with the agent's own collectors.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use goliash_agent::Supervisor;
+use goliash_core::decide::agents::own_statuses;
+use goliash_core::refusal::RefusalKind;
+use goliash_core::state::SERVER;
+use goliash_core::views::configuration::assignments;
+use goliash_host::Host;
+use goliash_shared::protocol::{HEARTBEAT_INTERVAL_SECONDS, Snapshot};
+use tokio::sync::mpsc;
+use tokio::time::{interval, sleep};
+
+use super::ErrorLatch;
+use crate::app::App;
+use crate::failure::Failure;
+
+const WAITING_SNAPSHOTS: usize = 16;
+const RETRY_DELAY: Duration = Duration::from_secs(2);
+
+pub(super) async fn run(app: Arc<App>, host: Host) {
+    let (sender, snapshots) = mpsc::channel(WAITING_SNAPSHOTS);
+    tokio::join!(supervise(&app, Supervisor::new(host, sender)), deliver(&app, snapshots));
+}
+
+async fn supervise(app: &App, mut supervisor: Supervisor) {
+    let (mut changes, mut trouble) = (app.store.changes(), ErrorLatch::of("noting the collectors' status"));
+    let mut heartbeat = interval(Duration::from_secs(HEARTBEAT_INTERVAL_SECONDS.into()));
+    loop {
+        supervisor.apply(assignments(&app.store.state(), SERVER));
+        tokio::select! {
+            _ = changes.changed() => continue,
+            () = supervisor.status_changed() => {}
+            _ = heartbeat.tick() => {}
+        }
+        let statuses = supervisor.statuses();
+        let noted = app.heard_from(SERVER, |state, contact| {
+            contact.collectors = own_statuses(&state.estate, SERVER, statuses)
+        });
+        trouble.note(noted.await);
+    }
+}
+
+/// Like an agent, it keeps a snapshot until the database takes it.
+async fn deliver(app: &App, mut snapshots: mpsc::Receiver<Snapshot>) {
+    let mut trouble = ErrorLatch::of("storing a collected snapshot");
+    while let Some(snapshot) = snapshots.recv().await {
+        loop {
+            let outcome = app.ingest(SERVER, snapshot.clone()).await;
+            let is_final = match &outcome {
+                Ok(_) | Err(Failure::Bug(_)) => true,
+                Err(Failure::Refused(refusal)) => refusal.kind != RefusalKind::Overloaded,
+                Err(Failure::Store(_) | Failure::Unavailable(_)) => false,
+            };
+            trouble.note(outcome);
+            if is_final {
+                break;
+            }
+            sleep(RETRY_DELAY).await;
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! The drift clock: records drift and silence as they fall due.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use goliash_core::log::SYSTEM;
+use goliash_core::watch::due;
+use goliash_shared::time::Timestamp;
+use tokio::time::{sleep, timeout};
+
+use super::ErrorLatch;
+use crate::app::App;
+use crate::failure::Failure;
+
+/// The shortest and the longest pause between two looks.
+const DEBOUNCE: Duration = Duration::from_millis(250);
+const IDLE: Duration = Duration::from_secs(1);
+
+pub(super) async fn run(app: Arc<App>) {
+    let (since, mut changes) = (app.now(), app.store.changes());
+    let mut trouble = ErrorLatch::of("recording drift and silence");
+    loop {
+        trouble.note(tick(&app, since).await);
+        sleep(DEBOUNCE).await;
+        drop(timeout(IDLE, changes.changed()).await);
+    }
+}
+
+/// Appends what is due now. `watching_since` is when this server began to listen.
+pub async fn tick(app: &Arc<App>, watching_since: Timestamp) -> Result<(), Failure> {
+    // Mostly nothing is, and finding that out needs no lock.
+    if app.read_board(move |view, board| due(view, board, watching_since).is_empty()).await? {
+        return Ok(());
+    }
+    app.command(SYSTEM, |view| Ok(due(view, &app.board(view), watching_since))).await
+}

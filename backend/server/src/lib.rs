@@ -1,0 +1,20 @@
+//! The Goliash server: HTTP, access, the audit trail, ingest, outside checks, notifications and background jobs.
+
+pub mod access;
+pub mod address;
+pub mod app;
+mod audit;
+mod board_cache;
+pub mod checks;
+mod encoded;
+pub mod failure;
+pub mod http;
+mod ingest;
+pub mod jobs;
+pub mod json;
+pub mod notify;
+pub mod proof;
+pub mod settings;
+mod threads;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

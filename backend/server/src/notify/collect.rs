@@ -1,0 +1,165 @@
+//! Moves each rule's position along the log, and queues what the rule passes on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use goliash_core::estate::PRESENT;
+use goliash_core::state::EstateAt;
+use goliash_core::views::updates;
+use goliash_shared::api::{Acknowledgement, NotificationMode};
+use goliash_shared::time::Timestamp;
+use goliash_store::{StoreError, Write};
+use indexmap::IndexMap;
+use sqlx::AnyConnection;
+
+use super::message::Item;
+use super::news::News;
+use super::rules::{self, StoredRule};
+use super::{channels, formats, outbox};
+use crate::app::App;
+use crate::failure::Failure;
+
+#[derive(Default)]
+pub struct Collector {
+    /// The log's position when it last held nothing new.
+    quiet_at: Option<u64>,
+}
+
+impl Collector {
+    /// Mostly there is nothing to queue, and finding that out needs no lock.
+    pub async fn run(&mut self, app: &Arc<App>) -> Result<(), Failure> {
+        let (oldest, is_digest_due) = {
+            let connection = &mut *app.store.database.pool.acquire().await?;
+            let rules = rules::all(connection).await?;
+            let Some(oldest) = rules.iter().map(|rule| rule.position).min() else { return Ok(()) };
+            (oldest, !due_digests(connection, &rules, app.now()).await?.is_empty())
+        };
+        let quiet_at = self.quiet_at;
+        let look = move |view: &EstateAt<'_>| {
+            let position = Some(view.estate.link.position);
+            position.filter(|_| position == quiet_at || view.estate.history_after(oldest).next().is_none())
+        };
+        self.quiet_at = app.read(look).await?;
+        if self.quiet_at.is_some() && !is_digest_due {
+            return Ok(());
+        }
+        let mut write = app.store.write().await?;
+        queue(app, &mut write).await?;
+        Ok(write.commit().await?)
+    }
+}
+
+/// Brings every rule to the log's end, and releases the digests that are due.
+pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreError> {
+    let (now, connection) = (write.now(), write.connection());
+    let rules = rules::all(connection).await?;
+    let (position, acknowledgements, selections) = select(app, &rules, now);
+    // By channel and mode, and then by event, so that two rules never tell a channel the same thing at once.
+    let mut outgoing: BTreeMap<(&str, NotificationMode), IndexMap<String, Item>> = BTreeMap::new();
+    let due = due_digests(connection, &rules, now).await?;
+    for (rule, mut news) in rules.iter().zip(selections) {
+        let mode = rule.terms.schedule.mode;
+        if due.contains(&rule.id) {
+            // Whatever was put off since it was gathered is left out too.
+            let gathered = take_gathered(connection, rule.id).await?.into_iter();
+            news.splice(..0, gathered.filter_map(|one| one.unacknowledged(&acknowledgements)));
+        } else if mode != NotificationMode::Instant {
+            gather(connection, rule.id, position, now, &news).await?;
+            continue;
+        }
+        let items = outgoing.entry((&rule.terms.channel, mode)).or_default();
+        for item in news.into_iter().map(News::into_item) {
+            match items.get_mut(&item.id) {
+                Some(known) => known.absorb(item),
+                None => drop(items.insert(item.id.clone(), item)),
+            }
+        }
+    }
+    let channels = channels::all(connection).await?;
+    for ((id, mode), items) in outgoing {
+        let Some(channel) = channels.iter().find(|channel| channel.id == id) else { continue };
+        for message in formats::split(channel.kind, mode, items.into_values().collect()) {
+            outbox::add(connection, id, &message, now).await?;
+        }
+    }
+    let advance = sqlx::query("UPDATE notification_rules SET position = $1 WHERE deleted_at IS NULL");
+    advance.bind(position.cast_signed()).execute(connection).await?;
+    Ok(())
+}
+
+/// What has been gathered for a rule's digest, which is then gone.
+pub(super) async fn take_gathered(
+    connection: &mut AnyConnection,
+    rule: u32,
+) -> Result<Vec<News>, StoreError> {
+    let query =
+        sqlx::query_scalar("SELECT news FROM notification_digests WHERE rule_id = $1 ORDER BY position");
+    let batches: Vec<String> = query.bind(i64::from(rule)).fetch_all(&mut *connection).await?;
+    let delete = sqlx::query("DELETE FROM notification_digests WHERE rule_id = $1");
+    delete.bind(i64::from(rule)).execute(connection).await?;
+    let mut news = Vec::new();
+    for batch in batches {
+        news.extend(serde_json::from_str::<Vec<News>>(&batch)?);
+    }
+    Ok(news)
+}
+
+/// The log's end, the acknowledgements in force, and each rule's news.
+fn select(app: &App, rules: &[StoredRule], now: Timestamp) -> (u64, Vec<Acknowledgement>, Vec<Vec<News>>) {
+    let state = app.store.state();
+    let view = EstateAt::new(&state, PRESENT, now);
+    let (board, acknowledgements) = (app.board(&view), updates::acknowledgements(&view, None));
+    let oldest = rules.iter().map(|rule| rule.position).min().unwrap_or(u64::MAX);
+    let all: Vec<(u64, News)> = view
+        .estate
+        .history_after(oldest)
+        .filter_map(|entry| Some((entry.position, News::of(view.estate, &board, entry)?)))
+        .collect();
+    let of_rule = |rule: &StoredRule| {
+        let fresh = all.iter().filter(|(position, _)| *position > rule.position);
+        fresh
+            .filter_map(|(_, news)| {
+                news.selected(&rule.terms, view.estate)?.unacknowledged(&acknowledgements)
+            })
+            .collect()
+    };
+    let selections = rules.iter().map(of_rule).collect();
+    (view.estate.link.position, acknowledgements, selections)
+}
+
+/// The history is in the order of time, and a replayed buffer puts new entries anywhere in it.
+async fn gather(
+    connection: &mut AnyConnection,
+    rule: u32,
+    position: u64,
+    now: Timestamp,
+    news: &[News],
+) -> Result<(), StoreError> {
+    if !news.is_empty() {
+        sqlx::query(
+            "INSERT INTO notification_digests (rule_id, position, gathered_at, news) VALUES ($1, $2, $3, $4)",
+        )
+        .bind(i64::from(rule))
+        .bind(position.cast_signed())
+        .bind(now.micros())
+        .bind(serde_json::to_string(news)?)
+        .execute(connection)
+        .await?;
+    }
+    Ok(())
+}
+
+/// The rules whose hour has come since their oldest news, however long no server ran.
+async fn due_digests(
+    connection: &mut AnyConnection,
+    rules: &[StoredRule],
+    now: Timestamp,
+) -> Result<BTreeSet<u32>, StoreError> {
+    let query = sqlx::query_as("SELECT rule_id, MIN(gathered_at) FROM notification_digests GROUP BY rule_id");
+    let oldest: BTreeMap<i64, i64> = query.fetch_all(connection).await?.into_iter().collect();
+    let is_due = |rule: &&StoredRule| {
+        let since = oldest.get(&rule.id.into()).map(|micros| Timestamp::from_micros(*micros));
+        since.is_some_and(|since| rule.terms.schedule.next_after(since).is_none_or(|slot| slot <= now))
+    };
+    Ok(rules.iter().filter(is_due).map(|rule| rule.id).collect())
+}

@@ -1,0 +1,221 @@
+//! Creating, changing and deleting notification rules.
+
+use goliash_core::decide::names;
+use goliash_core::estate::{EnvironmentId, Estate, same_name};
+use goliash_core::refusal::Refusal;
+use goliash_shared::api::{EventType, Jump, NotificationRule, NotificationRuleChange};
+use goliash_shared::time::Timestamp;
+use goliash_store::{StoreError, Write};
+use serde::{Deserialize, Serialize};
+use sqlx::AnyConnection;
+
+use super::schedule::Schedule;
+use super::{channels, collect};
+use crate::app::App;
+use crate::audit;
+use crate::failure::Failure;
+
+const MAX_FILTER_NAMES: usize = 1000;
+
+pub(super) struct StoredRule {
+    pub id: u32,
+    pub terms: Terms,
+    /// The events up to here have been dealt with.
+    pub position: u64,
+    created_at: Timestamp,
+}
+
+/// Stored as JSON, so a new field needs a default. It holds ids where a thing can be renamed.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Terms {
+    pub channel: String,
+    pub events: Vec<EventType>,
+    pub services: Vec<String>,
+    pub owners: Vec<String>,
+    pub applications: Vec<String>,
+    pub environments: Vec<EnvironmentId>,
+    pub min_jump: Option<Jump>,
+    pub schedule: Schedule,
+}
+
+impl Terms {
+    fn apply(&mut self, estate: &Estate, change: &NotificationRuleChange) -> Result<(), Refusal> {
+        if let Some(events) = &change.events {
+            self.events = EventType::ALL.iter().copied().filter(|kind| events.contains(kind)).collect();
+        }
+        // These need not exist yet: a rule may be there before the first snapshot.
+        for (field, typed, own) in [
+            ("services", &change.services, &mut self.services),
+            ("owners", &change.owners, &mut self.owners),
+            ("applications", &change.applications, &mut self.applications),
+        ] {
+            if let Some(typed) = typed {
+                *own = distinct_names(field, typed)?;
+            }
+        }
+        if let Some(typed) = &change.environments {
+            let typed = distinct_names("environments", typed)?;
+            let ids: Result<_, _> = typed.iter().map(|name| names::environment(estate, name)).collect();
+            self.environments = ids.map_err(|refusal| refusal.in_field("environments"))?;
+        }
+        self.min_jump = change.min_jump.unwrap_or(self.min_jump);
+        self.schedule.apply(change)
+    }
+}
+
+pub async fn list(app: &App) -> Result<Vec<NotificationRule>, Failure> {
+    let (rules, channels) = {
+        let connection = &mut *app.store.database.pool.acquire().await?;
+        (all(connection).await?, channels::all(connection).await?)
+    };
+    app.store.catch_up().await?;
+    let state = app.store.state();
+    let shown = |StoredRule { id, terms, created_at, .. }| {
+        let environments = terms.environments.iter().map(|id| state.estate.config.environment_name(*id));
+        Some(NotificationRule {
+            id,
+            channel: channels.iter().find(|channel| channel.id == terms.channel)?.name.clone(),
+            events: terms.events,
+            services: terms.services,
+            owners: terms.owners,
+            applications: terms.applications,
+            environments: environments.map(str::to_owned).collect(),
+            min_jump: terms.min_jump,
+            next_digest_at: terms.schedule.next_after(app.now()),
+            mode: terms.schedule.mode,
+            hour: terms.schedule.hour,
+            weekday: terms.schedule.weekday,
+            time_zone: terms.schedule.time_zone,
+            created_at,
+        })
+    };
+    Ok(rules.into_iter().filter_map(shown).collect())
+}
+
+pub async fn one(app: &App, id: &str) -> Result<NotificationRule, Failure> {
+    let found = list(app).await?.into_iter().find(|rule| id.trim().parse() == Ok(rule.id));
+    Ok(found.ok_or_else(|| Refusal::no_such("notification rule", id))?)
+}
+
+pub async fn create(
+    app: &App,
+    actor: &str,
+    new: &NotificationRuleChange,
+) -> Result<NotificationRule, Failure> {
+    if new.channel.is_none() {
+        return Err(Refusal::invalid("channel", "it is required").into());
+    }
+    let mut write = app.store.write().await?;
+    let terms = changed(app, &mut write, None, new).await?;
+    let next = sqlx::query_scalar("SELECT COALESCE(MAX(id), 0) + 1 FROM notification_rules");
+    let id: i64 = next.fetch_one(write.connection()).await?;
+    let position = app.store.state().estate.link.position;
+    sqlx::query("INSERT INTO notification_rules (id, terms, position, created_at) VALUES ($1, $2, $3, $4)")
+        .bind(id)
+        .bind(serde_json::json!(terms).to_string())
+        .bind(position.cast_signed())
+        .bind(write.now().micros())
+        .execute(write.connection())
+        .await?;
+    note(&mut write, actor, "created the notification rule", id, &terms).await?;
+    write.commit().await?;
+    one(app, &id.to_string()).await
+}
+
+pub async fn change(
+    app: &App,
+    actor: &str,
+    id: &str,
+    change: &NotificationRuleChange,
+) -> Result<NotificationRule, Failure> {
+    let mut write = app.store.write().await?;
+    let rule = numbered(write.connection(), id).await?;
+    let terms = changed(app, &mut write, Some(&rule), change).await?;
+    if terms != rule.terms {
+        // What has happened so far is judged by the terms that held when it did.
+        collect::queue(app, &mut write).await?;
+        sqlx::query("UPDATE notification_rules SET terms = $1 WHERE id = $2")
+            .bind(serde_json::json!(terms).to_string())
+            .bind(i64::from(rule.id))
+            .execute(write.connection())
+            .await?;
+        note(&mut write, actor, "changed the notification rule", rule.id.into(), &terms).await?;
+    }
+    write.commit().await?;
+    one(app, id).await
+}
+
+pub async fn delete(app: &App, actor: &str, id: &str) -> Result<(), Failure> {
+    let mut write = app.store.write().await?;
+    let rule = numbered(write.connection(), id).await?;
+    let delete = sqlx::query("UPDATE notification_rules SET deleted_at = $1 WHERE id = $2");
+    delete.bind(write.now().micros()).bind(i64::from(rule.id)).execute(write.connection()).await?;
+    collect::take_gathered(write.connection(), rule.id).await?;
+    note(&mut write, actor, "deleted the notification rule", rule.id.into(), &rule.terms).await?;
+    Ok(write.commit().await?)
+}
+
+pub(super) async fn all(connection: &mut AnyConnection) -> Result<Vec<StoredRule>, StoreError> {
+    let query =
+        "SELECT id, terms, position, created_at FROM notification_rules WHERE deleted_at IS NULL ORDER BY id";
+    let rule = |(id, terms, position, created_at): (i64, String, i64, i64)| {
+        let (terms, created_at) = (serde_json::from_str(&terms)?, Timestamp::from_micros(created_at));
+        Ok(StoredRule { id: id as u32, terms, position: position.cast_unsigned(), created_at })
+    };
+    sqlx::query_as(query).fetch_all(connection).await?.into_iter().map(rule).collect()
+}
+
+async fn numbered(connection: &mut AnyConnection, id: &str) -> Result<StoredRule, Failure> {
+    let found = all(connection).await?.into_iter().find(|rule| id.trim().parse() == Ok(rule.id));
+    Ok(found.ok_or_else(|| Refusal::no_such("notification rule", id))?)
+}
+
+/// The terms of `rule`, or of a new one, with `change` made.
+async fn changed(
+    app: &App,
+    write: &mut Write<'_>,
+    rule: Option<&StoredRule>,
+    change: &NotificationRuleChange,
+) -> Result<Terms, Failure> {
+    let mut terms = rule.map(|rule| rule.terms.clone()).unwrap_or_default();
+    if let Some(name) = &change.channel {
+        terms.channel = match channels::named(write.connection(), name).await {
+            Err(Failure::Refused(refusal)) => return Err(refusal.in_field("channel").into()),
+            found => found?.id,
+        };
+    }
+    terms.apply(&app.store.state().estate, change)?;
+    let others = all(write.connection()).await?;
+    match others.iter().find(|other| other.terms == terms && rule.is_none_or(|own| own.id != other.id)) {
+        Some(twin) => {
+            Err(Refusal::conflict(format!("notification rule {} says just the same", twin.id)).into())
+        }
+        None => Ok(terms),
+    }
+}
+
+async fn note(
+    write: &mut Write<'_>,
+    actor: &str,
+    action: &str,
+    id: i64,
+    terms: &Terms,
+) -> Result<(), Failure> {
+    let channels = channels::all(write.connection()).await?;
+    let channel = channels.iter().find(|channel| channel.id == terms.channel);
+    let subject = format!("{id} for {}", channel.map_or("", |channel| &channel.name));
+    audit::note(write, actor, action, &subject).await?;
+    Ok(())
+}
+
+fn distinct_names(field: &str, typed: &[String]) -> Result<Vec<String>, Refusal> {
+    if typed.len() > MAX_FILTER_NAMES {
+        return Err(Refusal::invalid(field, format!("it is over the limit of {MAX_FILTER_NAMES} names")));
+    }
+    let mut kept: Vec<String> = Vec::new();
+    for name in typed {
+        let name = names::optional(field, name)?;
+        kept.extend(name.filter(|name| !kept.iter().any(|known| same_name(known, name))));
+    }
+    Ok(kept)
+}

@@ -1,0 +1,173 @@
+//! Opens SQLite or PostgreSQL behind one pool, so that each statement is written once.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use sqlx::any::AnyPoolOptions;
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::{Any, AnyPool, Executor, Transaction};
+
+static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/sqlite");
+static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/postgres");
+
+const MAX_CONNECTIONS: u32 = 8;
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
+const MIGRATION_ATTEMPTS: u32 = 20;
+const MIGRATION_RETRY_DELAY: Duration = Duration::from_millis(100);
+
+/// `synchronous = FULL` makes a commit survive a power cut, not just a crash. Without the size limit, the
+/// write-ahead log would stay as large as a checkpoint once made it.
+const SQLITE_SETUP: &str =
+    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+    PRAGMA journal_size_limit = 8388608";
+
+/// A server that vanishes while it holds the head lock must not hold up the others for long.
+const POSTGRES_SETUP: &str = "SET synchronous_commit = on; SET idle_in_transaction_session_timeout = '15s'";
+
+#[derive(Clone)]
+pub struct Database {
+    pub pool: AnyPool,
+    /// On SQLite, one connection: each would lose its cached pages whenever another had written.
+    pub(super) writers: AnyPool,
+    /// As it was named. None for PostgreSQL.
+    pub sqlite_file: Option<PathBuf>,
+}
+
+/// What to do with a database that an older release made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Upgrade {
+    Migrate,
+    /// An older server may still be running on it.
+    Refuse,
+}
+
+impl Database {
+    /// `location` is a file path or a `postgres://` URL. An empty database gets its tables either way.
+    pub async fn open(location: &str, upgrade: Upgrade) -> anyhow::Result<Self> {
+        sqlx::any::install_default_drivers();
+        let file = Self::file(location)?;
+        let url = file.as_deref().map_or_else(|| Ok(location.trim().to_owned()), sqlite_url)?;
+        let is_sqlite = file.is_some();
+        let options = AnyPoolOptions::new()
+            .max_connections(MAX_CONNECTIONS)
+            .acquire_timeout(ACQUIRE_TIMEOUT)
+            .test_before_acquire(!is_sqlite)
+            .after_connect(move |connection, _| {
+                Box::pin(async move {
+                    connection.execute(if is_sqlite { SQLITE_SETUP } else { POSTGRES_SETUP }).await.map(drop)
+                })
+            });
+        // The URL of a PostgreSQL server holds its password, so it is never part of a message.
+        let name =
+            file.map_or_else(|| "the PostgreSQL database".to_owned(), |file| file.display().to_string());
+        let probe = <sqlx::AnyConnection as sqlx::Connection>::connect(&url).await;
+        let mut probe = probe.with_context(|| format!("cannot open {name}"))?;
+        if is_sqlite {
+            probe
+                .execute("SELECT count(*) FROM sqlite_schema")
+                .await
+                .with_context(|| format!("cannot open {name}"))?;
+        }
+        let pool = options.clone().connect_lazy(&url)?;
+        let writers = if is_sqlite { options.max_connections(1).connect_lazy(&url)? } else { pool.clone() };
+        let database = Self { pool, writers, sqlite_file: Self::file(location)? };
+        database.prepare(upgrade).await.with_context(|| format!("cannot use {name}"))?;
+        Ok(database)
+    }
+
+    /// The SQLite file that `location` names, or None for PostgreSQL.
+    pub fn file(location: &str) -> anyhow::Result<Option<PathBuf>> {
+        let location = location.trim();
+        match location.split_once("://").map(|(scheme, rest)| (scheme.to_ascii_lowercase(), rest)) {
+            Some((scheme, _)) if scheme == "postgres" || scheme == "postgresql" => Ok(None),
+            Some((scheme, path)) if scheme == "sqlite" => Ok(Some(path.into())),
+            Some((scheme, _)) => {
+                bail!("{scheme}:// is not a database Goliash can use; give a file path or a postgres:// URL")
+            }
+            None => Ok(Some(location.into())),
+        }
+    }
+
+    pub(super) fn is_sqlite(&self) -> bool {
+        self.sqlite_file.is_some()
+    }
+
+    /// On SQLite this takes the write lock at once, since a lock upgraded later fails instead of waiting.
+    pub(super) fn opening(&self) -> &'static str {
+        if self.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" }
+    }
+
+    /// For a transaction that writes.
+    pub async fn begin(&self) -> sqlx::Result<Transaction<'static, Any>> {
+        self.pool.begin_with(self.opening()).await
+    }
+
+    /// Reads everything as of one moment, and holds no writer up.
+    pub async fn begin_snapshot(&self) -> sqlx::Result<Transaction<'static, Any>> {
+        self.pool
+            .begin_with(if self.is_sqlite() {
+                "BEGIN"
+            } else {
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+            })
+            .await
+    }
+
+    async fn prepare(&self, upgrade: Upgrade) -> anyhow::Result<()> {
+        let migrator = if self.is_sqlite() { &SQLITE_MIGRATIONS } else { &POSTGRES_MIGRATIONS };
+        let known = migrator.iter().map(|migration| migration.version).max().unwrap_or_default();
+        let mut attempts = 0;
+        loop {
+            // The query fails on an empty database, which has no such table.
+            let query = sqlx::query_scalar::<_, i64>(
+                "SELECT version FROM _sqlx_migrations ORDER BY version DESC LIMIT 1",
+            );
+            match query.fetch_one(&self.pool).await.ok() {
+                Some(applied) if applied == known => return Ok(()),
+                Some(applied) if applied > known => {
+                    bail!("a newer version of Goliash wrote it; upgrade this one")
+                }
+                Some(_) if upgrade == Upgrade::Refuse => {
+                    bail!("an older version of Goliash wrote it; run `goliash serve` once to upgrade it")
+                }
+                _ => attempts += 1,
+            }
+            match migrator.run(&self.pool).await {
+                Ok(()) => return Ok(()),
+                // SQLite has no migration lock, so two processes that start together can collide.
+                Err(MigrateError::Execute(_) | MigrateError::ExecuteMigration(..))
+                    if attempts < MIGRATION_ATTEMPTS =>
+                {
+                    tokio::time::sleep(MIGRATION_RETRY_DELAY).await;
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+}
+
+/// `($1, $2), ($3, $4)` for two rows of two values.
+pub fn placeholders(rows: usize, width: usize) -> String {
+    let tuple = |row: usize| {
+        (1..=width).map(|column| format!("${}", row * width + column)).collect::<Vec<String>>().join(", ")
+    };
+    format!("({})", (0..rows).map(tuple).collect::<Vec<String>>().join("), ("))
+}
+
+/// Creates the file if need be, readable by its owner alone, as it holds password hashes.
+fn sqlite_url(path: &Path) -> anyhow::Result<String> {
+    if !path.exists() {
+        let mut options = std::fs::OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options
+            .create(true)
+            .append(true)
+            .open(path)
+            .with_context(|| format!("cannot create {}", path.display()))?;
+    }
+    let url = url::Url::from_file_path(path.canonicalize()?)
+        .map_err(|()| anyhow!("{} is not a file path", path.display()))?;
+    Ok(format!("sqlite://{}", url.path()))
+}

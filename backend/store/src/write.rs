@@ -1,0 +1,162 @@
+//! The one way to write: lock the head, fold the tail, decide, append, commit, and only then publish.
+
+use goliash_core::log::event::Event;
+use goliash_core::log::{Link, Record, SealedRecord};
+use goliash_core::state::{Check, Row};
+use goliash_shared::time::Timestamp;
+use indexmap::IndexMap;
+use sha2::{Digest, Sha256};
+use sqlx::any::AnyArguments;
+use sqlx::{Any, AnyConnection, Arguments, Encode, Type};
+use tokio::sync::MutexGuard;
+use uuid::Uuid;
+
+use super::head_lock::{HeadLock, Statement, execute};
+use super::{Head, Store, StoreError, placeholders, with_timeout};
+
+/// Each count of rows is a prepared statement of its own, and a connection keeps a hundred.
+const ROWS_PER_STATEMENT: usize = 24;
+
+/// A transaction that holds the head lock. While it lives, [`Store::state`] is exactly the log's end.
+/// Dropping it changes nothing. Make no network call while holding one.
+pub struct Write<'a> {
+    store: &'a Store,
+    lock: HeadLock,
+    head: Head,
+    link: Link,
+    now: Timestamp,
+    appended: Vec<(SealedRecord, Record)>,
+    rows: IndexMap<(Uuid, &'static str), Row>,
+    _turn: MutexGuard<'a, ()>,
+}
+
+impl Store {
+    pub async fn write(&self) -> Result<Write<'_>, StoreError> {
+        let (turn, (mut lock, head)) = with_timeout(async {
+            Ok::<_, StoreError>((self.writing.lock().await, HeadLock::take(&self.database).await?))
+        })
+        .await?;
+        self.catch_up_to(Head { revision: head.revision - 1, ..head }, lock.connection()).await?;
+        let state = self.state();
+        if state.estate.link.position != head.position.cast_unsigned() || state.revision >= head.revision {
+            return Err(StoreError::Replaced);
+        }
+        // Servers' clocks differ, and the configuration's timeline must not run backwards.
+        let now = self.clock.now().max(state.estate.recorded_at.unwrap_or(Timestamp::MIN));
+        let link = state.estate.link;
+        Ok(Write {
+            store: self,
+            lock,
+            head,
+            link,
+            now,
+            appended: Vec::new(),
+            rows: IndexMap::new(),
+            _turn: turn,
+        })
+    }
+}
+
+impl Write<'_> {
+    /// The time that its events will carry.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// For ordinary tables that must change together with the log.
+    pub fn connection(&mut self) -> &mut AnyConnection {
+        self.lock.connection()
+    }
+
+    pub fn append(&mut self, actor: &str, events: impl IntoIterator<Item = Event>) {
+        for event in events {
+            let (sealed, link) = SealedRecord::seal(self.link, self.now, actor, &event);
+            self.link = link;
+            self.appended.push((sealed, Record { link, recorded_at: self.now, event }));
+        }
+    }
+
+    pub fn put(&mut self, subject: Uuid, row: Row) {
+        self.rows.insert((subject, row.kind()), row);
+    }
+
+    pub fn put_check(&mut self, check: Check) {
+        let hash = Sha256::digest(&check.subject);
+        self.put(Uuid::from_bytes(std::array::from_fn(|index| hash[index])), Row::Check(Box::new(check)));
+    }
+
+    /// Returns once the write is durable and visible to reads.
+    pub async fn commit(self) -> Result<(), StoreError> {
+        let (sealed, records): (Vec<_>, Vec<_>) = self.appended.into_iter().unzip();
+        let mut statements = event_inserts(&sealed)?;
+        if !records.is_empty() {
+            let mut position = AnyArguments::default();
+            bind(&mut position, self.link.position.cast_signed())?;
+            statements.push(("UPDATE log_head SET position = $1".to_owned(), position));
+        }
+        let revision = self.head.revision;
+        let rows: Vec<_> =
+            self.rows.into_iter().map(|((subject, _), row)| (subject, revision, row)).collect();
+        statements.extend(row_upserts(&rows)?);
+        self.lock.commit(statements).await?;
+        self.store.absorb(&records, rows, revision)
+    }
+}
+
+pub async fn insert_events(
+    connection: &mut AnyConnection,
+    records: &[SealedRecord],
+) -> Result<(), StoreError> {
+    Ok(execute(connection, event_inserts(records)?).await?)
+}
+
+/// No two rows may have the same subject and kind.
+pub async fn upsert_rows(
+    connection: &mut AnyConnection,
+    rows: &[(Uuid, i64, Row)],
+) -> Result<(), StoreError> {
+    Ok(execute(connection, row_upserts(rows)?).await?)
+}
+
+fn event_inserts(records: &[SealedRecord]) -> sqlx::Result<Vec<Statement>> {
+    let insert = |records: &[SealedRecord]| {
+        let mut values = AnyArguments::default();
+        for record in records {
+            bind(&mut values, record.position)?;
+            bind(&mut values, record.workspace_id)?;
+            bind(&mut values, record.recorded_at)?;
+            bind(&mut values, &record.actor)?;
+            bind(&mut values, &record.body)?;
+            bind(&mut values, &record.hash)?;
+        }
+        let text = format!(
+            "INSERT INTO events (position, workspace_id, recorded_at, actor, body, hash) VALUES {}",
+            placeholders(records.len(), 6)
+        );
+        Ok((text, values))
+    };
+    records.chunks(ROWS_PER_STATEMENT).map(insert).collect()
+}
+
+fn row_upserts(rows: &[(Uuid, i64, Row)]) -> Result<Vec<Statement>, StoreError> {
+    let upsert = |rows: &[(Uuid, i64, Row)]| {
+        let mut values = AnyArguments::default();
+        for (subject, revision, row) in rows {
+            bind(&mut values, row.kind())?;
+            bind(&mut values, subject.to_string())?;
+            bind(&mut values, revision)?;
+            bind(&mut values, serde_json::to_string(row)?)?;
+        }
+        let text = format!(
+            "INSERT INTO latest (kind, subject, revision, body) VALUES {}
+             ON CONFLICT (kind, subject) DO UPDATE SET revision = excluded.revision, body = excluded.body",
+            placeholders(rows.len(), 4)
+        );
+        Ok((text, values))
+    };
+    rows.chunks(ROWS_PER_STATEMENT).map(upsert).collect()
+}
+
+fn bind<'a>(values: &mut AnyArguments, value: impl Encode<'a, Any> + Type<Any>) -> sqlx::Result<()> {
+    values.add(value).map_err(sqlx::Error::Encode)
+}
