@@ -1,10 +1,17 @@
-//! Names that platforms such as Dokploy generate: `<project>-<part>-<six random characters>`.
+//! Applications' names, and those that platforms such as Dokploy generate: `<project>-<part>-<six random characters>`.
 
 mod spelling;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::{AppOrigin, AppSource};
+use crate::stage::without_environment;
+
+/// Whether `typed` is the application `app`, or what it is called in `environment`: `pay-prod` for `pay`.
+pub fn names_application(typed: &str, app: &str, environment: &str) -> bool {
+    let is_app = |name: &str| name.to_lowercase() == app.to_lowercase();
+    is_app(typed.trim()) || without_environment(typed.trim(), environment).is_some_and(|name| is_app(&name))
+}
 
 /// The name without its random last part: `cefiro-db` for `cefiro-db-wruzyw`.
 ///

@@ -12,6 +12,7 @@ pub mod image;
 pub mod matrix;
 pub mod protocol;
 pub mod settings;
+pub mod stage;
 pub mod time;
 pub mod version;
 

@@ -11,6 +11,8 @@ pub const DELIVERY_WEEKS: usize = 12;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Promotion {
     pub service: String,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub app: Option<String>,
     /// Whether the service has a line per application.
     pub split: bool,
@@ -49,6 +51,8 @@ pub struct DeliveryWeek {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ServiceDelivery {
     pub service: String,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub app: Option<String>,
     pub split: bool,
     pub owner: Option<String>,
@@ -72,6 +76,8 @@ pub struct LeadTime {
 #[serde(deny_unknown_fields)]
 pub struct VerifyQuery {
     pub service: String,
+    /// Only this one of the service's programs.
+    pub component: Option<String>,
     pub environment: String,
     /// A tag, or a digest.
     pub version: String,

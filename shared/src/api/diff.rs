@@ -41,6 +41,8 @@ pub struct DiffSide {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Difference {
     pub service: String,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     /// Set when the service has a line per application.
     pub app: Option<String>,
     /// Absent when two environments are compared.

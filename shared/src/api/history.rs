@@ -15,6 +15,8 @@ pub struct HistoryEvent {
     pub kind: EventType,
     /// Absent for a workload that no service claims, and for agents and targets.
     pub service: Option<String>,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub app: Option<String>,
     pub environment: Option<String>,
     pub target: Option<String>,
@@ -48,6 +50,8 @@ vocabulary! {
 #[serde(deny_unknown_fields)]
 pub struct EventQuery {
     pub service: Option<String>,
+    /// Only this one of the service's programs.
+    pub component: Option<String>,
     pub environment: Option<String>,
     pub target: Option<String>,
     /// One type, or several with commas between them.

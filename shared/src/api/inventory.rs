@@ -13,7 +13,8 @@ pub const EXPORTED_AT_HEADER: &str = "x-goliash-exported-at";
 /// `GET inventory`: one container of one workload. The fields are the CSV's columns, in order.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InventoryRow {
-    pub environment: String,
+    /// Absent for a preview.
+    pub environment: Option<String>,
     pub target: String,
     pub platform: String,
     pub service: Option<String>,

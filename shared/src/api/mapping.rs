@@ -27,6 +27,8 @@ pub struct Rule {
     #[serde(rename = "match")]
     pub kind: MatchKind,
     pub pattern: String,
+    /// What else a rule from the inbox is limited to, in words.
+    pub scope: Option<String>,
     pub service: Option<String>,
     pub priority: i32,
     pub created_at: Timestamp,
@@ -62,7 +64,8 @@ pub struct WorkloadSummary {
     pub name: String,
     pub kind: String,
     pub namespace: Option<String>,
-    pub environment: String,
+    /// Absent for a preview.
+    pub environment: Option<String>,
     pub target: String,
     pub app: Option<String>,
     /// The main container's repository and primary version.
@@ -80,6 +83,8 @@ pub struct InboxGroup {
     /// Set for a `.zip` Lambda function. Its image is only a runtime, so each function is a group of its own.
     pub function: Option<String>,
     pub suggestion: String,
+    /// What accepting the suggestion would put together, in words. Absent when it merges nothing.
+    pub merges: Option<String>,
     pub workloads: Vec<WorkloadSummary>,
 }
 
@@ -87,9 +92,48 @@ pub struct InboxGroup {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
 pub enum InboxAction {
-    MapAll { group: String, service: String },
-    MapOnly { workload: String, service: String },
-    Ignore { group: String },
+    MapAll {
+        group: String,
+        service: String,
+    },
+    /// `group` and `namespace` say which is meant when several workloads have the name.
+    MapOnly {
+        workload: String,
+        service: String,
+        group: Option<String>,
+        namespace: Option<String>,
+    },
+    /// Leaves alone what a label or a rule maps, and the image's use as a sidecar.
+    Ignore {
+        group: String,
+    },
+}
+
+/// `POST inbox-preview` takes the same list, saves nothing, and answers one of these for each action.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct InboxEffect {
+    /// The service, if it exists already, so that the workloads would join what it runs.
+    pub joins: Option<String>,
+    /// What that service runs now, as `repository:tag`.
+    pub joins_images: Vec<String>,
+    /// The workloads that it would catch besides those that were picked.
+    pub others: Vec<RuleMatch>,
+    /// Which later workloads its rule would catch, in words.
+    pub later: String,
+}
+
+/// `POST inbox-undo`: takes back the rules that one `POST inbox` added, within a day, as if they had never been.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct InboxUndo {
+    pub rules: Vec<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct InboxUndone {
+    pub rules: usize,
+    /// The services that those rules had created, and that are gone with them.
+    pub services: Vec<String>,
 }
 
 /// `GET workspace`.

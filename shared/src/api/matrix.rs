@@ -13,7 +13,7 @@ pub struct Matrix {
     pub environments: Vec<String>,
     /// How many workloads wait in the inbox.
     pub unmapped: usize,
-    /// Sorted by [`Line::sort_key`].
+    /// Sorted by [`Line::sort_key`]. Among a service's programs, the leading one comes first.
     pub services: Vec<Line>,
 }
 
@@ -25,23 +25,31 @@ pub struct MatrixQuery {
     pub at: Option<Timestamp>,
 }
 
-/// A service, or one application's share of it when `split`.
+/// One program of a service, in one application when `split`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Line {
     pub service: String,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub app: Option<String>,
     pub app_source: Option<AppSource>,
     /// Whether the service has a line per application.
     pub split: bool,
     pub owner: Option<String>,
-    /// The repository that its policy names, or else that its main containers use most.
+    /// The repository that most of its images are compared with.
     pub upstream: Option<String>,
     /// The newest acceptable release, when one is known.
     pub latest: Option<String>,
+    /// When that release was built or first listed, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latest_released_at: Option<Timestamp>,
     /// Why the repository's last check failed. The answer before it still stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub upstream_error: Option<String>,
     pub state: State,
+    /// Why, in plain words.
+    #[serde(default)]
+    pub state_reason: String,
     /// Only the environments that have it, in promotion order.
     pub cells: Vec<Cell>,
 }
@@ -50,6 +58,17 @@ impl Line {
     pub fn sort_key(&self) -> (String, Option<&str>) {
         (self.service.to_lowercase(), self.app.as_deref())
     }
+
+    pub fn title(&self) -> String {
+        line_title(&self.service, self.component.as_deref(), self.app.as_deref().filter(|_| self.split))
+    }
+}
+
+/// Such as `postgresql / pgbouncer in orders`. `app` is given only for a service with a line per application.
+pub fn line_title(service: &str, component: Option<&str>, app: Option<&str>) -> String {
+    let program =
+        component.map_or_else(|| service.to_owned(), |component| format!("{service} / {component}"));
+    app.iter().fold(program, |program, app| format!("{program} in {app}"))
 }
 
 /// Where an application's name came from.
@@ -80,6 +99,9 @@ pub struct Cell {
     pub versions: Vec<CellVersion>,
     pub drifts: Vec<CellDrift>,
     pub state: State,
+    /// Why, in plain words.
+    #[serde(default)]
+    pub state_reason: String,
     pub stale: bool,
     /// The versions that Compose files declare here.
     pub declared: Vec<String>,
@@ -123,16 +145,21 @@ vocabulary! {
     State {
         Attention = "attention",
         Behind = "behind",
-        /// There is nothing to compare with, or the data is stale.
+        /// No drift shows, but nothing proves that it is up to date.
         Unknown = "unknown",
         Current = "current",
     }
 }
 
 impl State {
-    /// The state of a group, from each member's state and whether its data is stale.
+    /// The state of a line or a service, which is `current` only when all its parts are.
+    pub fn worst(parts: impl IntoIterator<Item = State>) -> State {
+        parts.into_iter().min().unwrap_or(State::Unknown)
+    }
+
+    /// The colour of a heading or tile, from each line's state and whether its data is stale.
     ///
-    /// The first environment has nothing to compare with, so `unknown` yields to `current` unless it is stale.
+    /// It is `unknown` only when nothing in it is known or something is stale, so show its unknown lines beside it.
     pub fn of_group(members: impl IntoIterator<Item = (State, bool)>) -> State {
         let telling = members.into_iter().filter_map(|(state, stale)| match state {
             State::Unknown | State::Current if stale => Some(State::Unknown),
@@ -191,6 +218,8 @@ pub struct DriftDetail {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Drift {
     pub service: String,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub app: Option<String>,
     pub environment: String,
     pub kind: DriftKind,

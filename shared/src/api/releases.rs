@@ -16,6 +16,8 @@ pub const MAX_VERDICTS_PER_REASON: usize = 50;
 pub struct Upstream {
     /// Absent when the service runs no readable image and names no repository.
     pub repository: Option<String>,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub status: CheckStatus,
     /// Why the last check failed or was not made. The last answer still stands.
     pub error: Option<String>,
@@ -38,6 +40,8 @@ pub struct Upstream {
 pub struct UpstreamQuery {
     /// Only verdicts on tags that hold this text.
     pub tag: Option<String>,
+    /// Which of the service's programs. The leading one unless given.
+    pub component: Option<String>,
 }
 
 vocabulary! {
@@ -54,6 +58,8 @@ vocabulary! {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunningVersion {
     pub running: String,
+    /// What it is compared with, which may differ between the versions of one program.
+    pub repository: Option<String>,
     /// The release behind a moving or short tag, which is then what is compared.
     pub exact: Option<String>,
     pub environments: Vec<String>,
@@ -61,6 +67,8 @@ pub struct RunningVersion {
     pub why_unknown: Option<String>,
     /// The tag to offer.
     pub newest: Option<String>,
+    /// When the newest accepted release was built or first listed, where that is known.
+    pub newest_released_at: Option<Timestamp>,
     pub jump: Option<Jump>,
     /// Whether the jump is as large as the policy tracks.
     pub opens_drift: bool,
@@ -92,7 +100,7 @@ vocabulary! {
     }
 }
 
-/// `GET services/{name}/releases`: the accepted releases above what runs, then what runs, newest first.
+/// `GET services/{name}/releases`, which takes an [`UpstreamQuery`]: the accepted releases above what runs, then what runs, newest first.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Releases {
     /// The GitHub repository that the notes come from.
@@ -124,6 +132,9 @@ pub struct Explanation {
     pub service: String,
     pub workloads: Vec<MappedWorkload>,
     pub upstream: Upstream,
+    /// The same for the service's other programs.
+    #[serde(default)]
+    pub other_components: Vec<Upstream>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -132,6 +143,8 @@ pub struct MappedWorkload {
     pub target: String,
     pub namespace: Option<String>,
     pub workload: String,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     /// The container that carries the version.
     pub container: Option<String>,
     /// The label or rule that maps it.

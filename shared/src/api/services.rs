@@ -22,12 +22,32 @@ pub struct Service {
     pub upstream_set_by_hand: bool,
     pub version_policy: VersionPolicy,
     pub state: State,
+    #[serde(default)]
+    pub state_reason: String,
+    /// Its programs, the leading one first. Empty when it has only one.
+    #[serde(default)]
+    pub components: Vec<Component>,
     pub apps: Vec<String>,
     pub environments: Vec<String>,
     /// How many workloads map to it now.
     pub workloads: usize,
     /// How many rules name it.
     pub rules: usize,
+}
+
+/// One of a service's programs, with the settings that hold for it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Component {
+    pub name: String,
+    pub owner: Option<String>,
+    /// False when it comes from a label or from the service.
+    pub owner_set_by_hand: bool,
+    pub upstream: Option<String>,
+    pub upstream_set_by_hand: bool,
+    pub version_policy: VersionPolicy,
+    pub state: State,
+    #[serde(default)]
+    pub state_reason: String,
 }
 
 /// An answer has every field. In a change, a field that is left out stays, and null or empty text clears one that
@@ -68,11 +88,23 @@ pub struct NewService {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ServiceChange {
+    /// A new name, which its past, its rules and the labels that name it follow.
+    pub name: Option<String>,
+    /// Changes only this one of its programs. What is cleared there goes back to the service's setting.
+    pub component: Option<String>,
     /// Empty text goes back to the labels.
     pub owner: Option<String>,
-    /// A repository. Empty text goes back to the one that the service runs.
+    /// A repository, or `none` to compare only across environments. Empty text goes back to each image's own.
     pub upstream: Option<String>,
     pub version_policy: Option<VersionPolicy>,
+}
+
+/// `POST services/{name}/merge` moves its workloads, past, rules and acknowledgements into another, and answers that
+/// one. Where both have a setting, the other's stays.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ServiceMerge {
+    pub into: String,
 }
 
 /// Tells a null from a field that is left out.
@@ -87,7 +119,7 @@ pub(super) fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 pub struct Lanes {
     pub from: Timestamp,
     pub until: Timestamp,
-    /// By application, then in promotion order.
+    /// By application and program, then in promotion order.
     pub lanes: Vec<Lane>,
 }
 
@@ -95,6 +127,8 @@ pub struct Lanes {
 pub struct Lane {
     /// Only when the service has a line per application.
     pub app: Option<String>,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub environment: String,
     /// Oldest first. Nothing ran between two that do not meet.
     pub stretches: Vec<Stretch>,
@@ -114,8 +148,18 @@ pub struct Stretch {
 pub struct Application {
     pub name: String,
     pub source: AppSource,
+    /// Set by hand. It holds for the services that have none of their own.
+    pub owner: Option<String>,
     /// The names grouped under this one, when it is a project of several parts.
     pub parts: Vec<String>,
     pub services: Vec<String>,
     pub state: State,
+}
+
+/// `PATCH applications/{name}`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApplicationChange {
+    /// Empty text clears it.
+    pub owner: Option<String>,
 }

@@ -46,8 +46,11 @@ pub struct TargetWorkload {
     pub name: String,
     pub kind: String,
     pub namespace: Option<String>,
-    pub environment: String,
+    /// Absent for a preview.
+    pub environment: Option<String>,
     pub service: Option<String>,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub app: Option<String>,
     pub app_source: Option<AppSource>,
     /// The main container's repository.

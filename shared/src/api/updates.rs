@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CellDrift, DriftKind, Jump};
+use crate::application::names_application;
 use crate::time::{Span, Timestamp};
 
 /// `GET updates`: a service, application and environment with `eol`, `upstream` or `env` drift.
@@ -9,6 +10,8 @@ use crate::time::{Span, Timestamp};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Update {
     pub service: String,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub app: Option<String>,
     /// Whether the service has a line per application.
     pub split: bool,
@@ -64,6 +67,8 @@ impl Urgency {
 #[serde(deny_unknown_fields)]
 pub struct UpdateQuery {
     pub service: Option<String>,
+    /// Only this one of the service's programs.
+    pub component: Option<String>,
     pub app: Option<String>,
     pub owner: Option<String>,
     pub environment: Option<String>,
@@ -78,7 +83,10 @@ impl UpdateQuery {
             })
         };
         is(&self.service, Some(&update.service))
-            && is(&self.app, update.app.as_ref())
+            && is(&self.component, update.component.as_ref())
+            && self.app.as_deref().is_none_or(|typed| {
+                update.app.as_deref().is_some_and(|app| names_application(typed, app, &update.environment))
+            })
             && is(&self.owner, update.owner.as_ref())
             && is(&self.environment, Some(&update.environment))
             && self.urgency.is_none_or(|urgency| urgency == update.urgency)
@@ -93,12 +101,14 @@ pub fn markdown_checklist<'a>(updates: impl IntoIterator<Item = &'a Update>) -> 
     };
     let item = |update: &Update| {
         let app = update.app.as_deref().filter(|_| update.split).map(|app| format!(" in {}", escaped(app)));
+        let component = update.component.as_deref().map(|component| format!(" / {}", escaped(component)));
         // A tag cannot hold a backtick.
         let to = update.to.as_ref().map(|to| format!(" → `{to}`"));
         let eol = update.eol.as_ref().map(|date| format!(", {date}"));
         format!(
-            "- [ ] **{}**{} ({}): `{}`{} — {}{}\n",
+            "- [ ] **{}**{}{} ({}): `{}`{} — {}{}\n",
             escaped(&update.service),
+            component.unwrap_or_default(),
             app.unwrap_or_default(),
             escaped(&update.environment),
             update.running,
@@ -115,6 +125,8 @@ pub fn markdown_checklist<'a>(updates: impl IntoIterator<Item = &'a Update>) -> 
 pub struct Acknowledgement {
     pub id: u32,
     pub service: String,
+    /// Which of the service's programs, when it has several.
+    pub component: Option<String>,
     pub kind: AcknowledgementKind,
     pub app: Option<String>,
     pub environment: Option<String>,
@@ -145,6 +157,8 @@ vocabulary! {
 #[serde(deny_unknown_fields)]
 pub struct NewAcknowledgement {
     pub service: String,
+    /// Only this one of the service's programs.
+    pub component: Option<String>,
     pub kind: AcknowledgementKind,
     pub app: Option<String>,
     pub environment: Option<String>,

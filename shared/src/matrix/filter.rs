@@ -41,6 +41,7 @@ pub fn search_text(line: &Line) -> String {
     line.app
         .iter()
         .filter(|_| line.split)
+        .chain(&line.component)
         .chain(&line.owner)
         .chain(&line.latest)
         .for_each(|value| add(value));

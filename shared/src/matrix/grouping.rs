@@ -58,8 +58,17 @@ pub fn cells_in<'a>(line: &'a Line, environment: Option<&str>) -> impl Iterator<
 
 /// The state of some lines together, in one environment or in all.
 pub fn state_of<'a>(lines: impl IntoIterator<Item = &'a Line>, environment: Option<&str>) -> State {
-    let cells = lines.into_iter().flat_map(|line| cells_in(line, environment));
-    State::of_group(cells.map(|cell| (cell.state, cell.stale)))
+    let of_line = |line: &Line| {
+        let cells = || cells_in(line, environment);
+        (State::worst(cells().map(|cell| cell.state)), cells().any(|cell| cell.stale))
+    };
+    State::of_group(lines.into_iter().map(of_line))
+}
+
+/// How many services have a cell whose state is unknown, so that a list of updates says nothing of them.
+pub fn unchecked_services<'a>(lines: impl IntoIterator<Item = &'a Line>) -> usize {
+    let unknown = lines.into_iter().filter(|line| line.cells.iter().any(|cell| cell.state == State::Unknown));
+    unknown.map(|line| &line.service).collect::<BTreeSet<&String>>().len()
 }
 
 impl Group {

@@ -1,6 +1,6 @@
 //! A comparison in words.
 
-use crate::api::{CellVersion, Change, Diff, Difference};
+use crate::api::{CellVersion, Change, Diff, Difference, line_title};
 use crate::image::short_digest;
 use crate::matrix::STALE_BADGE;
 use crate::time::Timestamp;
@@ -28,7 +28,7 @@ pub fn markdown(diff: &Diff) -> String {
         text += &row(["Service", "Environment", "Change", sides[0], sides[1]]);
         text += &row(["---"; 5]);
         for one in &diff.differences {
-            let name = one.app.iter().fold(one.service.clone(), |name, app| format!("{name} in {app}"));
+            let name = line_title(&one.service, one.component.as_deref(), one.app.as_deref());
             let change =
                 change_title(one) + &if one.stale { format!(", {STALE_BADGE}") } else { String::new() };
             let [before, after] = [&one.from, &one.to].map(|side| versions_text(side, one.change));

@@ -13,9 +13,9 @@ use crate::version;
 pub use markdown::{change_title, markdown, versions_text};
 
 /// Compares two moments, in one environment or in all. `environment` is spelt as the matrices spell it.
-pub fn between_moments(
-    from: (Timestamp, &Matrix),
-    to: (Timestamp, &Matrix),
+pub fn between_moments<'a>(
+    from: (Timestamp, &'a Matrix),
+    to: (Timestamp, &'a Matrix),
     environment: Option<&str>,
 ) -> Diff {
     let side = |at| DiffSide { at, environment: environment.map(str::to_owned) };
@@ -33,15 +33,17 @@ pub fn between_moments(
     for ((_, service), sides) in &services {
         // A line that is not split says nothing of each application's share, so then the whole service counts.
         let by_app = sides.iter().flatten().all(|line| line.split);
-        let apps: BTreeSet<Option<&str>> =
-            sides.iter().flatten().map(|line| line.app.as_deref().filter(|_| by_app)).collect();
-        for app in apps {
+        let name = |line: &'a Line| LineName {
+            service,
+            component: program(line, sides),
+            app: line.app.as_deref().filter(|_| by_app),
+        };
+        for wanted in sides.iter().flatten().map(|line| name(line)).collect::<BTreeSet<LineName<'_>>>() {
             for environment in &environments {
                 let [before, after] = sides.each_ref().map(|lines| {
-                    let own = lines.iter().copied().filter(|line| !by_app || line.app.as_deref() == app);
-                    Running::of(own, environment)
+                    Running::of(lines.iter().copied().filter(|line| name(line) == wanted), environment)
                 });
-                record(&mut diff, service, app, Some(environment), before, after);
+                record(&mut diff, wanted, Some(environment), before, after);
             }
         }
     }
@@ -54,9 +56,30 @@ pub fn between_environments(at: Timestamp, matrix: &Matrix, from: &str, to: &str
     let mut diff = empty(side(from), side(to));
     for line in &matrix.services {
         let app = line.app.as_deref().filter(|_| line.split);
-        record(&mut diff, &line.service, app, None, Running::of([line], from), Running::of([line], to));
+        let name = LineName { service: &line.service, app, component: line.component.as_deref() };
+        record(&mut diff, name, None, Running::of([line], from), Running::of([line], to));
     }
     diff
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct LineName<'a> {
+    service: &'a str,
+    app: Option<&'a str>,
+    component: Option<&'a str>,
+}
+
+/// A program has no name while it is its service's only one. It then takes the name that it has on the other side.
+fn program<'a>(line: &'a Line, sides: &[Vec<&'a Line>; 2]) -> Option<&'a str> {
+    let image = |line: &'a Line| line.upstream.as_deref().and_then(|name| name.rsplit('/').next());
+    let in_its_app = |other: &&Line| !(line.split && other.split) || other.app == line.app;
+    let mut named =
+        sides.iter().flatten().copied().filter(|other| other.component.is_some()).filter(in_its_app);
+    line.component.as_deref().or_else(|| {
+        let same = named.clone().find(|other| other.upstream == line.upstream);
+        let same = same.or_else(|| named.clone().find(|other| image(other) == image(line)));
+        same.map_or_else(|| named.next().and(image(line)), |same| same.component.as_deref())
+    })
 }
 
 /// What some lines run in one environment. What a Compose file only declares does not run.
@@ -96,8 +119,7 @@ fn empty(from: DiffSide, to: DiffSide) -> Diff {
 
 fn record(
     diff: &mut Diff,
-    service: &str,
-    app: Option<&str>,
+    LineName { service, app, component }: LineName<'_>,
     environment: Option<&str>,
     before: Running,
     after: Running,
@@ -107,6 +129,7 @@ fn record(
     match change(&from, &to).filter(|change| *change != Change::Scaled || environment.is_some()) {
         Some(change) => diff.differences.push(Difference {
             service: service.to_owned(),
+            component: component.map(str::to_owned),
             app: app.map(str::to_owned),
             environment: environment.map(str::to_owned),
             change,
