@@ -1,6 +1,12 @@
 //! Image references under the OCI distribution grammar.
 
+mod frozen;
+mod mirror;
+
 use std::str::FromStr;
+
+pub use frozen::{Frozen, frozen};
+pub use mirror::original_repository;
 
 pub const DOCKER_HUB: &str = "docker.io";
 

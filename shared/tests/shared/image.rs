@@ -1,4 +1,4 @@
-use goliash_shared::image::{ImageRef, ImageRefError, is_moving_tag};
+use goliash_shared::image::{ImageRef, ImageRefError, frozen, is_moving_tag, original_repository};
 use serde_json::{Value, json};
 
 #[test]
@@ -47,4 +47,51 @@ fn no_tag_means_latest_unless_a_digest_pins_the_image() {
 fn moving_tags_are_whole_words_in_any_case() {
     assert!(["LATEST", "Stable", "slim"].into_iter().all(is_moving_tag));
     assert!(!["1.27-alpine", "latest-1", "16"].into_iter().any(is_moving_tag));
+}
+
+#[test]
+fn a_copy_in_a_cache_names_its_original() {
+    for (copy, original) in [
+        ("harbor.corp/dockerhub/library/nginx", "docker.io/library/nginx"),
+        ("harbor.corp/docker-remote/nginx", "docker.io/library/nginx"),
+        ("harbor.corp/proxy/library/nginx", "docker.io/library/nginx"),
+        ("123.dkr.ecr.eu-west-1.amazonaws.com/docker-hub/grafana/loki", "docker.io/grafana/loki"),
+        ("123.dkr.ecr.eu-west-1.amazonaws.com/ecr-public/docker/library/redis", "docker.io/library/redis"),
+        ("europe-docker.pkg.dev/shop/quay-io/argoproj/argocd", "quay.io/argoproj/argocd"),
+        ("mirror.gcr.io/library/redis", "docker.io/library/redis"),
+        ("nexus.corp:8443/cache/registry-1.docker.io/redis", "docker.io/library/redis"),
+        ("zot.corp/quay.io/prometheus/node-exporter", "quay.io/prometheus/node-exporter"),
+        ("zot.corp/k8s-proxy/ingress-nginx/controller", "registry.k8s.io/ingress-nginx/controller"),
+        ("gitlab.corp/shop/dependency_proxy/containers/alpine", "docker.io/library/alpine"),
+    ] {
+        assert_eq!(original_repository(copy).as_deref(), Some(original), "{copy}");
+    }
+}
+
+#[test]
+fn an_ambiguous_name_is_no_copy() {
+    for repository in [
+        "docker.io/library/nginx",
+        "harbor.corp/library/shop",
+        "harbor.corp/k8s/operator",
+        "harbor.corp/tools/dockerhub",
+        "registry.corp/docker/tools/bot",
+        "ghcr.io/quay/clair",
+        "gcr.io/knative-releases/knative.dev/serving/cmd/webhook",
+    ] {
+        assert_eq!(original_repository(repository), None, "{repository}");
+    }
+}
+
+#[test]
+fn a_frozen_repository_says_where_its_releases_went() {
+    let moved = frozen("k8s.gcr.io/ingress-nginx/controller").unwrap();
+    assert_eq!(
+        moved.to_string(),
+        "The repository is frozen. Its releases moved to registry.k8s.io/ingress-nginx/controller."
+    );
+    let archive = frozen("docker.io/bitnamilegacy/redis").unwrap();
+    assert_eq!((archive.moved_to, archive.formerly.as_deref()), (None, Some("docker.io/bitnami/redis")));
+    assert_eq!(frozen("docker.io/library/centos").unwrap().moved_to, None);
+    assert_eq!(frozen("docker.io/portainer/portainer-ce"), None);
 }
