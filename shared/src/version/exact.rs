@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::survey::TagList;
+use super::list::TagList;
 use super::tag::{Scheme, Tag};
 use super::words::{self, Stage};
 

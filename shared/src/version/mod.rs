@@ -3,9 +3,18 @@
 //! A tag is read as a version, a pre-release stage, build revisions and a flavour. No rule names an
 //! image. `docs/versions.md` describes the model.
 
+mod doubt;
 mod exact;
+mod facts;
 mod family;
+mod forms;
+mod judge;
+mod list;
+mod moving;
+mod numbering;
 mod order;
+mod previews;
+mod published;
 mod release;
 mod strays;
 mod survey;
@@ -14,8 +23,11 @@ mod tokens;
 mod verdict;
 mod words;
 
+pub use doubt::Doubt;
 pub use exact::exact_version;
+pub use facts::{Questions, TagFacts};
+pub use list::TagList;
 pub use order::{compare, is_exact, jump};
 pub use release::{is_floating, numbers, release_name, same_release};
-pub use survey::{Policy, Standing, Survey, TagList};
+pub use survey::{Policy, Standing, Survey};
 pub use verdict::{Reason, Verdict};

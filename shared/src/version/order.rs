@@ -4,7 +4,10 @@ use std::cmp::Ordering;
 
 use super::tag::{Role, Scheme, Tag};
 use super::tokens::is_unix_time;
+use super::words::Stage;
 use crate::api::Jump;
+
+pub(super) const LETTER_B: u64 = 2;
 
 /// Which of two tags of one service is newer, whatever their flavours.
 ///
@@ -29,7 +32,7 @@ pub fn jump(from: &str, to: &str) -> Option<Jump> {
         Some(_) => Some(Jump::Patch),
         None if from.is_short_for(&to) || to.is_short_for(&from) => None,
         None => {
-            let rebuilt = from.has_same_markers(&to) && from.builds != to.builds;
+            let rebuilt = (from.has_same_markers(&to) && from.builds != to.builds) || from.is_rebased(&to);
             (rebuilt || from.release() != to.release()).then_some(Jump::Patch)
         }
     }
@@ -51,6 +54,12 @@ fn order(a: &Tag, b: &Tag) -> Option<Ordering> {
     if !count_alike(a, b) || a.is_short_for(b) || b.is_short_for(a) {
         return None;
     }
+    // Only a tag list tells whether `2.0b` is a beta of `2.0` or its second fix.
+    if a.numbers == b.numbers
+        && matches!((a.letter, b.letter), (Some(LETTER_B), None) | (None, Some(LETTER_B)))
+    {
+        return None;
+    }
     match a.release().cmp(&b.release()).then(order_builds_if_tied(a, b)?) {
         Ordering::Equal if a.hash != b.hash => None,
         ordering => Some(ordering),
@@ -58,10 +67,16 @@ fn order(a: &Tag, b: &Tag) -> Option<Ordering> {
 }
 
 fn order_builds_if_tied(a: &Tag, b: &Tag) -> Option<Ordering> {
-    if a.release() != b.release() || a.builds == b.builds {
+    if a.release() != b.release() {
         return Some(Ordering::Equal);
     }
-    // A counter starts again on a new base system.
+    // A counter starts again on a new base system, so the base comes first.
+    if a.is_rebased(b) {
+        return Some(a.base.cmp(&b.base));
+    }
+    if a.builds == b.builds {
+        return Some(Ordering::Equal);
+    }
     if !a.has_same_markers(b) || a.base != b.base {
         return None;
     }
@@ -119,11 +134,26 @@ impl Tag {
         self.is_single_number() && self.width >= 6 && self.numbers[0] >= 10_000
     }
 
+    /// Beside dotted versions, a lone number is often a build counter.
+    pub(super) fn may_count_builds_beside(&self, other: &Self) -> bool {
+        self.is_single_number() && !other.is_single_number() && !self.drops_zeros()
+    }
+
     /// `16` is short for `16.4`.
     pub(super) fn is_short_for(&self, other: &Self) -> bool {
         self.numbers.len() < other.numbers.len()
             && other.numbers.starts_with(&self.numbers)
             && !(self.drops_zeros() && other.drops_zeros())
+    }
+
+    /// Whether the tag may move to the other: `16` to `16.4`, but never `1.21rc2` to the release `1.21.0`.
+    pub(super) fn may_follow(&self, other: &Self) -> bool {
+        self.is_short_for(other) && (self.stage == Stage::Release || other.stage != Stage::Release)
+    }
+
+    /// Whether the two are one flavour on different releases of its base system.
+    fn is_rebased(&self, other: &Self) -> bool {
+        self.has_same_flavour(other) && self.base != other.base
     }
 
     pub(super) fn has_same_markers(&self, other: &Self) -> bool {

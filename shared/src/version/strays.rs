@@ -7,7 +7,7 @@ use super::tag::{Scheme, Tag};
 use super::tokens::is_unix_time;
 
 /// So many releases close together are a series, however far they are from the rest.
-const SERIES: usize = 3;
+pub(super) const SERIES: usize = 3;
 
 /// The first numbers above the running one that no releases lead up to, such as a lone `20.04.1` after
 /// `5.1.2`. `peers` are the tags with the running tag's scheme and prefix.
@@ -51,7 +51,7 @@ pub(super) fn stray_majors(running: &Tag, peers: &[&Tag], any_precision: bool) -
 }
 
 /// Whether one first number can plausibly be the next after another.
-fn is_step(running: &Tag, low: u64, high: u64) -> bool {
+pub(super) fn is_step(running: &Tag, low: u64, high: u64) -> bool {
     match running.numbers.len() {
         1 if running.may_be_hash() => are_near(low, high),
         1 => high - low <= low.max(10),

@@ -1,15 +1,13 @@
-//! Chooses the tag to offer from a repository's tags.
-
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
+//! Says where a running tag stands among a repository's tags, and which to offer.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::family::Family;
-use super::strays::{hash_widths, stray_majors};
-use super::tag::Tag;
-use super::tokens::hash_lengths;
+use super::doubt::Doubt;
+use super::facts::{FactReader, Questions};
+use super::judge::{Judge, first};
+use super::list::{Entry, TagList};
+use super::order::are_near;
 use super::verdict::{Reason, Verdict};
 use super::words::Stage;
 
@@ -23,37 +21,31 @@ pub struct Policy<'a> {
     pub filter: Option<&'a dyn Fn(&str) -> bool>,
 }
 
-/// A repository's tags, read once for any number of running tags.
-#[derive(Debug, Clone)]
-pub struct TagList {
-    /// The tags that carry a version, newest first.
-    pub(super) entries: Vec<Entry>,
-    hash_widths: BTreeSet<usize>,
-}
-
-#[derive(Debug, Clone)]
-pub(super) struct Entry {
-    pub name: String,
-    pub tag: Tag,
-}
-
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Survey {
     pub standing: Standing,
+    /// Why the standing is unknown. A survey has one exactly then.
+    pub doubt: Option<Doubt>,
     /// Every accepted version above the running one, oldest first, in one spelling each.
     pub newer: Vec<String>,
+    /// The offer, or the running tag when it is current, or an older tag when the running one is above all that
+    /// are accepted. `None` when later releases may exist that cannot be offered.
+    pub newest_accepted: Option<String>,
     /// The newest tag, when only the pinned major keeps it from being accepted.
     pub beyond_pin: Option<String>,
-    /// The same flavour on a newer base system, when only that has the newest version.
+    /// The same flavour on a newer base system, when that has a newer version than the offer.
     pub newer_base: Option<String>,
+    /// Until these are answered the offer may be a preview or a leftover, but the tag is never wrongly current.
+    pub questions: Questions,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
-    /// The running tag has no version, or the list has nothing to compare it with.
+    /// Nothing can be offered, but nothing shows that the running tag is the newest either.
     #[default]
     Unknown,
+    /// The list holds the running release, and no later one that the policy could accept.
     Current,
     Behind,
 }
@@ -66,177 +58,126 @@ impl Survey {
 }
 
 impl TagList {
-    pub fn new(tags: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let mut entries = Vec::new();
-        let mut lengths = BTreeSet::new();
-        for name in tags {
-            let name = name.as_ref();
-            match Tag::parse(name) {
-                Some(tag) => entries.push(Entry { name: name.to_owned(), tag }),
-                None => lengths.extend(hash_lengths(name)),
-            }
-        }
-        entries.sort_by(|a, b| b.tag.rank(&a.tag).then_with(|| a.name.cmp(&b.name)));
-        entries.dedup_by(|a, b| a.name == b.name);
-        let hash_widths = hash_widths(lengths.into_iter(), entries.iter().map(|entry| &entry.tag));
-        Self { entries, hash_widths }
-    }
-
-    /// The tags that carry a version.
-    pub fn newest_first(&self) -> impl Iterator<Item = &str> {
-        self.entries.iter().map(|entry| entry.name.as_str())
-    }
-
-    /// Where a running tag stands. It need not be in the list any more.
+    /// Where a running tag stands. It can be behind without being in the list, but not current.
     pub fn survey(&self, running: &str, policy: &Policy) -> Survey {
-        let Some(judge) = Judge::new(self, running, policy) else { return Survey::default() };
-        let judged = judge.newer_tags();
-        let with = |wanted: &'static [Reason]| {
-            judged.iter().filter(move |(_, reason)| wanted.contains(reason)).map(|&(entry, _)| entry)
+        let mut facts = FactReader::new(&self.facts);
+        let Some(mut judge) = Judge::new(self, running, policy, &mut facts) else {
+            return Survey { doubt: Some(Doubt::NoVersion), ..Survey::default() };
         };
-        let newer: Vec<&Entry> = with(&[Reason::Offered, Reason::Superseded]).collect();
-        let standing = if !newer.is_empty() {
-            Standing::Behind
-        } else if self.entries.iter().any(|entry| judge.mismatch(entry).is_none()) {
-            Standing::Current
-        } else {
-            Standing::Unknown
+        let judged = judge.judge(&mut facts);
+        let name = |entry: &Entry| entry.name.clone();
+        let offer = first(&judged, Reason::Offered);
+        let (standing, doubt, newest_accepted) = match offer {
+            Some(offer) => (Standing::Behind, None, Some(name(offer))),
+            None => match prove_current(&judge, &mut facts) {
+                Ok(()) => (Standing::Current, None, Some(running.to_owned())),
+                Err(doubt) => {
+                    (Standing::Unknown, Some(doubt.clone()), newest_below(&judge, &doubt).map(name))
+                }
+            },
         };
-
-        let newest = newer.first().map_or(&judge.running, |entry| &entry.tag);
-        let newer_base = with(&[Reason::OtherBase])
-            .filter(|entry| entry.tag.base > newest.base && entry.tag.release() > newest.release())
-            .filter(|entry| judge.objection(&entry.tag).is_none())
-            .max_by_key(|entry| {
-                (entry.tag.release(), &entry.tag.base, &entry.tag.builds, judge.likeness(entry))
-            });
+        let newer =
+            judged.iter().rev().filter(|(_, reason)| matches!(reason, Reason::Offered | Reason::Superseded));
         Survey {
             standing,
-            newer: newer.iter().rev().map(|entry| entry.name.clone()).collect(),
-            beyond_pin: with(&[Reason::Pinned]).next().map(|entry| entry.name.clone()),
-            newer_base: newer_base.map(|entry| entry.name.clone()),
+            doubt,
+            newer: newer.map(|(entry, _)| name(entry)).collect(),
+            newest_accepted,
+            beyond_pin: first(&judged, Reason::Pinned).map(name),
+            newer_base: offer.and_then(|offer| judge.newer_base(&judged, &offer.tag, false)).map(name),
+            questions: facts.questions,
         }
     }
 
-    /// A verdict on every tag whose numbers are above the running tag's, highest first.
+    /// A verdict on every tag that looks newer than the running one, newest first.
     pub fn explain(&self, running: &str, policy: &Policy) -> Vec<Verdict> {
-        let judged = Judge::new(self, running, policy).map(|judge| judge.newer_tags()).unwrap_or_default();
+        let mut facts = FactReader::new(&self.facts);
+        let Some(mut judge) = Judge::new(self, running, policy, &mut facts) else { return Vec::new() };
+        let judged = judge.judge(&mut facts);
         judged.into_iter().map(|(entry, reason)| Verdict::new(&entry.name, reason, running)).collect()
     }
-
-    pub(super) fn is_hash(&self, tag: &Tag) -> bool {
-        tag.is_single_number() && tag.hash.is_none() && self.hash_widths.contains(&tag.width)
-    }
 }
 
-/// Holds what the whole list says about one running tag.
-struct Judge<'a> {
-    list: &'a TagList,
-    policy: &'a Policy<'a>,
-    running: Tag,
-    running_name: &'a str,
-    family: Family,
-    strays: BTreeSet<u64>,
-    /// A filter that the running tag fails asks for another kind of tag, perhaps numbered anew.
-    leaves_scheme: bool,
-}
-
-impl<'a> Judge<'a> {
-    fn new(list: &'a TagList, running_name: &'a str, policy: &'a Policy<'a>) -> Option<Self> {
-        let running = Tag::parse(running_name).filter(|tag| !list.is_hash(tag))?;
-        let peers: Vec<&Tag> = (list.entries.iter().map(|entry| &entry.tag))
-            .filter(|tag| tag.scheme == running.scheme && !list.is_hash(tag))
-            .filter(|tag| tag.prefix == running.prefix || policy.filter.is_some())
-            .collect();
-        Some(Self {
-            list,
-            policy,
-            running_name,
-            family: Family::of(&running, &peers),
-            strays: stray_majors(&running, &peers, policy.filter.is_some()),
-            leaves_scheme: policy.filter.is_some_and(|filter| !filter(running_name)),
-            running,
-        })
+/// What a tag with nothing to offer must pass to be current.
+fn prove_current(judge: &Judge<'_>, facts: &mut FactReader<'_>) -> Result<(), Doubt> {
+    let (list, running) = (judge.list, &judge.running);
+    if let Some(pin) = judge.policy.pin_major.filter(|_| judge.is_above_pin(running)) {
+        return Err(Doubt::AbovePin { pin });
     }
-
-    /// Every tag that looks newer than the running one, highest first, with what became of it.
-    fn newer_tags(&self) -> Vec<(&'a Entry, Reason)> {
-        let mut judged: Vec<_> = (self.list.entries.iter())
-            .filter(|entry| self.looks_newer(&entry.tag))
-            .map(|entry| {
-                let reason = self.mismatch(entry).or_else(|| self.objection(&entry.tag));
-                (entry, reason.unwrap_or(Reason::Superseded))
-            })
-            .collect();
-
-        let is_release = |reason: Reason| matches!(reason, Reason::Superseded | Reason::Pinned);
-        for spellings in judged.chunk_by_mut(|(a, _), (b, _)| a.tag.rank(&b.tag).is_eq()) {
-            let mut accepted: Vec<_> =
-                spellings.iter_mut().filter(|(_, reason)| is_release(*reason)).collect();
-            accepted.sort_by_key(|(entry, _)| Reverse(self.likeness(entry)));
-            for (_, reason) in accepted.into_iter().skip(1) {
-                *reason = Reason::OtherSpelling;
-            }
-        }
-        if let Some((_, reason)) = judged.iter_mut().find(|(_, reason)| *reason == Reason::Superseded) {
-            *reason = Reason::Offered;
-        }
-        judged
+    if !is_counted(judge) {
+        return Err(Doubt::NoVersion);
     }
+    let is_filtered_out = judge.policy.filter.is_some_and(|filter| !filter(judge.running_name));
+    let is_running = |entry: &&Entry| {
+        entry.tag.release() == running.release()
+            && (is_filtered_out || (entry.tag.builds == running.builds && entry.tag.hash == running.hash))
+    };
+    let listed = (list.numbered(&running.numbers).iter().filter(is_running))
+        .filter(|entry| judge.mismatch(entry).is_none())
+        .max_by_key(|entry| judge.likeness(entry))
+        .ok_or(if is_filtered_out { Doubt::OutsideFilter } else { Doubt::NotListed })?;
 
-    fn looks_newer(&self, tag: &Tag) -> bool {
-        let running = &self.running;
-        let builds_compare = || tag.has_same_markers(running) && tag.base == running.base;
-        !running.is_short_for(tag)
-            && (tag.release() > running.release() || (tag.rank(running).is_gt() && builds_compare()))
+    if let Some(other) = judge.numberings.possible_successors().find(|other| !judge.is_above_pin(&other.tag))
+    {
+        return Err(Doubt::SchemeChanged { other: other.name.clone() });
     }
-
-    /// Why the tag is not of the kind that the service runs.
-    fn mismatch(&self, entry: &Entry) -> Option<Reason> {
-        let tag = &entry.tag;
-        if self.policy.filter.is_some_and(|filter| !filter(&entry.name)) {
-            Some(Reason::Filtered)
-        } else if self.list.is_hash(tag) {
-            Some(Reason::CommitHash)
-        } else if tag.scheme != self.running.scheme && !self.leaves_scheme {
-            Some(Reason::OtherScheme)
-        } else if self.policy.filter.is_none() {
-            self.family.difference(&self.running, tag)
+    // While `latest` is the running release, later tags of other kinds are not releases yet.
+    if let Some(later) = judge.later_release().filter(|_| list.is_latest(listed, facts) != Some(true)) {
+        let is_own_flavour = later.tag.is_same_variant(running) && !judge.family.has_choices();
+        let later = later.name.clone();
+        return Err(if is_own_flavour {
+            Doubt::FormChanged { later }
         } else {
-            None
-        }
+            Doubt::FlavourDropped { later }
+        });
     }
-
-    /// Why a newer tag of the right kind is not accepted.
-    fn objection(&self, tag: &Tag) -> Option<Reason> {
-        // Someone who tries a release candidate has not asked for nightly builds.
-        let earliest = match self.running.stage {
-            _ if self.policy.prerelease => Stage::Development,
-            stage @ (Stage::Development | Stage::Release) => stage,
-            _ => Stage::Alpha,
-        };
-        if self.strays.contains(&tag.numbers[0]) && !self.leaves_scheme {
-            Some(Reason::Stray)
-        } else if tag.stage < earliest {
-            Some(Reason::Prerelease)
-        } else {
-            self.policy.pin_major.filter(|&pin| tag.numbers[0] > pin).map(|_| Reason::Pinned)
+    match possible_fix(judge) {
+        Some(fix) if facts.share_image(&[&listed.name], &[&fix.name]) != Some(true) => {
+            Err(Doubt::FormChanged { later: fix.name.clone() })
         }
-    }
-
-    /// Among tags of one version, the one written most like the running tag is the highest.
-    fn likeness(&self, entry: &Entry) -> impl Ord + use<> {
-        let (tag, running) = (&entry.tag, &self.running);
-        (
-            self.family.difference(running, tag).is_none(),
-            tag.hash.is_some() == running.hash.is_some(),
-            tag.has_v == running.has_v,
-            Reverse(punctuation(&entry.name) != punctuation(self.running_name)),
-            Reverse(entry.name.len()),
-        )
+        _ => Ok(()),
     }
 }
 
-fn punctuation(name: &str) -> String {
-    name.chars().filter(char::is_ascii_punctuation).collect()
+/// A number is a counter only beside others. Alone, `4829173` may be a commit hash and `login-2` a branch.
+fn is_counted(judge: &Judge<'_>) -> bool {
+    let running = &judge.running;
+    let is_neighbour = |Entry { tag, .. }: &Entry| {
+        tag.prefix == running.prefix
+            && tag.rank(running).is_ne()
+            && (!running.may_be_hash() || are_near(tag.numbers[0], running.numbers[0]))
+    };
+    let needs_neighbour = running.may_be_hash() || (running.is_single_number() && !running.prefix.is_empty());
+    !needs_neighbour || judge.list.entries.iter().any(is_neighbour)
+}
+
+/// With `7.4.1` but no `7.4.0` in the list, `7.4` is either a short tag or the release that `7.4.1` fixes.
+fn possible_fix<'a>(judge: &Judge<'a>) -> Option<&'a Entry> {
+    let running = &judge.running;
+    let beneath = || {
+        judge
+            .list
+            .entries
+            .iter()
+            .filter(|Entry { tag, .. }| running.is_short_for(tag) && tag.stage == Stage::Release)
+    };
+    let first_number = beneath().map(|entry| entry.tag.numbers[running.numbers.len()]).min();
+    beneath().filter(|_| running.numbers.len() > 1 && first_number == Some(1)).find(
+        |Entry { name, tag, .. }| {
+            tag.is_same_variant(running)
+                && tag.suffix == running.suffix
+                && tag.hash.is_none()
+                && judge.policy.filter.is_none_or(|filter| filter(name))
+        },
+    )
+}
+
+/// The newest accepted tag, when the running one is above it.
+fn newest_below<'a>(judge: &Judge<'a>, doubt: &Doubt) -> Option<&'a Entry> {
+    if !matches!(doubt, Doubt::AbovePin { .. } | Doubt::OutsideFilter | Doubt::NotListed) {
+        return None;
+    }
+    let newest = judge.accepted().next().filter(|_| judge.later_release().is_none())?;
+    let spellings = judge.accepted().take_while(|entry| entry.tag.rank(&newest.tag).is_eq());
+    spellings.max_by_key(|entry| judge.likeness(entry))
 }

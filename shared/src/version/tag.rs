@@ -18,17 +18,21 @@ pub(super) struct Tag {
     pub width: usize,
     pub stage: Stage,
     pub stage_counter: Vec<u64>,
-    /// Patch levels such as `p18`, which a release starts without.
+    /// Patch levels such as `p18` or the `w` of `1.1.1w`, which a release starts without.
     pub fixes: Vec<u64>,
+    /// The letter among the `fixes`, counted from 1 for `a`.
+    pub letter: Option<u64>,
     pub builds: Vec<Build>,
     /// The words after the version, each followed by `-`, with `#` for a build and `@` for `base`.
     pub suffix: String,
+    /// `suffix` without its build counters: what stays when a repository changes how it counts them.
+    pub flavour: String,
     /// The release of the base system. Empty when the tag names none.
     pub base: Vec<u64>,
     pub hash: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Scheme {
     /// `1.27.3`, `2024.9.3`, `16`, or a counter.
     Numbers,
@@ -58,12 +62,25 @@ pub(super) enum Role {
     LikelyVariant,
 }
 
+/// What a letter straight after the version means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Letters {
+    /// `1.1.1w` follows `1.1.1v`.
+    Releases,
+    /// `2.0b` is a beta, and `3.13.1t` a flavour.
+    Words,
+}
+
 /// The marker of `21.0.2_13`.
 const JOINED: &str = "_";
 
 impl Tag {
     /// `None` for a tag that carries no version: a name, a branch, a commit hash or a signature.
     pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_with(text, Letters::Releases)
+    }
+
+    pub fn parse_with(text: &str, letters: Letters) -> Option<Self> {
         let text = normalise(text);
         if let Some(release) = words::amazon_linux(&text) {
             return Some(Self::new(Scheme::System, vec![release], 0));
@@ -83,8 +100,42 @@ impl Tag {
         tag.has_v = tokens[at].is_glued() && tokens[at - 1].word() == Some("v");
         tag.prefix_matters = claim == Claim::Component || scheme != Scheme::Numbers || digits.len() == 1;
         tag.read_prefix(&tokens[..at - usize::from(tag.has_v)])?;
-        tag.read_suffix(&tokens[at + 1..]);
+        let suffix = &tokens[at + 1..];
+        if letters == Letters::Releases && scheme == Scheme::Numbers && digits.len() > 1 {
+            tag.letter = release_letter(suffix);
+            tag.fixes.extend(tag.letter);
+        }
+        tag.read_suffix(&suffix[usize::from(tag.letter.is_some())..]);
+        let is_plain_build = |word: &str| word.strip_suffix("#-").is_some_and(is_build_marker);
+        tag.flavour = tag.suffix.split_inclusive('-').filter(|word| !is_plain_build(word)).collect();
         Some(tag)
+    }
+
+    /// The words before and after the version.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.prefix
+            .split_terminator('-')
+            .chain(self.flavour.split_terminator('-'))
+            .map(|word| word.trim_end_matches(['#', '@']))
+    }
+
+    /// Whether the two differ at most in their numbers, their builds and the release of their base system.
+    pub fn has_same_flavour(&self, other: &Self) -> bool {
+        self.prefix == other.prefix && self.flavour == other.flavour
+    }
+
+    /// Whether the two are one flavour on one base system.
+    pub fn is_same_variant(&self, other: &Self) -> bool {
+        self.has_same_flavour(other) && self.base == other.base
+    }
+
+    /// The year that a date or a calendar version starts with.
+    pub fn year(&self) -> Option<u64> {
+        let year = match self.scheme {
+            Scheme::Stamp(digits) => self.numbers[0] / 10_u64.pow(digits as u32 - 4),
+            _ => self.numbers[0],
+        };
+        is_year(year).then_some(year)
     }
 
     /// A single number that is no date: a major version or a build counter.
@@ -109,8 +160,10 @@ impl Tag {
             stage: Stage::Release,
             stage_counter: Vec::new(),
             fixes: Vec::new(),
+            letter: None,
             builds: Vec::new(),
             suffix: String::new(),
+            flavour: String::new(),
             base: Vec::new(),
             hash: None,
         }
@@ -118,15 +171,21 @@ impl Tag {
 
     /// `None` when the prefix shows that the numbers are no version.
     fn read_prefix(&mut self, tokens: &[Token]) -> Option<()> {
+        let mut follows_system = false;
         for token in tokens {
             match (&token.kind, token.hash_like_number()) {
                 (&Kind::Hash(hash), _) | (_, Some(hash)) => self.hash = Some(hash.to_owned()),
                 (Kind::Word(word), _) if words::names_branch(word) => return None,
                 (Kind::Word(word), _) => self.prefix.extend([word, "-"]),
+                (Kind::Numbers(digits), _) if follows_system && !self.prefix_matters => {
+                    self.prefix.push_str("@-");
+                    self.base = values(digits);
+                }
                 (Kind::Numbers(digits) | Kind::Date(digits), _) => {
                     self.prefix.extend([&digits.join("."), "-"])
                 }
             }
+            follows_system = token.word().is_some_and(words::is_system);
         }
         let is_digit_hash = tokens.last().and_then(Token::word).is_some_and(words::announces_hash);
         // In `ea16c82-2` the number counts attempts at one commit.
@@ -142,6 +201,18 @@ impl Tag {
                 (&Kind::Hash(hash), _) | (_, Some(hash)) => {
                     self.hash = Some(hash.to_owned());
                     false
+                }
+                // In `8.al2` the system is part of a runtime's name, not a base that is updated.
+                (Kind::Word(word), _)
+                    if token.separator == Some('.') && self.is_single_number() && words::is_system(word) =>
+                {
+                    let release = next.and_then(Token::digits);
+                    let number: &str = release.map_or("", |digits| digits[0]);
+                    self.suffix.extend([word, number, "-"]);
+                    if let Some([_, build @ ..]) = release.filter(|digits| digits.len() > 1) {
+                        self.push_build("", values(build), Role::Counter);
+                    }
+                    release.is_some()
                 }
                 (Kind::Word(word), _) => self.read_word(word, token.is_glued(), next),
                 (Kind::Numbers(digits) | Kind::Date(digits), _) => {
@@ -276,6 +347,27 @@ fn claim(tokens: &[Token], at: usize) -> Option<Claim> {
     } else {
         Claim::Plain
     })
+}
+
+/// Other words before a counter name a flavour too, as in `-ee.0` and `-gke.2700`.
+fn is_build_marker(marker: &str) -> bool {
+    matches!(marker, "" | JOINED | "v" | "t")
+        || (words::counts_builds(marker) && !words::names_distribution(marker))
+}
+
+/// The place of the letter in `1.1.1w`, where `z` is followed by `za`. In `2.4.0b1` the letter is a stage.
+fn release_letter(suffix: &[Token]) -> Option<u64> {
+    let word = suffix.first().filter(|token| token.is_glued())?.word()?;
+    let has_counter = suffix
+        .get(1)
+        .is_some_and(|next| next.digits().is_some() && matches!(next.separator, None | Some('.')));
+    let place = |letter: u8| letter.is_ascii_lowercase().then(|| u64::from(letter - b'a') + 1);
+    match *word.as_bytes() {
+        _ if has_counter => None,
+        [letter] => place(letter),
+        [b'z', letter] => Some(26 + place(letter)?),
+        _ => None,
+    }
 }
 
 /// `08-07-2024` may put the day or the month first, so it has no order.

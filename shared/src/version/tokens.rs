@@ -82,8 +82,9 @@ fn push_piece<'a>(tokens: &mut Vec<Token<'a>>, separator: char, text: &'a str) {
     let is_digit = |c: char| c.is_ascii_digit();
     let has_v = text.strip_prefix('v').is_some_and(|rest| rest.starts_with(is_digit));
     let (v, text) = text.split_at(usize::from(has_v));
-    // The Z of a UTC time says nothing.
-    let text = text.strip_suffix('z').filter(|rest| rest.ends_with(is_digit)).unwrap_or(text);
+    // The Z of a UTC time says nothing, unlike that of `1.0.2z`.
+    let is_time = |rest: &&str| rest.len() > 1 && rest.ends_with(is_digit);
+    let text = text.strip_suffix('z').filter(is_time).unwrap_or(text);
     let (leading, rest) = text.split_at(text.len() - text.trim_start_matches(is_digit).len());
     let (word, trailing) = rest.split_at(rest.trim_end_matches(is_digit).len());
 

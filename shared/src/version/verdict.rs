@@ -18,14 +18,17 @@ vocabulary! {
         OtherSpelling = "other_spelling",
         Pinned = "pinned",
         Prerelease = "prerelease",
+        Preview = "preview",
         Filtered = "filtered",
         OtherBase = "other_base",
         OtherFlavour = "other_flavour",
+        OtherBuildSuffix = "other_build_suffix",
         OtherPrecision = "other_precision",
         OtherScheme = "other_scheme",
         CommitBuild = "commit_build",
         CommitHash = "commit_hash",
         Stray = "stray",
+        Leftover = "leftover",
     }
 }
 
@@ -39,6 +42,13 @@ impl Verdict {
             }
             Reason::Pinned => "Its major version is above the one that the policy pins.".to_owned(),
             Reason::Prerelease => "It is a pre-release or a development build.".to_owned(),
+            Reason::Preview => {
+                "It looks like a release, but stands for a pre-release or a development build.".to_owned()
+            }
+            Reason::Leftover => {
+                "It belongs to a numbering that the repository's releases do not follow now.".to_owned()
+            }
+            Reason::OtherBuildSuffix => format!("It counts its builds in another way than {running}."),
             Reason::Filtered => "It does not match the policy's tag filter.".to_owned(),
             Reason::OtherBase => format!("It is built on another release of the base system than {running}."),
             Reason::OtherFlavour => {

@@ -29,9 +29,49 @@ pub(super) fn is_channel(word: &str) -> bool {
     matches!(word, "devel" | "develop" | "nightly" | "canary" | "unstable" | "next" | "edge")
 }
 
+/// Marks a tag as something other than a release: `devel`, `rc-slim`, `1.9.0-insiders`.
+pub(super) fn names_preview(word: &str) -> bool {
+    const PREVIEWS: &[&str] = &[
+        "bleeding",
+        "cauldron",
+        "daily",
+        "development",
+        "experimental",
+        "insider",
+        "insiders",
+        "rawhide",
+        "sid",
+        "test",
+        "testing",
+        "tip",
+    ];
+    PREVIEWS.contains(&word) || (word.len() > 1 && stage(word).is_some_and(|stage| stage != Stage::Release))
+}
+
+/// A moving tag with this word follows the releases.
+pub(super) fn names_stable(word: &str) -> bool {
+    matches!(word, "latest" | "stable" | "release")
+}
+
+/// Marks the releases with long-term support, which trail the others on purpose.
+pub(super) fn names_long_term(word: &str) -> bool {
+    matches!(word, "lts" | "esr")
+}
+
+/// Marks a tag that holds data about an image, such as its signature or build cache.
+pub(super) fn names_attachment(word: &str) -> bool {
+    matches!(word, "sig" | "att" | "sbom" | "metadata" | "cache" | "buildcache")
+}
+
+/// Counts builds and also names a distribution, so another counter cannot take its place.
+pub(super) fn names_distribution(word: &str) -> bool {
+    matches!(word, "k3s" | "k0s" | "rke2r")
+}
+
 /// Counts the builds of one version, and is on every tag of its family: `-r24`, `-ls123`.
 pub(super) fn counts_builds(word: &str) -> bool {
-    matches!(word, "r" | "rev" | "revision" | "b" | "build" | "ls" | "k3s" | "k0s" | "rke2r" | "u" | "update")
+    matches!(word, "r" | "rev" | "revision" | "b" | "build" | "ls" | "u" | "update")
+        || names_distribution(word)
 }
 
 /// Counts fixes to a release that first came without it: `2.3.0`, then `2.3.0p1`.

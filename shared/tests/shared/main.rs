@@ -4,4 +4,5 @@ mod application;
 mod image;
 mod order;
 mod survey;
+mod tag_cases;
 mod tag_properties;

@@ -25,7 +25,9 @@ fn the_older_tag_comes_first() {
          20240101.9 20240101.10, build-99 build-100, main-99-a41c9e0 main-100-0be77d2, b999 b1000, v9 v10, \
          main-a41c9e0-1699999999 main-4829173-1700000500, 9799770991 9801234567, release-1.2.3 1.2.4, \
          1.2.3-5-ga41c9e0 1.2.3-12-g0be77d2, 1.2.3-4829173 1.2.4-a41c9e0, alami al2, al2 al2023, \
-         core2.1 core3.1, 19.03.15 20.10.24, 1.2.3-build.9 1.2.3-build.10, 8.al2 11",
+         core2.1 core3.1, 19.03.15 20.10.24, 1.2.3-build.9 1.2.3-build.10, 8.al2 11, 9.6.24 18.6, \
+         1.1.1 1.1.1a, 1.1.1l 1.1.1m, 1.1.1u 1.1.1w, 1.0.2z 1.0.2za, 1.1.1w 3.0.0, 16.1.0-debian-11 17.6.0-debian-12, \
+         16.4.0-debian-11-r30 16.4.0-debian-12-r2, 3.1.2-alpine3.14 3.1.2-alpine3.15, 5.1.4-r3-ls453 5.2.0_v2.0.12-ls454",
         Some(Ordering::Less),
     );
 }
@@ -34,7 +36,7 @@ fn the_older_tag_comes_first() {
 fn flavour_and_spelling_make_no_difference() {
     check(
         "v1.2.0 1.2.0, V1.2.0 v1.2.0, 15.4-alpine 15.4, 0.8.0-pg16 0.8.0-pg17, 1.0.0.Final 1.0.0, \
-         1.2.3-a41c9e0 v1.2.3-a41c9e0, 3.1.2-alpine3.14 3.1.2-alpine3.15, 1.2.3-x86_64 1.2.3-arm64, 1.0-RC1 1.0rc1",
+         1.2.3-a41c9e0 v1.2.3-a41c9e0, 3.1.2-alpine 3.1.2-alpine3.15, 1.2.3-x86_64 1.2.3-arm64, 1.0-RC1 1.0rc1",
         Some(Ordering::Equal),
     );
 }
@@ -48,7 +50,7 @@ fn names_that_do_not_say_have_no_order() {
          20240329 3.20.3, 2024.07.0 v5.8.1, 2024-01-15 1.2.3, 168 1.41.3, 16 16.4, 1.2 1.2.0, 20240101 202401011200, \
          1.2.3-a41c9e0 1.2.3-0be77d2, 1.2.3-4829173 1.2.3-7730912, 1.2.3 1.2.3-a41c9e0, 1.2.3 1.2.3-1, \
          a41c9e0-2 0be77d2-1, main-4829173 main-7730912, 4.0.13-22-trixie 4.0.13-24-trixie, 15.01.2024 01.02.2024, \
-         15-01-2024 01-02-2024, 16.4.0-debian-11-r30 16.4.0-debian-12-r2, ubuntu-22.04 alpine-3.19, 32bit 64bit",
+         15-01-2024 01-02-2024, 2.0 2.0b, ubuntu-22.04 alpine-3.19, 32bit 64bit",
         None,
     );
 }
@@ -66,6 +68,9 @@ fn a_jump_is_named_after_the_first_number_that_differs() {
         ("16.4.0-debian-12-r9", "16.4.0-debian-12-r24", Some(Jump::Patch)),
         ("8u392-b08", "8u422-b05", Some(Jump::Patch)),
         ("1.0.0-rc.1", "1.0.0", Some(Jump::Patch)),
+        ("9.6.24", "18.6", Some(Jump::Major)),
+        ("1.1.1u", "1.1.1w", Some(Jump::Patch)),
+        ("16.4-bullseye", "16.4-bookworm", Some(Jump::Patch)),
         ("1.2.3", "v1.2.3-alpine", None),
         ("16", "16.4", None),
         ("latest", "1.2.3", None),

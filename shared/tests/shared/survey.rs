@@ -1,40 +1,7 @@
-use goliash_shared::version::{Policy, Reason, Standing, Survey, TagList, exact_version};
-use serde::Deserialize;
+use goliash_shared::version::{
+    Doubt, Policy, Questions, Reason, Standing, Survey, TagFacts, TagList, exact_version,
+};
 use serde_json::json;
-
-#[derive(Deserialize)]
-struct Case {
-    id: String,
-    running: String,
-    tags: Vec<String>,
-    expect: Option<String>,
-}
-
-fn check_cases(lines: &str, count: usize) {
-    let cases: Vec<Case> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(cases.len(), count);
-    let mut wrong = Vec::new();
-    for Case { id, running, tags, expect } in cases {
-        // The answer must not depend on the running tag still being in the registry.
-        for list in [TagList::new(&tags), TagList::new(tags.iter().filter(|tag| **tag != running))] {
-            let survey = list.survey(&running, &Policy::default());
-            if survey.newest() != expect.as_deref() {
-                wrong.push(format!("{id}: {running} got {:?}, not {expect:?}", survey.newest()));
-            }
-        }
-    }
-    assert!(wrong.is_empty(), "{wrong:#?}");
-}
-
-#[test]
-fn the_cases_from_bug_reports_get_their_tag() {
-    check_cases(include_str!("../cases/tags.jsonl"), 60);
-}
-
-#[test]
-fn common_tagging_habits_get_their_tag() {
-    check_cases(include_str!("../cases/tag-families.jsonl"), 202);
-}
 
 fn list(tags: &str) -> TagList {
     TagList::new(tags.split(' '))
@@ -54,12 +21,12 @@ fn newer_versions_are_listed_once_each_oldest_first() {
 #[test]
 fn nothing_to_compare_with_is_never_current() {
     assert_eq!(survey("1.2.3", "1.2.3 1.2.2").standing, Standing::Current);
-    assert_eq!(survey("1.2.3", "1.2.2").standing, Standing::Current);
     for (running, tags) in [
         ("latest", "latest 1.2.3"),
         ("a41c9e0", "a41c9e0"),
         ("4829173", "4829173 a41c9e0"),
         ("1.2.3", "latest"),
+        ("1.2.3", "1.2.2"),
         ("1.2.3-custom", "1.2.3 1.3.0"),
     ] {
         assert_eq!(survey(running, tags).standing, Standing::Unknown, "{running} in {tags}");
@@ -73,6 +40,63 @@ fn a_pin_holds_back_higher_majors_but_shows_them() {
     let survey = tags.survey("15.8", &pinned);
     assert_eq!((survey.newest(), survey.beyond_pin.as_deref()), (Some("16.6"), Some("17.2")));
     assert_eq!(tags.survey("16.6", &pinned).standing, Standing::Current);
+}
+
+#[test]
+fn a_tag_above_all_that_are_accepted_is_not_the_newest_accepted() {
+    let tags = list("15.7 15.8 v15.8 16.1");
+    let pinned = Policy { pin_major: Some(15), ..Policy::default() };
+    let filtered = Policy { filter: Some(&|tag| tag.starts_with("15.")), ..Policy::default() };
+    for (running, policy, standing, doubt, newest) in [
+        ("15.7", pinned, Standing::Behind, None, "15.8"),
+        ("15.8", pinned, Standing::Current, None, "15.8"),
+        ("16.1", pinned, Standing::Unknown, Some(Doubt::AbovePin { pin: 15 }), "15.8"),
+        ("16.1", filtered, Standing::Unknown, Some(Doubt::OutsideFilter), "15.8"),
+        ("16.2", Policy::default(), Standing::Unknown, Some(Doubt::NotListed), "16.1"),
+    ] {
+        let survey = tags.survey(running, &policy);
+        assert_eq!(
+            (survey.standing, survey.doubt, survey.newest_accepted.as_deref()),
+            (standing, doubt, Some(newest))
+        );
+    }
+}
+
+#[test]
+fn a_pin_shows_the_form_that_continues_the_family() {
+    let survey =
+        list("9.6.24 10.23 11.2").survey("9.6.24", &Policy { pin_major: Some(9), ..Policy::default() });
+    assert_eq!((survey.standing, survey.beyond_pin.as_deref()), (Standing::Current, Some("11.2")));
+}
+
+#[test]
+fn a_doubt_names_the_later_release() {
+    let survey = survey("2.4.4-onbuild", "2.4.4-onbuild 2.5 2.5.0");
+    assert_eq!(
+        survey.doubt.unwrap().to_string(),
+        "Later releases exist, such as 2.5.0, but none in this flavour."
+    );
+    assert_eq!(survey.newest_accepted, None);
+}
+
+#[test]
+fn an_ordinary_list_raises_no_questions() {
+    for running in ["1.2.0", "2.0.0"] {
+        assert_eq!(survey(running, "1.2.0 1.3.0 2.0.0 2.1.0-rc1 latest").questions, Questions::default());
+    }
+}
+
+#[test]
+fn dates_are_asked_for_only_after_digests_did_not_tell() {
+    let tags = list("3.9.0 2025.1.0 latest");
+    let questions = |digests: &[(&str, &str)]| {
+        let facts =
+            digests.iter().map(|&(tag, digest)| (tag, TagFacts { digest: Some(digest.into()), built: None }));
+        tags.clone().with_facts(facts).survey("3.9.0", &Policy::default()).questions
+    };
+    assert_eq!(json!(questions(&[])), json!({"digests": ["latest", "3.9.0", "2025.1.0"], "dates": []}));
+    assert!(questions(&[("latest", "a"), ("3.9.0", "a")]).is_empty());
+    assert_eq!(questions(&[("latest", "a"), ("3.9.0", "b"), ("2025.1.0", "c")]).dates, ["3.9.0", "2025.1.0"]);
 }
 
 #[test]
@@ -99,20 +123,22 @@ fn a_filter_replaces_the_family() {
 }
 
 #[test]
-fn a_newer_base_is_named_once_the_running_one_is_left_behind() {
+fn a_newer_base_is_named_beside_the_offer_until_it_is_the_offer() {
     let newer_base = |running, tags| survey(running, tags).newer_base;
     let tags = "3.1.2-alpine3.19 3.1.2-alpine3.20 3.2.0-alpine3.20 3.2.0-alpine3.21 3.3.0-rc1-alpine3.22";
     assert_eq!(newer_base("3.1.1-alpine3.19", tags).unwrap(), "3.2.0-alpine3.21");
     assert_eq!(newer_base("3.1.1-alpine3.20", tags), None);
-    assert_eq!(
-        newer_base("1.0-slim-buster", "1.1-slim-bookworm 1.1-trixie 1.1-slim-noble").unwrap(),
-        "1.1-slim-bookworm"
-    );
-    assert_eq!(
-        newer_base("1.0-debian-11-r9", "1.1-debian-12-r2 1.1-debian-12-r10").unwrap(),
-        "1.1-debian-12-r10"
-    );
-    assert_eq!(newer_base("1.0-bookworm", "1.1-bullseye"), None);
+    for (running, tags, offer) in [
+        ("3.1.2-alpine3.19", tags, "3.2.0-alpine3.21"),
+        ("1.0-slim-buster", "1.1-slim-bookworm 1.1-trixie 1.1-slim-noble", "1.1-slim-bookworm"),
+        ("1.0-debian-11-r9", "1.1-debian-12-r2 1.1-debian-12-r10", "1.1-debian-12-r10"),
+    ] {
+        let survey = survey(running, tags);
+        assert_eq!(
+            (survey.standing, survey.newest(), &survey.newer_base),
+            (Standing::Behind, Some(offer), &None)
+        );
+    }
 }
 
 #[test]

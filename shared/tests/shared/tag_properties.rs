@@ -11,9 +11,9 @@ type Release = (u64, u64, u64, usize, u64, u64);
 
 const FAMILIES: &[&str] = &[
     "{}-r#",
-    "v{}-ls#",
+    "v{}-web-ls#",
     "{}-debian-12-r#",
-    "{}-debian-11-r#",
+    "{}-ubi9-r#",
     "v{}-k3s#",
     "distroless-v{}-gke.#",
     "{}-alpine3.20-build#",
