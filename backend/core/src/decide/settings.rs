@@ -1,6 +1,9 @@
 //! Checks a target's settings, and takes the secrets out of them.
 
-use goliash_shared::settings::{Platform, TargetSettings};
+use goliash_shared::settings::{
+    ComposeSettings, DockerSettings, EcsSettings, KubernetesSettings, LambdaSettings, NomadSettings,
+    Platform, SwarmSettings, TargetSettings,
+};
 use url::Url;
 
 use crate::refusal::Refusal;
@@ -61,15 +64,52 @@ pub fn checked(
 }
 
 /// Fit for the log and for viewers: no Compose variable's value, and no password or query in a URL.
+///
+/// Every pattern names every field, so a new setting does not compile until it is masked here or marked `_`,
+/// which says that it is public. Do not use `..`.
 pub fn without_secrets(settings: &TargetSettings) -> TargetSettings {
     let mut public = settings.clone();
-    let nomad = public.nomad.iter_mut().map(|nomad| &mut nomad.address);
-    let swarm = public.swarm.iter_mut().map(|swarm| &mut swarm.docker_host);
-    let docker = public.docker.iter_mut().map(|docker| &mut docker.docker_host);
-    nomad.chain(swarm).chain(docker).for_each(mask_url);
-    if let Some(compose) = &mut public.compose {
-        compose.files.iter_mut().for_each(mask_url);
-        compose.variables.values_mut().for_each(|value| MASK.clone_into(value));
+    let TargetSettings {
+        credentials_ref: _,
+        debounce_seconds: _,
+        kubernetes,
+        ecs,
+        lambda,
+        nomad,
+        swarm,
+        docker,
+        compose,
+    } = &mut public;
+    if let Some(KubernetesSettings {
+        kubeconfig_context: _,
+        include_namespaces: _,
+        exclude_namespaces: _,
+        namespace_environments: _,
+    }) = kubernetes
+    {}
+    if let Some(EcsSettings { region: _, clusters: _ }) = ecs {}
+    if let Some(LambdaSettings { region: _, name_prefixes: _, alias_environments: _ }) = lambda {}
+    if let Some(NomadSettings {
+        address,
+        region: _,
+        namespaces: _,
+        namespace_environments: _,
+        client_cert_ref: _,
+    }) = nomad
+    {
+        mask_url(address);
+    }
+    if let Some(SwarmSettings { docker_host, client_cert_ref: _ }) = swarm {
+        mask_url(docker_host);
+    }
+    if let Some(DockerSettings { docker_host, projects: _, include_orchestrated: _, client_cert_ref: _ }) =
+        docker
+    {
+        mask_url(docker_host);
+    }
+    if let Some(ComposeSettings { files, project: _, variables, profiles: _ }) = compose {
+        files.iter_mut().for_each(mask_url);
+        variables.values_mut().for_each(|value| MASK.clone_into(value));
     }
     public
 }
