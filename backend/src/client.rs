@@ -17,7 +17,7 @@ use tokio::time::timeout;
 use tower::ServiceExt;
 
 /// For a remote server to begin its answer. A long one, such as a rebuild's, may then take its time.
-const PATIENCE: Duration = Duration::from_secs(120);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub enum Client {
     Local(Router, Credential),
@@ -67,9 +67,11 @@ impl Client {
             }
             Self::Remote { http, url, token } => {
                 let request = http.request(method, format!("{url}{path}")).bearer_auth(token);
-                let sent =
-                    timeout(PATIENCE, request.header(CONTENT_TYPE, "application/json").body(body).send())
-                        .await;
+                let sent = timeout(
+                    REQUEST_TIMEOUT,
+                    request.header(CONTENT_TYPE, "application/json").body(body).send(),
+                )
+                .await;
                 let response =
                     sent.context("the server does not answer")?.context("cannot reach the server")?;
                 Response::from(response).map(Body::new)

@@ -7,8 +7,7 @@ use goliash_core::decide::{agents, snapshot};
 use goliash_core::estate::PRESENT;
 use goliash_core::log::event::Event;
 use goliash_core::refusal::{Refusal, RefusalKind};
-use goliash_core::state::EstateAt;
-use goliash_core::state::{Contact, Row, WorkspaceState};
+use goliash_core::state::{Contact, EstateAt, Row, WorkspaceState};
 use goliash_host::clock::Clock;
 use goliash_shared::protocol::{Snapshot, SnapshotStatus};
 use goliash_shared::time::Timestamp;
@@ -19,22 +18,25 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::access::{Checks, Credential, Principal};
+use crate::access::{Authenticator, Credential, Principal};
 use crate::board_cache::SharedBoard;
-use crate::checks::PlanCache;
+use crate::clients::Clients;
 use crate::failure::Failure;
 use crate::ingest::Ingest;
+use crate::plan_cache::PlanCache;
 use crate::settings::Settings;
 use crate::threads::blocking;
 
-const SHARED_LOOK: Duration = Duration::from_millis(250);
-/// Each of these uses every core, and holds an answer as large as the estate.
-const WHOLE_READS: usize = 2;
-const WAIT_TO_READ: Duration = Duration::from_secs(10);
+/// How long live streams share one read of the matrix.
+const LIVE_BOARD_TTL: Duration = Duration::from_millis(250);
+/// Each read of the whole estate uses every core, and holds an answer as large as the estate.
+const MAX_WHOLE_READS: usize = 2;
+const WHOLE_READ_QUEUE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct App {
     pub store: Arc<Store>,
     pub settings: Settings,
+    pub(crate) clients: Clients,
     /// Fails the readiness check, so that a load balancer moves away before the server stops.
     pub draining: CancellationToken,
     /// Ends live streams and background work.
@@ -42,12 +44,18 @@ pub struct App {
     /// The hash of the link that `try` and `demo` print. It is never stored, so it ends with the process.
     pub local_link: OnceLock<String>,
     pub(crate) plan: PlanCache,
-    checks: Checks,
+    authenticator: Authenticator,
     ingest: Ingest,
     whole_reads: Semaphore,
     board: Mutex<Option<Arc<SharedBoard>>>,
-    /// When the matrix was last read for live streams, and the store's revision then.
-    last_look: tokio::sync::Mutex<Option<(Instant, i64, Arc<SharedBoard>)>>,
+    live_board: tokio::sync::Mutex<Option<LiveBoard>>,
+}
+
+/// The matrix as it was last read for live streams.
+struct LiveBoard {
+    read_at: Instant,
+    revision: i64,
+    board: Arc<SharedBoard>,
 }
 
 impl App {
@@ -56,15 +64,16 @@ impl App {
         Ok(Arc::new(Self {
             ingest: Ingest::start(Arc::clone(&store)),
             store,
+            clients: Clients::new(&settings),
             settings,
             draining: CancellationToken::new(),
             stopping: CancellationToken::new(),
             local_link: OnceLock::new(),
             plan: PlanCache::default(),
-            checks: Checks::default(),
-            whole_reads: Semaphore::new(WHOLE_READS),
+            authenticator: Authenticator::default(),
+            whole_reads: Semaphore::new(MAX_WHOLE_READS),
             board: Mutex::new(None),
-            last_look: Default::default(),
+            live_board: Default::default(),
         }))
     }
 
@@ -72,9 +81,9 @@ impl App {
         self.store.clock.now()
     }
 
-    /// Whose `credential` is, if it holds now.
+    /// The owner of `credential`, if it is valid now.
     pub(crate) async fn identify(&self, credential: &Credential) -> Result<Principal, Failure> {
-        self.checks.check(credential, &self.store).await
+        self.authenticator.identify(credential, &self.store).await
     }
 
     /// The earliest moment that the retention covers.
@@ -118,7 +127,7 @@ impl App {
         blocking(move || read(&EstateAt::new(&app.store.state(), moment, app.now()))).await
     }
 
-    /// A view of the whole estate that no cache can hold. Such views take turns.
+    /// A view of the whole estate that no cache can hold. Only a few run at once.
     pub async fn read_whole<T: Send + 'static>(
         self: &Arc<Self>,
         moment: Timestamp,
@@ -126,7 +135,7 @@ impl App {
     ) -> Result<T, Failure> {
         let busy =
             |_| Refusal::new(RefusalKind::Overloaded, "too many large reads are waiting; ask again shortly");
-        let _turn = timeout(WAIT_TO_READ, self.whole_reads.acquire()).await.map_err(busy)?;
+        let _permit = timeout(WHOLE_READ_QUEUE_TIMEOUT, self.whole_reads.acquire()).await.map_err(busy)?;
         self.read_at(moment, read).await
     }
 
@@ -157,15 +166,18 @@ impl App {
 
     /// The present matrix for live streams, which share one read unless a commit has come since.
     pub async fn recent_board(self: &Arc<Self>) -> Result<Arc<SharedBoard>, Failure> {
-        let mut last_look = self.last_look.lock().await;
+        let mut live_board = self.live_board.lock().await;
         let revision = self.store.state().revision;
-        match &*last_look {
-            Some((at, seen, board)) if *seen == revision && at.elapsed() < SHARED_LOOK => {
+        match &*live_board {
+            Some(LiveBoard { read_at, revision: seen, board })
+                if *seen == revision && read_at.elapsed() < LIVE_BOARD_TTL =>
+            {
                 Ok(Arc::clone(board))
             }
             _ => {
                 let board = self.current_board().await?;
-                *last_look = Some((Instant::now(), revision, Arc::clone(&board)));
+                *live_board =
+                    Some(LiveBoard { read_at: Instant::now(), revision, board: Arc::clone(&board) });
                 Ok(board)
             }
         }

@@ -9,7 +9,7 @@ pub enum Failure {
     Refused(#[from] Refusal),
     #[error(transparent)]
     Store(#[from] StoreError),
-    /// ErrorLatch around the server, such as a full disk.
+    /// Something that the server needs has failed, such as a full disk.
     #[error("{0}")]
     Unavailable(String),
     #[error("Goliash has a bug: {0}")]

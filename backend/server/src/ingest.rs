@@ -40,11 +40,11 @@ impl Ingest {
     pub async fn submit(&self, sender: Uuid, snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
         let observation =
             blocking_if(snapshot.workloads.len() > QUICK_WORKLOADS, || normalise(snapshot)).await??;
-        let (receipt, answer) = oneshot::channel();
+        let (receipt, outcome) = oneshot::channel();
         let busy =
             || Refusal::new(RefusalKind::Overloaded, "too many snapshots are waiting; send it again shortly");
         self.0.try_send(Waiting { sender, observation, receipt }).map_err(|_| busy())?;
-        answer.await.map_err(|_| Failure::Bug("the snapshot's batch was abandoned".to_owned()))?
+        outcome.await.map_err(|_| Failure::Bug("the snapshot's batch was abandoned".to_owned()))?
     }
 }
 
@@ -58,12 +58,12 @@ async fn drain(store: Arc<Store>, mut queue: mpsc::Receiver<Waiting>) {
             let batch: VecDeque<Waiting>;
             (batch, waiting) = waiting.into_iter().partition(|one| targets.insert(one.observation.target()));
             // In a task of its own, so that a panic costs one batch and not all ingest.
-            drop(tokio::spawn(answer(Arc::clone(&store), batch)).await);
+            drop(tokio::spawn(commit_and_reply(Arc::clone(&store), batch)).await);
         }
     }
 }
 
-async fn answer(store: Arc<Store>, batch: VecDeque<Waiting>) {
+async fn commit_and_reply(store: Arc<Store>, batch: VecDeque<Waiting>) {
     let outcomes: Vec<Result<SnapshotStatus, Failure>> = match commit(&store, &batch).await {
         Ok(outcomes) => outcomes.into_iter().map(|outcome| Ok(outcome?)).collect(),
         Err(error) => vec![Err(error.into()); batch.len()],

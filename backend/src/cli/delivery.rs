@@ -77,7 +77,7 @@ pub async fn figures(api: &Client, out: Output) -> Result<()> {
 
 pub async fn verify(api: &Client, out: Output, flags: VerifyFlags) -> Result<()> {
     let (route, started) = (with_query("verify", &flags)?, Instant::now());
-    let patience = Duration::from_secs(flags.wait.map_or(0, |wait| wait.as_seconds().unsigned_abs()));
+    let timeout = Duration::from_secs(flags.wait.map_or(0, |wait| wait.as_seconds().unsigned_abs()));
     let mut last = String::new();
     loop {
         let obstacle = match api.get::<Value>(&route).await {
@@ -91,7 +91,7 @@ pub async fn verify(api: &Client, out: Output, flags: VerifyFlags) -> Result<()>
             }
             Err(error) => format!("{error:#}"),
         };
-        if started.elapsed() >= patience {
+        if started.elapsed() >= timeout {
             bail!("{} is not verified: {obstacle}", flags.version);
         }
         if obstacle != last {

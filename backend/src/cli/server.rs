@@ -16,7 +16,8 @@ use goliash_host::process::{setting, shutdown_signal};
 use goliash_server::access::{Secret, accounts, sign_ins};
 use goliash_server::address::web_address;
 use goliash_server::app::App;
-use goliash_server::settings::{AllowedRegistries, Settings};
+use goliash_server::clients::Clients;
+use goliash_server::settings::{AllowedRegistries, CheckSettings, Settings};
 use goliash_server::{http, jobs};
 use goliash_shared::api::{Environment, Target};
 use goliash_shared::settings::{MIN_POLL_INTERVAL_SECONDS, Platform, TargetSettings};
@@ -71,10 +72,11 @@ pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
         settings.public_url = Some(web_address(&url).context("public-url")?);
     }
     if let Some(typed) = flags.upstream_interval.or(setting("UPSTREAM_INTERVAL")?) {
-        settings.outside.interval = typed.parse().context("upstream-interval")?;
-        ensure!(settings.outside.interval.as_seconds() > 0, "upstream-interval: it must be longer than 0s");
+        settings.checks.interval = typed.parse().context("upstream-interval")?;
+        ensure!(settings.checks.interval.as_seconds() > 0, "upstream-interval: it must be longer than 0s");
     }
-    settings.outside.validate()?;
+    // A wrong setting stops the server here, rather than at the first check.
+    Clients::new(&settings).upstream()?;
     let drain =
         setting("DRAIN")?.map_or(Ok(DEFAULT_DRAIN), |typed| typed.parse()).context("GOLIASH_DRAIN")?;
     let everywhere = SocketAddr::new(Ipv4Addr::UNSPECIFIED.into(), DEFAULT_PORT);
@@ -133,7 +135,7 @@ pub async fn demo(database: Option<String>, flags: Loopback) -> Result<()> {
     let settings = Settings {
         allowed_registries,
         public_url: None,
-        outside: Default::default(),
+        checks: CheckSettings::default(),
         ..Settings::from_env(crate::UI)?
     };
     let app = App::open(Database::open(&file, Upgrade::Migrate).await?, settings, Clock::default()).await?;

@@ -26,7 +26,7 @@ impl Store {
     pub(super) async fn save(&self, position: u64, body: Vec<u8>) -> Result<(), StoreError> {
         let checksum = Sha256::digest(&body).to_vec();
         let mut transaction = self.database.begin().await?;
-        // On PostgreSQL, this makes two processes that save at once take turns, and holds no writer up.
+        // On PostgreSQL, this row lock serialises concurrent saves without blocking the log's writers.
         sqlx::query("UPDATE leader SET holder = holder").execute(&mut *transaction).await?;
         let delete = sqlx::query("DELETE FROM checkpoints WHERE fold_version <= $1");
         delete.bind(FOLD_VERSION).execute(&mut *transaction).await?;

@@ -6,12 +6,14 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::{Any, AnyPool, Executor, Transaction};
+use sqlx::{Any, AnyPool, Connection, Executor, Transaction};
+use tokio::time::timeout;
 
 static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/sqlite");
 static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/postgres");
 
 const MAX_CONNECTIONS: u32 = 8;
+const QUERY_TIMEOUT: Duration = Duration::from_secs(15);
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
 const MIGRATION_ATTEMPTS: u32 = 20;
 const MIGRATION_RETRY_DELAY: Duration = Duration::from_millis(100);
@@ -28,8 +30,8 @@ const POSTGRES_SETUP: &str = "SET synchronous_commit = on; SET idle_in_transacti
 #[derive(Clone)]
 pub struct Database {
     pub pool: AnyPool,
-    /// On SQLite, one connection: each would lose its cached pages whenever another had written.
-    pub(super) writers: AnyPool,
+    /// For the transactions that lock the log's head, of which a process has one at a time.
+    writers: AnyPool,
     /// As it was named. None for PostgreSQL.
     pub sqlite_file: Option<PathBuf>,
 }
@@ -61,7 +63,7 @@ impl Database {
         // The URL of a PostgreSQL server holds its password, so it is never part of a message.
         let name =
             file.map_or_else(|| "the PostgreSQL database".to_owned(), |file| file.display().to_string());
-        let probe = <sqlx::AnyConnection as sqlx::Connection>::connect(&url).await;
+        let probe = sqlx::AnyConnection::connect(&url).await;
         let mut probe = probe.with_context(|| format!("cannot open {name}"))?;
         if is_sqlite {
             probe
@@ -70,7 +72,17 @@ impl Database {
                 .with_context(|| format!("cannot open {name}"))?;
         }
         let pool = options.clone().connect_lazy(&url)?;
-        let writers = if is_sqlite { options.max_connections(1).connect_lazy(&url)? } else { pool.clone() };
+        let writers = if is_sqlite {
+            // A second connection would lose its cached pages whenever the first had written.
+            options.max_connections(1)
+        } else {
+            // sqlx rolls a dropped transaction back as the connection returns, with no timeout of its own.
+            // The next writer takes the other connection meanwhile.
+            options.max_connections(2).after_release(|connection, _| {
+                Box::pin(async move { with_timeout(connection.ping()).await.map(|()| true) })
+            })
+        };
+        let writers = writers.connect_lazy(&url)?;
         let database = Self { pool, writers, sqlite_file: Self::file(location)? };
         database.prepare(upgrade).await.with_context(|| format!("cannot use {name}"))?;
         Ok(database)
@@ -94,16 +106,21 @@ impl Database {
     }
 
     /// On SQLite this takes the write lock at once, since a lock upgraded later fails instead of waiting.
-    pub(super) fn opening(&self) -> &'static str {
+    fn begin_statement(&self) -> &'static str {
         if self.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" }
     }
 
     /// For a transaction that writes.
     pub async fn begin(&self) -> sqlx::Result<Transaction<'static, Any>> {
-        self.pool.begin_with(self.opening()).await
+        self.pool.begin_with(self.begin_statement()).await
     }
 
-    /// Reads everything as of one moment, and holds no writer up.
+    /// For the transaction that locks the log's head.
+    pub(super) async fn begin_append(&self) -> sqlx::Result<Transaction<'static, Any>> {
+        self.writers.begin_with(self.begin_statement()).await
+    }
+
+    /// Reads everything as of one moment, and blocks no writer.
     pub async fn begin_snapshot(&self) -> sqlx::Result<Transaction<'static, Any>> {
         self.pool
             .begin_with(if self.is_sqlite() {
@@ -145,6 +162,11 @@ impl Database {
             }
         }
     }
+}
+
+/// A database that is cut off sends no error, and would otherwise be waited for without end.
+pub async fn with_timeout<T, E: From<sqlx::Error>>(call: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+    timeout(QUERY_TIMEOUT, call).await.map_err(|late| sqlx::Error::Io(late.into()))?
 }
 
 /// `($1, $2), ($3, $4)` for two rows of two values.

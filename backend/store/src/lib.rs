@@ -4,39 +4,38 @@ pub mod archive;
 mod checkpoint;
 mod database;
 mod exports;
-mod head_lock;
 mod labels;
 mod leader;
 mod rebuild;
 pub mod single_flight;
 mod write;
 
+use std::fmt::Display;
+use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::time::Duration;
 
+use goliash_core::log::{Link, LogError, Record, SealedRecord};
 use goliash_core::state::{Row, WorkspaceState};
+use goliash_host::clock::Clock;
 use goliash_host::threads::spawn_cpu;
 use parking_lot::{RwLock, RwLockReadGuard};
 use sqlx::AnyConnection;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
 use tokio::sync::{Mutex, watch};
-use tokio::time::timeout;
 use uuid::Uuid;
 
-pub use database::{Database, Upgrade, placeholders};
+pub use database::{Database, Upgrade, with_timeout};
 pub use leader::Lease;
 pub use rebuild::Rebuilt;
-pub use write::{Write, insert_events, upsert_rows};
+pub use write::{Write, insert_events};
 
-use crate::single_flight::SingleFlight;
-use goliash_core::log::{Link, LogError, Record, SealedRecord};
-use goliash_host::clock::Clock;
+use database::placeholders;
+use single_flight::SingleFlight;
 
 /// How many events are read, and folded under one lock, at a time.
 const PAGE: u64 = 1000;
-const QUERY_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum StoreError {
@@ -83,6 +82,14 @@ struct Head {
     generation: i64,
 }
 
+/// A row of the `latest` table.
+struct StoredRow {
+    subject: Uuid,
+    /// The commit that wrote it.
+    revision: i64,
+    row: Row,
+}
+
 impl Store {
     /// Restores the projections from the checkpoint and the log's tail.
     pub async fn open(database: Database, clock: Clock) -> Result<Self, StoreError> {
@@ -111,7 +118,7 @@ impl Store {
         self.state.read()
     }
 
-    /// The same, unless that means waiting.
+    /// Like [`Self::state`], but None while a commit is being folded.
     pub fn try_state(&self) -> Option<RwLockReadGuard<'_, WorkspaceState>> {
         self.state.try_read()
     }
@@ -121,12 +128,12 @@ impl Store {
         self.changes.subscribe()
     }
 
-    /// Takes in whatever any process has committed.
+    /// Folds whatever any process has committed.
     pub async fn catch_up(&self) -> Result<(), StoreError> {
-        self.head_read.share(self.look()).await
+        self.head_read.share(self.read_to_head()).await
     }
 
-    async fn look(&self) -> Result<(), StoreError> {
+    async fn read_to_head(&self) -> Result<(), StoreError> {
         let mut connection = self.database.pool.acquire().await?;
         let head = with_timeout(read_head(&mut connection)).await?;
         self.catch_up_to(head, &mut connection).await
@@ -140,31 +147,28 @@ impl Store {
         let mut rows = read_rows(connection, revision).await?;
         loop {
             let link = self.state().estate.link;
-            let records =
-                open(link, &read_page(connection, link.position, head.position.cast_unsigned()).await?)?;
+            let records = verify_and_decode(
+                link,
+                &read_page(connection, link.position, head.position.cast_unsigned()).await?,
+            )?;
             let reached =
                 records.last().map_or(link, |last| last.link).position >= head.position.cast_unsigned();
             if reached {
-                return self.absorb(&records, std::mem::take(&mut rows), head.revision);
+                return self.publish(&records, std::mem::take(&mut rows), head.revision);
             }
-            self.absorb(&records, Vec::new(), revision)?;
+            self.publish(&records, Vec::new(), revision)?;
         }
     }
 
-    /// Publishes committed work. Several tasks may bring the same, so whatever is known is passed over.
-    fn absorb(
-        &self,
-        records: &[Record],
-        rows: Vec<(Uuid, i64, Row)>,
-        revision: i64,
-    ) -> Result<(), StoreError> {
+    /// Makes committed work visible to reads. Several tasks may publish the same commit, so known events are skipped.
+    fn publish(&self, records: &[Record], rows: Vec<StoredRow>, revision: i64) -> Result<(), StoreError> {
         let mut state = self.state.write();
         for record in records {
             if record.link.position == state.estate.link.position + 1 {
                 state.estate.apply(record)?;
             }
         }
-        for (subject, revision, row) in rows {
+        for StoredRow { subject, revision, row } in rows {
             state.latest.absorb(subject, revision, row);
         }
         state.revision = state.revision.max(revision);
@@ -174,9 +178,9 @@ impl Store {
     }
 }
 
-/// A database that is cut off sends no error, and would otherwise be waited for without end.
-pub async fn with_timeout<T, E: From<sqlx::Error>>(call: impl Future<Output = Result<T, E>>) -> Result<T, E> {
-    timeout(QUERY_TIMEOUT, call).await.map_err(|late| sqlx::Error::Io(late.into()))?
+/// Parses a column that holds an id or a word.
+pub fn parse_column<T: FromStr<Err: Display>>(text: &str) -> Result<T, StoreError> {
+    text.parse().map_err(|error: T::Err| StoreError::Row(error.to_string()))
 }
 
 /// Runs work on the whole estate, which takes too long for a thread that serves connections.
@@ -224,13 +228,13 @@ pub fn sealed_record(row: AnyRow) -> sqlx::Result<SealedRecord> {
     })
 }
 
-/// Checks that they continue the chain from `link`, and decodes them.
-fn open(mut link: Link, sealed: &[SealedRecord]) -> Result<Vec<Record>, LogError> {
+/// Fails unless the records continue the hash chain from `link`.
+fn verify_and_decode(mut link: Link, sealed: &[SealedRecord]) -> Result<Vec<Record>, LogError> {
     let open = |sealed: &SealedRecord| sealed.open(link).inspect(|record| link = record.link);
     sealed.iter().map(open).collect()
 }
 
-async fn read_rows(connection: &mut AnyConnection, after: i64) -> Result<Vec<(Uuid, i64, Row)>, StoreError> {
+async fn read_rows(connection: &mut AnyConnection, after: i64) -> Result<Vec<StoredRow>, StoreError> {
     let stored: Vec<(String, String, i64, String)> =
         sqlx::query_as("SELECT kind, subject, revision, body FROM latest WHERE revision > $1")
             .bind(after)
@@ -240,8 +244,8 @@ async fn read_rows(connection: &mut AnyConnection, after: i64) -> Result<Vec<(Uu
     let known = stored.into_iter().filter(|(kind, ..)| Row::KINDS.contains(&kind.as_str()));
     known
         .map(|(_, subject, revision, body)| {
-            let subject = subject.parse().map_err(|error: uuid::Error| StoreError::Row(error.to_string()))?;
-            Ok((subject, revision, serde_json::from_str(&body)?))
+            let subject = parse_column(&subject)?;
+            Ok(StoredRow { subject, revision, row: serde_json::from_str(&body)? })
         })
         .collect()
 }

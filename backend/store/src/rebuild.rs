@@ -6,7 +6,7 @@ use goliash_core::estate::Estate;
 use goliash_core::state::WorkspaceState;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Store, StoreError, checkpoint, compute, open, read_head, read_page};
+use super::{Store, StoreError, checkpoint, compute, read_head, read_page, verify_and_decode};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Rebuilt {
@@ -17,7 +17,7 @@ pub struct Rebuilt {
 
 impl Store {
     /// Unless `verify_only`, switches to the result, here and in every other server.
-    /// `progress` hears how many events of how many are done.
+    /// `progress` is called with the events folded so far, and their total.
     pub async fn rebuild(
         self: &Arc<Self>,
         verify_only: bool,
@@ -25,7 +25,7 @@ impl Store {
     ) -> Result<Rebuilt, StoreError> {
         self.catch_up().await?;
         let (events, live) = self.read_estate(|estate| xxh3_128(&estate.to_bytes())).await;
-        let estate = self.fold_on(Estate::default(), events, |done| progress(done, events)).await?;
+        let estate = self.fold_until(Estate::default(), events, |done| progress(done, events)).await?;
         // Written before the switch, when no writer has to wait for it.
         let (bytes, estate) = compute(move || (estate.to_bytes(), estate)).await;
         let identical = xxh3_128(&bytes) == live;
@@ -57,13 +57,13 @@ impl Store {
     /// The projections as they were when `position` was the last event, with no last-seen rows.
     pub async fn state_at(&self, position: u64) -> Result<WorkspaceState, StoreError> {
         Ok(WorkspaceState {
-            estate: self.fold_on(Estate::default(), position, |_| ()).await?,
+            estate: self.fold_until(Estate::default(), position, |_| ()).await?,
             ..WorkspaceState::default()
         })
     }
 
     /// Reads each page while the one before is being folded.
-    async fn fold_on(
+    async fn fold_until(
         &self,
         mut estate: Estate,
         until: u64,
@@ -74,7 +74,10 @@ impl Store {
         let mut page = read(estate.link.position).await?;
         while let Some(end) = page.last().map(|last| last.position.cast_unsigned()) {
             let fold = compute(move || {
-                open(estate.link, &page)?.iter().try_for_each(|record| estate.apply(record)).map(|()| estate)
+                verify_and_decode(estate.link, &page)?
+                    .iter()
+                    .try_for_each(|record| estate.apply(record))
+                    .map(|()| estate)
             });
             let (folded, next) = tokio::join!(fold, read(end));
             (estate, page) = (folded?, next?);
@@ -85,10 +88,10 @@ impl Store {
 
     /// Switches only once `estate` has caught up, so that no read goes back in time.
     async fn switch_to(&self, mut estate: Estate) -> Result<(), StoreError> {
-        let mut turn = None;
+        let mut writing = None;
         loop {
             let position = self.state().estate.link.position;
-            estate = self.fold_on(estate, position, |_| ()).await?;
+            estate = self.fold_until(estate, position, |_| ()).await?;
             {
                 let mut state = self.state.write();
                 if estate.link.position >= state.estate.link.position {
@@ -97,12 +100,12 @@ impl Store {
                     break;
                 }
             }
-            // Under steady ingest it would never draw level, so this process's writers wait for the last stretch.
-            if turn.is_none() {
-                turn = Some(self.writing.lock().await);
+            // Under steady ingest it would never catch up, so this process's writers wait for the last few events.
+            if writing.is_none() {
+                writing = Some(self.writing.lock().await);
             }
         }
-        drop(turn);
+        drop(writing);
         self.changes.send_replace(());
         compute(move || drop(estate)).await;
         Ok(())

@@ -1,4 +1,4 @@
-//! Lets callers who come together share one question to the database, without giving any of them an old answer.
+//! Concurrent callers share one query, but never one that started before they arrived.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,11 +8,11 @@ use tokio::sync::Mutex;
 
 pub struct SingleFlight<T> {
     begun: AtomicU64,
-    /// The last one's number and outcome.
+    /// The last query's number and outcome.
     last: Mutex<Option<(u64, T)>>,
 }
 
-/// A [`SingleFlight`] for each subject that someone is asking about.
+/// A [`SingleFlight`] for each key that is in use.
 pub struct SingleFlights<T>(parking_lot::Mutex<HashMap<String, Weak<SingleFlight<T>>>>);
 
 impl<T> Default for SingleFlight<T> {
@@ -28,24 +28,24 @@ impl<T> Default for SingleFlights<T> {
 }
 
 impl<T: Clone> SingleFlight<T> {
-    /// The outcome of `question`, or of another caller's that began after this call did.
-    pub async fn share(&self, question: impl Future<Output = T>) -> T {
+    /// The outcome of `query`, or of another caller's that began after this call did.
+    pub async fn share(&self, query: impl Future<Output = T>) -> T {
         let begun_before = self.begun.load(Ordering::SeqCst);
         let mut last = self.last.lock().await;
         match &*last {
             Some((number, outcome)) if *number > begun_before => outcome.clone(),
-            _ => last.insert((self.begun.fetch_add(1, Ordering::SeqCst) + 1, question.await)).1.clone(),
+            _ => last.insert((self.begun.fetch_add(1, Ordering::SeqCst) + 1, query.await)).1.clone(),
         }
     }
 }
 
 impl<T> SingleFlights<T> {
-    pub fn at(&self, subject: String) -> Arc<SingleFlight<T>> {
-        let mut questions = self.0.lock();
-        questions.retain(|_, question| question.strong_count() > 0);
-        let question = questions.get(&subject).and_then(Weak::upgrade).unwrap_or_default();
-        questions.insert(subject, Arc::downgrade(&question));
-        question
+    pub fn for_key(&self, key: String) -> Arc<SingleFlight<T>> {
+        let mut flights = self.0.lock();
+        flights.retain(|_, flight| flight.strong_count() > 0);
+        let flight = flights.get(&key).and_then(Weak::upgrade).unwrap_or_default();
+        flights.insert(key, Arc::downgrade(&flight));
+        flight
     }
 }
 
@@ -56,19 +56,19 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn callers_share_only_a_question_about_their_subject_that_began_after_they_came() {
-        let (questions, count) = (SingleFlights::default(), AtomicU64::new(0));
-        let ask = async |subject: &'static str| {
-            let question = async {
+    async fn callers_share_only_a_query_for_their_key_that_started_after_they_arrived() {
+        let (flights, count) = (SingleFlights::default(), AtomicU64::new(0));
+        let ask = async |key: &'static str| {
+            let query = async {
                 let number = count.fetch_add(1, Ordering::SeqCst);
                 tokio::task::yield_now().await;
-                (subject, number)
+                (key, number)
             };
-            questions.at(subject.to_owned()).share(question).await
+            flights.for_key(key.to_owned()).share(query).await
         };
         let answers = join_all(["a", "a", "b", "a"].map(ask)).await;
         assert_eq!(answers, [("a", 0), ("a", 2), ("b", 1), ("a", 2)]);
         assert_eq!(ask("a").await, ("a", 3));
-        assert_eq!(questions.0.lock().len(), 1, "subjects that nobody asks about are forgotten");
+        assert_eq!(flights.0.lock().len(), 1, "keys that are not in use are forgotten");
     }
 }

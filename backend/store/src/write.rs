@@ -7,36 +7,41 @@ use goliash_shared::time::Timestamp;
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 use sqlx::any::AnyArguments;
-use sqlx::{Any, AnyConnection, Arguments, Encode, Type};
+use sqlx::{Any, AnyConnection, Arguments, AssertSqlSafe, Encode, Transaction, Type};
 use tokio::sync::MutexGuard;
 use uuid::Uuid;
 
-use super::head_lock::{HeadLock, Statement, execute};
-use super::{Head, Store, StoreError, placeholders, with_timeout};
+use super::{Head, Store, StoreError, StoredRow, placeholders, with_timeout};
 
 /// Each count of rows is a prepared statement of its own, and a connection keeps a hundred.
 const ROWS_PER_STATEMENT: usize = 24;
+/// An update takes the row lock on both databases, where `FOR UPDATE` would suit only one.
+const LOCK_HEAD: &str =
+    "UPDATE log_head SET revision = revision + 1 RETURNING position, revision, generation";
 
 /// A transaction that holds the head lock. While it lives, [`Store::state`] is exactly the log's end.
-/// Dropping it changes nothing. Make no network call while holding one.
+/// Dropping it rolls back. Make no network call while holding one.
 pub struct Write<'a> {
     store: &'a Store,
-    lock: HeadLock,
+    transaction: Transaction<'static, Any>,
     head: Head,
     link: Link,
     now: Timestamp,
     appended: Vec<(SealedRecord, Record)>,
     rows: IndexMap<(Uuid, &'static str), Row>,
-    _turn: MutexGuard<'a, ()>,
+    _writing: MutexGuard<'a, ()>,
 }
 
 impl Store {
     pub async fn write(&self) -> Result<Write<'_>, StoreError> {
-        let (turn, (mut lock, head)) = with_timeout(async {
-            Ok::<_, StoreError>((self.writing.lock().await, HeadLock::take(&self.database).await?))
-        })
-        .await?;
-        self.catch_up_to(Head { revision: head.revision - 1, ..head }, lock.connection()).await?;
+        let lock = async {
+            let writing = self.writing.lock().await;
+            let mut transaction = self.database.begin_append().await?;
+            let head: Head = sqlx::query_as(LOCK_HEAD).fetch_one(&mut *transaction).await?;
+            Ok::<_, StoreError>((writing, transaction, head))
+        };
+        let (writing, mut transaction, head) = with_timeout(lock).await?;
+        self.catch_up_to(Head { revision: head.revision - 1, ..head }, &mut transaction).await?;
         let state = self.state();
         if state.estate.link.position != head.position.cast_unsigned() || state.revision >= head.revision {
             return Err(StoreError::Replaced);
@@ -46,13 +51,13 @@ impl Store {
         let link = state.estate.link;
         Ok(Write {
             store: self,
-            lock,
+            transaction,
             head,
             link,
             now,
             appended: Vec::new(),
             rows: IndexMap::new(),
-            _turn: turn,
+            _writing: writing,
         })
     }
 }
@@ -65,7 +70,7 @@ impl Write<'_> {
 
     /// For ordinary tables that must change together with the log.
     pub fn connection(&mut self) -> &mut AnyConnection {
-        self.lock.connection()
+        &mut self.transaction
     }
 
     pub fn append(&mut self, actor: &str, events: impl IntoIterator<Item = Event>) {
@@ -86,20 +91,20 @@ impl Write<'_> {
     }
 
     /// Returns once the write is durable and visible to reads.
-    pub async fn commit(self) -> Result<(), StoreError> {
+    pub async fn commit(mut self) -> Result<(), StoreError> {
         let (sealed, records): (Vec<_>, Vec<_>) = self.appended.into_iter().unzip();
-        let mut statements = event_inserts(&sealed)?;
+        insert_events(&mut self.transaction, &sealed).await?;
         if !records.is_empty() {
-            let mut position = AnyArguments::default();
-            bind(&mut position, self.link.position.cast_signed())?;
-            statements.push(("UPDATE log_head SET position = $1".to_owned(), position));
+            let advance =
+                sqlx::query("UPDATE log_head SET position = $1").bind(self.link.position.cast_signed());
+            advance.execute(&mut *self.transaction).await?;
         }
         let revision = self.head.revision;
         let rows: Vec<_> =
-            self.rows.into_iter().map(|((subject, _), row)| (subject, revision, row)).collect();
-        statements.extend(row_upserts(&rows)?);
-        self.lock.commit(statements).await?;
-        self.store.absorb(&records, rows, revision)
+            self.rows.into_iter().map(|((subject, _), row)| StoredRow { subject, revision, row }).collect();
+        upsert_rows(&mut self.transaction, &rows).await?;
+        self.transaction.commit().await?;
+        self.store.publish(&records, rows, revision)
     }
 }
 
@@ -107,19 +112,7 @@ pub async fn insert_events(
     connection: &mut AnyConnection,
     records: &[SealedRecord],
 ) -> Result<(), StoreError> {
-    Ok(execute(connection, event_inserts(records)?).await?)
-}
-
-/// No two rows may have the same subject and kind.
-pub async fn upsert_rows(
-    connection: &mut AnyConnection,
-    rows: &[(Uuid, i64, Row)],
-) -> Result<(), StoreError> {
-    Ok(execute(connection, row_upserts(rows)?).await?)
-}
-
-fn event_inserts(records: &[SealedRecord]) -> sqlx::Result<Vec<Statement>> {
-    let insert = |records: &[SealedRecord]| {
+    for records in records.chunks(ROWS_PER_STATEMENT) {
         let mut values = AnyArguments::default();
         for record in records {
             bind(&mut values, record.position)?;
@@ -129,32 +122,36 @@ fn event_inserts(records: &[SealedRecord]) -> sqlx::Result<Vec<Statement>> {
             bind(&mut values, &record.body)?;
             bind(&mut values, &record.hash)?;
         }
-        let text = format!(
+        let insert = format!(
             "INSERT INTO events (position, workspace_id, recorded_at, actor, body, hash) VALUES {}",
             placeholders(records.len(), 6)
         );
-        Ok((text, values))
-    };
-    records.chunks(ROWS_PER_STATEMENT).map(insert).collect()
+        sqlx::query_with(AssertSqlSafe(insert), values).execute(&mut *connection).await?;
+    }
+    Ok(())
 }
 
-fn row_upserts(rows: &[(Uuid, i64, Row)]) -> Result<Vec<Statement>, StoreError> {
-    let upsert = |rows: &[(Uuid, i64, Row)]| {
+/// No two rows may have the same subject and kind.
+pub(crate) async fn upsert_rows(
+    connection: &mut AnyConnection,
+    rows: &[StoredRow],
+) -> Result<(), StoreError> {
+    for rows in rows.chunks(ROWS_PER_STATEMENT) {
         let mut values = AnyArguments::default();
-        for (subject, revision, row) in rows {
+        for StoredRow { subject, revision, row } in rows {
             bind(&mut values, row.kind())?;
             bind(&mut values, subject.to_string())?;
             bind(&mut values, revision)?;
             bind(&mut values, serde_json::to_string(row)?)?;
         }
-        let text = format!(
+        let upsert = format!(
             "INSERT INTO latest (kind, subject, revision, body) VALUES {}
              ON CONFLICT (kind, subject) DO UPDATE SET revision = excluded.revision, body = excluded.body",
             placeholders(rows.len(), 4)
         );
-        Ok((text, values))
-    };
-    rows.chunks(ROWS_PER_STATEMENT).map(upsert).collect()
+        sqlx::query_with(AssertSqlSafe(upsert), values).execute(&mut *connection).await?;
+    }
+    Ok(())
 }
 
 fn bind<'a>(values: &mut AnyArguments, value: impl Encode<'a, Any> + Type<Any>) -> sqlx::Result<()> {

@@ -231,3 +231,26 @@ async fn only_a_server_upgrades_a_database_and_none_opens_a_newer_one() {
     world.sql("UPDATE _sqlx_migrations SET version = version - 2000").await.unwrap();
     assert!(error(Upgrade::Refuse).await.contains("run `goliash serve` once"));
 }
+
+#[tokio::test]
+async fn a_write_that_is_cancelled_at_any_step_leaves_the_head_unlocked() {
+    let world = World::new().await;
+    let other = world.another_server().await;
+    for polls in 0..20 {
+        let mut write = Box::pin(async { world.app.store.write().await.unwrap().commit().await.unwrap() });
+        // Each poll but the first follows a wake-up, so it takes the write one step further.
+        let mut left = polls;
+        std::future::poll_fn(|context| match write.as_mut().poll(context) {
+            std::task::Poll::Pending if left > 0 => {
+                left -= 1;
+                std::task::Poll::Pending
+            }
+            _ => std::task::Poll::Ready(()),
+        })
+        .await;
+        drop(write);
+        for (number, server) in [&other, &world].into_iter().enumerate() {
+            server.post("environments", json!({"name": format!("after-{polls}-{number}")})).await;
+        }
+    }
+}

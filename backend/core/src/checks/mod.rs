@@ -2,3 +2,4 @@
 
 pub mod answer;
 pub mod plan;
+pub mod shrink;

@@ -1,4 +1,4 @@
-//! How the checks of a repository, or of a product on endoflife.date, have gone. This changes with every
+//! How the checks of one outside fact, such as a repository's tags, have gone. This changes with every
 //! check and holds error text, so it is a row and no event.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,16 +17,20 @@ const INTERVALS_OF_FRESHNESS: i64 = 24;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Check {
-    /// A repository, or what [`Check::of_product`] gives.
+    /// A repository, [`Check::PRODUCTS`], or what [`Check::of_product`] gives.
     pub subject: String,
-    pub look: Option<LastCheck>,
-    /// The last one of each agent, of [`super::SERVER`] and of [`ANONYMOUS`].
+    #[serde(rename = "look")]
+    pub last: Option<LastCheck>,
+    /// The last attempt of each agent, of [`super::SERVER`] and of [`ANONYMOUS`].
     pub attempts: BTreeMap<Uuid, Attempt>,
+    /// When an answer was last believed.
     pub answered_at: Option<Timestamp>,
     /// The time between checks when it last answered. Commands on the database lack the server's settings.
     pub interval: Option<Span>,
     pub error: Option<String>,
-    /// The registry refused anonymous access, so the repository is with those who run it.
+    /// The latest answers lack much of what is known, and are not believed yet.
+    pub unconfirmed: Option<UnconfirmedLoss>,
+    /// The registry refused anonymous access, so the hosts that run the image check it.
     pub handed_over: bool,
     /// The services that the last answer was for. For any other, the next is its first check.
     pub services: BTreeSet<String>,
@@ -34,7 +38,7 @@ pub struct Check {
     pub requested_at: Option<Timestamp>,
     /// The image's `org.opencontainers.image.source`; empty when it has none.
     pub source: Option<String>,
-    /// The tag that it is to be read from.
+    /// The tag whose image the next check is to read `source` from.
     pub source_of: Option<String>,
 }
 
@@ -46,27 +50,42 @@ pub struct Attempt {
     pub failed: bool,
 }
 
-/// The server's last turn at a subject, which for a repository that agents check is only to note that.
+/// The server's last run of a check. For a repository that only agents check, a run sends no request.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LastCheck {
     pub at: Timestamp,
     /// The `requested_at` that it served.
     pub served: Option<Timestamp>,
-    /// What was in question. Anything else makes the next turn due at once.
+    /// Its scope, such as services and digests. Anything new makes the next run due at once.
     pub covered: BTreeSet<String>,
-    /// How many turns in a row have failed.
+    /// How many runs in a row have failed.
     pub failures: u32,
-    /// These two follow from the server's settings, which a command on the database does not have.
+    /// The server may ask anonymously. Stored because a command on the database lacks the server's settings.
     pub is_open: bool,
+    /// `GOLIASH_OFFLINE` forbids the request.
     pub is_forbidden: bool,
 }
 
+/// A run of consecutive answers that agree in lacking much of a known list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UnconfirmedLoss {
+    /// When the first was received, by the server's clock.
+    pub since: Timestamp,
+    pub answers: u32,
+    /// The last one's `checked_at`, which tells an answer that is delivered twice.
+    pub last_checked_at: Timestamp,
+    /// How many known names the last one lacked.
+    pub missing: usize,
+    /// The newest few of those. All of them could be too many for a row.
+    pub sample: Vec<String>,
+}
+
 impl Check {
-    /// The subject of the turn that refreshes every product.
+    /// The subject of the check that matches repositories to products.
     pub const PRODUCTS: &str = "all products";
 
     pub fn is_requested(&self) -> bool {
-        self.requested_at > self.look.as_ref().and_then(|look| look.served)
+        self.requested_at > self.last.as_ref().and_then(|last| last.served)
     }
 
     /// When its last answer stops counting as evidence.

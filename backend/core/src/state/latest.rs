@@ -38,7 +38,7 @@ pub struct Report {
     pub labels_hash: String,
 }
 
-/// An agent's last word.
+/// What an agent said when it last called.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Contact {
     pub at: Timestamp,
@@ -105,7 +105,7 @@ impl Latest {
         }
     }
 
-    /// When each agent last called for any reason that shows it at work.
+    /// When each agent last registered, or sent a heartbeat or a snapshot.
     pub fn last_heard(&self) -> BTreeMap<Uuid, Timestamp> {
         let mut heard: BTreeMap<Uuid, Timestamp> =
             self.contacts.iter().map(|(agent, contact)| (*agent, contact.at)).collect();

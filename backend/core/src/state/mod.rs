@@ -7,7 +7,7 @@ mod silences;
 
 use std::collections::BTreeMap;
 
-pub use checks::{ANONYMOUS, Attempt, Check, LastCheck};
+pub use checks::{ANONYMOUS, Attempt, Check, LastCheck, UnconfirmedLoss};
 pub use estate_at::EstateAt;
 pub use latest::{Contact, Latest, Report, Row, SERVER};
 pub use silences::{STALE_AFTER, Silences};

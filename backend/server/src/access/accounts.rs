@@ -8,14 +8,15 @@ use goliash_store::Store;
 use sqlx::AnyConnection;
 
 use super::attempts::Attempt;
-use super::people::{self, Account};
-use super::{Principal, Secret, SignInSettings, passwords, unauthenticated};
+use super::stored_account::{self, Account};
+use super::{Principal, Secret, passwords, unauthenticated};
 use crate::audit;
 use crate::failure::Failure;
+use crate::settings::SignInSettings;
 
 /// It takes an owner to end the setup, or a viewer who came first would leave nobody in charge.
 pub async fn needs_setup(store: &Store) -> Result<bool, Failure> {
-    Ok(people::owners(&mut *store.database.pool.acquire().await?).await? == 0)
+    Ok(stored_account::owners(&mut *store.database.pool.acquire().await?).await? == 0)
 }
 
 /// The token of a new setup link, while there is no owner. Each server on a database logs its own.
@@ -34,8 +35,8 @@ pub async fn set_up(store: &Store, settings: &SignInSettings, request: Setup) ->
     let token = Secret::presented(&request.token);
     // Checked before the costly hash, and again under the lock.
     check_setup_link(&mut *store.database.pool.acquire().await?, &token).await?;
-    let email = people::email(&request.email)?;
-    let password_hash = settings.new_password(request.password, true).await?;
+    let email = stored_account::email(&request.email)?;
+    let password_hash = passwords::hash_for_link(settings, request.password, true).await?;
 
     let mut write = store.write().await?;
     check_setup_link(write.connection(), &token).await?;
@@ -53,7 +54,7 @@ pub async fn set_up(store: &Store, settings: &SignInSettings, request: Setup) ->
 
 /// The id of the account that the email address and password fit.
 pub async fn verify(store: &Store, login: Login, client: Option<IpAddr>) -> Result<String, Failure> {
-    let email = people::email(&login.email)?;
+    let email = stored_account::email(&login.email)?;
     let account = Account::with_email(&mut *store.database.pool.acquire().await?, &email).await?;
     let stored = account.as_ref().and_then(|account| account.password_hash.clone());
     let fits = try_password(store, &email, client, stored, login.password).await?;
@@ -100,7 +101,7 @@ async fn try_password(
     password: String,
 ) -> Result<bool, Failure> {
     let attempt = Attempt::begin(store, email, client).await?;
-    let fits = passwords::fits(stored, password).await?;
+    let fits = passwords::verify(stored, password).await?;
     if fits {
         attempt.succeeded(store).await?;
     }
@@ -108,7 +109,7 @@ async fn try_password(
 }
 
 async fn check_setup_link(connection: &mut AnyConnection, token: &Secret) -> Result<(), Failure> {
-    if people::owners(connection).await? > 0 {
+    if stored_account::owners(connection).await? > 0 {
         return Err(Refusal::new(RefusalKind::Forbidden, "Goliash is set up already; sign in instead").into());
     }
     let query = sqlx::query("SELECT created_at FROM setup_links WHERE token_hash = $1").bind(token.hash());

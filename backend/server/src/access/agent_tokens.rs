@@ -3,28 +3,28 @@
 use std::collections::HashSet;
 
 use goliash_core::refusal::{Refusal, RefusalKind};
-use goliash_store::{Store, Write};
+use goliash_store::{Store, Write, parse_column};
 use uuid::Uuid;
 
-use super::{Secret, api_tokens, stored, unauthenticated};
+use super::secret::{AGENT_TOKEN_PREFIX, API_TOKEN_PREFIX};
+use super::{Secret, unauthenticated};
 use crate::audit;
 use crate::failure::Failure;
 
-pub(super) const PREFIX: &str = "glsh_agent_";
 const SHORTEST_CHOSEN: usize = 20;
 
 pub async fn issue(write: &mut Write<'_>, agent: Uuid) -> Result<Secret, Failure> {
-    let token = Secret::generate(PREFIX);
+    let token = Secret::generate(AGENT_TOKEN_PREFIX);
     add(write, agent, &token).await?;
     Ok(token)
 }
 
 /// A token that an operator made up.
 pub fn chosen(text: &str) -> Result<Secret, Refusal> {
-    let own = text.strip_prefix(PREFIX).unwrap_or_default();
+    let own = text.strip_prefix(AGENT_TOKEN_PREFIX).unwrap_or_default();
     if own.len() < SHORTEST_CHOSEN || !own.bytes().all(|byte| byte.is_ascii_graphic()) {
         let reason = format!(
-            "a token is {PREFIX} and at least {SHORTEST_CHOSEN} random characters, as from `openssl rand -hex 24`"
+            "a token is {AGENT_TOKEN_PREFIX} and at least {SHORTEST_CHOSEN} random characters, as from `openssl rand -hex 24`"
         );
         return Err(Refusal::new(RefusalKind::Invalid, reason));
     }
@@ -70,14 +70,14 @@ pub async fn revoke(write: &mut Write<'_>, agent: Uuid) -> Result<(), Failure> {
 pub async fn holders(store: &Store) -> Result<HashSet<Uuid>, Failure> {
     let ids: Vec<String> =
         sqlx::query_scalar("SELECT agent_id FROM agent_tokens").fetch_all(&store.database.pool).await?;
-    ids.iter().map(|id| Ok(stored(id)?)).collect()
+    ids.iter().map(|id| Ok(parse_column(id)?)).collect()
 }
 
 /// The agent that a token belongs to.
 pub async fn check(store: &Store, token: &Secret) -> Result<Uuid, Failure> {
-    if token.has_prefix(api_tokens::PREFIX) {
+    if token.has_prefix(API_TOKEN_PREFIX) {
         return Err(unauthenticated(format!(
-            "this is an API token; /agent/v1 takes an agent token ({PREFIX}…)"
+            "this is an API token; /agent/v1 takes an agent token ({AGENT_TOKEN_PREFIX}…)"
         )));
     }
     let query =
@@ -95,5 +95,5 @@ pub async fn check(store: &Store, token: &Secret) -> Result<Uuid, Failure> {
         note.bind(write.now().micros()).bind(token.hash()).execute(write.connection()).await?;
         write.commit().await?;
     }
-    Ok(stored(&agent)?)
+    Ok(parse_column(&agent)?)
 }

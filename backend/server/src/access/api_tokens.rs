@@ -5,18 +5,18 @@ use goliash_core::estate::same_name;
 use goliash_core::refusal::Refusal;
 use goliash_shared::api::{ApiToken, IssuedToken, NewApiToken, Role};
 use goliash_shared::time::{Span, Timestamp};
-use goliash_store::Store;
+use goliash_store::{Store, parse_column};
 use sqlx::AnyConnection;
 use uuid::Uuid;
 
-use super::{Principal, Secret, agent_tokens, links, stored, unauthenticated};
+use super::secret::{AGENT_TOKEN_PREFIX, API_TOKEN_PREFIX};
+use super::stored_account::end_links_made_by;
+use super::{Principal, Secret, unauthenticated};
 use crate::audit;
 use crate::failure::Failure;
 
-pub(super) const PREFIX: &str = "glsh_api_";
-
 #[derive(sqlx::FromRow)]
-struct Stored {
+struct TokenRow {
     id: String,
     name: String,
     role: String,
@@ -43,7 +43,7 @@ pub async fn create(store: &Store, actor: &str, request: NewApiToken) -> Result<
     if live(write.connection()).await?.iter().any(|token| same_name(&token.name, &name)) {
         return Err(Refusal::duplicate("token", &name).into());
     }
-    let (token, now) = (Secret::generate(PREFIX), write.now());
+    let (token, now) = (Secret::generate(API_TOKEN_PREFIX), write.now());
     sqlx::query(
         "INSERT INTO api_tokens (id, token_hash, name, role, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6)",
     )
@@ -63,9 +63,9 @@ pub async fn create(store: &Store, actor: &str, request: NewApiToken) -> Result<
 }
 
 pub async fn list(store: &Store) -> Result<Vec<ApiToken>, Failure> {
-    let describe = |token: Stored| {
+    let describe = |token: TokenRow| {
         Ok(ApiToken {
-            role: stored(&token.role)?,
+            role: parse_column(&token.role)?,
             name: token.name,
             created_at: Timestamp::from_micros(token.created_at),
             expires_at: token.expires_at.map(Timestamp::from_micros),
@@ -80,19 +80,19 @@ pub async fn revoke(store: &Store, actor: &str, name: &str) -> Result<(), Failur
     let token = token.ok_or_else(|| Refusal::no_such("token", name))?;
     let revoke = sqlx::query("UPDATE api_tokens SET revoked_at = $1 WHERE id = $2");
     revoke.bind(write.now().micros()).bind(&token.id).execute(write.connection()).await?;
-    links::end_made_by(&mut write, &format!("token:{}", token.id)).await?;
+    end_links_made_by(&mut write, &format!("token:{}", token.id)).await?;
     audit::note(&mut write, actor, "revoked the API token", &token.name).await?;
     Ok(write.commit().await?)
 }
 
 pub(super) async fn check(store: &Store, token: &Secret) -> Result<Principal, Failure> {
-    if token.has_prefix(agent_tokens::PREFIX) {
+    if token.has_prefix(AGENT_TOKEN_PREFIX) {
         return Err(unauthenticated(format!(
-            "an agent token serves only /agent/v1; use an API token ({PREFIX}…)"
+            "an agent token serves only /agent/v1; use an API token ({API_TOKEN_PREFIX}…)"
         )));
     }
     let query = sqlx::query_as("SELECT * FROM api_tokens WHERE token_hash = $1").bind(token.hash());
-    let found: Option<Stored> = query.fetch_optional(&store.database.pool).await?;
+    let found: Option<TokenRow> = query.fetch_optional(&store.database.pool).await?;
     let token =
         found.ok_or_else(|| unauthenticated("the token is not known; `goliash token create` makes one"))?;
     if token.revoked_at.is_some() {
@@ -101,10 +101,10 @@ pub(super) async fn check(store: &Store, token: &Secret) -> Result<Principal, Fa
     if let Some(end) = token.expires_at.map(Timestamp::from_micros).filter(|end| *end <= store.clock.now()) {
         return Err(unauthenticated(format!("the token expired at {end}")));
     }
-    Ok(Principal { actor: format!("token:{}", token.id), name: token.name, role: stored(&token.role)? })
+    Ok(Principal { actor: format!("token:{}", token.id), name: token.name, role: parse_column(&token.role)? })
 }
 
-async fn live(connection: &mut AnyConnection) -> sqlx::Result<Vec<Stored>> {
+async fn live(connection: &mut AnyConnection) -> sqlx::Result<Vec<TokenRow>> {
     sqlx::query_as("SELECT * FROM api_tokens WHERE revoked_at IS NULL ORDER BY id")
         .fetch_all(connection)
         .await

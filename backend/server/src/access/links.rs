@@ -10,10 +10,11 @@ use goliash_shared::time::{Span, Timestamp};
 use goliash_store::{Store, Write};
 use sqlx::AnyConnection;
 
-use super::people::Account;
-use super::{Principal, Secret, SignInSettings};
+use super::stored_account::Account;
+use super::{Principal, Secret, passwords};
 use crate::audit;
 use crate::failure::Failure;
+use crate::settings::SignInSettings;
 
 const INVITATION_LIFETIME: Span = Span::days(7);
 const SIGN_IN_LINK_LIFETIME: Span = Span::days(1);
@@ -24,7 +25,11 @@ pub struct Link {
     pub expires_at: Timestamp,
 }
 
-pub async fn look(store: &Store, settings: &SignInSettings, token: &Secret) -> Result<Invitation, Failure> {
+pub async fn describe(
+    store: &Store,
+    settings: &SignInSettings,
+    token: &Secret,
+) -> Result<Invitation, Failure> {
     let account = holder(&mut *store.database.pool.acquire().await?, token, store.clock.now()).await?;
     let has_a_way_in = account.password_hash.is_some() || account.oidc_issuer.is_some();
     Ok(Invitation {
@@ -43,13 +48,14 @@ pub async fn accept(
 ) -> Result<String, Failure> {
     let token = Secret::presented(&request.token);
     // Checked before the costly hash, and again under the lock.
-    let invitation = look(store, settings, &token).await?;
-    let password_hash = settings.new_password(request.password, invitation.needs_password).await?;
+    let invitation = describe(store, settings, &token).await?;
+    let password_hash =
+        passwords::hash_for_link(settings, request.password, invitation.needs_password).await?;
 
     let mut write = store.write().await?;
     let now = write.now();
     let account = holder(write.connection(), &token, now).await?;
-    end_for(&mut write, &account).await?;
+    account.end_link(&mut write).await?;
     let action = if invitation.is_first { "accepted the invitation for" } else { "used a sign-in link for" };
     let detail = password_hash.is_some().then(|| "and set a password".to_owned());
     audit::note_with(&mut write, &account.actor(), action, &account.email, detail).await?;
@@ -66,7 +72,7 @@ pub(super) async fn issue(
     maker: &Principal,
     account: &Account,
 ) -> Result<Link, Failure> {
-    end_for(write, account).await?;
+    account.end_link(write).await?;
     let lifetime =
         if account.last_sign_in_at.is_none() { INVITATION_LIFETIME } else { SIGN_IN_LINK_LIFETIME };
     let (token, expires_at) = (Secret::generate(""), write.now() + lifetime);
@@ -78,20 +84,6 @@ pub(super) async fn issue(
         .execute(write.connection())
         .await?;
     Ok(Link { email: account.email.clone(), token, expires_at })
-}
-
-pub(super) async fn end_for(write: &mut Write<'_>, account: &Account) -> Result<(), Failure> {
-    sqlx::query("DELETE FROM user_links WHERE user_id = $1")
-        .bind(&account.id)
-        .execute(write.connection())
-        .await?;
-    Ok(())
-}
-
-/// Someone who loses access may have kept the links that they made for others.
-pub(super) async fn end_made_by(write: &mut Write<'_>, actor: &str) -> Result<(), Failure> {
-    sqlx::query("DELETE FROM user_links WHERE made_by = $1").bind(actor).execute(write.connection()).await?;
-    Ok(())
 }
 
 /// When each link that still works ends, by its account's id.

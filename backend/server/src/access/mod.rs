@@ -11,21 +11,20 @@ pub(crate) mod oidc;
 mod passwords;
 pub(crate) mod people;
 mod secret;
-mod settings;
 pub mod sign_ins;
+mod stored_account;
 
+use goliash_core::refusal::{Refusal, RefusalKind};
 use goliash_shared::api::Role;
+use goliash_store::single_flight::SingleFlights;
+use goliash_store::{Store, with_timeout};
 
 pub(crate) use attempts::WINDOW as ATTEMPT_WINDOW;
 pub use secret::Secret;
-pub use settings::SignInSettings;
 
 use crate::failure::Failure;
-use goliash_core::refusal::{Refusal, RefusalKind};
-use goliash_store::single_flight::SingleFlights;
-use goliash_store::{Store, StoreError, with_timeout};
 
-/// A person or a token whose credentials held.
+/// A person or a token whose credential is valid.
 #[derive(Debug, Clone)]
 pub struct Principal {
     /// The id that events carry.
@@ -34,7 +33,7 @@ pub struct Principal {
     pub role: Role,
 }
 
-/// What a request showed. A live stream keeps it, to check it again.
+/// What a request presented. A live stream keeps it, to check it again.
 #[derive(Clone)]
 pub enum Credential {
     /// The command line on the database itself. Only code in this process can attach it to a request.
@@ -68,19 +67,19 @@ impl Credential {
     }
 }
 
-/// Requests that show one credential at one time, as the viewers of a display link do, share its check.
+/// Concurrent requests with one credential, such as the viewers of a display link, share its lookup.
 #[derive(Default)]
-pub(crate) struct Checks(SingleFlights<Result<Principal, Failure>>);
+pub(crate) struct Authenticator(SingleFlights<Result<Principal, Failure>>);
 
-impl Checks {
-    pub async fn check(&self, credential: &Credential, store: &Store) -> Result<Principal, Failure> {
-        let subject = match credential {
+impl Authenticator {
+    pub async fn identify(&self, credential: &Credential, store: &Store) -> Result<Principal, Failure> {
+        let key = match credential {
             Credential::CommandLine | Credential::Bootstrap => return credential.check(store).await,
             Credential::Bearer(token) => format!("bearer {}", token.hash()),
             Credential::SignIn(cookie) => format!("sign-in {}", cookie.hash()),
             Credential::Display(token) => format!("display {}", token.hash()),
         };
-        self.0.at(subject).share(with_timeout(credential.check(store))).await
+        self.0.for_key(key).share(with_timeout(credential.check(store))).await
     }
 }
 
@@ -93,8 +92,4 @@ impl Principal {
 
 pub fn unauthenticated(reason: impl std::fmt::Display) -> Failure {
     Refusal::new(RefusalKind::Unauthenticated, reason).into()
-}
-
-fn stored<T: std::str::FromStr<Err: std::fmt::Display>>(text: &str) -> Result<T, StoreError> {
-    text.parse().map_err(|error: T::Err| StoreError::Row(error.to_string()))
 }

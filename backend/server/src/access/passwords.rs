@@ -11,6 +11,7 @@ use tokio::sync::Semaphore;
 
 use super::Secret;
 use crate::failure::Failure;
+use crate::settings::SignInSettings;
 use crate::threads::blocking;
 
 /// Each hash takes 19 MB, which a burst of sign-ins must not multiply.
@@ -25,7 +26,20 @@ pub async fn hash_new(password: String) -> Result<String, Failure> {
     hashing(move || hash(&password)).await
 }
 
-pub async fn fits(stored: Option<String>, password: String) -> Result<bool, Failure> {
+/// The hash of the password that came with a setup, invitation or sign-in link. Empty text is no password.
+pub async fn hash_for_link(
+    settings: &SignInSettings,
+    typed: String,
+    is_needed: bool,
+) -> Result<Option<String>, Failure> {
+    if typed.is_empty() && !(is_needed && settings.password_login) {
+        return Ok(None);
+    }
+    settings.require_passwords()?;
+    hash_new(typed).await.map(Some)
+}
+
+pub async fn verify(stored: Option<String>, password: String) -> Result<bool, Failure> {
     /// Checked in place of a missing hash, so that timing does not tell which addresses exist.
     static DECOY: LazyLock<String> = LazyLock::new(|| hash(&Secret::generate("").reveal()));
 
@@ -37,7 +51,7 @@ pub async fn fits(stored: Option<String>, password: String) -> Result<bool, Fail
 }
 
 async fn hashing<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Failure> {
-    let _turn = HASHING.acquire().await;
+    let _permit = HASHING.acquire().await;
     blocking(work).await
 }
 

@@ -2,6 +2,9 @@
 
 use sha2::{Digest, Sha256};
 
+pub(super) const AGENT_TOKEN_PREFIX: &str = "glsh_agent_";
+pub(super) const API_TOKEN_PREFIX: &str = "glsh_api_";
+
 /// It has no `Debug` or `Display`, so it cannot slip into a log line.
 #[derive(Clone)]
 pub struct Secret(String);

@@ -2,9 +2,9 @@
 
 use goliash_shared::api::Role;
 use goliash_shared::time::{Span, Timestamp};
-use goliash_store::Store;
+use goliash_store::{Store, parse_column};
 
-use super::{Principal, Secret, stored, unauthenticated};
+use super::{Principal, Secret, unauthenticated};
 use crate::failure::Failure;
 
 pub const LIFETIME: Span = Span::days(30);
@@ -13,7 +13,7 @@ const IDLE_LIFETIME: Span = Span::days(14);
 const USE_PRECISION: Span = Span::hours(1);
 
 #[derive(sqlx::FromRow)]
-struct Stored {
+struct SignInRow {
     user_id: Option<String>,
     email: Option<String>,
     role: Option<String>,
@@ -57,7 +57,7 @@ pub async fn end_local(store: &Store) -> Result<(), Failure> {
 
 pub(super) async fn check(store: &Store, cookie: &Secret) -> Result<Principal, Failure> {
     let (now, pool) = (store.clock.now(), &store.database.pool);
-    let found: Option<Stored> = sqlx::query_as(
+    let found: Option<SignInRow> = sqlx::query_as(
         "SELECT user_id, email, role, sign_ins.created_at, last_used_at
          FROM sign_ins LEFT JOIN users ON users.id = user_id WHERE token_hash = $1",
     )
@@ -78,7 +78,7 @@ pub(super) async fn check(store: &Store, cookie: &Secret) -> Result<Principal, F
             Ok(Principal { actor: "local".to_owned(), name: "local user".to_owned(), role: Role::Owner })
         }
         (Some(id), Some((name, role))) => {
-            Ok(Principal { actor: format!("user:{id}"), name, role: stored(&role)? })
+            Ok(Principal { actor: format!("user:{id}"), name, role: parse_column(&role)? })
         }
         (Some(_), None) => Err(ended()),
     }

@@ -25,7 +25,15 @@ const CSV_HEADER: [&str; 8] =
     ["id", "at", "actor", "actor_kind", "action", "subject", "detail", "log_position"];
 
 /// A log position, and 0 for its event or the serial of a note made after it. Clocks play no part in the order.
-type Place = (i64, i64);
+type SortKey = (i64, i64);
+
+#[derive(sqlx::FromRow)]
+struct EventRow {
+    position: i64,
+    recorded_at: i64,
+    actor: String,
+    body: Vec<u8>,
+}
 
 #[derive(sqlx::FromRow)]
 struct Note {
@@ -43,7 +51,7 @@ struct Filter {
     words: Vec<String>,
     since: Timestamp,
     before_time: Timestamp,
-    before_place: Option<Place>,
+    before_key: Option<SortKey>,
     limit: usize,
 }
 
@@ -51,13 +59,19 @@ struct Filter {
 pub async fn read(store: &Store, query: AuditQuery) -> Result<(Vec<AuditEntry>, usize), Failure> {
     let (filter, pool) = (Filter::new(query, store.clock.now())?, &store.database.pool);
     // All of them, since an event is told by how it differs from those before.
-    let events: Vec<(i64, i64, String, Vec<u8>)> = sqlx::query_as(EVENTS).fetch_all(pool).await?;
+    let events: Vec<EventRow> = sqlx::query_as(EVENTS).fetch_all(pool).await?;
     let notes: Vec<Note> = sqlx::query_as("SELECT * FROM audit_notes").fetch_all(pool).await?;
     let names: Vec<(String, String)> = sqlx::query_as(NAMES).fetch_all(pool).await?;
     blocking(move || {
         let (names, mut narrator) = (names.into_iter().collect(), Narrator::default());
-        let of_events = events.into_iter().filter_map(|(position, at, actor, body)| {
-            Some(entry(&names, (position, 0), at, &actor, narrator.tell(&body)?))
+        let of_events = events.into_iter().filter_map(|event| {
+            Some(entry(
+                &names,
+                (event.position, 0),
+                event.recorded_at,
+                &event.actor,
+                narrator.tell(&event.body)?,
+            ))
         });
         let of_notes = notes.into_iter().map(|note| {
             let told = Told { action: note.action, subject: note.subject, detail: note.detail };
@@ -94,11 +108,11 @@ pub fn csv(entries: Vec<AuditEntry>) -> std::io::Result<Vec<u8>> {
 
 fn entry(
     names: &HashMap<String, String>,
-    place: Place,
+    place: SortKey,
     at: i64,
     actor: &str,
     told: Told,
-) -> (Place, AuditEntry) {
+) -> (SortKey, AuditEntry) {
     let name = names.get(actor).map_or(actor, String::as_str);
     let (actor_kind, actor) = match actor.split_once(':').map_or(actor, |(kind, _)| kind) {
         "user" => (ActorKind::Person, name),
@@ -123,7 +137,7 @@ fn entry(
     (place, entry)
 }
 
-fn place(id: &str) -> Option<Place> {
+fn place(id: &str) -> Option<SortKey> {
     let (position, serial) = id.strip_prefix('a')?.split_once('-')?;
     position.parse().ok().zip(serial.parse().ok())
 }
@@ -138,20 +152,20 @@ impl Filter {
             let read = typed.map(|typed| Timestamp::parse_relative(&typed, now));
             read.transpose().map_err(|error| Refusal::invalid(field, error))
         };
-        let before_place = query.before.as_deref().and_then(place);
+        let before_key = query.before.as_deref().and_then(place);
         let is_export = query.format == Some(AuditFormat::Csv);
         Ok(Self {
             actor: query.actor,
             words: query.q.unwrap_or_default().split_whitespace().map(str::to_lowercase).collect(),
             since: moment("since", query.since)?.unwrap_or(Timestamp::MIN),
-            before_time: moment("before", query.before.filter(|_| before_place.is_none()))?
+            before_time: moment("before", query.before.filter(|_| before_key.is_none()))?
                 .unwrap_or(Timestamp::MAX),
-            before_place,
+            before_key,
             limit: query.limit.unwrap_or(if is_export { usize::MAX } else { DEFAULT_EVENT_LIMIT }),
         })
     }
 
-    fn accepts(&self, place: Place, entry: &AuditEntry) -> bool {
+    fn accepts(&self, place: SortKey, entry: &AuditEntry) -> bool {
         let is_by = |actor: &str| same_name(actor, &entry.actor) || actor.parse() == Ok(entry.actor_kind);
         let has_words = || {
             let detail = entry.detail.as_deref().unwrap_or_default();
@@ -159,7 +173,7 @@ impl Filter {
             self.words.iter().all(|word| text.contains(word))
         };
         (self.since..self.before_time).contains(&entry.at)
-            && self.before_place.is_none_or(|end| place < end)
+            && self.before_key.is_none_or(|end| place < end)
             && self.actor.as_deref().is_none_or(is_by)
             && (self.words.is_empty() || has_words())
     }

@@ -24,7 +24,7 @@ use crate::app::App;
 use crate::failure::Failure;
 use crate::threads::blocking;
 
-const SOURCE_PATIENCE: Duration = Duration::from_secs(8);
+const SOURCE_TIMEOUT: Duration = Duration::from_secs(8);
 /// Notes can be published after their image.
 const REFRESH_WHILE_MISSING: Span = Span::hours(6);
 /// An open page asks again after every change to the estate.
@@ -115,8 +115,7 @@ async fn source(app: &Arc<App>, check: Check, tag: String) -> Result<Option<Stri
     if check.source.is_some() || check.source_of.is_some() {
         return Ok(check.source);
     }
-    request::ask(app, &[&check.subject], SOURCE_PATIENCE, |check| check.source_of = Some(tag.clone()))
-        .await?;
+    request::ask(app, &[&check.subject], SOURCE_TIMEOUT, |check| check.source_of = Some(tag.clone())).await?;
     Ok(app.store.state().latest.check(&check.subject).source)
 }
 
@@ -142,7 +141,7 @@ async fn fetched(
     if let Some((_, notice)) = kept.failure.take().filter(|(at, _)| app.now() < *at + REST_AFTER_FAILURE) {
         return Ok((kept, Some(notice)));
     }
-    let Some(github) = &app.settings.outside.clients()?.github else {
+    let Some(github) = &app.clients.upstream()?.github else {
         let notice = kept
             .fetched_at
             .is_none()

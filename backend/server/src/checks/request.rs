@@ -1,50 +1,61 @@
 //! "Check upstream now". The request is a mark on a row, which the leader serves with its own settings and
-//! within its own rate limits. Only where no server runs does the asking process take the turns itself.
+//! within its own rate limits. Only where no server runs does the asking process run the checks itself.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use goliash_core::checks::plan::CheckSpec;
 use goliash_core::decide::names;
-use goliash_core::state::Check;
-use goliash_core::state::EstateAt;
+use goliash_core::state::{Check, EstateAt};
 use goliash_shared::api::{CheckStatus, Checked};
 use goliash_shared::time::Timestamp;
 use goliash_store::Lease;
 use tokio::time::{Instant, sleep};
 
-use super::{CheckRuns, refresh_lifecycles, status};
+use super::fact::OutsideFact;
+use super::scheduler::Selection;
+use super::{kinds, status};
 use crate::app::App;
 use crate::failure::Failure;
 
 /// Within what a client waits for an answer.
-const SERVER_PATIENCE: Duration = Duration::from_secs(100);
+const SERVER_TIMEOUT: Duration = Duration::from_secs(100);
 /// An agent reads its configuration every ten seconds.
-const AGENT_PATIENCE: Duration = Duration::from_secs(15);
+const AGENT_TIMEOUT: Duration = Duration::from_secs(15);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Checks one service's repository or all of them, and the release cycles.
 pub async fn check_now(app: &Arc<App>, service: Option<String>) -> Result<Vec<Checked>, Failure> {
     let reader = Arc::clone(app);
-    let specs = app.read(move |view| {
-        let wanted = service
+    let select = move |view: &EstateAt<'_>| {
+        let id = service
             .map(|name| names::service(view.estate, &name).map_err(|refusal| refusal.in_field("service")));
-        let wanted = wanted.transpose()?.map(|id| &view.estate.service(id).name);
-        let plan = reader.plan.get(view);
-        let own =
-            plan.repositories.values().filter(|spec| wanted.is_none_or(|name| spec.services.contains(name)));
-        Ok::<Arc<[Arc<CheckSpec>]>, Failure>(own.cloned().collect())
-    });
-    let specs = specs.await??;
-    let repositories = specs.iter().map(|spec| spec.repository.as_str());
-    let subjects: Vec<&str> = repositories.chain([Check::PRODUCTS]).collect();
-    // An image that had no source may have gained one.
-    ask(app, &subjects, SERVER_PATIENCE, |check| drop(check.source.take_if(|source| source.is_empty())))
-        .await?;
+        let service = id.transpose()?.map(|id| view.estate.service(id).name.clone());
+        Ok::<_, Failure>((service, reader.plan.get(view)))
+    };
+    let (service, plan) = app.read(select).await??;
+    let own =
+        plan.repositories.values().filter(|spec| service.as_ref().is_none_or(|name| spec.concerns(name)));
+    let specs: Arc<[Arc<CheckSpec>]> = own.cloned().collect();
+
+    // One answer can make another fact wanted, as a newly matched product does its release cycles.
+    let (mut asked, deadline) = (BTreeSet::new(), Instant::now() + SERVER_TIMEOUT);
+    loop {
+        let mut subjects = kinds::subjects(&plan, &app.store.state().estate, service.as_deref());
+        subjects.retain(|subject| asked.insert(subject.clone()));
+        if subjects.is_empty() {
+            break;
+        }
+        let subjects: Vec<&str> = subjects.iter().map(String::as_str).collect();
+        // An image that had no source may have gained one.
+        let forget_source = |check: &mut Check| drop(check.source.take_if(|source| source.is_empty()));
+        ask(app, &subjects, deadline.saturating_duration_since(Instant::now()), forget_source).await?;
+    }
 
     // With no server running, no agent can answer.
     let deadline =
-        Instant::now() + if Lease::is_held(&app.store).await? { AGENT_PATIENCE } else { Duration::ZERO };
+        Instant::now() + if Lease::is_held(&app.store).await? { AGENT_TIMEOUT } else { Duration::ZERO };
     loop {
         let (reader, specs) = (Arc::clone(app), Arc::clone(&specs));
         let outcomes = app.read(move |view| {
@@ -58,11 +69,11 @@ pub async fn check_now(app: &Arc<App>, service: Option<String>) -> Result<Vec<Ch
     }
 }
 
-/// Marks the subjects, and waits until the server has had its turn at them or `patience` has run out.
+/// Marks the subjects, and waits until the server has checked them or `timeout` has passed.
 pub(super) async fn ask(
     app: &Arc<App>,
     subjects: &[&str],
-    patience: Duration,
+    timeout: Duration,
     amend: impl Fn(&mut Check),
 ) -> Result<(), Failure> {
     let mut write = app.store.write().await?;
@@ -77,22 +88,12 @@ pub(super) async fn ask(
     }
     write.commit().await?;
 
-    let deadline = Instant::now() + patience;
+    let deadline = Instant::now() + timeout;
     let is_requested =
         |subject: &&str| app.store.state().latest.checks.get(*subject).is_some_and(Check::is_requested);
     while subjects.iter().any(is_requested) && Instant::now() < deadline {
         if !Lease::is_held(&app.store).await? {
-            let mut turns = CheckRuns::new(Timestamp::MIN);
-            turns.start_due(app, true).await?;
-            let lifecycles = async {
-                if is_requested(&Check::PRODUCTS) {
-                    refresh_lifecycles(app, Timestamp::MIN).await
-                } else {
-                    Ok(())
-                }
-            };
-            let (registries, lifecycles) = tokio::join!(turns.finish(app), lifecycles);
-            return registries.and(lifecycles);
+            return kinds::run_once(app, Selection::OnlyRequested).await;
         }
         sleep(POLL_INTERVAL).await;
         app.store.catch_up().await?;

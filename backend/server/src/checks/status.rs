@@ -44,7 +44,7 @@ pub fn of_service(
 pub(super) fn of_repository(app: &App, view: &EstateAt<'_>, spec: &CheckSpec) -> Result<Checked, Refusal> {
     let (check, checkers) = (view.latest.check(&spec.repository), checkers(app, view, spec)?);
     let has_tried = checkers.iter().any(|checker| check.attempts.contains_key(checker));
-    let is_forbidden = check.look.as_ref().is_some_and(|look| look.is_forbidden);
+    let is_forbidden = check.last.as_ref().is_some_and(|last| last.is_forbidden);
     let registry = spec.repository.split('/').next().unwrap_or_default();
     let (status, error) = match check.error.clone() {
         _ if checkers.is_empty() => {
@@ -83,9 +83,9 @@ pub(super) fn handed_to(app: &App, view: &EstateAt<'_>, agent: Uuid) -> Result<V
 
 pub(super) fn checkers(app: &App, view: &EstateAt<'_>, spec: &CheckSpec) -> Result<Vec<Uuid>, Refusal> {
     let check: Option<&Check> = view.latest.checks.get(&spec.repository);
-    let is_open = match check.and_then(|check| check.look.as_ref()) {
-        Some(look) => look.is_open,
-        None => app.settings.outside.clients()?.registries.is_open(&spec.repository),
+    let is_open = match check.and_then(|check| check.last.as_ref()) {
+        Some(last) => last.is_open,
+        None => app.clients.upstream()?.registries.is_open(&spec.repository),
     };
     Ok(spec.checkers(is_open, check))
 }

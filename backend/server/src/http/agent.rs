@@ -81,6 +81,6 @@ async fn encoded_config(app: &Arc<App>, agent: Uuid) -> Answer<Encoded> {
         targets: assignments(&app.store.state(), agent),
         heartbeat_interval_seconds: HEARTBEAT_INTERVAL_SECONDS,
         registries,
-        registry_check_interval_seconds: app.settings.outside.interval.as_seconds().try_into().ok(),
+        registry_check_interval_seconds: app.settings.checks.interval.as_seconds().try_into().ok(),
     }))
 }

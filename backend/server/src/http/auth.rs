@@ -82,7 +82,7 @@ pub async fn change_password(
 }
 
 pub async fn invitation(State(app): Shared, Query(link): Query<Link>) -> Answer<Json<Invitation>> {
-    links::look(&app.store, &app.settings.sign_in, &Secret::presented(&link.token)).await.map(Json)
+    links::describe(&app.store, &app.settings.sign_in, &Secret::presented(&link.token)).await.map(Json)
 }
 
 pub async fn accept(

@@ -12,9 +12,11 @@ mod listing;
 mod monitoring;
 mod oidc;
 mod openapi;
+mod operation;
 mod problem;
 mod route;
 mod routes;
+mod signature;
 mod ui;
 mod visitor;
 
@@ -40,6 +42,7 @@ use crate::app::App;
 use crate::failure::Failure;
 
 type Shared = State<Arc<App>>;
+/// What a handler returns.
 type Answer<T> = Result<T, Failure>;
 
 pub fn router(app: &Arc<App>) -> Router {

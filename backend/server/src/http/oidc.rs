@@ -43,7 +43,7 @@ pub async fn start(State(app): Shared, visitor: Visitor, Query(start): Query<Sta
             let cookie = flow_cookie(&visitor, &flow, &flow.cookie(), Flow::LIFETIME);
             ([cookie], Redirect::to(page.as_str())).into_response()
         }
-        Err(rejection) => turn_away(rejection),
+        Err(rejection) => reject(rejection),
     })
 }
 
@@ -53,12 +53,12 @@ pub async fn callback(
     headers: HeaderMap,
     Query(answer): Query<Return>,
 ) -> Answer<Response> {
-    let (oidc, jar) = (provider(&app)?.clone(), CookieJar::from_headers(&headers));
+    let (oidc, jar) = (provider(&app)?, CookieJar::from_headers(&headers));
     // Before the state is looked at, since some providers leave it out of a refusal.
     let Some(code) = answer.code else {
         let fault = if answer.error == "access_denied" { SignInFault::Denied } else { SignInFault::Provider };
         let reason = format!("the provider said {} {}", answer.error, answer.error_description);
-        return Ok(turn_away(Rejection::new(fault, reason)));
+        return Ok(reject(Rejection::new(fault, reason)));
     };
     let Some(flow) = jar.iter().find_map(|cookie| Flow::resume(cookie.value(), &answer.state, app.now()))
     else {
@@ -72,7 +72,7 @@ pub async fn callback(
                 let cookies = AppendHeaders([auth::sign_in_cookie(&visitor, cookie), spent]);
                 (cookies, Redirect::to(flow.page())).into_response()
             }
-            Err(rejection) => ([spent], turn_away(rejection)).into_response(),
+            Err(rejection) => ([spent], reject(rejection)).into_response(),
         }
     });
     finish.await.map_err(|error| Failure::Bug(error.to_string()))
@@ -89,9 +89,11 @@ async fn sign_in(
     Ok(sign_ins::begin(&app.store, Some(&user_id)).await?)
 }
 
-fn provider(app: &App) -> Result<&Oidc, Refusal> {
+fn provider(app: &App) -> Result<Oidc, Refusal> {
     let reason = "this server has no identity provider; GOLIASH_OIDC_ISSUER names one";
-    app.settings.sign_in.oidc.as_ref().ok_or_else(|| Refusal::new(RefusalKind::NotFound, reason))
+    let settings =
+        app.settings.sign_in.oidc.clone().ok_or_else(|| Refusal::new(RefusalKind::NotFound, reason))?;
+    Ok(Oidc { settings, host: app.settings.host.clone() })
 }
 
 /// A forged `Host` gains nothing, since a provider returns only to the addresses registered with it.
@@ -104,7 +106,7 @@ fn flow_cookie(visitor: &Visitor, flow: &Flow, value: &str, lifetime: Span) -> (
     visitor.set_cookie(&format!("goliash_oidc_{}", &flow.state()[..8]), value, "/auth/oidc", lifetime)
 }
 
-fn turn_away(rejection: Rejection) -> Response {
+fn reject(rejection: Rejection) -> Response {
     // Quoted, since part of it comes from outside.
     tracing::warn!("a single sign-on failed: {:?}", rejection.reason);
     auth::back_to_login(rejection.fault)

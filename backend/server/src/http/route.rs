@@ -7,7 +7,8 @@ use axum::http::Method;
 use axum::routing::{MethodFilter, MethodRouter, on};
 
 use super::Access;
-use super::openapi::{Operation, Signature};
+use super::operation::Operation;
+use super::signature::Signature;
 use crate::app::App;
 
 pub struct Route {

@@ -130,7 +130,7 @@ fn configuration() -> Vec<Route> {
         post("/api/v1/agents/{agent}/revoke", ADMIN, agents::revoke, "End all of an agent's tokens"),
         get("/api/v1/workspace", VIEWER, workspace::show, "The workspace's settings"),
         patch("/api/v1/workspace", ADMIN, workspace::change, "Set the application label"),
-        get("/api/v1/openapi.json", VIEWER, openapi::serve, "This document")
+        get("/api/v1/openapi.json", VIEWER, |headers| openapi::serve(headers, routes), "This document")
             .also(|route| route.answers::<serde_json::Value>(StatusCode::OK)),
     ]
 }

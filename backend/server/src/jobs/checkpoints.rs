@@ -5,17 +5,17 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use super::ErrorLatch;
 use crate::app::App;
+use crate::error_latch::ErrorLatch;
 
 const INTERVAL: Duration = Duration::from_secs(30);
 
 pub(super) async fn run(app: Arc<App>) {
-    let mut trouble = ErrorLatch::of("saving a checkpoint");
+    let mut errors = ErrorLatch::of("saving a checkpoint");
     loop {
         sleep(INTERVAL).await;
         if app.store.needs_checkpoint() {
-            trouble.note(app.store.save_checkpoint().await);
+            errors.note(app.store.save_checkpoint().await);
         }
     }
 }

@@ -13,8 +13,8 @@ use goliash_shared::protocol::{HEARTBEAT_INTERVAL_SECONDS, Snapshot};
 use tokio::sync::mpsc;
 use tokio::time::{interval, sleep};
 
-use super::ErrorLatch;
 use crate::app::App;
+use crate::error_latch::ErrorLatch;
 use crate::failure::Failure;
 
 const WAITING_SNAPSHOTS: usize = 16;
@@ -26,7 +26,7 @@ pub(super) async fn run(app: Arc<App>, host: Host) {
 }
 
 async fn supervise(app: &App, mut supervisor: Supervisor) {
-    let (mut changes, mut trouble) = (app.store.changes(), ErrorLatch::of("noting the collectors' status"));
+    let (mut changes, mut errors) = (app.store.changes(), ErrorLatch::of("noting the collectors' status"));
     let mut heartbeat = interval(Duration::from_secs(HEARTBEAT_INTERVAL_SECONDS.into()));
     loop {
         supervisor.apply(assignments(&app.store.state(), SERVER));
@@ -39,13 +39,13 @@ async fn supervise(app: &App, mut supervisor: Supervisor) {
         let noted = app.heard_from(SERVER, |state, contact| {
             contact.collectors = own_statuses(&state.estate, SERVER, statuses)
         });
-        trouble.note(noted.await);
+        errors.note(noted.await);
     }
 }
 
 /// Like an agent, it keeps a snapshot until the database takes it.
 async fn deliver(app: &App, mut snapshots: mpsc::Receiver<Snapshot>) {
-    let mut trouble = ErrorLatch::of("storing a collected snapshot");
+    let mut errors = ErrorLatch::of("storing a collected snapshot");
     while let Some(snapshot) = snapshots.recv().await {
         loop {
             let outcome = app.ingest(SERVER, snapshot.clone()).await;
@@ -54,7 +54,7 @@ async fn deliver(app: &App, mut snapshots: mpsc::Receiver<Snapshot>) {
                 Err(Failure::Refused(refusal)) => refusal.kind != RefusalKind::Overloaded,
                 Err(Failure::Store(_) | Failure::Unavailable(_)) => false,
             };
-            trouble.note(outcome);
+            errors.note(outcome);
             if is_final {
                 break;
             }

@@ -8,19 +8,19 @@ use goliash_core::watch::due;
 use goliash_shared::time::Timestamp;
 use tokio::time::{sleep, timeout};
 
-use super::ErrorLatch;
 use crate::app::App;
+use crate::error_latch::ErrorLatch;
 use crate::failure::Failure;
 
-/// The shortest and the longest pause between two looks.
+/// The shortest and the longest pause between two ticks.
 const DEBOUNCE: Duration = Duration::from_millis(250);
 const IDLE: Duration = Duration::from_secs(1);
 
 pub(super) async fn run(app: Arc<App>) {
     let (since, mut changes) = (app.now(), app.store.changes());
-    let mut trouble = ErrorLatch::of("recording drift and silence");
+    let mut errors = ErrorLatch::of("recording drift and silence");
     loop {
-        trouble.note(tick(&app, since).await);
+        errors.note(tick(&app, since).await);
         sleep(DEBOUNCE).await;
         drop(timeout(IDLE, changes.changed()).await);
     }
@@ -28,7 +28,7 @@ pub(super) async fn run(app: Arc<App>) {
 
 /// Appends what is due now. `watching_since` is when this server began to listen.
 pub async fn tick(app: &Arc<App>, watching_since: Timestamp) -> Result<(), Failure> {
-    // Mostly nothing is, and finding that out needs no lock.
+    // Mostly nothing is due, and finding that out needs no lock.
     if app.read_board(move |view, board| due(view, board, watching_since).is_empty()).await? {
         return Ok(());
     }

@@ -4,46 +4,21 @@ use goliash_core::decide::names;
 use goliash_core::estate::same_name;
 use goliash_core::refusal::Refusal;
 use goliash_shared::api::{Channel, ChannelChange, ChannelType, NewChannel};
-use goliash_shared::time::Timestamp;
-use goliash_store::StoreError;
 use sqlx::AnyConnection;
 use url::Url;
 use uuid::Uuid;
 
+use super::stored_channel::StoredChannel;
+use super::stored_rule::StoredRule;
 use super::vault::Vault;
-use super::{mail, outbox, rules, stored};
+use super::{mail, outbox};
 use crate::app::App;
 use crate::audit;
 use crate::failure::Failure;
 
 const MAX_SECRET_BYTES: usize = 4000;
 
-#[derive(Clone, PartialEq)]
-pub(super) struct StoredChannel {
-    pub id: String,
-    pub name: String,
-    pub kind: ChannelType,
-    pub host: String,
-    pub to: Vec<String>,
-    /// Sealed, and empty for none, as is `secret`.
-    url: String,
-    secret: String,
-    created_at: Timestamp,
-}
-
 impl StoredChannel {
-    pub fn url(&self, vault: &Vault) -> Result<String, String> {
-        vault.open(&self.place("url"), &self.url)
-    }
-
-    pub fn secret(&self, vault: &Vault) -> Result<Option<String>, String> {
-        (!self.secret.is_empty()).then(|| vault.open(&self.place("secret"), &self.secret)).transpose()
-    }
-
-    fn place(&self, field: &str) -> String {
-        format!("{}/{field}", self.id)
-    }
-
     /// What differs, without any secret's value.
     fn differences(&self, before: &Self) -> String {
         let differences = [
@@ -122,9 +97,9 @@ impl StoredChannel {
 /// Only an admin sees where a channel leads.
 pub async fn list(app: &App, is_admin: bool) -> Result<Vec<Channel>, Failure> {
     let connection = &mut *app.store.database.pool.acquire().await?;
-    let (rules, mut channels) = (rules::all(connection).await?, Vec::new());
-    for channel in all(connection).await? {
-        let (waiting, last) = outbox::standing(connection, &channel.id).await?;
+    let (rules, mut channels) = (StoredRule::all(connection).await?, Vec::new());
+    for channel in StoredChannel::all(connection).await? {
+        let (waiting, last) = outbox::channel_status(connection, &channel.id).await?;
         channels.push(Channel {
             name: channel.name,
             kind: channel.kind,
@@ -168,7 +143,7 @@ pub async fn create(app: &App, actor: &str, new: NewChannel) -> Result<Channel, 
 
 pub async fn change(app: &App, actor: &str, name: &str, change: &ChannelChange) -> Result<Channel, Failure> {
     let mut write = app.store.write().await?;
-    let before = named(write.connection(), name).await?;
+    let before = StoredChannel::named(write.connection(), name).await?;
     let mut channel = before.clone();
     channel.apply(app, change)?;
     if channel != before {
@@ -183,8 +158,8 @@ pub async fn change(app: &App, actor: &str, name: &str, change: &ChannelChange) 
 
 pub async fn delete(app: &App, actor: &str, name: &str) -> Result<(), Failure> {
     let mut write = app.store.write().await?;
-    let channel = named(write.connection(), name).await?;
-    let rules = rules::all(write.connection()).await?;
+    let channel = StoredChannel::named(write.connection(), name).await?;
+    let rules = StoredRule::all(write.connection()).await?;
     let users = rules.iter().filter(|rule| rule.terms.channel == channel.id);
     let ids: Vec<String> = users.map(|rule| rule.id.to_string()).collect();
     if !ids.is_empty() {
@@ -204,34 +179,9 @@ pub async fn delete(app: &App, actor: &str, name: &str) -> Result<(), Failure> {
     Ok(write.commit().await?)
 }
 
-pub(super) async fn named(connection: &mut AnyConnection, name: &str) -> Result<StoredChannel, Failure> {
-    let found = all(connection).await?.into_iter().find(|channel| same_name(&channel.name, name));
-    Ok(found.ok_or_else(|| Refusal::no_such("channel", name))?)
-}
-
-pub(super) async fn all(connection: &mut AnyConnection) -> Result<Vec<StoredChannel>, StoreError> {
-    type Row = (String, String, String, String, String, String, String, i64);
-    let query = "SELECT id, name, kind, host, recipients, sealed_url, sealed_secret, created_at FROM channels
-                 ORDER BY created_at, id";
-    let channel = |(id, name, kind, host, to, url, secret, created_at): Row| {
-        let (kind, to) = (stored(&kind)?, serde_json::from_str(&to)?);
-        Ok(StoredChannel {
-            id,
-            name,
-            kind,
-            host,
-            to,
-            url,
-            secret,
-            created_at: Timestamp::from_micros(created_at),
-        })
-    };
-    sqlx::query_as(query).fetch_all(connection).await?.into_iter().map(channel).collect()
-}
-
 async fn save(connection: &mut AnyConnection, channel: &StoredChannel) -> Result<(), Failure> {
     let clashes = |other: &StoredChannel| other.id != channel.id && same_name(&other.name, &channel.name);
-    if all(connection).await?.iter().any(clashes) {
+    if StoredChannel::all(connection).await?.iter().any(clashes) {
         return Err(Refusal::duplicate("channel", &channel.name).into());
     }
     sqlx::query(

@@ -7,7 +7,7 @@ use goliash_shared::version;
 use serde::{Deserialize, Serialize};
 
 use super::message::Item;
-use super::rules::Terms;
+use super::stored_rule::Terms;
 
 /// Stored as JSON while it waits for a digest, so a new field needs a default.
 #[derive(Clone, Serialize, Deserialize)]

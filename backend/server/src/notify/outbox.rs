@@ -5,18 +5,19 @@ use goliash_shared::api::{
     DEFAULT_EVENT_LIMIT, MAX_EVENT_LIMIT, NotificationDelivery, NotificationDeliveryQuery, NotificationStatus,
 };
 use goliash_shared::time::{Span, Timestamp};
-use goliash_store::StoreError;
+use goliash_store::{StoreError, parse_column};
 use sqlx::AnyConnection;
 
+use super::formats;
 use super::message::Message;
-use super::{channels, formats, stored};
+use super::stored_channel::StoredChannel;
 use crate::app::App;
 use crate::failure::Failure;
 
-const FIRST_PAUSE: Span = Span::seconds(5);
-const LONGEST_PAUSE: Span = Span::hours(1);
+const FIRST_BACKOFF: Span = Span::seconds(5);
+const MAX_BACKOFF: Span = Span::hours(1);
 /// Long enough for a channel that breaks on a Friday to be mended on Monday.
-const PATIENCE: Span = Span::days(4);
+const GIVE_UP_AFTER: Span = Span::days(4);
 /// A message that is refused for what it holds must not hold up those behind it for days.
 const ATTEMPTS_WHEN_REFUSED: u32 = 3;
 /// For each channel.
@@ -27,6 +28,21 @@ pub(super) struct Queued {
     pub message: Message,
     attempts: u32,
     created_at: Timestamp,
+}
+
+#[derive(sqlx::FromRow)]
+struct DeliveryRow {
+    id: i64,
+    /// The channel's.
+    name: String,
+    summary: String,
+    items: i64,
+    status: String,
+    attempts: i64,
+    error: String,
+    created_at: i64,
+    attempted_at: Option<i64>,
+    due_at: Option<i64>,
 }
 
 /// Why an attempt failed. `reason` holds no secret.
@@ -98,28 +114,29 @@ pub(super) async fn next(
 }
 
 impl Queued {
-    /// When to try again after `setback`, or None to give up.
-    pub fn retry_at(&self, setback: &DeliveryError, now: Timestamp) -> Option<Timestamp> {
+    /// When to try again after `error`, or None to give up.
+    pub fn retry_at(&self, error: &DeliveryError, now: Timestamp) -> Option<Timestamp> {
         let attempts = self.attempts + 1;
         let is_hopeless =
-            now >= self.created_at + PATIENCE || (setback.is_refusal && attempts >= ATTEMPTS_WHEN_REFUSED);
-        let backoff = Span::seconds(FIRST_PAUSE.as_seconds() << self.attempts.min(20));
-        (!is_hopeless).then(|| now + backoff.max(setback.retry_after.unwrap_or_default()).min(LONGEST_PAUSE))
+            now >= self.created_at + GIVE_UP_AFTER || (error.is_refusal && attempts >= ATTEMPTS_WHEN_REFUSED);
+        let backoff = Span::seconds(FIRST_BACKOFF.as_seconds() << self.attempts.min(20));
+        (!is_hopeless).then(|| now + backoff.max(error.retry_after.unwrap_or_default()).min(MAX_BACKOFF))
     }
 }
 
 /// Notes an attempt. With no `retry_at`, it was the last.
 pub(super) async fn record(
     connection: &mut AnyConnection,
-    (channel, id): (&str, i64),
+    channel: &str,
+    id: i64,
     outcome: &Outcome,
     retry_at: Option<Timestamp>,
     now: Timestamp,
 ) -> sqlx::Result<()> {
     let (status, error) = match outcome {
         Ok(status) => (*status, ""),
-        Err(setback) if retry_at.is_some() => (NotificationStatus::Retrying, setback.reason.as_str()),
-        Err(setback) => (NotificationStatus::Failed, setback.reason.as_str()),
+        Err(error) if retry_at.is_some() => (NotificationStatus::Retrying, error.reason.as_str()),
+        Err(error) => (NotificationStatus::Failed, error.reason.as_str()),
     };
     sqlx::query(
         "UPDATE notification_deliveries SET status = $1, error = $2, attempts = attempts + 1, attempted_at = $3,
@@ -150,7 +167,7 @@ pub(super) async fn clear_backoff(connection: &mut AnyConnection, channel: &str)
 }
 
 /// How many of a channel's messages wait, and how and when its last attempt ended.
-pub(super) async fn standing(
+pub(super) async fn channel_status(
     connection: &mut AnyConnection,
     channel: &str,
 ) -> Result<(u64, Option<(NotificationStatus, Timestamp)>), StoreError> {
@@ -163,7 +180,8 @@ pub(super) async fn standing(
          ORDER BY attempted_at DESC, id DESC LIMIT 1",
     );
     let last: Option<(String, i64)> = last.bind(channel).fetch_optional(connection).await?;
-    let last = last.map(|(status, at)| stored(&status).map(|status| (status, Timestamp::from_micros(at))));
+    let last =
+        last.map(|(status, at)| parse_column(&status).map(|status| (status, Timestamp::from_micros(at))));
     Ok((waiting.cast_unsigned(), last.transpose()?))
 }
 
@@ -179,11 +197,10 @@ pub async fn list(
     }
     let connection = &mut *app.store.database.pool.acquire().await?;
     let channel = match &query.channel {
-        Some(name) => channels::named(connection, name).await?.id,
+        Some(name) => StoredChannel::named(connection, name).await?.id,
         None => String::new(),
     };
-    type Row = (i64, String, String, i64, String, i64, String, i64, Option<i64>, Option<i64>);
-    let rows: Vec<Row> = sqlx::query_as(
+    let rows: Vec<DeliveryRow> = sqlx::query_as(
         "SELECT d.id, c.name, summary, items, status, attempts, error, d.created_at, attempted_at, due_at
          FROM notification_deliveries d JOIN channels c ON c.id = d.channel_id
          WHERE ($1 = '' OR c.id = $1) AND d.id < $2 ORDER BY d.id DESC LIMIT $3",
@@ -193,19 +210,18 @@ pub async fn list(
     .bind(limit as i64)
     .fetch_all(connection)
     .await?;
-    let delivery = |row: Row| {
-        let (id, channel, summary, items, status, attempts, error, created_at, attempted_at, due_at) = row;
+    let delivery = |row: DeliveryRow| {
         Ok(NotificationDelivery {
-            id: id.cast_unsigned(),
-            channel,
-            summary,
-            items: items.cast_unsigned(),
-            status: stored(&status)?,
-            attempts: attempts as u32,
-            error: Some(error).filter(|error| is_admin && !error.is_empty()),
-            created_at: Timestamp::from_micros(created_at),
-            last_attempt_at: attempted_at.map(Timestamp::from_micros),
-            next_attempt_at: due_at.filter(|at| *at > 0).map(Timestamp::from_micros),
+            id: row.id.cast_unsigned(),
+            channel: row.name,
+            summary: row.summary,
+            items: row.items.cast_unsigned(),
+            status: parse_column(&row.status)?,
+            attempts: row.attempts as u32,
+            error: Some(row.error).filter(|error| is_admin && !error.is_empty()),
+            created_at: Timestamp::from_micros(row.created_at),
+            last_attempt_at: row.attempted_at.map(Timestamp::from_micros),
+            next_attempt_at: row.due_at.filter(|at| *at > 0).map(Timestamp::from_micros),
         })
     };
     rows.into_iter().map(delivery).collect()

@@ -3,13 +3,13 @@
 use goliash_shared::api::ChannelType;
 use goliash_shared::time::{Span, Timestamp};
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
-use reqwest::{Client, RequestBuilder, Response, StatusCode};
+use reqwest::{RequestBuilder, Response, StatusCode};
 use ring::hmac;
 
-use super::channels::StoredChannel;
 use super::formats;
 use super::message::Message;
 use super::outbox::DeliveryError;
+use super::stored_channel::StoredChannel;
 use super::vault::Vault;
 use crate::app::App;
 
@@ -23,7 +23,7 @@ pub async fn send(
 ) -> Result<(), DeliveryError> {
     let vault = Vault::for_opening(app)?;
     let (url, secret) = (channel.url(&vault)?, channel.secret(&vault)?);
-    let (request, base) = (client(app)?.post(&url), app.settings.public_url.as_deref());
+    let (request, base) = (app.clients.channels()?.post(&url), app.settings.public_url.as_deref());
     let request = match channel.kind {
         ChannelType::Slack => request.json(&formats::slack(message, base)),
         ChannelType::Teams => request.json(&formats::teams(message, base)),
@@ -41,18 +41,7 @@ pub async fn send(
     if response.status().is_success() {
         return Ok(());
     }
-    Err(setback(response, &channel.host, &(url + &secret.unwrap_or_default())).await)
-}
-
-/// It follows no redirect: that would turn the POST into a GET that seems to succeed, or pass a secret on.
-fn client(app: &App) -> Result<Client, String> {
-    let setup = &app.settings.notify;
-    let build =
-        || anyhow::Ok(setup.host.http_builder()?.redirect(reqwest::redirect::Policy::none()).build()?);
-    setup
-        .http
-        .get_or_init(|| build().map_err(|error| format!("cannot set up an HTTP client: {error:#}")))
-        .clone()
+    Err(delivery_error(response, &channel.host, &(url + &secret.unwrap_or_default())).await)
 }
 
 fn ntfy(
@@ -86,7 +75,7 @@ fn signed(mut request: RequestBuilder, body: String, secret: Option<&str>, now: 
     request.header(CONTENT_TYPE, "application/json").body(body)
 }
 
-async fn setback(mut response: Response, host: &str, secrets: &str) -> DeliveryError {
+async fn delivery_error(mut response: Response, host: &str, secrets: &str) -> DeliveryError {
     let status = response.status();
     let seconds =
         response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse::<u32>().ok());

@@ -1,42 +1,20 @@
 //! Creating, changing and deleting notification rules.
 
 use goliash_core::decide::names;
-use goliash_core::estate::{EnvironmentId, Estate, same_name};
+use goliash_core::estate::{Estate, same_name};
 use goliash_core::refusal::Refusal;
-use goliash_shared::api::{EventType, Jump, NotificationRule, NotificationRuleChange};
-use goliash_shared::time::Timestamp;
-use goliash_store::{StoreError, Write};
-use serde::{Deserialize, Serialize};
+use goliash_shared::api::{EventType, NotificationRule, NotificationRuleChange};
+use goliash_store::Write;
 use sqlx::AnyConnection;
 
-use super::schedule::Schedule;
-use super::{channels, collect};
+use super::enqueue;
+use super::stored_channel::StoredChannel;
+use super::stored_rule::{StoredRule, Terms};
 use crate::app::App;
 use crate::audit;
 use crate::failure::Failure;
 
 const MAX_FILTER_NAMES: usize = 1000;
-
-pub(super) struct StoredRule {
-    pub id: u32,
-    pub terms: Terms,
-    /// The events up to here have been dealt with.
-    pub position: u64,
-    created_at: Timestamp,
-}
-
-/// Stored as JSON, so a new field needs a default. It holds ids where a thing can be renamed.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Terms {
-    pub channel: String,
-    pub events: Vec<EventType>,
-    pub services: Vec<String>,
-    pub owners: Vec<String>,
-    pub applications: Vec<String>,
-    pub environments: Vec<EnvironmentId>,
-    pub min_jump: Option<Jump>,
-    pub schedule: Schedule,
-}
 
 impl Terms {
     fn apply(&mut self, estate: &Estate, change: &NotificationRuleChange) -> Result<(), Refusal> {
@@ -66,7 +44,7 @@ impl Terms {
 pub async fn list(app: &App) -> Result<Vec<NotificationRule>, Failure> {
     let (rules, channels) = {
         let connection = &mut *app.store.database.pool.acquire().await?;
-        (all(connection).await?, channels::all(connection).await?)
+        (StoredRule::all(connection).await?, StoredChannel::all(connection).await?)
     };
     app.store.catch_up().await?;
     let state = app.store.state();
@@ -133,7 +111,7 @@ pub async fn change(
     let terms = changed(app, &mut write, Some(&rule), change).await?;
     if terms != rule.terms {
         // What has happened so far is judged by the terms that held when it did.
-        collect::queue(app, &mut write).await?;
+        enqueue::queue(app, &mut write).await?;
         sqlx::query("UPDATE notification_rules SET terms = $1 WHERE id = $2")
             .bind(serde_json::json!(terms).to_string())
             .bind(i64::from(rule.id))
@@ -150,23 +128,13 @@ pub async fn delete(app: &App, actor: &str, id: &str) -> Result<(), Failure> {
     let rule = numbered(write.connection(), id).await?;
     let delete = sqlx::query("UPDATE notification_rules SET deleted_at = $1 WHERE id = $2");
     delete.bind(write.now().micros()).bind(i64::from(rule.id)).execute(write.connection()).await?;
-    collect::take_gathered(write.connection(), rule.id).await?;
+    enqueue::take_gathered(write.connection(), rule.id).await?;
     note(&mut write, actor, "deleted the notification rule", rule.id.into(), &rule.terms).await?;
     Ok(write.commit().await?)
 }
 
-pub(super) async fn all(connection: &mut AnyConnection) -> Result<Vec<StoredRule>, StoreError> {
-    let query =
-        "SELECT id, terms, position, created_at FROM notification_rules WHERE deleted_at IS NULL ORDER BY id";
-    let rule = |(id, terms, position, created_at): (i64, String, i64, i64)| {
-        let (terms, created_at) = (serde_json::from_str(&terms)?, Timestamp::from_micros(created_at));
-        Ok(StoredRule { id: id as u32, terms, position: position.cast_unsigned(), created_at })
-    };
-    sqlx::query_as(query).fetch_all(connection).await?.into_iter().map(rule).collect()
-}
-
 async fn numbered(connection: &mut AnyConnection, id: &str) -> Result<StoredRule, Failure> {
-    let found = all(connection).await?.into_iter().find(|rule| id.trim().parse() == Ok(rule.id));
+    let found = StoredRule::all(connection).await?.into_iter().find(|rule| id.trim().parse() == Ok(rule.id));
     Ok(found.ok_or_else(|| Refusal::no_such("notification rule", id))?)
 }
 
@@ -179,13 +147,13 @@ async fn changed(
 ) -> Result<Terms, Failure> {
     let mut terms = rule.map(|rule| rule.terms.clone()).unwrap_or_default();
     if let Some(name) = &change.channel {
-        terms.channel = match channels::named(write.connection(), name).await {
+        terms.channel = match StoredChannel::named(write.connection(), name).await {
             Err(Failure::Refused(refusal)) => return Err(refusal.in_field("channel").into()),
             found => found?.id,
         };
     }
     terms.apply(&app.store.state().estate, change)?;
-    let others = all(write.connection()).await?;
+    let others = StoredRule::all(write.connection()).await?;
     match others.iter().find(|other| other.terms == terms && rule.is_none_or(|own| own.id != other.id)) {
         Some(twin) => {
             Err(Refusal::conflict(format!("notification rule {} says just the same", twin.id)).into())
@@ -201,7 +169,7 @@ async fn note(
     id: i64,
     terms: &Terms,
 ) -> Result<(), Failure> {
-    let channels = channels::all(write.connection()).await?;
+    let channels = StoredChannel::all(write.connection()).await?;
     let channel = channels.iter().find(|channel| channel.id == terms.channel);
     let subject = format!("{id} for {}", channel.map_or("", |channel| &channel.name));
     audit::note(write, actor, action, &subject).await?;

@@ -22,7 +22,7 @@ impl Vault {
             Err(error) => Err(format!("cannot read the key file {}: {error}", path.display())),
         });
         let saved = saved.transpose()?.flatten().filter(|text| !text.is_empty());
-        let texts = app.settings.notify.secret_key.iter().chain(&saved);
+        let texts = app.settings.secret_key.iter().chain(&saved);
         Ok(Self { keys: texts.map(|text| derive(text)).collect() })
     }
 

@@ -16,7 +16,8 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::page_after;
-use crate::{Database, StoreError};
+use crate::write::{insert_events, upsert_rows};
+use crate::{Database, StoreError, StoredRow};
 
 const EVENTS_PER_INSERT: usize = 240;
 
@@ -118,11 +119,11 @@ pub async fn import(database: &Database, input: impl BufRead) -> Result<Link> {
         }
         waiting.push(sealed);
         if waiting.len() == EVENTS_PER_INSERT {
-            crate::insert_events(&mut transaction, &std::mem::take(&mut waiting)).await?;
+            insert_events(&mut transaction, &std::mem::take(&mut waiting)).await?;
         }
         end = ending;
     }
-    crate::insert_events(&mut transaction, &waiting).await?;
+    insert_events(&mut transaction, &waiting).await?;
     let Some(end) = end else {
         bail!("the export is cut short: it stops after event {}, with no `end`", estate.link.position)
     };
@@ -132,10 +133,14 @@ pub async fn import(database: &Database, input: impl BufRead) -> Result<Link> {
         let mut own: TargetSettings = serde_json::from_str(&settings[&id])?;
         // The log has only their names. Unset, they are reported by name; masked, they would give a wrong image.
         own.compose.iter_mut().for_each(|compose| compose.variables.clear());
-        rows.push((id, revision, Row::Settings(Box::new(own))));
+        rows.push(StoredRow { subject: id, revision, row: Row::Settings(Box::new(own)) });
     }
-    rows.extend(end.last_seen.into_iter().map(|(id, at)| (id, revision, Row::Report(last_report(at)))));
-    crate::upsert_rows(&mut transaction, &rows).await?;
+    rows.extend(end.last_seen.into_iter().map(|(subject, at)| StoredRow {
+        subject,
+        revision,
+        row: Row::Report(last_report(at)),
+    }));
+    upsert_rows(&mut transaction, &rows).await?;
     sqlx::query("UPDATE log_head SET position = $1")
         .bind(estate.link.position.cast_signed())
         .execute(&mut *transaction)

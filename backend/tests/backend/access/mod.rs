@@ -11,8 +11,8 @@ use axum::body::Body;
 use axum::http::Request;
 use goliash::client::Client;
 use goliash_host::Host;
-use goliash_server::access::{SignInSettings, accounts};
-use goliash_server::settings::Settings;
+use goliash_server::access::accounts;
+use goliash_server::settings::{Settings, SignInSettings};
 use goliash_shared::api::Role;
 use serde_json::{Value, json};
 use tower::ServiceExt;
@@ -73,7 +73,7 @@ async fn call(world: &World, cookie: &str, method: &str, route: &str, body: Valu
 fn sign_in_settings(values: &[(&str, &str)]) -> anyhow::Result<SignInSettings> {
     let setting =
         |name: &str| Ok(values.iter().find(|(own, _)| *own == name).map(|(_, value)| (*value).to_owned()));
-    SignInSettings::read(Host::default(), setting)
+    SignInSettings::read(setting)
 }
 
 async fn world_with(values: &[(&str, &str)]) -> World {

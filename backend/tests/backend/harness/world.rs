@@ -4,10 +4,8 @@ use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{HeaderMap, Request};
 use goliash::client::Client;
-use goliash_host::Host;
 use goliash_host::clock::Clock;
 use goliash_server::app::App;
-use goliash_server::notify::Setup;
 use goliash_server::settings::Settings;
 use goliash_shared::api::{HistoryEvent, Matrix, Problem};
 use goliash_shared::time::{Span, Timestamp};
@@ -30,11 +28,10 @@ pub fn text(value: &Value) -> &str {
 
 /// Channels need a key on PostgreSQL. The recorded formats were sealed with this one.
 pub fn with_secret_key() -> Settings {
-    let key = |name: &str| {
-        Ok((name == "SECRET_KEY").then(|| "a key for the tests and for nothing else".to_owned()))
-    };
-    let host = Host::from_variables([("GOLIASH_OFFLINE", "true")]).unwrap();
-    Settings { notify: Setup::new(host, key).unwrap(), ..Settings::default() }
+    Settings {
+        secret_key: Some("a key for the tests and for nothing else".to_owned()),
+        ..Settings::default()
+    }
 }
 
 /// A server with a clock that stands still, and an admin's and an agent's token.

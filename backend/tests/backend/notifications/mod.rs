@@ -12,8 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU16, Ordering};
 
 use goliash_host::Host;
-use goliash_server::notify::Setup;
-use goliash_server::settings::Settings;
+use goliash_server::settings::{Settings, SmtpSettings};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -27,8 +26,15 @@ const HOSTILE: &str = "<!channel> @here `[x](https://a.test)` www.b.test\r\nBcc:
 fn settings(variables: &[(&str, &str)]) -> anyhow::Result<Settings> {
     let all: BTreeMap<&str, &str> = variables.iter().copied().collect();
     let host = Host::from_variables(all.iter().map(|(name, value)| (format!("GOLIASH_{name}"), value)))?;
-    let notify = Setup::new(host, |name| Ok(all.get(name).map(|value| (*value).to_owned())))?;
-    Ok(Settings { notify, public_url: Some("https://goliash.test".to_owned()), ..Settings::default() })
+    let setting = |name: &str| Ok(all.get(name).map(|value| (*value).to_owned()));
+    let (secret_key, smtp) = (setting("SECRET_KEY")?, SmtpSettings::read(setting)?);
+    Ok(Settings {
+        host,
+        secret_key,
+        smtp,
+        public_url: Some("https://goliash.test".to_owned()),
+        ..Settings::default()
+    })
 }
 
 /// Its targets have reported once, so whatever appears next is an event.

@@ -8,14 +8,14 @@ pub mod mock;
 mod notes;
 mod private;
 mod releases;
+mod shrinking;
 mod updates;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use goliash_host::Host;
-use goliash_server::checks::UpstreamClients;
-use goliash_server::settings::Settings;
+use goliash_server::settings::{CheckSettings, Settings};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -57,7 +57,7 @@ impl Internet {
     async fn world(&self, more: &[(&'static str, &str)]) -> World {
         let more = more.iter().map(|(name, value)| (*name, (*value).to_owned()));
         let host = Host::from_variables(self.variables().into_iter().chain(more)).unwrap();
-        World::with(Settings { outside: UpstreamClients::new(host), ..Settings::default() }).await
+        World::with(Settings { checks: CheckSettings::new(host), ..Settings::default() }).await
     }
 
     fn pages(&self) -> MutexGuard<'_, Pages> {

@@ -36,7 +36,13 @@ async fn a_release_is_new_only_once_above_all_that_is_known_and_never_at_a_first
     let world = internet.world(&[]).await;
     let mut workloads = vec![running("old", "acme/web:1.0.0")];
     world.report("prod", &workloads).await;
-    for tags in ["1.0.0 1.1.0", "1.0.0 1.0.1 1.1.0 2.0.0-rc1 2.0.0-alpine", "1.0.0", "1.0.0 1.1.0"] {
+    for tags in [
+        "1.0.0 1.1.0",
+        "1.0.0 1.0.1 1.1.0 2.0.0-rc1 2.0.0-alpine",
+        "1.0.0 1.0.1 1.1.0",
+        "1.0.0",
+        "1.0.0 1.1.0",
+    ] {
         internet.publish("acme/web", tags);
         check(&world).await;
     }

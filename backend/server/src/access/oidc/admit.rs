@@ -5,12 +5,12 @@ use goliash_shared::api::{Role, SignInFault};
 use goliash_store::{Store, Write};
 use serde_json::Value;
 
+use super::Rejection;
 use super::provider::Claims;
-use super::{Oidc, Rejection};
-use crate::access::links;
-use crate::access::people::{self, Account};
+use crate::access::stored_account::{self, Account};
 use crate::audit;
 use crate::failure::Failure;
+use crate::settings::OidcSettings;
 
 struct Identity<'a> {
     issuer: &'a str,
@@ -22,7 +22,7 @@ struct Identity<'a> {
     role: Option<Role>,
 }
 
-pub async fn admit(store: &Store, settings: &Oidc, claims: &Claims) -> Result<String, Rejection> {
+pub async fn admit(store: &Store, settings: &OidcSettings, claims: &Claims) -> Result<String, Rejection> {
     let identity = identify(settings, claims)?;
     let mut write = store.write().await.map_err(Failure::from)?;
     let id = match find(&mut write, &identity).await.map_err(Failure::from)? {
@@ -50,12 +50,12 @@ pub async fn admit(store: &Store, settings: &Oidc, claims: &Claims) -> Result<St
     Ok(id)
 }
 
-fn identify<'a>(settings: &'a Oidc, claims: &'a Claims) -> Result<Identity<'a>, Rejection> {
+fn identify<'a>(settings: &'a OidcSettings, claims: &'a Claims) -> Result<Identity<'a>, Rejection> {
     let text = |name: &str| claims.get(name).and_then(Value::as_str).unwrap_or_default();
     if text("sub").is_empty() {
         return Err(Rejection::new(SignInFault::Provider, "the ID token names no subject"));
     }
-    let email = people::email(text("email"))
+    let email = stored_account::email(text("email"))
         .map_err(|_| Rejection::new(SignInFault::Email, "the provider gave no email address"))?;
     let is_verified = match claims.get("email_verified") {
         None | Some(Value::Null) => settings.trusts_email,
@@ -99,11 +99,11 @@ async fn join(write: &mut Write<'_>, identity: &Identity<'_>) -> Result<String, 
     Ok(account.id)
 }
 
-/// An invitation has served once its person has come in this way.
+/// Ends any invitation, which is no longer needed.
 async fn bind(write: &mut Write<'_>, account: &Account, identity: &Identity<'_>) -> Result<(), Failure> {
     let update = sqlx::query("UPDATE users SET oidc_issuer = $1, oidc_subject = $2 WHERE id = $3");
     update.bind(identity.issuer).bind(identity.subject).bind(&account.id).execute(write.connection()).await?;
-    links::end_for(write, account).await
+    account.end_link(write).await
 }
 
 async fn follow(write: &mut Write<'_>, account: Account, identity: &Identity<'_>) -> Result<String, Failure> {

@@ -1,10 +1,11 @@
 //! Talks to the identity provider, and checks its ID token.
 //!
-//! Its description and keys are fetched for each sign-in. Those are rare, and a rotated key then just works.
+//! Its metadata and keys are fetched for each sign-in. Those are rare, and a rotated key then just works.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use goliash_host::Host;
 use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use reqwest::RequestBuilder;
@@ -14,23 +15,23 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use url::{Url, form_urlencoded};
 
-use super::{Flow, Oidc};
+use super::Flow;
+use crate::settings::{DISCOVERY_PATH, OidcSettings};
 
-pub const DISCOVERY_PATH: &str = "/.well-known/openid-configuration";
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ANSWER_BYTES: usize = 1 << 20;
 
 pub type Claims = Map<String, Value>;
 
 pub struct Provider<'a> {
-    settings: &'a Oidc,
+    settings: &'a OidcSettings,
     http: reqwest::Client,
-    description: Description,
+    metadata: Metadata,
     page: Url,
 }
 
 #[derive(Deserialize)]
-struct Description {
+struct Metadata {
     issuer: String,
     authorization_endpoint: String,
     token_endpoint: String,
@@ -53,24 +54,23 @@ struct KeySet {
 }
 
 impl<'a> Provider<'a> {
-    pub async fn discover(settings: &'a Oidc) -> Result<Self> {
-        let (http, address) = (settings.host.http_client()?, format!("{}{DISCOVERY_PATH}", settings.issuer));
-        let description: Description =
+    pub async fn discover(settings: &'a OidcSettings, host: &Host) -> Result<Self> {
+        let (http, address) = (host.http_client()?, format!("{}{DISCOVERY_PATH}", settings.issuer));
+        let metadata: Metadata =
             fetch(http.get(&address)).await.with_context(|| format!("cannot read {address}"))?;
         ensure!(
-            description.issuer.trim_end_matches('/') == settings.issuer,
+            metadata.issuer.trim_end_matches('/') == settings.issuer,
             "the provider calls itself {:?}; set GOLIASH_OIDC_ISSUER to that",
-            description.issuer
+            metadata.issuer
         );
-        let page =
-            description.authorization_endpoint.parse().context("the authorization endpoint is no URL")?;
-        Ok(Self { settings, http, description, page })
+        let page = metadata.authorization_endpoint.parse().context("the authorization endpoint is no URL")?;
+        Ok(Self { settings, http, metadata, page })
     }
 
     pub fn sign_in_page(self, flow: &Flow, callback: &str) -> Url {
         // Some providers give groups only for this scope, and others refuse a scope that they do not know.
         let asks_for_groups =
-            !self.settings.role_map.is_empty() && lists(&self.description.scopes_supported, "groups");
+            !self.settings.role_map.is_empty() && lists(&self.metadata.scopes_supported, "groups");
         let mut page = self.page;
         page.query_pairs_mut().extend_pairs([
             ("response_type", "code"),
@@ -90,22 +90,21 @@ impl<'a> Provider<'a> {
         let tokens: Tokens = fetch(self.token_request(flow, callback, code)?)
             .await
             .context("the provider gave no ID token")?;
-        let keys = fetch(self.http.get(&self.description.jwks_uri))
-            .await
-            .context("cannot read the provider's keys")?;
+        let keys =
+            fetch(self.http.get(&self.metadata.jwks_uri)).await.context("cannot read the provider's keys")?;
         let mut claims = self.verify(&tokens.id_token, keys, flow).context("the ID token does not hold")?;
 
         let lacks_email = !claims.contains_key("email");
         let lacks_groups =
             !self.settings.role_map.is_empty() && !claims.contains_key(&self.settings.groups_claim);
         if let (true, Some(address), Some(token)) =
-            (lacks_email || lacks_groups, &self.description.userinfo_endpoint, tokens.access_token)
+            (lacks_email || lacks_groups, &self.metadata.userinfo_endpoint, tokens.access_token)
         {
             let mut info: Claims = fetch(self.http.get(address).bearer_auth(token))
                 .await
                 .context("cannot read the user info")?;
             ensure!(info.get("sub") == claims.get("sub"), "the user info is about someone else");
-            // An address and the word on it must come from the same answer.
+            // An address and its `email_verified` must come from the same answer.
             if lacks_email {
                 claims.remove("email_verified");
             } else if info.get("email") != claims.get("email") {
@@ -119,14 +118,14 @@ impl<'a> Provider<'a> {
 
     fn token_request(&self, flow: &Flow, callback: &str, code: &str) -> Result<RequestBuilder> {
         let (id, verifier) = (self.settings.client_id.as_str(), flow.verifier());
-        let mut request = self.http.post(&self.description.token_endpoint);
+        let mut request = self.http.post(&self.metadata.token_endpoint);
         let mut form = vec![
             ("grant_type", "authorization_code"),
             ("code", code),
             ("redirect_uri", callback),
             ("code_verifier", &verifier),
         ];
-        let methods = &self.description.token_endpoint_auth_methods_supported;
+        let methods = &self.metadata.token_endpoint_auth_methods_supported;
         match self.settings.client_secret.as_deref() {
             None => form.push(("client_id", id)),
             Some(secret)
@@ -153,7 +152,7 @@ impl<'a> Provider<'a> {
             header.alg
         );
         let mut rules = Validation::new(header.alg);
-        rules.set_issuer(&[&self.description.issuer]);
+        rules.set_issuer(&[&self.metadata.issuer]);
         rules.set_audience(&[&self.settings.client_id]);
         rules.set_required_spec_claims(&["iss", "aud", "sub", "exp"]);
         rules.validate_nbf = true;

@@ -32,7 +32,7 @@ pub async fn status(app: Shared, Named(token): Named) -> Answer<Json<DisplayLink
     displays::check(&app.store, &Secret::presented(&token)).await.map(Json)
 }
 
-/// The page holds no data, and says by itself that a link has ended or that the server is in trouble.
+/// The page holds no data, and says by itself that a link has ended or that the server is failing.
 pub async fn page(app: Shared, Named(token): Named) -> Answer<Response> {
     let is_unknown =
         matches!(displays::check(&app.store, &Secret::presented(&token)).await, Err(Failure::Refused(_)));

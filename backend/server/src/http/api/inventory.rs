@@ -95,7 +95,7 @@ async fn reproduce(
     if position > last {
         return Err(Refusal::invalid("position", format!("the log ends at {last}")).into());
     }
-    let _turn = REPRODUCING.acquire().await;
+    let _permit = REPRODUCING.acquire().await;
     let silences = app.store.silences_of_export(position, query.exported_at).await?;
     let (state, at) = (app.store.state_at(position).await?, query.exported_at.unwrap_or(app.now()));
     Ok(blocking(move || Export::of(&EstateAt::with_silences(&state, moment, at, silences), &query)).await??)

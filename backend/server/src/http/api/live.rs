@@ -22,7 +22,7 @@ use crate::threads::blocking;
 
 /// Changes that follow each other faster than this go out together.
 const DEBOUNCE: Duration = Duration::from_millis(40);
-/// How often a stream looks for what no commit announces: data that has turned stale, and access that has ended.
+/// How often a stream polls for what no commit announces: data that has turned stale, and access that has ended.
 const RECHECK: Duration = Duration::from_secs(1);
 /// Polls and heartbeats change no line, and are passed on no more often than this.
 const QUIET_UPDATES: Duration = Duration::from_secs(2);

@@ -1,34 +1,23 @@
 //! The OpenAPI document, generated from the route table, the handlers' signatures and the types' comments.
 
-mod signature;
-
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::Response;
 use goliash_shared::api::Problem;
 use regex::Regex;
+use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
-pub use signature::Signature;
-
 use super::listing::Paging;
-use super::{Access, Route, caching, routes};
+use super::operation::{JSON, Operation};
+use super::{Access, Route, caching};
 use crate::encoded::Encoded;
 
-const JSON: &str = "application/json";
-
-/// One route's entry, as it is being filled in.
-pub struct Operation<'a> {
-    generator: &'a mut SchemaGenerator,
-    entry: Value,
-}
-
-pub async fn serve(headers: HeaderMap) -> Response {
-    static DOCUMENT: LazyLock<Encoded> = LazyLock::new(|| Encoded::json(&document()));
-    caching::tagged(&headers, &DOCUMENT)
+pub async fn serve(headers: HeaderMap, routes: fn() -> Vec<Route>) -> Response {
+    static DOCUMENT: OnceLock<Encoded> = OnceLock::new();
+    caching::tagged(&headers, DOCUMENT.get_or_init(|| Encoded::json(&document(&routes()))))
 }
 
 /// Whether the route answers a list, and leaves paging it to the layer that does so for all.
@@ -37,12 +26,12 @@ pub fn needs_paging(route: &Route) -> bool {
     route.method == Method::GET && Operation::of(route, &mut settings.into_generator()).is_unpaged_list()
 }
 
-fn document() -> Value {
+fn document(routes: &[Route]) -> Value {
     let mut generator = SchemaSettings::draft2020_12()
         .with(|settings| settings.definitions_path = "/components/schemas".into())
         .into_generator();
     let (mut paths, mut tags) = (json!({}), Vec::new());
-    for route in routes().iter().filter(|route| !route.summary.is_empty()) {
+    for route in routes.iter().filter(|route| !route.summary.is_empty()) {
         paths[route.path][route.method.as_str().to_lowercase()] =
             Operation::of(route, &mut generator).finish(route);
         tags.push(json!({"name": route.section}));
@@ -78,47 +67,6 @@ impl<'a> Operation<'a> {
         operation
     }
 
-    pub fn query<T: JsonSchema>(&mut self) {
-        let schema = T::json_schema(self.generator).to_value();
-        for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-            let required =
-                schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
-            let mut parameter = json!({"name": name, "in": "query", "required": required, "schema": without_null(field.clone())});
-            if let Some(description) = field.get("description") {
-                parameter["description"] = description.clone();
-            }
-            self.entry["parameters"]
-                .as_array_mut()
-                .into_iter()
-                .for_each(|parameters| parameters.push(parameter.clone()));
-        }
-    }
-
-    pub fn body<T: JsonSchema>(&mut self) {
-        self.entry["requestBody"] =
-            json!({"required": true, "content": {JSON: {"schema": self.generator.subschema_for::<T>()}}});
-    }
-
-    pub fn answers<T: JsonSchema>(&mut self, status: StatusCode) {
-        let schema = self.generator.subschema_for::<T>();
-        self.response(status)["content"][JSON] = json!({"schema": schema});
-    }
-
-    /// A body that is not one JSON value.
-    pub fn streams(&mut self, media_type: &str) {
-        self.response(StatusCode::OK)["content"][media_type] = json!({});
-    }
-
-    pub fn answers_nothing(&mut self, status: StatusCode) {
-        self.response(status);
-    }
-
-    fn response(&mut self, status: StatusCode) -> &mut Value {
-        let response = &mut self.entry["responses"][status.as_str()];
-        response["description"] = json!(status.canonical_reason());
-        response
-    }
-
     fn is_unpaged_list(&self) -> bool {
         let mut parameters = self.entry["parameters"].as_array().into_iter().flatten();
         self.entry["responses"]["200"]["content"][JSON]["schema"]["type"] == "array"
@@ -134,9 +82,10 @@ impl<'a> Operation<'a> {
         }
         let problem =
             json!({"application/problem+json": {"schema": self.generator.subschema_for::<Problem>()}});
-        for (class, description) in
-            [("4XX", "Refused, and nothing changed"), ("503", "The database or the log is in trouble")]
-        {
+        for (class, description) in [
+            ("4XX", "Refused, and nothing changed"),
+            ("503", "The database is unavailable, or the log is damaged"),
+        ] {
             self.entry["responses"][class] = json!({"description": description, "content": problem});
         }
         let (scheme, who) = match route.access {
@@ -157,17 +106,6 @@ impl<'a> Operation<'a> {
         self.entry["x-role"] = json!(who);
         self.entry
     }
-}
-
-/// A query has no way to say null: an optional parameter is left out.
-fn without_null(mut schema: Value) -> Value {
-    if let Some(inner) = schema.pointer_mut("/anyOf/0") {
-        return inner.take();
-    }
-    if let Some(kind) = schema.pointer_mut("/type/0") {
-        schema["type"] = kind.take();
-    }
-    schema
 }
 
 /// Doc comments link to Rust items, as in ``[`Line`](super::Line)``.

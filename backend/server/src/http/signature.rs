@@ -6,10 +6,10 @@ use axum::response::Response;
 use axum::{Extension, Json};
 use schemars::JsonSchema;
 
-use super::Operation;
+use super::api::WithStatus;
+use super::extract::{Delivery, Message, Named, Payload, Query};
+use super::operation::Operation;
 use crate::failure::Failure;
-use crate::http::api::WithStatus;
-use crate::http::extract::{Delivery, Message, Named, Payload, Query};
 
 /// An argument or a result of a handler.
 pub trait Described {
@@ -22,14 +22,14 @@ pub trait Signature<Arguments> {
 
 macro_rules! signatures {
     ($(($($argument:ident),+))+) => {$(
-        impl<F, Answer, $($argument: Described),+> Signature<($($argument,)+)> for F
+        impl<F, Reply, $($argument: Described),+> Signature<($($argument,)+)> for F
         where
-            F: Fn($($argument),+) -> Answer,
-            Answer: Future<Output: Described>,
+            F: Fn($($argument),+) -> Reply,
+            Reply: Future<Output: Described>,
         {
             fn describe(operation: &mut Operation<'_>) {
                 $($argument::describe(operation);)+
-                Answer::Output::describe(operation);
+                Reply::Output::describe(operation);
             }
         }
     )+};

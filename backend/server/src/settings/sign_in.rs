@@ -2,18 +2,16 @@
 
 use anyhow::{Result, anyhow};
 use goliash_core::refusal::{Refusal, RefusalKind};
-use goliash_host::Host;
 
-use super::oidc::Oidc;
-use super::passwords;
-use crate::failure::Failure;
+use super::oidc::OidcSettings;
+use super::switch;
 
 #[derive(Debug, Clone)]
 pub struct SignInSettings {
     pub password_login: bool,
     /// How many proxies in front of the server each add to `X-Forwarded-For`.
     pub trusted_proxies: u8,
-    pub oidc: Option<Oidc>,
+    pub oidc: Option<OidcSettings>,
 }
 
 impl Default for SignInSettings {
@@ -24,21 +22,21 @@ impl Default for SignInSettings {
 
 impl SignInSettings {
     /// `setting` gives the value of a name without its `GOLIASH_`.
-    pub fn read(host: Host, setting: impl Fn(&str) -> Result<Option<String>>) -> Result<Self> {
+    pub fn read(setting: impl Fn(&str) -> Result<Option<String>>) -> Result<Self> {
         let proxies = setting("TRUST_PROXY")?.map(|typed| {
-            let count = truth(&typed).map(u8::from).or(typed.parse().ok());
+            let count = switch::parse(&typed).map(u8::from).or(typed.parse().ok());
             count.ok_or_else(|| {
                 anyhow!("GOLIASH_TRUST_PROXY is {typed:?}; set it to true, false or a number of proxies")
             })
         });
         Ok(Self {
-            password_login: flag(&setting, "PASSWORD_LOGIN")?.unwrap_or(true),
+            password_login: switch::read(&setting, "PASSWORD_LOGIN")?.unwrap_or(true),
             trusted_proxies: proxies.transpose()?.unwrap_or_default(),
-            oidc: Oidc::read(host, &setting)?,
+            oidc: OidcSettings::read(&setting)?,
         })
     }
 
-    /// What is valid, but seldom meant.
+    /// A warning about settings that are valid, but seldom intended.
     pub fn warning(&self) -> Option<&'static str> {
         match &self.oidc {
             None if !self.password_login => Some(
@@ -54,33 +52,5 @@ impl SignInSettings {
     pub fn require_passwords(&self) -> Result<(), Refusal> {
         let reason = "this server takes no passwords, since GOLIASH_PASSWORD_LOGIN is false";
         if self.password_login { Ok(()) } else { Err(Refusal::new(RefusalKind::Forbidden, reason)) }
-    }
-
-    /// The hash of the password that came with a link. Empty text is none.
-    pub(super) async fn new_password(
-        &self,
-        typed: String,
-        is_needed: bool,
-    ) -> Result<Option<String>, Failure> {
-        if typed.is_empty() && !(is_needed && self.password_login) {
-            return Ok(None);
-        }
-        self.require_passwords()?;
-        passwords::hash_new(typed).await.map(Some)
-    }
-}
-
-pub(super) fn flag(setting: &impl Fn(&str) -> Result<Option<String>>, name: &str) -> Result<Option<bool>> {
-    let read = |typed: String| {
-        truth(&typed).ok_or_else(|| anyhow!("GOLIASH_{name} is {typed:?}; set it to true or false"))
-    };
-    setting(name)?.map(read).transpose()
-}
-
-fn truth(typed: &str) -> Option<bool> {
-    match typed.to_ascii_lowercase().as_str() {
-        "true" | "1" | "yes" | "on" => Some(true),
-        "false" | "0" | "no" | "off" => Some(false),
-        _ => None,
     }
 }

@@ -14,32 +14,33 @@ use sqlx::AnyConnection;
 
 use super::message::Item;
 use super::news::News;
-use super::rules::{self, StoredRule};
-use super::{channels, formats, outbox};
+use super::stored_channel::StoredChannel;
+use super::stored_rule::StoredRule;
+use super::{formats, outbox};
 use crate::app::App;
 use crate::failure::Failure;
 
 #[derive(Default)]
-pub struct Collector {
+pub struct Enqueuer {
     /// The log's position when it last held nothing new.
     quiet_at: Option<u64>,
 }
 
-impl Collector {
+impl Enqueuer {
     /// Mostly there is nothing to queue, and finding that out needs no lock.
     pub async fn run(&mut self, app: &Arc<App>) -> Result<(), Failure> {
         let (oldest, is_digest_due) = {
             let connection = &mut *app.store.database.pool.acquire().await?;
-            let rules = rules::all(connection).await?;
+            let rules = StoredRule::all(connection).await?;
             let Some(oldest) = rules.iter().map(|rule| rule.position).min() else { return Ok(()) };
             (oldest, !due_digests(connection, &rules, app.now()).await?.is_empty())
         };
         let quiet_at = self.quiet_at;
-        let look = move |view: &EstateAt<'_>| {
+        let quiet_position = move |view: &EstateAt<'_>| {
             let position = Some(view.estate.link.position);
             position.filter(|_| position == quiet_at || view.estate.history_after(oldest).next().is_none())
         };
-        self.quiet_at = app.read(look).await?;
+        self.quiet_at = app.read(quiet_position).await?;
         if self.quiet_at.is_some() && !is_digest_due {
             return Ok(());
         }
@@ -52,7 +53,7 @@ impl Collector {
 /// Brings every rule to the log's end, and releases the digests that are due.
 pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreError> {
     let (now, connection) = (write.now(), write.connection());
-    let rules = rules::all(connection).await?;
+    let rules = StoredRule::all(connection).await?;
     let (position, acknowledgements, selections) = select(app, &rules, now);
     // By channel and mode, and then by event, so that two rules never tell a channel the same thing at once.
     let mut outgoing: BTreeMap<(&str, NotificationMode), IndexMap<String, Item>> = BTreeMap::new();
@@ -75,7 +76,7 @@ pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreE
             }
         }
     }
-    let channels = channels::all(connection).await?;
+    let channels = StoredChannel::all(connection).await?;
     for ((id, mode), items) in outgoing {
         let Some(channel) = channels.iter().find(|channel| channel.id == id) else { continue };
         for message in formats::split(channel.kind, mode, items.into_values().collect()) {
@@ -127,7 +128,7 @@ fn select(app: &App, rules: &[StoredRule], now: Timestamp) -> (u64, Vec<Acknowle
     (view.estate.link.position, acknowledgements, selections)
 }
 
-/// The history is in the order of time, and a replayed buffer puts new entries anywhere in it.
+/// Saves news for a digest. It cannot be found later by position, since a replayed buffer inserts into the history.
 async fn gather(
     connection: &mut AnyConnection,
     rule: u32,

@@ -4,12 +4,17 @@ use std::time::Duration;
 const DEADLINE: Duration = Duration::from_secs(120);
 
 pub async fn eventually(condition: impl AsyncFn() -> bool) {
+    within(DEADLINE, condition).await;
+}
+
+/// For a time limit that is itself a promise.
+pub async fn within(limit: Duration, condition: impl AsyncFn() -> bool) {
     let wait = async {
         while !condition().await {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
     };
-    tokio::time::timeout(DEADLINE, wait).await.expect("the condition never came true");
+    assert!(tokio::time::timeout(limit, wait).await.is_ok(), "the condition did not hold within {limit:?}");
 }
 
 /// How often to repeat something: `long` times under `scripts/test faults`.

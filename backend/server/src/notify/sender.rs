@@ -9,9 +9,9 @@ use goliash_shared::api::{ChannelType, NotificationDelivery, NotificationDeliver
 use tokio::task::{Id, JoinError, JoinSet};
 use tokio::time::timeout;
 
-use super::channels::{self, StoredChannel};
 use super::message::Message;
 use super::outbox::{self, Outcome};
+use super::stored_channel::StoredChannel;
 use super::{mail, post};
 use crate::app::App;
 use crate::failure::Failure;
@@ -20,19 +20,19 @@ use crate::failure::Failure;
 pub const DEMO_HOST: &str = "demo.goliash.invalid";
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// Dropping it ends the attempts under way. Their messages still wait, so they may arrive twice but not never.
+/// Dropping it ends the attempts under way. Their messages still wait, so each is delivered at least once.
 #[derive(Default)]
-pub struct Couriers {
+pub struct Senders {
     tasks: JoinSet<Result<(), Failure>>,
     channels: HashMap<Id, String>,
 }
 
-impl Couriers {
-    /// Starts on each channel that has something due and no courier yet.
+impl Senders {
+    /// Starts on each channel that has something due and no task yet.
     pub async fn start_due(&mut self, app: &Arc<App>) -> Result<(), Failure> {
         let mut outcome = Ok(());
         while let Some(ended) = self.tasks.try_join_next_with_id() {
-            outcome = outcome.and(self.dismiss(ended));
+            outcome = outcome.and(self.reap(ended));
         }
         let due = outbox::due_channels(&mut *app.store.database.pool.acquire().await?, app.now()).await?;
         for channel in due {
@@ -46,12 +46,12 @@ impl Couriers {
 
     pub async fn finish(mut self) -> Result<(), Failure> {
         while let Some(ended) = self.tasks.join_next_with_id().await {
-            self.dismiss(ended)?;
+            self.reap(ended)?;
         }
         Ok(())
     }
 
-    fn dismiss(&mut self, ended: Result<(Id, Result<(), Failure>), JoinError>) -> Result<(), Failure> {
+    fn reap(&mut self, ended: Result<(Id, Result<(), Failure>), JoinError>) -> Result<(), Failure> {
         let (id, outcome) = ended.unwrap_or_else(|error| (error.id(), Err(Failure::Bug(error.to_string()))));
         self.channels.remove(&id);
         outcome
@@ -60,15 +60,15 @@ impl Couriers {
 
 /// Sends a test message past the queue, once.
 pub async fn test(app: &App, name: &str) -> Result<NotificationDelivery, Failure> {
-    let channel = channels::named(&mut *app.store.database.pool.acquire().await?, name).await?;
+    let channel = StoredChannel::named(&mut *app.store.database.pool.acquire().await?, name).await?;
     let message = Message::test(app.now());
     let outcome = attempt(app, &channel, &message, &message.items[0].id).await;
     let mut write = app.store.write().await?;
     let (now, connection) = (write.now(), write.connection());
     let deleted = || Refusal::no_such("channel", name);
-    channels::all(connection).await?.iter().find(|own| own.id == channel.id).ok_or_else(deleted)?;
+    StoredChannel::all(connection).await?.iter().find(|own| own.id == channel.id).ok_or_else(deleted)?;
     let id = outbox::add(connection, &channel.id, &message, now).await?;
-    outbox::record(connection, (&channel.id, id), &outcome, None, now).await?;
+    outbox::record(connection, &channel.id, id, &outcome, None, now).await?;
     if outcome.is_ok() {
         outbox::clear_backoff(connection, &channel.id).await?;
     }
@@ -82,20 +82,20 @@ async fn drain(app: Arc<App>, channel_id: String) -> Result<(), Failure> {
     loop {
         let (channel, queued) = {
             let connection = &mut *app.store.database.pool.acquire().await?;
-            let channel = channels::all(connection).await?.into_iter().find(|own| own.id == channel_id);
+            let channel = StoredChannel::all(connection).await?.into_iter().find(|own| own.id == channel_id);
             (channel, outbox::next(connection, &channel_id, app.now()).await?)
         };
         let Some((channel, queued)) = channel.zip(queued) else { return Ok(()) };
         let outcome = attempt(&app, &channel, &queued.message, &format!("{channel_id}-{}", queued.id)).await;
         let mut write = app.store.write().await?;
         let (now, connection) = (app.now(), write.connection());
-        let retry_at = outcome.as_ref().err().and_then(|setback| queued.retry_at(setback, now));
-        outbox::record(connection, (&channel_id, queued.id), &outcome, retry_at, now).await?;
+        let retry_at = outcome.as_ref().err().and_then(|error| queued.retry_at(error, now));
+        outbox::record(connection, &channel_id, queued.id, &outcome, retry_at, now).await?;
         write.commit().await?;
-        if let Err(setback) = outcome {
+        if let Err(error) = outcome {
             let next =
                 retry_at.map_or_else(|| "giving it up".to_owned(), |at| format!("next attempt at {at}"));
-            tracing::warn!("a notification to {:?} failed: {}; {next}", channel.name, setback.reason);
+            tracing::warn!("a notification to {:?} failed: {}; {next}", channel.name, error.reason);
         }
     }
 }

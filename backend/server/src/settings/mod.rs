@@ -1,31 +1,51 @@
-//! The server's settings. They apply when a view is read, never in a fold.
+//! The server's settings, as plain data. They apply when a view is read, never in a fold.
 
+mod oidc;
+mod sign_in;
+mod smtp;
+mod switch;
+
+use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use goliash_host::Host;
 use goliash_host::process::setting;
+use goliash_shared::protocol::REGISTRY_CHECK_INTERVAL_SECONDS;
 use goliash_shared::time::Span;
 
-use crate::access::SignInSettings;
-use crate::address::web_address;
-use crate::checks::UpstreamClients;
-use crate::notify;
 pub use goliash_core::views::hygiene::AllowedRegistries;
+pub use oidc::{DISCOVERY_PATH, OidcSettings};
+pub use sign_in::SignInSettings;
+pub use smtp::{SmtpSecurity, SmtpSettings};
 
-#[derive(Debug, Clone)]
+use crate::address::web_address;
+
+#[derive(Clone)]
 pub struct Settings {
     /// Where people and agents reach the server, with no `/` at its end.
     pub public_url: Option<String>,
     pub allowed_registries: AllowedRegistries,
     pub retention_days: u32,
-    pub outside: UpstreamClients,
-    pub notify: notify::Setup,
+    /// The proxies and CA certificates for channels, mail and the identity provider.
+    pub host: Host,
+    pub checks: CheckSettings,
+    /// Encrypts the channels' URLs and secrets.
+    pub secret_key: Option<String>,
+    pub smtp: Option<SmtpSettings>,
     pub sign_in: SignInSettings,
     /// The UI that the binary embeds.
     pub ui: &'static [UiFile],
     /// A bundle to serve in place of the embedded one, for working on the UI.
     pub ui_dir: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+pub struct CheckSettings {
+    /// The mirrors, credentials and addresses for registries, endoflife.date and GitHub.
+    pub host: Host,
+    /// Between two checks of one repository.
+    pub interval: Span,
 }
 
 #[derive(Debug)]
@@ -41,8 +61,10 @@ impl Default for Settings {
             public_url: None,
             allowed_registries: AllowedRegistries::default(),
             retention_days: 400,
-            outside: UpstreamClients::default(),
-            notify: notify::Setup::default(),
+            host: Host::default(),
+            checks: CheckSettings::default(),
+            secret_key: None,
+            smtp: None,
             sign_in: SignInSettings::default(),
             ui: &[],
             ui_dir: None,
@@ -59,13 +81,16 @@ impl Settings {
             })
         });
         let public_url = setting("PUBLIC_URL")?.map(|url| web_address(&url).context("GOLIASH_PUBLIC_URL"));
+        let host = Host::from_env()?;
         Ok(Self {
             public_url: public_url.transpose()?,
             allowed_registries: AllowedRegistries::parse(&setting("ALLOWED_REGISTRIES")?.unwrap_or_default()),
             retention_days: retention_days.transpose()?.unwrap_or(Self::default().retention_days),
-            outside: UpstreamClients::new(Host::from_env()?),
-            notify: notify::Setup::new(Host::from_env()?, setting)?,
-            sign_in: SignInSettings::read(Host::from_env()?, setting)?,
+            checks: CheckSettings::new(host.clone()),
+            host,
+            secret_key: setting("SECRET_KEY")?,
+            smtp: SmtpSettings::read(setting)?,
+            sign_in: SignInSettings::read(setting)?,
             ui,
             ui_dir: setting("UI_DIR")?.map(PathBuf::from),
         })
@@ -73,5 +98,25 @@ impl Settings {
 
     pub fn retention(&self) -> Span {
         Span::days(self.retention_days.into())
+    }
+}
+
+/// Most of the fields hold secrets.
+impl fmt::Debug for Settings {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Settings").field("public_url", &self.public_url).finish_non_exhaustive()
+    }
+}
+
+impl CheckSettings {
+    pub fn new(host: Host) -> Self {
+        Self { host, interval: Span::seconds(REGISTRY_CHECK_INTERVAL_SECONDS.into()) }
+    }
+}
+
+/// Offline, so that no check contacts anything.
+impl Default for CheckSettings {
+    fn default() -> Self {
+        Self::new(Host::from_variables([("GOLIASH_OFFLINE", "true")]).expect("that setting is valid"))
     }
 }

@@ -1,0 +1,152 @@
+//! An account as the database holds it.
+
+use goliash_core::decide::names;
+use goliash_core::refusal::Refusal;
+use goliash_shared::api::Role;
+use goliash_store::{Write, parse_column};
+use sqlx::AnyConnection;
+use uuid::Uuid;
+
+use super::Secret;
+use crate::audit;
+use crate::failure::Failure;
+
+/// A row of `users`.
+#[derive(sqlx::FromRow)]
+pub(super) struct Account {
+    pub id: String,
+    pub email: String,
+    pub password_hash: Option<String>,
+    pub oidc_issuer: Option<String>,
+    pub role: String,
+    role_follows_groups: i64,
+    pub created_at: i64,
+    pub last_sign_in_at: Option<i64>,
+}
+
+impl Account {
+    pub async fn with_email(connection: &mut AnyConnection, email: &str) -> sqlx::Result<Option<Self>> {
+        sqlx::query_as("SELECT * FROM users WHERE email = $1").bind(email).fetch_optional(connection).await
+    }
+
+    pub async fn named(write: &mut Write<'_>, typed: &str) -> Result<Self, Failure> {
+        let missing = || Refusal::no_such("user", typed);
+        let email = email(typed).map_err(|_| missing())?;
+        Ok(Self::with_email(write.connection(), &email).await?.ok_or_else(missing)?)
+    }
+
+    pub async fn insert(write: &mut Write<'_>, email: &str, role: Role) -> sqlx::Result<Self> {
+        let insert = sqlx::query_as(
+            "INSERT INTO users (id, email, role, role_follows_groups, created_at) VALUES ($1, $2, $3, 0, $4)
+             RETURNING *",
+        );
+        let insert = insert.bind(Uuid::now_v7().to_string()).bind(email).bind(role.as_str());
+        insert.bind(write.now().micros()).fetch_one(write.connection()).await
+    }
+
+    pub fn actor(&self) -> String {
+        format!("user:{}", self.id)
+    }
+
+    pub fn role(&self) -> Result<Role, Failure> {
+        Ok(parse_column(&self.role)?)
+    }
+
+    pub fn role_follows_groups(&self) -> bool {
+        self.role_follows_groups != 0
+    }
+
+    pub async fn is_last_owner(&self, write: &mut Write<'_>) -> Result<bool, Failure> {
+        Ok(self.role()? == Role::Owner && owners(write.connection()).await? == 1)
+    }
+
+    pub async fn refuse_if_last_owner(&self, write: &mut Write<'_>) -> Result<(), Failure> {
+        if self.is_last_owner(write).await? {
+            let reason = format!("{} is the last owner; make someone else an owner first", self.email);
+            return Err(Refusal::conflict(reason).into());
+        }
+        Ok(())
+    }
+
+    /// Stores the role, and notes it on the audit trail if it differs.
+    pub async fn change_role(
+        &self,
+        write: &mut Write<'_>,
+        actor: &str,
+        role: Role,
+        follows_groups: bool,
+    ) -> Result<(), Failure> {
+        self.store_role(write, role, follows_groups).await?;
+        if role == self.role()? {
+            return Ok(());
+        }
+        let detail = Some(format!("from {} to {role}", self.role));
+        audit::note_with(write, actor, "changed the role of", &self.email, detail).await
+    }
+
+    /// Ends any link that would now grant more than its maker's role allows.
+    pub async fn store_role(
+        &self,
+        write: &mut Write<'_>,
+        role: Role,
+        follows_groups: bool,
+    ) -> Result<(), Failure> {
+        let update = sqlx::query("UPDATE users SET role = $1, role_follows_groups = $2 WHERE id = $3");
+        let update = update.bind(role.as_str()).bind(i64::from(follows_groups)).bind(&self.id);
+        update.execute(write.connection()).await?;
+        let before = self.role()?;
+        if role < before {
+            end_links_made_by(write, &self.actor()).await?;
+        } else if role == Role::Owner && before != Role::Owner {
+            self.end_link(write).await?;
+        }
+        Ok(())
+    }
+
+    /// Ends the account's link and its sign-ins, except `kept_sign_in`.
+    pub async fn store_password(
+        &self,
+        write: &mut Write<'_>,
+        hash: Option<String>,
+        kept_sign_in: Option<&Secret>,
+    ) -> Result<(), Failure> {
+        let update = sqlx::query("UPDATE users SET password_hash = $1 WHERE id = $2");
+        update.bind(hash).bind(&self.id).execute(write.connection()).await?;
+        sqlx::query("DELETE FROM sign_ins WHERE user_id = $1 AND token_hash <> $2")
+            .bind(&self.id)
+            .bind(kept_sign_in.map(Secret::hash).unwrap_or_default())
+            .execute(write.connection())
+            .await?;
+        self.end_link(write).await
+    }
+
+    /// Ends its invitation or sign-in link.
+    pub async fn end_link(&self, write: &mut Write<'_>) -> Result<(), Failure> {
+        sqlx::query("DELETE FROM user_links WHERE user_id = $1")
+            .bind(&self.id)
+            .execute(write.connection())
+            .await?;
+        Ok(())
+    }
+}
+
+pub(super) async fn owners(connection: &mut AnyConnection) -> sqlx::Result<i64> {
+    sqlx::query_scalar("SELECT COUNT(*) FROM users WHERE role = 'owner'").fetch_one(connection).await
+}
+
+/// An address as it is stored.
+pub(super) fn email(typed: &str) -> Result<String, Refusal> {
+    let email = names::checked("email", typed)?.to_lowercase();
+    let is_part =
+        |part: &str| !part.is_empty() && !part.contains(|c: char| c.is_whitespace() || "@<>,;".contains(c));
+    if !email.split_once('@').is_some_and(|(user, host)| is_part(user) && is_part(host)) {
+        return Err(Refusal::invalid("email", "it is not an email address"));
+    }
+    Ok(email)
+}
+
+/// Someone who loses access may have kept the links that they made for others.
+pub(super) async fn end_links_made_by(write: &mut Write<'_>, actor: &str) -> Result<(), Failure> {
+    sqlx::query("DELETE FROM user_links WHERE made_by = $1").bind(actor).execute(write.connection()).await?;
+    Ok(())
+}

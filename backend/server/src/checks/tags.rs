@@ -1,0 +1,151 @@
+//! A repository's tags and digests, which the server or an agent reads from its registry.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use goliash_core::checks::answer;
+use goliash_core::checks::plan::{CheckSpec, Plan};
+use goliash_core::checks::shrink::Listing;
+use goliash_core::decide::normalise::shortened;
+use goliash_core::estate::Estate;
+use goliash_core::log::published::UpstreamEvent;
+use goliash_core::state::{ANONYMOUS, Check, SERVER, WorkspaceState};
+use goliash_core::views::configuration::assignments;
+use goliash_registry::Access;
+use goliash_shared::image::{ImageRef, is_attachment_tag, is_tag};
+use goliash_shared::protocol::{RegistryCheck, RegistryResult, RegistryResults};
+use uuid::Uuid;
+
+use super::fact::{CheckError, CheckResult, OutsideFact};
+use super::record::{CheckRun, record};
+use super::status;
+use crate::app::App;
+use crate::clients::UpstreamClients;
+use crate::failure::Failure;
+
+impl OutsideFact for CheckSpec {
+    type Response = RegistryResult;
+
+    const ACTIVITY: &str = "checking repositories";
+    const INTERVALS: i64 = 1;
+
+    fn wanted(plan: &Plan, _: &Estate) -> Vec<Arc<Self>> {
+        plan.repositories.values().cloned().collect()
+    }
+
+    fn subject(&self) -> &str {
+        &self.repository
+    }
+
+    fn scope(&self) -> impl Iterator<Item = &str> {
+        self.subjects()
+    }
+
+    fn concerns(&self, service: &str) -> bool {
+        self.services.contains(service)
+    }
+
+    fn is_open(&self, clients: &UpstreamClients) -> bool {
+        clients.registries.is_open(&self.repository)
+    }
+
+    fn is_held_by(&self, checker: Uuid) -> bool {
+        self.holders.contains(&checker)
+    }
+
+    /// The server's own targets may hold pull secrets.
+    fn prepare(clients: &UpstreamClients, state: &WorkspaceState) {
+        clients.registries.use_targets(&assignments(state, SERVER));
+    }
+
+    async fn fetch(
+        &self,
+        app: &App,
+        clients: &UpstreamClients,
+        check: &Check,
+    ) -> Option<Vec<CheckResult<RegistryResult>>> {
+        let (registries, request) = (&clients.registries, self.request(Some(check)));
+        // Someone who asks for a check may know that the repository has become public.
+        let asks_anonymously = self.is_open(clients)
+            && (check.is_requested() || self.checkers(true, Some(check)) == [ANONYMOUS]);
+        let mut attempts = Vec::new();
+        attempts.extend(asks_anonymously.then_some((ANONYMOUS, Access::Anonymous)));
+        attempts.extend(self.is_held_by(SERVER).then_some((SERVER, Access::Credentials)));
+        if !attempts.is_empty() && !registries.may_contact(&self.repository).await {
+            return None;
+        }
+        let mut results = Vec::new();
+        for (checker, access) in attempts {
+            let outcome = registries.check(&request, access).await;
+            let outcome =
+                outcome.map_err(|error| CheckError { message: error.to_string(), refused: error.refused });
+            let is_refused = outcome.as_ref().is_err_and(|error| error.refused);
+            results.push(CheckResult { checker, checked_at: app.now(), outcome: outcome.and_then(reported) });
+            if !is_refused {
+                break;
+            }
+        }
+        Some(results)
+    }
+
+    fn listing<'a>(&'a self, estate: &'a Estate, response: &'a RegistryResult) -> Listing<'a> {
+        let known = estate.upstreams.repositories.get(&self.repository);
+        let names = response.tags.iter().map(|tag| tag.name.as_str());
+        Listing {
+            noun: "tags",
+            known: known.into_iter().flat_map(|known| &known.tags).map(AsRef::as_ref).collect(),
+            answered: names.filter(|tag| is_tag(tag) && !is_attachment_tag(tag)).collect(),
+        }
+    }
+
+    fn accept(&self, estate: &Estate, response: RegistryResult, check: &mut Check) -> Vec<UpstreamEvent> {
+        let events = answer::events(estate, self, &response, &check.services);
+        check.services.clone_from(&self.services);
+        if let Some(source) = response.source {
+            (check.source, check.source_of) = (Some(shortened(&source)), None);
+        }
+        events
+    }
+}
+
+/// An agent reports only on the repositories that are handed to it. Any other may have been until a moment ago,
+/// so its result is ignored rather than refused.
+pub async fn from_agent(app: &Arc<App>, agent: Uuid, sent: RegistryResults) -> Result<(), Failure> {
+    let reader = Arc::clone(app);
+    let own = app.read(move |view| status::handed_to(&reader, view, agent)).await??;
+    let own: BTreeMap<&str, &Arc<CheckSpec>> =
+        own.iter().map(|spec| (spec.repository.as_str(), spec)).collect();
+    let checked_at = sent.checked_at.min(app.now());
+    let run = |result: RegistryResult| {
+        let repository = result.repository.trim().parse::<ImageRef>().ok()?.repository();
+        let spec = Arc::clone(own.get(repository.as_str())?);
+        let result = CheckResult { checker: agent, checked_at, outcome: reported(result) };
+        Some((repository, CheckRun::by_agent(spec, result)))
+    };
+    let runs: BTreeMap<String, _> = sent.results.into_iter().filter_map(run).collect();
+    record(app, runs.into_values().collect()).await
+}
+
+/// Records what `respond` gives for each repository as the server's own check, for the demo.
+pub async fn as_if_checked(
+    app: &Arc<App>,
+    respond: impl Fn(&RegistryCheck) -> Option<RegistryResult>,
+) -> Result<(), Failure> {
+    let (reader, now) = (Arc::clone(app), app.now());
+    let plan = app.read(move |view| reader.plan.get(view)).await?;
+    let run = |spec: &Arc<CheckSpec>| {
+        let outcome = reported(respond(&spec.request(None))?);
+        let results = vec![CheckResult { checker: ANONYMOUS, checked_at: now, outcome }];
+        let check = app.store.state().latest.check(&spec.repository);
+        Some(CheckRun::by_server(Arc::clone(spec), &check, Some(results), true, now))
+    };
+    record(app, plan.repositories.values().filter_map(run).collect()).await
+}
+
+/// The protocol carries a failure as a field of the result.
+fn reported(result: RegistryResult) -> Result<RegistryResult, CheckError> {
+    match result.error.as_deref().map(str::trim).filter(|error| !error.is_empty()) {
+        Some(error) => Err(CheckError { message: error.to_owned(), refused: false }),
+        None => Ok(result),
+    }
+}

@@ -1,0 +1,46 @@
+//! The last plan of what to check, kept because making one reads the whole estate.
+
+use std::sync::Arc;
+
+use goliash_core::checks::plan::Plan;
+use goliash_core::state::EstateAt;
+use goliash_shared::time::{Span, Timestamp};
+use parking_lot::Mutex;
+
+const WORKLOADS_PER_SECOND_OF_AGE: usize = 2_000;
+
+#[derive(Default)]
+pub struct PlanCache(Mutex<Option<CachedPlan>>);
+
+struct CachedPlan {
+    plan: Arc<Plan>,
+    at: Timestamp,
+    switches: u64,
+    position: u64,
+    last_request: i64,
+}
+
+impl PlanCache {
+    pub fn get(&self, view: &EstateAt<'_>) -> Arc<Plan> {
+        self.no_older_than(Span::seconds(0), view)
+    }
+
+    /// For callers that poll. The larger the estate, the older the plan may be.
+    pub fn recent(&self, view: &EstateAt<'_>) -> Arc<Plan> {
+        let seconds = view.estate.workloads.len() / WORKLOADS_PER_SECOND_OF_AGE;
+        self.no_older_than(Span::seconds(seconds as i64), view)
+    }
+
+    fn no_older_than(&self, age: Span, view: &EstateAt<'_>) -> Arc<Plan> {
+        let (at, switches) = (view.now, view.switches);
+        let (position, last_request) = (view.estate.link.position, view.latest.last_request);
+        let mut cached = self.0.lock();
+        let usable = cached.take().filter(|made| {
+            let is_recent = (made.at..made.at + age).contains(&at) && made.last_request == last_request;
+            made.switches == switches && (made.position == position || is_recent)
+        });
+        let make =
+            || CachedPlan { plan: Arc::new(Plan::of(view.estate)), at, switches, position, last_request };
+        Arc::clone(&cached.insert(usable.unwrap_or_else(make)).plan)
+    }
+}
