@@ -250,7 +250,7 @@ impl AgentCommand {
                             agent.name,
                             status,
                             seen,
-                            optional(agent.version),
+                            optional(agent.version) + if agent.outdated { " (outdated)" } else { "" },
                             optional(agent.hostname),
                             agent.targets.join(", "),
                         ]

@@ -1,6 +1,6 @@
 //! The real binary's commands, on the database and against a server.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -158,4 +158,19 @@ async fn errors_go_to_standard_error_with_their_field_and_reason() {
             .await
             .contains("cannot open notes.txt")
     );
+}
+
+#[tokio::test]
+async fn an_agent_older_than_the_server_is_called_outdated() {
+    let world = World::on_the_real_clock().await;
+    assert_eq!(world.rows("agents", "outdated").await, ["false"]);
+    for (version, outdated) in [("0.0.9", true), (goliash_server::VERSION, false)] {
+        world
+            .as_agent("register", json!({"version": version, "hostname": "node", "platforms": []}))
+            .await
+            .json();
+        assert_eq!(world.get("agents").await[0]["outdated"], outdated);
+        let table = succeed(&mut goliash(&world.scratch, "agent list")).await;
+        assert_eq!(table.contains(&format!("{version} (outdated)")), outdated, "{table}");
+    }
 }

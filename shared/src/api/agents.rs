@@ -12,6 +12,9 @@ pub struct Agent {
     pub name: String,
     pub status: AgentStatus,
     pub version: Option<String>,
+    /// Its version is older than the server's, by SemVer's order.
+    #[serde(default)]
+    pub outdated: bool,
     pub hostname: Option<String>,
     pub last_seen_at: Option<Timestamp>,
     pub buffered_snapshots: u32,

@@ -71,6 +71,7 @@ pub fn agents(view: &EstateAt<'_>, with_token: &HashSet<Uuid>) -> Vec<api::Agent
                 Some(_) => AgentStatus::Online,
             },
             version: contact.and_then(|contact| contact.version.clone()),
+            outdated: false,
             hostname: contact.and_then(|contact| contact.hostname.clone()),
             last_seen_at,
             buffered_snapshots: contact.map_or(0, |contact| contact.buffered_snapshots),
