@@ -10,6 +10,7 @@ use std::sync::Arc;
 use axum::body::{Body, to_bytes};
 use axum::extract::Request;
 use flate2::read::GzDecoder;
+use goliash_core::estate::FOLD_VERSION;
 use goliash_shared::time::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -67,6 +68,10 @@ async fn open(format: u32) -> (World, Recording) {
     (world, recording)
 }
 
+async fn started_from_a_checkpoint(world: &World) -> bool {
+    world.app.store.tail() < world.position().await
+}
+
 /// An answer may gain fields, and nothing else.
 #[track_caller]
 fn assert_keeps(old: &Value, new: &Value, path: &str) {
@@ -85,12 +90,23 @@ fn assert_keeps(old: &Value, new: &Value, path: &str) {
 }
 
 #[tokio::test]
-async fn a_database_of_every_format_gives_its_answers_from_its_checkpoint_and_from_its_log() {
+async fn a_database_of_every_format_gives_its_answers_from_its_log_and_from_a_checkpoint() {
     for format in 1..=FORMATS {
         let (world, recording) = open(format).await;
-        assert!(world.app.store.rebuild(true, |_, _| ()).await.unwrap().identical);
+        let query = sqlx::query_scalar::<_, i64>("SELECT MAX(fold_version) FROM checkpoints");
+        let recorded_fold = query.fetch_one(&world.app.store.database.pool).await.unwrap();
+        // The recorded checkpoint is read only while the fold is the one that wrote it.
+        assert_eq!(started_from_a_checkpoint(&world).await, recorded_fold == FOLD_VERSION);
+
         world.sql("DELETE FROM checkpoints").await.unwrap();
-        for server in [&world, &world.another_server().await] {
+        let from_log = world.another_server().await;
+        assert!(!started_from_a_checkpoint(&from_log).await);
+        from_log.app.store.save_checkpoint().await.unwrap();
+        let from_checkpoint = world.another_server().await;
+        assert!(started_from_a_checkpoint(&from_checkpoint).await);
+
+        for server in [&world, &from_log, &from_checkpoint] {
+            assert!(server.app.store.rebuild(true, |_, _| ()).await.unwrap().identical);
             for (route, answer) in &recording.answers {
                 assert_keeps(answer, &server.get(route).await, route);
             }

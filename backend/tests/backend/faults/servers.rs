@@ -1,5 +1,7 @@
 //! Several servers on one database, and stopping one.
 
+use std::time::Duration;
+
 use futures::future::join_all;
 use serde_json::{Value, json};
 
@@ -11,7 +13,7 @@ async fn leader(world: &World) -> String {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn another_server_takes_over_from_a_killed_leader_and_announces_nothing_twice() {
+async fn another_server_leads_within_20_seconds_of_the_leader_s_death_and_announces_nothing_twice() {
     let world = World::on_the_real_clock().await;
     world.report("staging", &[service("api", "2.0.0", 1)]).await;
     world.patch("services/api", json!({"version_policy": {"drift_alert_after": {"env": "0s"}}})).await;
@@ -29,7 +31,7 @@ async fn another_server_takes_over_from_a_killed_leader_and_announces_nothing_tw
 
     let old = leader(&world).await;
     first.child.kill().await.unwrap();
-    eventually(async || leader(&world).await != old).await;
+    within(Duration::from_secs(20), async || leader(&world).await != old).await;
     assert_eq!(through_second.deploy("2.0.0").await, 202);
     eventually(async || announced().await.len() > 1).await;
     assert_eq!(announced().await, ["drift_resolved", "drift_detected"]);
