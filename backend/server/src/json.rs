@@ -22,7 +22,7 @@ pub fn leniently<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
 /// The value, and the first key that its type does not have.
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<(T, Option<String>), Refusal> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    // A request with nothing to say may leave the body out.
+    // A request with no fields to set may leave the body out.
     let mut reader = serde_json::Deserializer::from_slice(if body.is_empty() { b"{}" } else { body });
     let malformed =
         |error: &serde_json::Error| Refusal::unreadable(format!("the body is not valid JSON: {error}"));

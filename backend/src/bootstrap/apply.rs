@@ -1,4 +1,4 @@
-//! Makes each declared thing so. What is so already adds no event.
+//! Creates or updates each declared item. One that already matches adds no event.
 
 use std::sync::Arc;
 

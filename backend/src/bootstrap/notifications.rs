@@ -1,4 +1,4 @@
-//! Declared notification rules. They have no names, and an edited one must not leave its old self sending too.
+//! Declared notification rules. They have no names, so an edited one is matched to its old version, which must stop sending.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::client::Client;
 
-/// Each is the rule that says the same already, else one that was declared for its channel before, else new.
+/// Each reuses an identical rule, or else one that was declared for its channel before, or else is created.
 pub async fn rules(app: &App, api: &Client, declared: &[NotificationRuleChange]) -> Result<Vec<Lock>> {
     let wanted: Vec<Value> = declared.iter().map(in_full).collect();
     let mut spare: Vec<NotificationRule> = api.get("notification-rules").await?;
@@ -70,7 +70,7 @@ fn in_full(rule: &NotificationRuleChange) -> Value {
     })
 }
 
-/// Whatever the order of the lists and the letter case.
+/// Ignores the order of the lists, and letter case.
 fn says(rule: &Value, terms: &Value) -> bool {
     let words = |value: &Value| -> BTreeSet<String> {
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);

@@ -8,7 +8,7 @@ use goliash_store::Store;
 use sqlx::AnyConnection;
 
 use super::attempts::Attempt;
-use super::stored_account::{self, Account};
+use super::stored_account::{self, Account, AccountId};
 use super::{Principal, Secret, passwords, unauthenticated};
 use crate::audit;
 use crate::failure::Failure;
@@ -31,7 +31,7 @@ pub async fn setup_link(store: &Store) -> Result<Option<Secret>, Failure> {
 }
 
 /// Creates the first owner, and gives their id.
-pub async fn set_up(store: &Store, settings: &SignInSettings, request: Setup) -> Result<String, Failure> {
+pub async fn set_up(store: &Store, settings: &SignInSettings, request: Setup) -> Result<AccountId, Failure> {
     let token = Secret::presented(&request.token);
     // Checked before the costly hash, and again under the lock.
     check_setup_link(&mut *store.database.pool.acquire().await?, &token).await?;
@@ -53,7 +53,7 @@ pub async fn set_up(store: &Store, settings: &SignInSettings, request: Setup) ->
 }
 
 /// The id of the account that the email address and password fit.
-pub async fn verify(store: &Store, login: Login, client: Option<IpAddr>) -> Result<String, Failure> {
+pub async fn verify(store: &Store, login: Login, client: Option<IpAddr>) -> Result<AccountId, Failure> {
     let email = stored_account::email(&login.email)?;
     let account = Account::with_email(&mut *store.database.pool.acquire().await?, &email).await?;
     let stored = account.as_ref().and_then(|account| account.password_hash.clone());

@@ -10,7 +10,7 @@ use goliash_shared::time::{Span, Timestamp};
 use goliash_store::{Store, Write};
 use sqlx::AnyConnection;
 
-use super::stored_account::Account;
+use super::stored_account::{Account, AccountId};
 use super::{Principal, Secret, passwords};
 use crate::audit;
 use crate::failure::Failure;
@@ -45,7 +45,7 @@ pub async fn accept(
     store: &Store,
     settings: &SignInSettings,
     request: Acceptance,
-) -> Result<String, Failure> {
+) -> Result<AccountId, Failure> {
     let token = Secret::presented(&request.token);
     // Checked before the costly hash, and again under the lock.
     let invitation = describe(store, settings, &token).await?;
@@ -78,7 +78,7 @@ pub(super) async fn issue(
     let (token, expires_at) = (Secret::generate(""), write.now() + lifetime);
     sqlx::query("INSERT INTO user_links (token_hash, user_id, made_by, expires_at) VALUES ($1, $2, $3, $4)")
         .bind(token.hash())
-        .bind(&account.id)
+        .bind(account.id.as_str())
         .bind(&maker.actor)
         .bind(expires_at.micros())
         .execute(write.connection())

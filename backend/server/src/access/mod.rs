@@ -21,6 +21,7 @@ use goliash_store::{Store, with_timeout};
 
 pub(crate) use attempts::WINDOW as ATTEMPT_WINDOW;
 pub use secret::Secret;
+pub use stored_account::AccountId;
 
 use crate::failure::Failure;
 

@@ -23,7 +23,7 @@ pub async fn list(store: &Store) -> Result<Vec<User>, Failure> {
             has_oidc: account.oidc_issuer.is_some(),
             created_at: Timestamp::from_micros(account.created_at),
             last_sign_in_at: account.last_sign_in_at.map(Timestamp::from_micros),
-            link_expires_at: expiries.get(&account.id).copied(),
+            link_expires_at: expiries.get(account.id.as_str()).copied(),
             email: account.email,
         })
     };
@@ -78,17 +78,20 @@ pub async fn remove(store: &Store, who: &Principal, email: &str) -> Result<(), F
     account.refuse_if_last_owner(&mut write).await?;
     end_links_made_by(&mut write, &account.actor()).await?;
     let remember = sqlx::query("INSERT INTO former_users (id, email) VALUES ($1, $2)");
-    remember.bind(&account.id).bind(&account.email).execute(write.connection()).await?;
+    remember.bind(account.id.as_str()).bind(&account.email).execute(write.connection()).await?;
     // Their sign-ins and links go with the row.
-    sqlx::query("DELETE FROM users WHERE id = $1").bind(&account.id).execute(write.connection()).await?;
+    sqlx::query("DELETE FROM users WHERE id = $1")
+        .bind(account.id.as_str())
+        .execute(write.connection())
+        .await?;
     let detail = Some(format!("who was {}", account.role));
     audit::note_with(&mut write, &who.actor, "removed", &account.email, detail).await?;
     Ok(write.commit().await?)
 }
 
-fn require_owner_for(role: Role, who: &Principal, deed: &str) -> Result<(), Refusal> {
+fn require_owner_for(role: Role, who: &Principal, action: &str) -> Result<(), Refusal> {
     if role == Role::Owner && who.role != Role::Owner {
-        return Err(Refusal::new(RefusalKind::Forbidden, format!("only an owner can {deed}")));
+        return Err(Refusal::new(RefusalKind::Forbidden, format!("only an owner can {action}")));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use goliash_shared::api::Role;
 use goliash_shared::time::{Span, Timestamp};
 use goliash_store::{Store, parse_column};
 
-use super::{Principal, Secret, unauthenticated};
+use super::{AccountId, Principal, Secret, unauthenticated};
 use crate::failure::Failure;
 
 pub const LIFETIME: Span = Span::days(30);
@@ -21,8 +21,9 @@ struct SignInRow {
     last_used_at: i64,
 }
 
-/// Gives the cookie's value. No user means whoever ran `goliash try` or `goliash demo`.
-pub async fn begin(store: &Store, user_id: Option<&str>) -> Result<Secret, Failure> {
+/// Gives the cookie's value. No account means whoever ran `goliash try` or `goliash demo`.
+pub async fn begin(store: &Store, account: Option<&AccountId>) -> Result<Secret, Failure> {
+    let user_id = account.map(AccountId::as_str);
     let (cookie, now, pool) = (Secret::generate(""), store.clock.now(), &store.database.pool);
     sqlx::query("DELETE FROM sign_ins WHERE created_at < $1")
         .bind((now - LIFETIME).micros())

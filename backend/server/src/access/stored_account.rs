@@ -11,10 +11,25 @@ use super::Secret;
 use crate::audit;
 use crate::failure::Failure;
 
+pub struct AccountId(String);
+
+impl AccountId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for AccountId {
+    fn from(id: String) -> Self {
+        Self(id)
+    }
+}
+
 /// A row of `users`.
 #[derive(sqlx::FromRow)]
 pub(super) struct Account {
-    pub id: String,
+    #[sqlx(try_from = "String")]
+    pub id: AccountId,
     pub email: String,
     pub password_hash: Option<String>,
     pub oidc_issuer: Option<String>,
@@ -45,7 +60,7 @@ impl Account {
     }
 
     pub fn actor(&self) -> String {
-        format!("user:{}", self.id)
+        format!("user:{}", self.id.as_str())
     }
 
     pub fn role(&self) -> Result<Role, Failure> {
@@ -92,7 +107,7 @@ impl Account {
         follows_groups: bool,
     ) -> Result<(), Failure> {
         let update = sqlx::query("UPDATE users SET role = $1, role_follows_groups = $2 WHERE id = $3");
-        let update = update.bind(role.as_str()).bind(i64::from(follows_groups)).bind(&self.id);
+        let update = update.bind(role.as_str()).bind(i64::from(follows_groups)).bind(self.id.as_str());
         update.execute(write.connection()).await?;
         let before = self.role()?;
         if role < before {
@@ -111,9 +126,9 @@ impl Account {
         kept_sign_in: Option<&Secret>,
     ) -> Result<(), Failure> {
         let update = sqlx::query("UPDATE users SET password_hash = $1 WHERE id = $2");
-        update.bind(hash).bind(&self.id).execute(write.connection()).await?;
+        update.bind(hash).bind(self.id.as_str()).execute(write.connection()).await?;
         sqlx::query("DELETE FROM sign_ins WHERE user_id = $1 AND token_hash <> $2")
-            .bind(&self.id)
+            .bind(self.id.as_str())
             .bind(kept_sign_in.map(Secret::hash).unwrap_or_default())
             .execute(write.connection())
             .await?;
@@ -123,7 +138,7 @@ impl Account {
     /// Ends its invitation or sign-in link.
     pub async fn end_link(&self, write: &mut Write<'_>) -> Result<(), Failure> {
         sqlx::query("DELETE FROM user_links WHERE user_id = $1")
-            .bind(&self.id)
+            .bind(self.id.as_str())
             .execute(write.connection())
             .await?;
         Ok(())

@@ -21,7 +21,7 @@ pub async fn note(write: &mut Write<'_>, actor: &str, action: &str, subject: &st
     note_with(write, actor, action, subject, None).await
 }
 
-/// For a deed that has no transaction of its own.
+/// For an action that has no transaction of its own.
 pub async fn note_alone(store: &Store, actor: &str, action: &str, subject: &str) -> Result<(), Failure> {
     let mut write = store.write().await?;
     note(&mut write, actor, action, subject).await?;

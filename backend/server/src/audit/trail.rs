@@ -58,7 +58,7 @@ struct Filter {
 /// The entries, newest first, and how many match in all.
 pub async fn read(store: &Store, query: AuditQuery) -> Result<(Vec<AuditEntry>, usize), Failure> {
     let (filter, pool) = (Filter::new(query, store.clock.now())?, &store.database.pool);
-    // All of them, since an event is told by how it differs from those before.
+    // All of them, since an event is described by how it differs from those before.
     let events: Vec<EventRow> = sqlx::query_as(EVENTS).fetch_all(pool).await?;
     let notes: Vec<Note> = sqlx::query_as("SELECT * FROM audit_notes").fetch_all(pool).await?;
     let names: Vec<(String, String)> = sqlx::query_as(NAMES).fetch_all(pool).await?;
@@ -86,7 +86,7 @@ pub async fn read(store: &Store, query: AuditQuery) -> Result<(Vec<AuditEntry>, 
     .await
 }
 
-/// A spreadsheet will run none of its fields.
+/// Fields are escaped, so that a spreadsheet runs none as a formula.
 pub fn csv(entries: Vec<AuditEntry>) -> std::io::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(CSV_HEADER)?;

@@ -18,7 +18,7 @@ use serde::Deserialize;
 use super::extract::{Payload, Query};
 use super::visitor::Visitor;
 use super::{Answer, Shared};
-use crate::access::{ATTEMPT_WINDOW, Credential, Principal, Secret, accounts, links, sign_ins};
+use crate::access::{ATTEMPT_WINDOW, AccountId, Credential, Principal, Secret, accounts, links, sign_ins};
 use crate::app::App;
 use crate::failure::Failure;
 
@@ -114,8 +114,8 @@ pub fn back_to_login(fault: SignInFault) -> Response {
     Redirect::to(&format!("/login?error={fault}")).into_response()
 }
 
-/// `checked` is the id of the account whose credentials held.
-async fn signed_in(app: Arc<App>, visitor: &Visitor, checked: Answer<String>) -> Answer<Response> {
+/// `checked` is the id of the account whose credentials were valid.
+async fn signed_in(app: Arc<App>, visitor: &Visitor, checked: Answer<AccountId>) -> Answer<Response> {
     let user_id = match checked {
         Ok(user_id) => user_id,
         Err(failure) => return Ok(refuse(failure)),

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 use super::Answer;
 use crate::threads::blocking_if;
 
-/// A body no longer than this takes nothing from the budgets, so no flood of large ones holds it up.
+/// A body no longer than this takes nothing from the budgets, so a flood of large ones cannot delay it.
 const FREE_BYTES: usize = 16 << 10;
 /// The most that gzip can expand by.
 const MAX_EXPANSION: usize = 1032;
@@ -27,7 +27,7 @@ const MAX_VALUES: usize = 2_000_000;
 const QUICKLY_PARSED_BYTES: usize = 256 << 10;
 const SEND_TIMEOUT: Duration = Duration::from_secs(60);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(3);
-const WAIT_FOR_ROOM: Duration = Duration::from_secs(5);
+const BUDGET_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Limits {
     sent: usize,
@@ -38,13 +38,13 @@ pub struct Limits {
     working: Semaphore,
 }
 
-/// Apart from each other, so that visitors with no credentials cannot keep snapshots out.
+/// The two budgets are separate, so that requests with no credentials cannot crowd out snapshots.
 pub static ORDINARY: Limits = Limits::new(1 << 20, 1 << 20, 16 << 20);
 pub static DELIVERIES: Limits = Limits::new(MAX_SNAPSHOT_SENT_BYTES, MAX_SNAPSHOT_INFLATED_BYTES, 50 << 20);
 
 /// A request's share of the budget. Whoever attaches it keeps a copy until the request is answered.
 #[derive(Clone, Default)]
-pub struct Share(Arc<Mutex<Option<SemaphorePermit<'static>>>>);
+pub struct BudgetShare(Arc<Mutex<Option<SemaphorePermit<'static>>>>);
 
 impl Limits {
     const fn new(sent: usize, inflated: usize, budget: usize) -> Self {
@@ -72,7 +72,7 @@ impl Limits {
                 );
             }
         };
-        let share = request.extensions().get::<Share>().cloned().unwrap_or_default();
+        let share = request.extensions().get::<BudgetShare>().cloned().unwrap_or_default();
         let slow = |_| {
             Refusal::new(
                 RefusalKind::TooSlow,
@@ -87,10 +87,10 @@ impl Limits {
         }
         let (sent, _arrived) = received?;
 
-        // Room for the most that it can turn out to be, of which the rest is given back.
+        // Reserves the largest size that it can inflate to, and releases the excess afterwards.
         let most =
             if is_gzip { self.inflated.min(sent.len().saturating_mul(MAX_EXPANSION)) } else { sent.len() };
-        let room = timeout(WAIT_FOR_ROOM, self.working.acquire_many(charge(most))).await;
+        let room = timeout(BUDGET_TIMEOUT, self.working.acquire_many(charge(most))).await;
         let mut room = room.ok().and_then(Result::ok).ok_or_else(busy)?;
         let read = blocking_if(most > QUICKLY_PARSED_BYTES, move || {
             let text = if is_gzip { self.inflate(&sent)? } else { sent };

@@ -40,7 +40,7 @@ pub async fn serve(mut listener: TcpListener, router: Router, stopping: &Cancell
 
 async fn serve_connection(stream: TcpStream, peer: SocketAddr, router: Router, stopping: CancellationToken) {
     drop(stream.set_nodelay(true));
-    // The kernel would otherwise hold megabytes for each reader, and they would leave the processor's cache unsent.
+    // The kernel would otherwise buffer megabytes for each reader, which drop out of the CPU cache before they are sent.
     #[cfg(target_os = "linux")]
     drop(socket2::SockRef::from(&stream).set_tcp_notsent_lowat(128 << 10));
     let service = service_fn(move |mut request: Request<Incoming>| {

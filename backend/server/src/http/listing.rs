@@ -21,7 +21,7 @@ use crate::threads::blocking;
 pub struct Paging {
     /// How many items to give at most. The header X-Total-Count says how many there are.
     limit: Option<usize>,
-    /// How many items to pass over.
+    /// How many items to skip.
     offset: Option<usize>,
 }
 

@@ -77,7 +77,7 @@ async fn finish_writes(mut request: Request, next: Next) -> Response {
     if request.method().is_safe() {
         return next.run(request).await;
     }
-    let share = body::Share::default();
+    let share = body::BudgetShare::default();
     request.extensions_mut().insert(share.clone());
     let finished = tokio::spawn(async move { (next.run(request).await, share).0 }).await;
     finished.unwrap_or_else(|error| Failure::Bug(error.to_string()).into_response())

@@ -27,7 +27,7 @@ pub async fn readiness(State(app): Shared) -> Answer<Response> {
     Ok("ready\n".into_response())
 }
 
-/// By its route and not its address, which can hold a token.
+/// Logs the route rather than the URL, which can hold a token.
 pub async fn log_request(request: Request, next: Next) -> Response {
     let (method, route, started) =
         (request.method().clone(), request.extensions().get::<MatchedPath>().cloned(), Instant::now());

@@ -39,7 +39,7 @@ pub async fn serve(State(app): Shared, request: Request) -> Answer<Response> {
             Err(Failure::Refused(_)) if is_page => {
                 return Ok(to_login(address.as_ref().map_or("/", |own| own.as_str())));
             }
-            // With the database away the page still loads, says so, and recovers by itself.
+            // While the database is unavailable the page still loads, says so, and recovers by itself.
             Err(failure) if !is_page => return Err(failure),
             _ => {}
         }

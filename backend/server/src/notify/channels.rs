@@ -8,7 +8,7 @@ use sqlx::AnyConnection;
 use url::Url;
 use uuid::Uuid;
 
-use super::stored_channel::StoredChannel;
+use super::stored_channel::{ChannelId, StoredChannel};
 use super::stored_rule::StoredRule;
 use super::vault::Vault;
 use super::{mail, outbox};
@@ -124,7 +124,7 @@ pub async fn one(app: &App, name: &str, is_admin: bool) -> Result<Channel, Failu
 pub async fn create(app: &App, actor: &str, new: NewChannel) -> Result<Channel, Failure> {
     let mut write = app.store.write().await?;
     let mut channel = StoredChannel {
-        id: Uuid::now_v7().to_string(),
+        id: ChannelId(Uuid::now_v7().to_string()),
         name: String::new(),
         kind: new.kind,
         host: String::new(),
@@ -173,7 +173,7 @@ pub async fn delete(app: &App, actor: &str, name: &str) -> Result<(), Failure> {
     for statement in
         ["DELETE FROM notification_deliveries WHERE channel_id = $1", "DELETE FROM channels WHERE id = $1"]
     {
-        sqlx::query(statement).bind(&channel.id).execute(write.connection()).await?;
+        sqlx::query(statement).bind(&channel.id.0).execute(write.connection()).await?;
     }
     audit::note(&mut write, actor, "deleted the channel", &channel.name).await?;
     Ok(write.commit().await?)
@@ -191,7 +191,7 @@ async fn save(connection: &mut AnyConnection, channel: &StoredChannel) -> Result
              recipients = excluded.recipients, sealed_url = excluded.sealed_url,
              sealed_secret = excluded.sealed_secret",
     )
-    .bind(&channel.id)
+    .bind(&channel.id.0)
     .bind(&channel.name)
     .bind(channel.kind.as_str())
     .bind(&channel.host)

@@ -14,7 +14,7 @@ use sqlx::AnyConnection;
 
 use super::message::Item;
 use super::news::News;
-use super::stored_channel::StoredChannel;
+use super::stored_channel::{ChannelId, StoredChannel};
 use super::stored_rule::StoredRule;
 use super::{formats, outbox};
 use crate::app::App;
@@ -56,7 +56,7 @@ pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreE
     let rules = StoredRule::all(connection).await?;
     let (position, acknowledgements, selections) = select(app, &rules, now);
     // By channel and mode, and then by event, so that two rules never tell a channel the same thing at once.
-    let mut outgoing: BTreeMap<(&str, NotificationMode), IndexMap<String, Item>> = BTreeMap::new();
+    let mut outgoing: BTreeMap<(&ChannelId, NotificationMode), IndexMap<String, Item>> = BTreeMap::new();
     let due = due_digests(connection, &rules, now).await?;
     for (rule, mut news) in rules.iter().zip(selections) {
         let mode = rule.terms.schedule.mode;
@@ -78,7 +78,7 @@ pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreE
     }
     let channels = StoredChannel::all(connection).await?;
     for ((id, mode), items) in outgoing {
-        let Some(channel) = channels.iter().find(|channel| channel.id == id) else { continue };
+        let Some(channel) = channels.iter().find(|channel| channel.id == *id) else { continue };
         for message in formats::split(channel.kind, mode, items.into_values().collect()) {
             outbox::add(connection, id, &message, now).await?;
         }

@@ -10,7 +10,7 @@ use sqlx::AnyConnection;
 
 use super::formats;
 use super::message::Message;
-use super::stored_channel::StoredChannel;
+use super::stored_channel::{ChannelId, StoredChannel};
 use crate::app::App;
 use crate::failure::Failure;
 
@@ -65,7 +65,7 @@ pub(super) type Outcome = Result<NotificationStatus, DeliveryError>;
 
 pub(super) async fn add(
     connection: &mut AnyConnection,
-    channel: &str,
+    channel: &ChannelId,
     message: &Message,
     now: Timestamp,
 ) -> Result<i64, StoreError> {
@@ -75,7 +75,7 @@ pub(super) async fn add(
          SELECT COALESCE(MAX(id), 0) + 1, $1, $2, $3, $4, 'waiting', 0, '', $5, 0 FROM notification_deliveries
          RETURNING id",
     )
-    .bind(channel)
+    .bind(&channel.0)
     .bind(formats::summary(message))
     .bind((message.items.len() + message.omitted) as i64)
     .bind(serde_json::to_string(message)?)
@@ -88,18 +88,18 @@ pub(super) async fn add(
 pub(super) async fn due_channels(
     connection: &mut AnyConnection,
     now: Timestamp,
-) -> sqlx::Result<Vec<String>> {
+) -> sqlx::Result<Vec<ChannelId>> {
     let query = sqlx::query_scalar(
         "SELECT channel_id FROM notification_deliveries WHERE due_at <= $1 AND id IN
              (SELECT MIN(id) FROM notification_deliveries WHERE due_at IS NOT NULL GROUP BY channel_id)",
     );
-    query.bind(now.micros()).fetch_all(connection).await
+    Ok(query.bind(now.micros()).fetch_all(connection).await?.into_iter().map(ChannelId).collect())
 }
 
 /// The channel's oldest waiting message, if it is due.
 pub(super) async fn next(
     connection: &mut AnyConnection,
-    channel: &str,
+    channel: &ChannelId,
     now: Timestamp,
 ) -> Result<Option<Queued>, StoreError> {
     let query = sqlx::query_as(
@@ -107,7 +107,7 @@ pub(super) async fn next(
              (SELECT MIN(id) FROM notification_deliveries WHERE due_at IS NOT NULL AND channel_id = $2)",
     );
     let row: Option<(i64, String, i64, i64)> =
-        query.bind(now.micros()).bind(channel).fetch_optional(connection).await?;
+        query.bind(now.micros()).bind(&channel.0).fetch_optional(connection).await?;
     let Some((id, message, attempts, created_at)) = row else { return Ok(None) };
     let (message, created_at) = (serde_json::from_str(&message)?, Timestamp::from_micros(created_at));
     Ok(Some(Queued { id, message, attempts: attempts as u32, created_at }))
@@ -127,7 +127,7 @@ impl Queued {
 /// Notes an attempt. With no `retry_at`, it was the last.
 pub(super) async fn record(
     connection: &mut AnyConnection,
-    channel: &str,
+    channel: &ChannelId,
     id: i64,
     outcome: &Outcome,
     retry_at: Option<Timestamp>,
@@ -147,7 +147,7 @@ pub(super) async fn record(
     .bind(error.replace(char::is_control, " "))
     .bind(now.micros())
     .bind(retry_at.map(Timestamp::micros))
-    .bind(channel)
+    .bind(&channel.0)
     .bind(id)
     .execute(&mut *connection)
     .await?;
@@ -156,30 +156,30 @@ pub(super) async fn record(
              (SELECT id FROM notification_deliveries WHERE channel_id = $1 AND due_at IS NULL
               ORDER BY id DESC LIMIT 1 OFFSET $2)",
     );
-    prune.bind(channel).bind(KEPT_WHEN_FINISHED).execute(connection).await.map(drop)
+    prune.bind(&channel.0).bind(KEPT_WHEN_FINISHED).execute(connection).await.map(drop)
 }
 
 /// Ends a channel's backoff, once there is reason to think that it works.
-pub(super) async fn clear_backoff(connection: &mut AnyConnection, channel: &str) -> sqlx::Result<()> {
+pub(super) async fn clear_backoff(connection: &mut AnyConnection, channel: &ChannelId) -> sqlx::Result<()> {
     let update =
         sqlx::query("UPDATE notification_deliveries SET due_at = 0 WHERE channel_id = $1 AND due_at > 0");
-    update.bind(channel).execute(connection).await.map(drop)
+    update.bind(&channel.0).execute(connection).await.map(drop)
 }
 
 /// How many of a channel's messages wait, and how and when its last attempt ended.
 pub(super) async fn channel_status(
     connection: &mut AnyConnection,
-    channel: &str,
+    channel: &ChannelId,
 ) -> Result<(u64, Option<(NotificationStatus, Timestamp)>), StoreError> {
     let count = sqlx::query_scalar(
         "SELECT COUNT(*) FROM notification_deliveries WHERE channel_id = $1 AND due_at IS NOT NULL",
     );
-    let waiting: i64 = count.bind(channel).fetch_one(&mut *connection).await?;
+    let waiting: i64 = count.bind(&channel.0).fetch_one(&mut *connection).await?;
     let last = sqlx::query_as(
         "SELECT status, attempted_at FROM notification_deliveries WHERE channel_id = $1 AND attempts > 0
          ORDER BY attempted_at DESC, id DESC LIMIT 1",
     );
-    let last: Option<(String, i64)> = last.bind(channel).fetch_optional(connection).await?;
+    let last: Option<(String, i64)> = last.bind(&channel.0).fetch_optional(connection).await?;
     let last =
         last.map(|(status, at)| parse_column(&status).map(|status| (status, Timestamp::from_micros(at))));
     Ok((waiting.cast_unsigned(), last.transpose()?))
@@ -198,14 +198,14 @@ pub async fn list(
     let connection = &mut *app.store.database.pool.acquire().await?;
     let channel = match &query.channel {
         Some(name) => StoredChannel::named(connection, name).await?.id,
-        None => String::new(),
+        None => ChannelId::default(),
     };
     let rows: Vec<DeliveryRow> = sqlx::query_as(
         "SELECT d.id, c.name, summary, items, status, attempts, error, d.created_at, attempted_at, due_at
          FROM notification_deliveries d JOIN channels c ON c.id = d.channel_id
          WHERE ($1 = '' OR c.id = $1) AND d.id < $2 ORDER BY d.id DESC LIMIT $3",
     )
-    .bind(channel)
+    .bind(&channel.0)
     .bind(query.before.and_then(|id| i64::try_from(id).ok()).unwrap_or(i64::MAX))
     .bind(limit as i64)
     .fetch_all(connection)

@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use super::message::Message;
 use super::outbox::{self, Outcome};
-use super::stored_channel::StoredChannel;
+use super::stored_channel::{ChannelId, StoredChannel};
 use super::{mail, post};
 use crate::app::App;
 use crate::failure::Failure;
@@ -24,7 +24,7 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(20);
 #[derive(Default)]
 pub struct Senders {
     tasks: JoinSet<Result<(), Failure>>,
-    channels: HashMap<Id, String>,
+    channels: HashMap<Id, ChannelId>,
 }
 
 impl Senders {
@@ -78,7 +78,7 @@ pub async fn test(app: &App, name: &str) -> Result<NotificationDelivery, Failure
     Ok(outbox::list(app, &query, true).await?.pop().ok_or_else(deleted)?)
 }
 
-async fn drain(app: Arc<App>, channel_id: String) -> Result<(), Failure> {
+async fn drain(app: Arc<App>, channel_id: ChannelId) -> Result<(), Failure> {
     loop {
         let (channel, queued) = {
             let connection = &mut *app.store.database.pool.acquire().await?;
@@ -86,7 +86,8 @@ async fn drain(app: Arc<App>, channel_id: String) -> Result<(), Failure> {
             (channel, outbox::next(connection, &channel_id, app.now()).await?)
         };
         let Some((channel, queued)) = channel.zip(queued) else { return Ok(()) };
-        let outcome = attempt(&app, &channel, &queued.message, &format!("{channel_id}-{}", queued.id)).await;
+        let outcome =
+            attempt(&app, &channel, &queued.message, &format!("{}-{}", channel_id.0, queued.id)).await;
         let mut write = app.store.write().await?;
         let (now, connection) = (app.now(), write.connection());
         let retry_at = outcome.as_ref().err().and_then(|error| queued.retry_at(error, now));

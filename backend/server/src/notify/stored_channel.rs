@@ -5,10 +5,15 @@ use goliash_core::refusal::Refusal;
 use goliash_shared::api::ChannelType;
 use goliash_shared::time::Timestamp;
 use goliash_store::{StoreError, parse_column};
+use serde::{Deserialize, Serialize};
 use sqlx::AnyConnection;
 
 use super::vault::Vault;
 use crate::failure::Failure;
+
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct ChannelId(pub String);
 
 #[derive(sqlx::FromRow)]
 struct ChannelRow {
@@ -24,7 +29,7 @@ struct ChannelRow {
 
 #[derive(Clone, PartialEq)]
 pub(super) struct StoredChannel {
-    pub id: String,
+    pub id: ChannelId,
     pub name: String,
     pub kind: ChannelType,
     pub host: String,
@@ -43,7 +48,7 @@ impl StoredChannel {
         );
         let channel = |row: ChannelRow| {
             Ok(Self {
-                id: row.id,
+                id: ChannelId(row.id),
                 name: row.name,
                 kind: parse_column(&row.kind)?,
                 host: row.host,
@@ -71,6 +76,6 @@ impl StoredChannel {
 
     /// The associated data that a field is encrypted with.
     pub fn place(&self, field: &str) -> String {
-        format!("{}/{field}", self.id)
+        format!("{}/{field}", self.id.0)
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::AnyConnection;
 
 use super::schedule::Schedule;
+use super::stored_channel::ChannelId;
 
 pub(super) struct StoredRule {
     pub id: u32,
@@ -20,7 +21,7 @@ pub(super) struct StoredRule {
 /// Stored as JSON, so a new field needs a default. It holds ids where a thing can be renamed.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Terms {
-    pub channel: String,
+    pub channel: ChannelId,
     pub events: Vec<EventType>,
     pub services: Vec<String>,
     pub owners: Vec<String>,

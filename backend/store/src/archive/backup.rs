@@ -68,7 +68,7 @@ async fn copy_tables(source: &Database, destination: &Database, tables: &[Table]
     let used: i64 = sqlx::query_scalar(used).fetch_one(&mut *writing).await?;
     ensure!(used == 0, "the database holds events, people or tokens already; restore into an empty one");
     for table in tables {
-        // The migrations seed some tables. The log is empty, and refuses even to be asked.
+        // The migrations seed some tables. The log is empty already, and its triggers refuse a delete.
         if table.name != "events" {
             sqlx::raw_sql(AssertSqlSafe(format!("DELETE FROM {}", quoted(&table.name))))
                 .execute(&mut *writing)

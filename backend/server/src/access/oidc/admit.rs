@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Rejection;
 use super::provider::Claims;
-use crate::access::stored_account::{self, Account};
+use crate::access::stored_account::{self, Account, AccountId};
 use crate::audit;
 use crate::failure::Failure;
 use crate::settings::OidcSettings;
@@ -22,7 +22,7 @@ struct Identity<'a> {
     role: Option<Role>,
 }
 
-pub async fn admit(store: &Store, settings: &OidcSettings, claims: &Claims) -> Result<String, Rejection> {
+pub async fn admit(store: &Store, settings: &OidcSettings, claims: &Claims) -> Result<AccountId, Rejection> {
     let identity = identify(settings, claims)?;
     let mut write = store.write().await.map_err(Failure::from)?;
     let id = match find(&mut write, &identity).await.map_err(Failure::from)? {
@@ -89,7 +89,7 @@ async fn find(
     Ok((bound, Account::with_email(write.connection(), &identity.email).await?))
 }
 
-async fn join(write: &mut Write<'_>, identity: &Identity<'_>) -> Result<String, Failure> {
+async fn join(write: &mut Write<'_>, identity: &Identity<'_>) -> Result<AccountId, Failure> {
     let role = identity.role.unwrap_or(Role::Viewer);
     let account = Account::insert(write, &identity.email, role).await?;
     account.store_role(write, role, true).await?;
@@ -102,11 +102,20 @@ async fn join(write: &mut Write<'_>, identity: &Identity<'_>) -> Result<String, 
 /// Ends any invitation, which is no longer needed.
 async fn bind(write: &mut Write<'_>, account: &Account, identity: &Identity<'_>) -> Result<(), Failure> {
     let update = sqlx::query("UPDATE users SET oidc_issuer = $1, oidc_subject = $2 WHERE id = $3");
-    update.bind(identity.issuer).bind(identity.subject).bind(&account.id).execute(write.connection()).await?;
+    update
+        .bind(identity.issuer)
+        .bind(identity.subject)
+        .bind(account.id.as_str())
+        .execute(write.connection())
+        .await?;
     account.end_link(write).await
 }
 
-async fn follow(write: &mut Write<'_>, account: Account, identity: &Identity<'_>) -> Result<String, Failure> {
+async fn follow(
+    write: &mut Write<'_>,
+    account: Account,
+    identity: &Identity<'_>,
+) -> Result<AccountId, Failure> {
     if let Some(role) = identity.role.filter(|_| account.role_follows_groups())
         && !account.is_last_owner(write).await?
     {

@@ -15,6 +15,7 @@ use url::Url;
 
 pub use flow::Flow;
 
+use super::AccountId;
 use crate::failure::Failure;
 use crate::settings::OidcSettings;
 use provider::Provider;
@@ -44,7 +45,7 @@ impl Oidc {
         flow: &Flow,
         callback: &str,
         code: &str,
-    ) -> Result<String, Rejection> {
+    ) -> Result<AccountId, Rejection> {
         let claims =
             Provider::discover(&self.settings, &self.host).await?.redeem(flow, callback, code).await?;
         admit::admit(store, &self.settings, &claims).await

@@ -46,7 +46,7 @@ async fn side(app: &Arc<App>, field: &str, typed: Option<String>) -> Answer<(Tim
     }
 }
 
-/// The environment's own spelling.
+/// The environment's name as it is stored.
 fn known(field: &str, typed: &str, matrices: &[&Matrix]) -> Result<String, Refusal> {
     let found = matrices.iter().flat_map(|matrix| &matrix.environments).find(|name| same_name(name, typed));
     found.cloned().ok_or_else(|| Refusal::no_such("environment", typed).in_field(field))

@@ -73,7 +73,7 @@ pub async fn list(app: Shared, headers: HeaderMap, Query(query): Query<Inventory
 }
 
 async fn export(app: &Arc<App>, moment: Timestamp, query: InventoryQuery) -> Answer<Export> {
-    // A page on a screen is no export.
+    // One page for the UI does not count as an export.
     let is_whole = query.limit.is_none();
     let export = app.read_whole(moment, move |view| Export::of(view, &query)).await??;
     // A full disk must not keep an auditor from the data.

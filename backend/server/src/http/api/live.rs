@@ -44,7 +44,7 @@ pub async fn stream(State(app): Shared, Extension(credential): Extension<Credent
     let (board, build) = (Arc::clone(&shown), ui::build_id(&app.settings));
     let hello = blocking(move || board.hello(build).clone()).await?;
     let viewer = Viewer { app, credential, changes, shown, has_news: false, sent_at: Instant::now() };
-    // Any failure ends the stream. The page then says that it is out of touch, rather than show old data as live.
+    // Any failure ends the stream. The page then says that it is disconnected, rather than show old data as live.
     let updates = stream::unfold(viewer, |mut viewer| async { Some((viewer.next().await.ok()?, viewer)) });
     let events = updates.take_until(stopped).map(|message| live_event(&message));
     let headers = [(CONTENT_TYPE, "text/event-stream"), (CACHE_CONTROL, "no-cache")];

@@ -41,7 +41,7 @@ pub async fn rebuild(app: Shared, who: Who, Payload(request): Payload<Rebuild>) 
     }
     let (sender, progress) = mpsc::unbounded();
     tokio::spawn(async move {
-        // The rebuild goes on when nobody listens any more.
+        // The rebuild goes on if the client disconnects.
         let report = |progress: RebuildProgress| drop(sender.unbounded_send(progress));
         let folding = |done: u64, total: u64| report(RebuildProgress::Folding { done, total });
         report(match app.store.rebuild(request.verify, folding).await {
