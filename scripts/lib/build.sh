@@ -7,29 +7,44 @@
 target=${CARGO_TARGET_DIR:-target}
 [[ $target == /* ]] || target=$root/$target
 
-# Changes when a source of the UI does, or when something else has written dist/.
-ui_fingerprint() {
-  find frontend shared/src shared/Cargo.toml Cargo.toml Cargo.lock Trunk.toml dist -type f -exec cksum {} + \
-    2>/dev/null | LC_ALL=C sort || true
+ui_sources() { checksums frontend shared/src shared/Cargo.toml Cargo.toml Cargo.lock Trunk.toml; }
+
+checksums() { find "$@" -type f -exec cksum {} + 2>/dev/null | LC_ALL=C sort || true; }
+
+# ui_is_current FOLDER STAMP: false once a source has changed, or something else has written the folder.
+ui_is_current() { [[ -f $2 && "$(ui_sources && checksums "$1")" == "$(<"$2")" ]]; }
+
+# build_ui FOLDER STAMP [OPTION...]
+build_ui() {
+  # The sources count as they were before the build, so an edit made meanwhile is not missed.
+  local sources
+  sources=$(ui_sources)
+  need_trunk
+  note "Building the UI"
+  # Trunk takes only true or false for NO_COLOR, where other programs take any value.
+  env ${NO_COLOR:+NO_COLOR=true} trunk build --locked --skip-version-check --dist "$1" "${@:3}" >&2 ||
+    fail "The UI did not build. Trunk's messages are above."
+  { printf '%s\n' "$sources" && checksums "$1"; } >"$2"
 }
 
-# Moves to the checkout, builds the UI if it is out of date, and has the backend embed it.
+# prepare_build [quick]: moves to the checkout, builds the UI if it is out of date, and has the backend embed it.
+# With `quick`, that build is incremental and has no LTO or wasm-opt. A release UI that is current serves either way.
+# shellcheck disable=SC2120 # Most callers want the default.
 prepare_build() {
   cd "$root" || exit
   need_rust
   export CARGO_TARGET_DIR=$target GOLIASH_UI_DIST=$root/dist
-
-  local stamp=$target/ui-fingerprint sources
-  sources=$(ui_fingerprint)
-  [[ -f $stamp && $sources == "$(<"$stamp")" ]] && return
-  need_trunk
-  note "Building the UI"
-  # Trunk takes only true or false for NO_COLOR, where other programs take any value.
-  env ${NO_COLOR:+NO_COLOR=true} trunk build --release --locked --skip-version-check >&2 ||
-    fail "The UI did not build. Trunk's messages are above."
   mkdir -p "$target"
-  # The sources count as they were before the build, so an edit made meanwhile is not missed.
-  { grep -v ' dist/' <<<"$sources" && ui_fingerprint | grep ' dist/'; } | LC_ALL=C sort >"$stamp"
+
+  local stamp=$target/ui-fingerprint
+  if ui_is_current "$GOLIASH_UI_DIST" "$stamp"; then
+    return
+  elif [[ ${1:-} == quick ]]; then
+    GOLIASH_UI_DIST=$target/quick-ui stamp=$target/quick-ui-fingerprint
+    ui_is_current "$GOLIASH_UI_DIST" "$stamp" || build_ui "$GOLIASH_UI_DIST" "$stamp"
+  else
+    build_ui "$GOLIASH_UI_DIST" "$stamp" --release
+  fi
 }
 
 # Has Clippy compile the workspace's crates from here on. `cargo clippy` would first check every dependency,
