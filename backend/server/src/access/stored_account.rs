@@ -4,7 +4,9 @@ use goliash_core::decide::names;
 use goliash_core::refusal::Refusal;
 use goliash_shared::api::Role;
 use goliash_store::{Write, parse_column};
-use sqlx::AnyConnection;
+use sqlx::any::{AnyTypeInfo, AnyValueRef};
+use sqlx::error::BoxDynError;
+use sqlx::{Any, AnyConnection, Decode, Type};
 use uuid::Uuid;
 
 use super::Secret;
@@ -19,16 +21,21 @@ impl AccountId {
     }
 }
 
-impl From<String> for AccountId {
-    fn from(id: String) -> Self {
-        Self(id)
+impl Type<Any> for AccountId {
+    fn type_info() -> AnyTypeInfo {
+        <String as Type<Any>>::type_info()
+    }
+}
+
+impl<'r> Decode<'r, Any> for AccountId {
+    fn decode(value: AnyValueRef<'r>) -> Result<Self, BoxDynError> {
+        <String as Decode<Any>>::decode(value).map(Self)
     }
 }
 
 /// A row of `users`.
 #[derive(sqlx::FromRow)]
 pub(super) struct Account {
-    #[sqlx(try_from = "String")]
     pub id: AccountId,
     pub email: String,
     pub password_hash: Option<String>,

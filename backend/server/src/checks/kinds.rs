@@ -19,9 +19,11 @@ const KINDS: &[Kind] = &[Kind::of::<CheckSpec>(), Kind::of::<ProductMatches>(), 
 /// An [`OutsideFact`] with its type erased.
 struct Kind {
     keep_checked: fn(&Arc<App>) -> BoxFuture<'_, ()>,
-    run_once: fn(&Arc<App>, Selection) -> BoxFuture<'_, Result<(), Failure>>,
+    run_once: fn(&Arc<App>, Selection) -> Running<'_>,
     subjects: fn(&Plan, &Estate, Option<&str>) -> Vec<String>,
 }
+
+type Running<'a> = BoxFuture<'a, Result<(), Failure>>;
 
 impl Kind {
     const fn of<F: OutsideFact>() -> Self {

@@ -25,7 +25,7 @@ const SERVER_TIMEOUT: Duration = Duration::from_secs(100);
 const AGENT_TIMEOUT: Duration = Duration::from_secs(15);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Checks one service's repository or all of them, and the release cycles.
+/// Checks every fact that concerns one service, or all facts. Gives the outcome for each repository.
 pub async fn check_now(app: &Arc<App>, service: Option<String>) -> Result<Vec<Checked>, Failure> {
     let reader = Arc::clone(app);
     let select = move |view: &EstateAt<'_>| {
