@@ -12,9 +12,11 @@ mod listing;
 mod monitoring;
 mod oidc;
 mod openapi;
+mod operation;
 mod problem;
 mod route;
 mod routes;
+mod signature;
 mod ui;
 mod visitor;
 
@@ -40,6 +42,7 @@ use crate::app::App;
 use crate::failure::Failure;
 
 type Shared = State<Arc<App>>;
+/// What a handler returns.
 type Answer<T> = Result<T, Failure>;
 
 pub fn router(app: &Arc<App>) -> Router {
@@ -74,7 +77,7 @@ async fn finish_writes(mut request: Request, next: Next) -> Response {
     if request.method().is_safe() {
         return next.run(request).await;
     }
-    let share = body::Share::default();
+    let share = body::BudgetShare::default();
     request.extensions_mut().insert(share.clone());
     let finished = tokio::spawn(async move { (next.run(request).await, share).0 }).await;
     finished.unwrap_or_else(|error| Failure::Bug(error.to_string()).into_response())

@@ -73,7 +73,7 @@ pub async fn list(app: Shared, headers: HeaderMap, Query(query): Query<Inventory
 }
 
 async fn export(app: &Arc<App>, moment: Timestamp, query: InventoryQuery) -> Answer<Export> {
-    // A page on a screen is no export.
+    // One page for the UI does not count as an export.
     let is_whole = query.limit.is_none();
     let export = app.read_whole(moment, move |view| Export::of(view, &query)).await??;
     // A full disk must not keep an auditor from the data.
@@ -95,7 +95,7 @@ async fn reproduce(
     if position > last {
         return Err(Refusal::invalid("position", format!("the log ends at {last}")).into());
     }
-    let _turn = REPRODUCING.acquire().await;
+    let _permit = REPRODUCING.acquire().await;
     let silences = app.store.silences_of_export(position, query.exported_at).await?;
     let (state, at) = (app.store.state_at(position).await?, query.exported_at.unwrap_or(app.now()));
     Ok(blocking(move || Export::of(&EstateAt::with_silences(&state, moment, at, silences), &query)).await??)
