@@ -9,17 +9,18 @@ use tokio::time::timeout;
 
 use crate::collectors::docker;
 
-const PATIENCE: Duration = Duration::from_secs(4);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(4);
 
-type Found = (String, Platform, TargetSettings);
+type Discovered = (String, Platform, TargetSettings);
 
 /// A suggested name, platform and settings for the local Docker engine, its Swarm and the current kube context.
-pub async fn discover_local(host: &Host) -> Vec<Found> {
-    let (engine, cluster) = tokio::join!(timeout(PATIENCE, engine(host)), timeout(PATIENCE, cluster(host)));
+pub async fn discover_local(host: &Host) -> Vec<Discovered> {
+    let (engine, cluster) =
+        tokio::join!(timeout(PROBE_TIMEOUT, engine(host)), timeout(PROBE_TIMEOUT, cluster(host)));
     engine.ok().flatten().into_iter().flatten().chain(cluster.ok().flatten()).collect()
 }
 
-async fn engine(host: &Host) -> Option<Vec<Found>> {
+async fn engine(host: &Host) -> Option<Vec<Discovered>> {
     let docker_host = docker::default_address(host).to_owned();
     let engine = docker::Engine::connect(host, &docker_host, "").await.ok()?;
     let docker = Some(DockerSettings { docker_host: docker_host.clone(), ..Default::default() });
@@ -32,7 +33,7 @@ async fn engine(host: &Host) -> Option<Vec<Found>> {
     Some(found)
 }
 
-async fn cluster(host: &Host) -> Option<Found> {
+async fn cluster(host: &Host) -> Option<Discovered> {
     let cluster = kubernetes::Cluster::connect(host, "").await.ok()?;
     cluster.check_alive().await.ok()?;
     // Naming the context keeps the target on this cluster when the user switches to another.

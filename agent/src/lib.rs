@@ -3,6 +3,7 @@
 //! The server uses the same [`Supervisor`] for targets that have no agent.
 
 pub mod agent;
+mod atomic_file;
 mod collectors;
 mod discovery;
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,15 +12,16 @@ use goliash_host::Host;
 use goliash_host::errors::describe;
 use goliash_host::process::now;
 use goliash_shared::protocol::{CollectorHealth, CollectorStatus, Snapshot, Target};
-use goliash_shared::settings::MIN_POLL_INTERVAL_SECONDS;
+use goliash_shared::settings::{KubernetesSettings, MIN_POLL_INTERVAL_SECONDS, NomadSettings};
 use goliash_shared::time::Timestamp;
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::collectors::docker::DigestCache;
 use crate::collectors::{self, Collection, Collector};
 
-/// Each request has a deadline of its own. This one is long enough to pace through thousands of functions.
+/// Each request has a deadline of its own. This one is long enough for thousands of rate-limited Lambda calls.
 const COLLECTION_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const FIRST_RETRY_DELAY: Duration = Duration::from_secs(2);
 const DEFAULT_DEBOUNCE_SECONDS: u32 = 2;
@@ -31,6 +33,7 @@ pub struct Supervisor {
     snapshots: mpsc::Sender<Snapshot>,
     running: BTreeMap<String, Running>,
     status_changed: Arc<Notify>,
+    digests: Arc<DigestCache>,
     once: bool,
 }
 
@@ -49,7 +52,19 @@ struct Progress {
 
 impl Supervisor {
     pub fn new(host: Host, snapshots: mpsc::Sender<Snapshot>) -> Self {
-        Self { host, snapshots, running: BTreeMap::new(), status_changed: Arc::default(), once: false }
+        Self {
+            host,
+            snapshots,
+            running: BTreeMap::new(),
+            status_changed: Arc::default(),
+            digests: Arc::default(),
+            once: false,
+        }
+    }
+
+    /// Keeps the digests that Docker targets have reported in a file, so that a restart does not change them.
+    pub(crate) fn with_digests_file(self, path: PathBuf) -> Self {
+        Self { digests: Arc::new(DigestCache::open(path)), ..self }
     }
 
     /// Collects each target a single time, and gives their statuses.
@@ -63,7 +78,7 @@ impl Supervisor {
     /// Starts new targets, restarts changed ones and stops those that are gone.
     pub fn apply(&mut self, targets: Vec<Target>) {
         let mut before = std::mem::take(&mut self.running);
-        for target in targets {
+        for target in targets.into_iter().map(without_server_settings) {
             let running = match before.remove(&target.id) {
                 Some(running) if running.target == target => running,
                 Some(changed) => self.start(target, changed.progress),
@@ -71,6 +86,7 @@ impl Supervisor {
             };
             self.running.insert(running.target.id.clone(), running);
         }
+        self.digests.retain_targets(|id| self.running.contains_key(id));
     }
 
     /// The status of each target whose first collection has ended.
@@ -105,6 +121,7 @@ impl Supervisor {
             host: self.host.clone(),
             target: target.clone(),
             collector: None,
+            digests: Arc::clone(&self.digests),
             progress: progress.clone(),
             status_changed: Arc::clone(&self.status_changed),
         };
@@ -120,6 +137,7 @@ struct Runner {
     target: Target,
     /// Dropped after a failure, so that the next attempt starts from fresh connections and credentials.
     collector: Option<Box<dyn Collector>>,
+    digests: Arc<DigestCache>,
     progress: watch::Sender<Progress>,
     status_changed: Arc<Notify>,
 }
@@ -183,7 +201,7 @@ impl Runner {
     async fn read(&mut self) -> Result<Collection> {
         let collector = match &mut self.collector {
             Some(collector) => collector,
-            none => none.insert(collectors::open(&self.host, &self.target).await?),
+            none => none.insert(collectors::open(&self.host, &self.target, &self.digests).await?),
         };
         collector.collect().await?.finish()
     }
@@ -206,7 +224,7 @@ impl Runner {
             complete,
             workloads: collection.workloads,
             errors,
-            namespace_labels: None,
+            namespace_labels: collection.namespace_labels,
             agent_version: Some(crate::VERSION.to_owned()),
         }
     }
@@ -224,6 +242,17 @@ impl Runner {
             None => tracing::info!(name, "target is {health}"),
         }
     }
+}
+
+/// The server applies `namespace_environments`, so a change of it is no reason to list a cluster again.
+fn without_server_settings(mut target: Target) -> Target {
+    let settings = &mut target.settings;
+    if let Some(environments) = settings.namespace_environments_mut() {
+        environments.clear();
+    }
+    settings.kubernetes.take_if(|rest| *rest == KubernetesSettings::default());
+    settings.nomad.take_if(|rest| *rest == NomadSettings::default());
+    target
 }
 
 fn summary(problems: &[String]) -> Option<String> {

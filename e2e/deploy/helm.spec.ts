@@ -30,7 +30,7 @@ test("the agent's pod collects as its service account, which may do nothing else
   const rights = await kubectl("auth", "can-i", "--list", "--as", "system:serviceaccount:goliash:goliash-agent");
   const granted = rights.split("\n").filter((line) => /^[a-z]/.test(line) && !line.startsWith("self"));
   expect(granted.map((line) => line.replace(/ .* \[get/, " [get")).sort()).toEqual(
-    ["cronjobs.batch", "daemonsets.apps", "deployments.apps", "jobs.batch", "pods", "replicasets.apps", "statefulsets.apps"].map(
+    ["cronjobs.batch", "daemonsets.apps", "deployments.apps", "jobs.batch", "namespaces", "pods", "replicasets.apps", "statefulsets.apps"].map(
       (kind) => `${kind} [get list watch]`,
     ),
   );

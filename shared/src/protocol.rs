@@ -205,14 +205,17 @@ pub struct RegistryCheck {
     /// The credential to try first. The one named after the registry's host is tried in any case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials_ref: Option<String>,
-    /// Only tags that match are reported.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tag_filter: Option<String>,
     #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
     pub resolve: Vec<RunningImage>,
     /// A tag whose `org.opencontainers.image.source` is wanted. Reading it counts as a pull.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_of: Option<String>,
+    /// Tags whose [`RegistryTag::digest`] is wanted, most wanted first. This costs no pull.
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub digests_of: Vec<String>,
+    /// Tags whose [`RegistryTag::created_at`] is wanted, most wanted first. Each new image counts as a pull.
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub dates_of: Vec<String>,
     /// A new value asks for a check at once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requested_at: Option<Timestamp>,
@@ -251,8 +254,10 @@ pub struct RegistryResult {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RegistryTag {
     pub name: String,
+    /// For [`RegistryCheck::digests_of`], and wherever the list itself gives it. Absent when it could not be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// For [`RegistryCheck::dates_of`]: when the image was built, or on ECR pushed. Absent when that is unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub created_at: Option<Timestamp>,
 }

@@ -22,7 +22,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use crate::Host;
 use crate::fetch::REQUEST_TIMEOUT;
 use crate::host::CONNECT_TIMEOUT;
-use crate::process::tidy;
+use crate::process::non_blank;
 
 type SdkError<E> = aws_smithy_runtime_api::client::result::SdkError<E, HttpResponse>;
 
@@ -42,7 +42,7 @@ pub async fn configure(host: &Host, region: &str, profile: Option<String>) -> Re
         .retry_config(
             RetryConfig::standard().with_max_attempts(MAX_ATTEMPTS).with_initial_backoff(FIRST_RETRY_DELAY),
         );
-    if let Some(region) = tidy(region) {
+    if let Some(region) = non_blank(region) {
         loader = loader.region(Region::new(region.to_lowercase()));
     }
     if let Some(profile) = &profile {
@@ -99,7 +99,7 @@ impl HttpConnector for Offline {
     }
 }
 
-/// Whether a policy forbids the call. Expired or unknown credentials get a 403 too, and say nothing of that.
+/// Whether a policy forbids the call. Expired or unknown credentials also get a 403, with another code.
 pub fn is_forbidden<E: ProvideErrorMetadata>(error: &SdkError<E>) -> bool {
     status_of(error) == Some(403) && error.code().is_none_or(|code| code.contains("AccessDenied"))
 }
@@ -109,7 +109,7 @@ pub fn status_of<E>(error: &SdkError<E>) -> Option<u16> {
 }
 
 /// AWS's own code and message, and never the reply, which can hold a function's environment.
-pub fn plain<E>(error: SdkError<E>) -> anyhow::Error
+pub fn sanitize_error<E>(error: SdkError<E>) -> anyhow::Error
 where
     E: ProvideErrorMetadata + std::error::Error + Send + Sync + 'static,
 {

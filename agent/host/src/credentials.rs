@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::Host;
-use crate::process::tidy;
+use crate::process::non_blank;
+use crate::tls::Identity;
 
 const DEFAULT_DIRECTORY: &str = "/etc/goliash-agent/credentials";
 
@@ -23,7 +24,7 @@ impl Secret {
         &self.0
     }
 
-    /// A server's words without this secret, which some servers echo.
+    /// A server's message without this secret, which some servers echo.
     pub fn hidden_in(&self, text: &str) -> String {
         text.replace(&self.0, "[secret]")
     }
@@ -60,23 +61,19 @@ pub async fn find(host: &Host, name: &str) -> Result<Option<Secret>> {
         bail!("the credential {name:?} links to a file outside {}", directory.display());
     }
     let text = tokio::fs::read_to_string(file).await.with_context(unreadable)?;
-    let value = tidy(&text).with_context(|| format!("the credential file {} is empty", path.display()))?;
+    let value =
+        non_blank(&text).with_context(|| format!("the credential file {} is empty", path.display()))?;
     Ok(Some(Secret(value)))
 }
 
-/// A client for a platform, which presents the certificate that `client_cert_ref` names, if any.
-pub async fn client_builder(host: &Host, client_cert_ref: &str) -> Result<reqwest::ClientBuilder> {
-    // A redirect would carry a token in a custom header to wherever it points.
-    let builder = host.http_builder()?.redirect(reqwest::redirect::Policy::none());
-    let name = client_cert_ref.trim();
-    if name.is_empty() {
-        return Ok(builder);
-    }
-    let pem = resolve(host, name).await?;
-    let identity = reqwest::Identity::from_pem(pem.expose().as_bytes()).ok().with_context(|| {
-        format!("the credential {name:?} must hold a PEM certificate and its unencrypted private key")
-    })?;
-    Ok(builder.identity(identity))
+/// TLS settings that present the certificate which `client_cert_ref` names, if any.
+pub async fn tls_config(host: &Host, client_cert_ref: &str) -> Result<rustls::ClientConfig> {
+    let Some(name) = non_blank(client_cert_ref) else { return host.tls_config(None) };
+    let identity =
+        Identity::from_pem(resolve(host, &name).await?.expose().as_bytes()).with_context(|| {
+            format!("the credential {name:?} must hold a PEM certificate and its unencrypted private key")
+        })?;
+    host.tls_config(Some(identity)).with_context(|| format!("cannot use the client certificate {name:?}"))
 }
 
 fn directory(host: &Host) -> &Path {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use backon::{BackoffBuilder, ExponentialBuilder};
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{RequestBuilder, StatusCode};
 use url::Url;
@@ -27,34 +27,57 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// The status and the reason given, unless that is a web page.
+    /// [`refusal`], without `secret`.
     pub fn refusal(&self, secret: Option<&Secret>) -> String {
         let body = String::from_utf8_lossy(&self.body);
-        let body = secret.map_or(body.to_string(), |secret| secret.hidden_in(&body));
-        match first_line(&body) {
-            reason if reason.is_empty() || reason.starts_with('<') => self.status.to_string(),
-            reason => format!("{} ({reason})", self.status),
-        }
+        refusal(self.status, &secret.map_or(body.to_string(), |secret| secret.hidden_in(&body)))
     }
 
     pub fn retry_after(&self) -> Option<Duration> {
-        let seconds = self.headers.get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok()?;
-        Some(Duration::from_secs(seconds).min(MAX_RETRY_AFTER))
+        retry_after(&self.headers)
+    }
+}
+
+/// The status and the reason in `body`, unless that is a web page.
+pub fn refusal(status: StatusCode, body: &str) -> String {
+    match first_line(body) {
+        reason if reason.is_empty() || reason.starts_with('<') => status.to_string(),
+        reason => format!("{status} ({reason})"),
+    }
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let seconds = headers.get(RETRY_AFTER)?.to_str().ok()?.trim().parse().ok()?;
+    Some(Duration::from_secs(seconds).min(MAX_RETRY_AFTER))
+}
+
+/// The retries that one request has left.
+pub struct Backoff(ExponentialBackoff);
+
+impl Default for Backoff {
+    fn default() -> Self {
+        let backoff = ExponentialBuilder::new().with_min_delay(FIRST_RETRY_DELAY).with_max_times(RETRIES);
+        Self(backoff.with_jitter().build())
+    }
+}
+
+impl Backoff {
+    /// How long to wait before sending the request again. `None` when this answer is final.
+    pub fn delay_after(&mut self, status: StatusCode, headers: &HeaderMap) -> Option<Duration> {
+        let delay = self.0.next().filter(|_| matches!(status.as_u16(), 429 | 502..=504))?;
+        Some(delay.max(retry_after(headers).unwrap_or_default()))
     }
 }
 
 /// Sends a request, and again while the server says that it is busy.
 pub async fn with_retries(request: RequestBuilder, max_bytes: usize) -> Result<Reply> {
-    let backoff = ExponentialBuilder::new().with_min_delay(FIRST_RETRY_DELAY).with_max_times(RETRIES);
-    let mut delays = backoff.with_jitter().build();
+    let mut backoff = Backoff::default();
     loop {
         let attempt = request.try_clone().context("the address or a credential is not valid in a request")?;
         let reply = once(attempt.timeout(REQUEST_TIMEOUT), max_bytes).await?;
-        match delays.next() {
-            Some(delay) if matches!(reply.status.as_u16(), 429 | 502..=504) => {
-                tokio::time::sleep(delay.max(reply.retry_after().unwrap_or_default())).await;
-            }
-            _ => return Ok(reply),
+        match backoff.delay_after(reply.status, &reply.headers) {
+            Some(delay) => tokio::time::sleep(delay).await,
+            None => return Ok(reply),
         }
     }
 }

@@ -6,22 +6,26 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use hyper_util::client::proxy::matcher::Matcher;
+use goliash_shared::settings::fits_pattern;
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use rustls::ClientConfig;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
-use crate::process::tidy;
+use crate::process::non_blank;
+use crate::tls::{self, Identity};
 
-pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+pub const USER_AGENT: &str = concat!("goliash/", env!("CARGO_PKG_VERSION"));
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Credentials, trusted authorities, proxies and the local platforms' addresses.
+/// Credentials, CA certificates, proxies and the local platforms' addresses.
 ///
 /// It has no `Debug`, because its variables hold secrets.
 #[derive(Clone, Default)]
 pub struct Host {
     variables: Arc<BTreeMap<String, String>>,
-    authorities: Arc<[CertificateDer<'static>]>,
-    authorities_pem: Option<Arc<str>>,
+    ca_certificates: Arc<[CertificateDer<'static>]>,
+    ca_pem: Option<Arc<str>>,
     offline: bool,
     /// Only an agent may read Compose files from its disk.
     pub is_agent: bool,
@@ -40,13 +44,13 @@ impl Host {
         variables: impl IntoIterator<Item = (impl Into<String>, impl AsRef<str>)>,
     ) -> Result<Self> {
         let variables =
-            variables.into_iter().filter_map(|(name, value)| Some((name.into(), tidy(value.as_ref())?)));
+            variables.into_iter().filter_map(|(name, value)| Some((name.into(), non_blank(value.as_ref())?)));
         let mut host = Self { variables: Arc::new(variables.collect()), ..Self::default() };
         host.offline = host.switch("GOLIASH_OFFLINE")?;
         if let Some(path) = host.variable("GOLIASH_CA_FILE") {
-            let (pem, authorities) = read_authorities(path)
+            let (pem, certificates) = read_ca_file(path)
                 .with_context(|| format!("cannot use {path}, which GOLIASH_CA_FILE names"))?;
-            (host.authorities_pem, host.authorities) = (Some(pem.into()), authorities.into());
+            (host.ca_pem, host.ca_certificates) = (Some(pem.into()), certificates.into());
         }
         Ok(host)
     }
@@ -56,16 +60,32 @@ impl Host {
         self.offline
     }
 
-    /// A client with this host's authorities and proxies. The caller sets each request's timeout.
+    /// Whether `GOLIASH_OFFLINE_HOSTS` names a host, which may then be contacted although [`Self::is_offline`].
+    pub fn allows_offline(&self, name: &str) -> bool {
+        let mut allowed = self.variable("GOLIASH_OFFLINE_HOSTS").unwrap_or_default().split(',');
+        allowed.any(|pattern| fits_pattern(&pattern.trim().to_ascii_lowercase(), name))
+    }
+
+    /// A client with this host's CA certificates and proxies. The caller sets each request's timeout.
     pub fn http_client(&self) -> Result<reqwest::Client> {
         self.http_builder()?.build().context("cannot set up an HTTP client")
     }
 
     /// The same, for a caller that sets more.
     pub fn http_builder(&self) -> Result<reqwest::ClientBuilder> {
-        install_crypto_provider();
+        self.http_builder_with(self.tls_config(None)?)
+    }
+
+    /// Trusts the system's roots and `GOLIASH_CA_FILE`, and presents `identity` to a server that asks.
+    pub(crate) fn tls_config(&self, identity: Option<Identity>) -> Result<ClientConfig> {
+        tls::client_config(&self.ca_certificates, identity)
+    }
+
+    /// A client with this host's proxies.
+    pub fn http_builder_with(&self, tls: ClientConfig) -> Result<reqwest::ClientBuilder> {
         let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("goliash/", env!("CARGO_PKG_VERSION")))
+            .tls_backend_preconfigured(tls)
+            .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
             .no_proxy();
         let exempt = reqwest::NoProxy::from_string(&self.proxy_exemptions());
@@ -79,16 +99,14 @@ impl Host {
                 builder = builder.proxy(proxy.no_proxy(exempt.clone()));
             }
         }
-        let authorities = self.authorities.iter().map(|der| reqwest::Certificate::from_der(der));
-        Ok(builder.tls_certs_merge(authorities.collect::<reqwest::Result<Vec<_>>>()?))
+        Ok(builder)
     }
 
     /// The proxy to reach `destination` through, for clients that cannot choose one themselves.
-    pub fn proxy_for(&self, destination: &http::Uri) -> Option<&str> {
+    pub fn proxy_for(&self, destination: &http::Uri) -> Option<Intercept> {
         let name = if destination.scheme_str() == Some("http") { "HTTP_PROXY" } else { "HTTPS_PROXY" };
         let address = self.proxy_variable(name).or(self.proxy_variable("ALL_PROXY"))?;
-        let matcher = Matcher::builder().all(address).no(self.proxy_exemptions()).build();
-        matcher.intercept(destination).map(|_| address)
+        Matcher::builder().all(address).no(self.proxy_exemptions()).build().intercept(destination)
     }
 
     pub(crate) fn https_proxy(&self) -> Option<&str> {
@@ -124,28 +142,21 @@ impl Host {
     }
 
     /// The certificates in `GOLIASH_CA_FILE`.
-    pub(crate) fn authorities(&self) -> &[CertificateDer<'static>] {
-        &self.authorities
+    pub(crate) fn ca_certificates(&self) -> &[CertificateDer<'static>] {
+        &self.ca_certificates
     }
 
     /// The text of `GOLIASH_CA_FILE`, for clients that take no other form.
     pub fn authorities_pem(&self) -> Option<&str> {
-        self.authorities_pem.as_deref()
+        self.ca_pem.as_deref()
     }
 }
 
-fn read_authorities(path: &str) -> Result<(String, Vec<CertificateDer<'static>>)> {
-    let pem = tidy(&std::fs::read_to_string(path)?).unwrap_or_default();
-    let authorities = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>()?;
-    ensure!(!authorities.is_empty(), "it holds no PEM certificate");
-    Ok((pem, authorities))
-}
-
-/// ring is deprecated for lacking post-quantum key exchange, but it is the provider that every client here shares.
-#[allow(deprecated)]
-pub(crate) fn install_crypto_provider() {
-    // This fails only when the provider is already installed.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+fn read_ca_file(path: &str) -> Result<(String, Vec<CertificateDer<'static>>)> {
+    let pem = non_blank(&std::fs::read_to_string(path)?).unwrap_or_default();
+    let certificates = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>()?;
+    ensure!(!certificates.is_empty(), "it holds no PEM certificate");
+    Ok((pem, certificates))
 }
 
 #[cfg(test)]
@@ -156,8 +167,8 @@ mod tests {
     fn a_proxy_serves_all_but_loopback_and_no_proxy() {
         let host = Host::from_variables([("https_proxy", "http://proxy:3128"), ("NO_PROXY", ".corp.test")]);
         let host = host.unwrap();
-        let proxy = |url: &str| host.proxy_for(&url.parse().unwrap());
-        assert_eq!(proxy("https://cluster.example.test"), Some("http://proxy:3128"));
+        let proxy = |url: &str| host.proxy_for(&url.parse().unwrap()).map(|proxy| proxy.uri().to_string());
+        assert_eq!(proxy("https://cluster.example.test").as_deref(), Some("http://proxy:3128/"));
         for direct in ["https://api.corp.test", "https://127.0.0.1:6443", "http://cluster.example.test"] {
             assert_eq!(proxy(direct), None, "{direct}");
         }

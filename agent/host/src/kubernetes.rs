@@ -10,7 +10,8 @@ use tokio::time::timeout;
 
 use crate::Host;
 use crate::fetch::REQUEST_TIMEOUT;
-use crate::host::{CONNECT_TIMEOUT, install_crypto_provider};
+use crate::host::CONNECT_TIMEOUT;
+use crate::tls::install_crypto_provider;
 
 pub struct Cluster {
     pub client: Client,
@@ -29,11 +30,11 @@ impl Cluster {
                 from_kubeconfig(host, context).await?
             };
         config.connect_timeout = Some(CONNECT_TIMEOUT);
-        if !host.authorities().is_empty() {
+        if !host.ca_certificates().is_empty() {
             let system =
                 || rustls_native_certs::load_native_certs().certs.iter().map(|der| der.to_vec()).collect();
             let roots = config.root_cert.get_or_insert_with(system);
-            roots.extend(host.authorities().iter().map(|der| der.to_vec()));
+            roots.extend(host.ca_certificates().iter().map(|der| der.to_vec()));
         }
         let url = &config.cluster_url;
         let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
@@ -42,16 +43,18 @@ impl Cluster {
         // A kubeconfig's sign-in command runs here, and blocks for as long as it likes.
         let client = timeout(REQUEST_TIMEOUT, tokio::task::spawn_blocking(|| Client::try_from(config)));
         let client = client.await.context("the kubeconfig's sign-in command did not finish")??;
-        Ok(Self { client: client.map_err(plain)?, context, address })
+        Ok(Self { client: client.map_err(sanitize_error)?, context, address })
     }
 
-    /// A watch on a server that has gone silent looks like a quiet cluster, so ask for a sign of life.
+    /// Probes the API server, because a watch on a dead connection looks like a cluster with no changes.
     pub async fn check_alive(&self) -> Result<()> {
         let address = &self.address;
         match timeout(REQUEST_TIMEOUT, self.client.apiserver_version()).await {
             Ok(Ok(_) | Err(kube::Error::SerdeError(_))) => Ok(()),
             Ok(Err(kube::Error::Api(status))) if matches!(status.code, 403 | 404) => Ok(()),
-            Ok(Err(error)) => Err(plain(error).context(format!("cannot read the cluster at {address}"))),
+            Ok(Err(error)) => {
+                Err(sanitize_error(error).context(format!("cannot read the cluster at {address}")))
+            }
             Err(_) => {
                 bail!("the cluster at {address} did not answer in {} seconds", REQUEST_TIMEOUT.as_secs())
             }
@@ -92,8 +95,8 @@ async fn from_kubeconfig(host: &Host, context: &str) -> Result<(String, Config)>
     Ok((context, config))
 }
 
-/// An error in words for an operator.
-pub fn plain(error: kube::Error) -> anyhow::Error {
+/// A message for an operator, without anything that could hold a secret.
+pub fn sanitize_error(error: kube::Error) -> anyhow::Error {
     if let kube::Error::Api(status) = &error {
         return match status.code {
             401 => anyhow!("the cluster refused the credentials (401); renew them"),

@@ -8,7 +8,9 @@ pub mod errors;
 pub mod fetch;
 mod host;
 pub mod kubernetes;
+pub mod namespaces;
 pub mod process;
 pub mod threads;
+mod tls;
 
-pub use host::Host;
+pub use host::{CONNECT_TIMEOUT, Host, USER_AGENT};

@@ -19,18 +19,18 @@ pub fn now() -> Timestamp {
 
 /// `GOLIASH_<name>`, else the content of the file that `GOLIASH_<name>_FILE` names. Empty is `None`.
 pub fn setting(name: &str) -> Result<Option<String>> {
-    let variable = |key: String| std::env::var_os(key).and_then(|value| tidy(&value.to_string_lossy()));
+    let variable = |key: String| std::env::var_os(key).and_then(|value| non_blank(&value.to_string_lossy()));
     if let Some(value) = variable(format!("GOLIASH_{name}")) {
         return Ok(Some(value));
     }
     let Some(path) = variable(format!("GOLIASH_{name}_FILE")) else { return Ok(None) };
     let text = std::fs::read_to_string(&path)
         .with_context(|| format!("cannot read {path}, which GOLIASH_{name}_FILE names"))?;
-    Ok(tidy(&text))
+    Ok(non_blank(&text))
 }
 
-/// A value without the byte order mark and the white space that editors add.
-pub fn tidy(text: &str) -> Option<String> {
+/// A value without the byte order mark and the white space that editors add. Blank is `None`.
+pub fn non_blank(text: &str) -> Option<String> {
     Some(text.trim_start_matches('\u{feff}').trim().to_owned()).filter(|value| !value.is_empty())
 }
 
@@ -69,10 +69,10 @@ pub fn init_logging() {
         Some("json") => lines.json().flatten_event(true).boxed(),
         _ => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
     };
-    // Client libraries log whole replies, secrets included, so only our own crates are heard.
+    // Client libraries log whole replies, secrets included, so only our own crates are logged.
     let chosen = level.clone().and_then(Result::ok).unwrap_or(LevelFilter::INFO);
     let ours = Targets::new().with_target("goliash", chosen);
-    // A second call finds the first one's logger in place, which is what it wanted.
+    // This fails only when a logger is already installed.
     let _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
     if matches!(level, Some(Err(_))) {
         tracing::warn!("GOLIASH_LOG_LEVEL is not error, warn, info, debug or trace; using info");

@@ -6,13 +6,15 @@ use anyhow::{Context, Result, bail, ensure};
 use goliash_host::fetch::Reply;
 use goliash_shared::image::is_digest;
 use goliash_shared::protocol::null_as_empty;
-use reqwest::Method;
+use goliash_shared::time::Timestamp;
+use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
+use url::Url;
 
-use super::pace::{header, next_link};
-use super::resolve::{Head, Manifests};
-use super::session::{Refused, Session};
+use super::http::{header, next_link};
+use super::manifests::{Head, Manifests};
+use super::session::{Refused, Session, UnexpectedStatus};
 
 /// Without the index types a registry quietly serves one platform's manifest, which has another digest.
 pub const MANIFEST_TYPES: [&str; 4] = [
@@ -43,9 +45,24 @@ pub struct Manifest {
 #[derive(Deserialize)]
 struct Descriptor {
     digest: String,
+    platform: Option<Platform>,
+}
+
+#[derive(Deserialize)]
+struct Platform {
+    os: Option<String>,
 }
 
 impl Manifest {
+    /// The digest of an index's first image. Attestations are listed too, under the platform `unknown`.
+    fn first_image(&self) -> Option<String> {
+        let is_image = |entry: &&Descriptor| {
+            is_digest(&entry.digest)
+                && entry.platform.as_ref().is_none_or(|platform| platform.os.as_deref() != Some("unknown"))
+        };
+        self.manifests.iter().find(is_image).map(|entry| entry.digest.clone())
+    }
+
     pub fn platforms(self) -> Vec<String> {
         self.manifests
             .into_iter()
@@ -73,6 +90,10 @@ impl Session<'_> {
                 Err(error) if visited.len() > 1 && error.is::<Refused>() => {
                     bail!("a later page of tags failed: {error}")
                 }
+                // ECR Public takes only its own tokens as `last`, and links to every page that there is.
+                Err(error) if visited.len() > 1 && !has_links && is_method_not_allowed(&error) => {
+                    return Ok(tags);
+                }
                 other => other?,
             };
             let page = serde_json::from_slice::<Page>(&reply.body).ok();
@@ -88,8 +109,8 @@ impl Session<'_> {
             url = match (next_link(&reply), last) {
                 (Some(link), _) => {
                     has_links = true;
-                    let next = answered.join(link).ok().filter(|next| next.origin() == answered.origin());
-                    next.context("its link to the next page of tags leads to another host")?
+                    next_page(&answered, link)
+                        .context("its link to the next page of tags leads to another host")?
                 }
                 (None, Some(last)) if tags.len() > known && !has_links => {
                     let mut next = first.clone();
@@ -107,21 +128,23 @@ impl Session<'_> {
     /// The image's `org.opencontainers.image.source`, from an annotation or a label. This counts as a pull.
     pub async fn source(&mut self, tag: &str) -> Result<Option<String>> {
         let mut manifest = self.manifest(tag).await?;
-        if let Some(first) = manifest.manifests.first().filter(|_| !manifest.annotations.contains_key(SOURCE))
-        {
-            ensure!(is_digest(&first.digest), "its index names no valid digest");
-            manifest = self.manifest(&first.digest).await?;
+        if let Some(image) = manifest.first_image().filter(|_| !manifest.annotations.contains_key(SOURCE)) {
+            manifest = self.manifest(&image).await?;
         }
         if let Some(source) = manifest.annotations.remove(SOURCE) {
             return Ok(Some(source));
         }
+        Ok(self.config(manifest).await?["config"]["Labels"][SOURCE].as_str().map(str::to_owned))
+    }
+
+    /// The configuration of one platform's image. Null when it has none.
+    async fn config(&mut self, manifest: Manifest) -> Result<serde_json::Value> {
         let Some(config) = manifest.config.filter(|config| is_digest(&config.digest)) else {
-            return Ok(None);
+            return Ok(serde_json::Value::Null);
         };
         let (blob, _) =
             self.request(Method::GET, self.url(&format!("blobs/{}", config.digest))?, "*/*").await?;
-        let config: serde_json::Value = serde_json::from_slice(&blob.body).unwrap_or_default();
-        Ok(config["config"]["Labels"][SOURCE].as_str().map(str::to_owned))
+        Ok(serde_json::from_slice(&blob.body).unwrap_or_default())
     }
 
     /// Empty when the registry has no such manifest.
@@ -148,7 +171,7 @@ impl Manifests for Session<'_> {
         let Some(reply) = self.manifest_reply(Method::HEAD, reference).await? else { return Ok(None) };
         let kind = header(&reply, "content-type").unwrap_or_default();
         let is_index = MANIFEST_TYPES.iter().position(|known| kind.starts_with(known)).map(|place| place < 2);
-        let digest = match header(&reply, "docker-content-digest").filter(|digest| is_digest(digest)) {
+        let digest = match content_digest(&reply) {
             Some(digest) => digest.to_owned(),
             None if is_digest(reference) => reference.to_owned(),
             None => match self.manifest_reply(Method::GET, reference).await? {
@@ -159,7 +182,42 @@ impl Manifests for Session<'_> {
         Ok(Some(Head { digest, is_index }))
     }
 
+    async fn digest(&mut self, tag: &str) -> Result<Option<String>> {
+        let reply = self.manifest_reply(Method::HEAD, tag).await?;
+        Ok(reply.as_ref().and_then(content_digest).map(str::to_owned))
+    }
+
     async fn platforms(&mut self, index: &str) -> Result<Vec<String>> {
         Ok(self.manifest(index).await?.platforms())
     }
+
+    async fn created_at(&mut self, reference: &str) -> Result<Option<Timestamp>> {
+        let mut manifest = self.manifest(reference).await?;
+        if let Some(image) = manifest.first_image() {
+            manifest = self.manifest(&image).await?;
+        }
+        Ok(self.config(manifest).await?["created"].as_str().and_then(|date| date.parse().ok()))
+    }
+}
+
+/// Artifactory drops the repository's key from a link's path, and Nexus puts its own base URL in front of it.
+/// So a link to a list of tags gives only its query, which goes to the address that answered.
+fn next_page(answered: &Url, link: &str) -> Option<Url> {
+    let link = answered.join(link).ok()?;
+    if link.path().ends_with("/tags/list") && link.query().is_some() {
+        let mut next = answered.clone();
+        next.set_query(link.query());
+        return Some(next);
+    }
+    (link.origin() == answered.origin()).then_some(link)
+}
+
+fn is_method_not_allowed(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<UnexpectedStatus>()
+        .is_some_and(|error| error.status == StatusCode::METHOD_NOT_ALLOWED)
+}
+
+fn content_digest(reply: &Reply) -> Option<&str> {
+    header(reply, "docker-content-digest").filter(|digest| is_digest(digest))
 }

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use aws_sdk_ecr::Client;
+use aws_sdk_ecr::error::ProvideErrorMetadata;
 use aws_sdk_ecr::types::{ImageIdentifier, ListImagesFilter, TagStatus};
 use goliash_host::Host;
 use goliash_host::aws;
 use goliash_shared::image::is_digest;
+use goliash_shared::time::Timestamp;
 
 use super::distribution::{MANIFEST_TYPES, Manifest};
-use super::resolve::{Head, Manifests, Tags};
+use super::manifests::{Head, Manifests, Tags};
 
 const PAGE_SIZE: i32 = 1000;
 
@@ -61,7 +63,7 @@ impl Repository<'_> {
         let request = request.filter(tagged).max_results(PAGE_SIZE);
         let (mut tags, mut token, mut tokens) = (Tags::new(), None, BTreeSet::new());
         loop {
-            let page = request.clone().set_next_token(token).send().await.map_err(aws::plain)?;
+            let page = request.clone().set_next_token(token).send().await.map_err(aws::sanitize_error)?;
             let images = page.image_ids.into_iter().flatten();
             tags.extend(images.filter_map(|image| Some((image.image_tag?, image.image_digest))));
             token = page.next_token.filter(|token| !token.is_empty());
@@ -77,6 +79,19 @@ impl Manifests for Repository<'_> {
         Ok(is_digest(reference).then(|| Head { digest: reference.to_owned(), is_index: None }))
     }
 
+    async fn digest(&mut self, _tag: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    async fn created_at(&mut self, digest: &str) -> Result<Option<Timestamp>> {
+        let request = self.client.describe_images().registry_id(self.account.id).repository_name(self.name);
+        let reply = request.image_ids(ImageIdentifier::builder().image_digest(digest).build()).send().await;
+        let mut images = reply.map_err(aws::sanitize_error)?.image_details.into_iter().flatten();
+        Ok(images
+            .find_map(|image| image.image_pushed_at)
+            .map(|pushed| Timestamp::from_seconds(pushed.secs())))
+    }
+
     async fn platforms(&mut self, index: &str) -> Result<Vec<String>> {
         let request = self.client.batch_get_image().registry_id(self.account.id).repository_name(self.name);
         let request = request.image_ids(ImageIdentifier::builder().image_digest(index).build());
@@ -86,13 +101,18 @@ impl Manifests for Repository<'_> {
             .await
         {
             // `ecr:BatchGetImage` is optional.
-            Err(error) if matches!(aws::status_of(&error), Some(400 | 403)) => None,
-            other => other.map_err(aws::plain)?.images,
+            Err(error) if is_denied(&error) => None,
+            other => other.map_err(aws::sanitize_error)?.images,
         };
         let manifest =
             images.into_iter().flatten().find_map(|image| image.image_manifest).unwrap_or_default();
         Ok(serde_json::from_str::<Manifest>(&manifest).unwrap_or_default().platforms())
     }
+}
+
+/// ECR answers 400 both to a missing right and when it throttles, so only the code tells them apart.
+fn is_denied(error: &impl ProvideErrorMetadata) -> bool {
+    error.code().is_some_and(|code| code.contains("AccessDenied"))
 }
 
 #[cfg(test)]

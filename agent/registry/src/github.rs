@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use goliash_host::Host;
 use goliash_host::credentials::Secret;
+use goliash_host::fetch::Reply;
 use goliash_shared::time::Timestamp;
 use reqwest::StatusCode;
 use reqwest::header::{ACCEPT, IF_NONE_MATCH};
@@ -13,9 +14,13 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use super::endpoint::service_address;
-use super::pace::{Pace, asked_pause, header, next_link};
+use super::http::{header, next_link};
+use super::rate_limit::{RateLimiter, requested_pause};
 
 const MAX_PAGES: usize = 3;
+const PAGE_SIZE: u32 = 100;
+/// GitHub gives up on a request after ten seconds, which a full page of releases with many assets can take.
+const SMALL_PAGE_SIZE: u32 = 20;
 const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(60);
 
 pub struct GitHub {
@@ -23,7 +28,7 @@ pub struct GitHub {
     base: String,
     token: Option<Secret>,
     /// GitHub asks for one request at a time.
-    pace: Mutex<Pace>,
+    limiter: Mutex<RateLimiter>,
 }
 
 /// GitHub's own field names, which the server also stores.
@@ -45,6 +50,10 @@ pub struct ReleasePage {
     pub etag: Option<String>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("GitHub answered {0}")]
+struct GatewayTimeout(StatusCode);
+
 impl GitHub {
     /// `None` when `GOLIASH_OFFLINE` is set and `GOLIASH_GITHUB_API_URL` is not.
     pub fn new(host: &Host) -> Result<Option<Self>> {
@@ -55,7 +64,7 @@ impl GitHub {
             match (host.variable("GOLIASH_GITHUB_TOKEN"), host.variable("GOLIASH_GITHUB_TOKEN_FILE")) {
                 (None, Some(path)) => {
                     let text = std::fs::read_to_string(path);
-                    goliash_host::process::tidy(&text.with_context(|| {
+                    goliash_host::process::non_blank(&text.with_context(|| {
                         format!("cannot read {path}, which GOLIASH_GITHUB_TOKEN_FILE names")
                     })?)
                 }
@@ -65,7 +74,7 @@ impl GitHub {
             client: host.http_client()?,
             base,
             token: token.map(Secret::new),
-            pace: Mutex::default(),
+            limiter: Mutex::default(),
         }))
     }
 
@@ -76,8 +85,24 @@ impl GitHub {
         etag: Option<&str>,
         enough: impl Fn(&[GitHubRelease]) -> bool,
     ) -> Result<Option<ReleasePage>> {
-        let pace = self.pace.lock().await;
-        let first = Url::parse(&format!("{}/repos/{repository}/releases?per_page=100", self.base))?;
+        let limiter = self.limiter.lock().await;
+        match self.read_pages(&limiter, repository, PAGE_SIZE, etag, &enough).await {
+            Err(error) if error.is::<GatewayTimeout>() => {
+                self.read_pages(&limiter, repository, SMALL_PAGE_SIZE, etag, &enough).await
+            }
+            other => other,
+        }
+    }
+
+    async fn read_pages(
+        &self,
+        limiter: &RateLimiter,
+        repository: &str,
+        page_size: u32,
+        etag: Option<&str>,
+        enough: &impl Fn(&[GitHubRelease]) -> bool,
+    ) -> Result<Option<ReleasePage>> {
+        let first = Url::parse(&format!("{}/repos/{repository}/releases?per_page={page_size}", self.base))?;
         let (mut url, mut found) = (first.clone(), ReleasePage::default());
         for page in 0..MAX_PAGES {
             let mut request = self.client.get(url).header(ACCEPT, "application/vnd.github+json");
@@ -87,7 +112,7 @@ impl GitHub {
             if let Some(etag) = etag.filter(|_| page == 0) {
                 request = request.header(IF_NONE_MATCH, etag);
             }
-            let reply = pace
+            let reply = limiter
                 .send(request.header("X-GitHub-Api-Version", "2022-11-28"))
                 .await
                 .context("cannot read GitHub")?;
@@ -95,8 +120,12 @@ impl GitHub {
                 StatusCode::NOT_MODIFIED => return Ok(None),
                 StatusCode::NOT_FOUND => bail!("GitHub has no repository {repository}, or it is private"),
                 StatusCode::UNAUTHORIZED => bail!("GitHub refused GOLIASH_GITHUB_TOKEN"),
+                StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT => bail!(GatewayTimeout(reply.status)),
+                StatusCode::FORBIDDEN if !is_rate_limited(&reply) => bail!(
+                    "GitHub forbids reading {repository}; check the token's rights, and the organisation's single sign-on and IP allow list"
+                ),
                 StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS => {
-                    pace.pause(asked_pause(&reply).unwrap_or(RATE_LIMIT_PAUSE));
+                    limiter.pause(requested_pause(&reply).unwrap_or(RATE_LIMIT_PAUSE));
                     let advice = if self.token.is_none() { "; GOLIASH_GITHUB_TOKEN raises it" } else { "" };
                     bail!("GitHub's rate limit is used up{advice}");
                 }
@@ -116,4 +145,9 @@ impl GitHub {
         }
         Ok(Some(found))
     }
+}
+
+/// A secondary rate limit may show only in the message.
+fn is_rate_limited(reply: &Reply) -> bool {
+    requested_pause(reply).is_some() || String::from_utf8_lossy(&reply.body).contains("rate limit")
 }

@@ -2,6 +2,7 @@
 //!
 //! The server and the agent check registries with the same [`Registries`]. Only the server reads the other two.
 
+mod credential;
 mod credentials;
 mod distribution;
 mod ecr;
@@ -9,11 +10,15 @@ mod endpoint;
 #[cfg(test)]
 mod fuzz;
 mod github;
+mod http;
 mod lifecycles;
-mod pace;
+mod manifests;
+mod rate_limit;
 mod registries;
 mod resolve;
+mod round_cache;
 mod session;
+mod tag_details;
 
 pub use github::{GitHub, GitHubRelease, ReleasePage};
 pub use lifecycles::{Cycle, Lifecycles, ProductIndex};

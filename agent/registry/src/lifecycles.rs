@@ -13,17 +13,23 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::endpoint::service_address;
-use super::pace::Pace;
-
-/// Its cycles are runtime ids, such as `nodejs20.x`.
+use super::rate_limit::RateLimiter;
 
 /// A product and its repositories on each line, for the images that endoflife.date does not map.
 const BUILT_IN: &str = include_str!("products.txt");
+/// Where a publisher's images also are, or were, under the same last names: the copy's prefix, then the original's.
+const COPIES: [(&str, &str); 5] = [
+    ("docker.io/bitnamilegacy/", "docker.io/bitnami/"),
+    ("docker.io/bitnamisecure/", "docker.io/bitnami/"),
+    ("public.ecr.aws/bitnami/", "docker.io/bitnami/"),
+    ("public.ecr.aws/docker/library/", "docker.io/library/"),
+    ("k8s.gcr.io/", "registry.k8s.io/"),
+];
 
 pub struct Lifecycles {
     client: reqwest::Client,
     base: String,
-    pace: Pace,
+    limiter: RateLimiter,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -49,7 +55,8 @@ impl Lifecycles {
     /// `None` when `GOLIASH_OFFLINE` is set and `GOLIASH_EOL_URL` is not.
     pub fn new(host: &Host) -> Result<Option<Self>> {
         let base = service_address(host, "GOLIASH_EOL_URL", "https://endoflife.date/api/v1")?;
-        base.map(|base| Ok(Self { client: host.http_client()?, base, pace: Pace::default() })).transpose()
+        base.map(|base| Ok(Self { client: host.http_client()?, base, limiter: RateLimiter::default() }))
+            .transpose()
     }
 
     pub async fn index(&self) -> Result<ProductIndex> {
@@ -108,7 +115,7 @@ impl Lifecycles {
     }
 
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
-        let reply = self.pace.send(self.client.get(format!("{}/{path}", self.base))).await;
+        let reply = self.limiter.send(self.client.get(format!("{}/{path}", self.base))).await;
         let reply = reply.context("cannot read endoflife.date")?;
         if reply.status == StatusCode::NOT_FOUND {
             return Ok(None);
@@ -129,8 +136,9 @@ impl ProductIndex {
         if repository.starts_with(LAMBDA_RUNTIME_PREFIX) {
             return Some(LAMBDA_PRODUCT);
         }
-        let find =
+        let listed =
             |repository: &str| self.0.get(repository).map(String::as_str).or_else(|| built_in(repository));
+        let find = |repository: &str| listed(repository).or_else(|| listed(&original_of(repository)?));
         find(repository).or_else(|| {
             // Caches keep an image's whole name below their own, or only `library/name` for an official one.
             let mut tails = repository.match_indices('/').map(|(slash, _)| &repository[slash + 1..]);
@@ -141,6 +149,10 @@ impl ProductIndex {
             })
         })
     }
+}
+
+fn original_of(repository: &str) -> Option<String> {
+    COPIES.iter().find_map(|(copy, original)| Some(format!("{original}{}", repository.strip_prefix(copy)?)))
 }
 
 fn built_in(repository: &str) -> Option<&'static str> {
@@ -199,6 +211,11 @@ mod tests {
             ("docker.io/grafana/grafana", Some("grafana")),
             ("quay.io/keycloak/keycloak", Some("keycloak")),
             ("public.ecr.aws/docker/library/postgres", Some("postgresql")),
+            ("docker.io/bitnamilegacy/postgresql", Some("postgresql")),
+            ("harbor.test/hub/bitnamilegacy/redis", Some("redis")),
+            ("public.ecr.aws/bitnami/redis", Some("redis")),
+            ("k8s.gcr.io/etcd", Some("etcd")),
+            ("public.ecr.aws/acme/redis", None),
             ("mirror.gcr.io/library/redis", Some("redis")),
             ("harbor.test/hub/grafana/grafana", Some("grafana")),
             ("harbor.test/cache/quay.io/keycloak/keycloak", Some("keycloak")),

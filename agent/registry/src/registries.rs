@@ -8,16 +8,19 @@ use anyhow::{Context, Result, anyhow, ensure};
 use goliash_host::Host;
 use goliash_host::errors::describe;
 use goliash_shared::image::{ImageRef, is_attachment_tag, is_digest, is_tag};
-use goliash_shared::protocol::{RegistryCheck, RegistryResult, RegistryTag, Resolved, RunningImage, Target};
+use goliash_shared::protocol::{RegistryCheck, RegistryResult, Resolved, RunningImage, Target};
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
-use super::credentials::{self, Credential, Recent, Source, Sources};
+use super::credential::Credential;
+use super::credentials::{self, CredentialSource, CredentialSources};
 use super::ecr;
 use super::endpoint::{Endpoint, Mirrors, is_loopback};
-use super::pace::Pace;
-use super::resolve::{Manifests, Resolver, Tags};
-use super::session::{Refused, Session};
+use super::manifests::{Manifests, Tags};
+use super::resolve::Resolver;
+use super::round_cache::RoundCache;
+use super::session::{RateLimiters, Refused, Session};
+use super::tag_details::{Dates, describe_tags};
 
 /// How many repositories of one host are checked at a time, each with one request in flight.
 const CHECKS_PER_HOST: usize = 12;
@@ -26,19 +29,21 @@ pub struct Registries {
     host: Host,
     client: reqwest::Client,
     mirrors: Mirrors,
-    sources: Sources,
-    lanes: Mutex<HashMap<String, Arc<Lane>>>,
-    ecr_clients: Recent<aws_sdk_ecr::Client>,
-    /// By repository: what was found for each image, which holds while the tags with this fingerprint do.
+    sources: CredentialSources,
+    limits_by_host: Mutex<HashMap<String, Arc<HostLimits>>>,
+    ecr_clients: RoundCache<aws_sdk_ecr::Client>,
+    /// By repository: a fingerprint of its tags, and the resolutions that stay valid while it is unchanged.
     resolutions: Mutex<HashMap<String, (u64, Resolutions)>>,
+    /// By repository.
+    dates: Mutex<HashMap<String, Dates>>,
 }
 
 type Resolutions = BTreeMap<RunningImage, Resolved>;
 
 /// All that the checks of one host share, so that a slow host delays no other.
-struct Lane {
-    turns: Semaphore,
-    pace: Pace,
+struct HostLimits {
+    permits: Semaphore,
+    limiters: RateLimiters,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,7 +56,7 @@ pub enum Access {
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct CheckError {
-    /// The repository is private or missing, as opposed to the registry being unwell.
+    /// The repository is private or missing, as opposed to the registry failing.
     pub refused: bool,
     message: String,
 }
@@ -61,10 +66,11 @@ impl Registries {
         Ok(Self {
             client: host.http_builder()?.redirect(reqwest::redirect::Policy::none()).build()?,
             mirrors: Mirrors::of(&host)?,
-            sources: Sources::new(host.clone()),
-            lanes: Mutex::default(),
-            ecr_clients: Recent::default(),
+            sources: CredentialSources::new(host.clone()),
+            limits_by_host: Mutex::default(),
+            ecr_clients: RoundCache::default(),
             resolutions: Mutex::default(),
+            dates: Mutex::default(),
             host,
         })
     }
@@ -79,7 +85,8 @@ impl Registries {
         let Some(endpoint) = self.mirrors.endpoint(repository).ok().filter(|_| self.host.is_offline()) else {
             return true;
         };
-        if endpoint.is_mirror || is_loopback(&endpoint.origin) {
+        let is_allowed = endpoint.origin.host_str().is_some_and(|name| self.host.allows_offline(name));
+        if is_allowed || endpoint.is_mirror || is_loopback(&endpoint.origin) {
             return true;
         }
         match ecr::Account::of(&endpoint.registry) {
@@ -101,7 +108,7 @@ impl Registries {
     }
 
     async fn try_check(&self, check: &RegistryCheck, access: Access) -> Result<RegistryResult> {
-        let asked_at = Instant::now();
+        let started_at = Instant::now();
         let repository = check.repository.parse::<ImageRef>().context("this is no repository")?.repository();
         let endpoint = self.mirrors.endpoint(&repository)?;
         let registry = endpoint.registry.clone();
@@ -109,12 +116,14 @@ impl Registries {
             self.may_contact(&repository).await,
             "GOLIASH_OFFLINE forbids {registry}; name it in GOLIASH_REGISTRY_MIRRORS"
         );
-        let lane = self.lane(&endpoint);
-        let _turn = lane.turns.acquire().await?;
+        let limits = self.limits_of(&endpoint);
+        let _permit = limits.permits.acquire().await?;
         // Boxed, so that the thousands of checks which wait their turn stay small.
         let outcome = match ecr::Account::of(&registry).filter(|_| !endpoint.is_mirror) {
-            Some(account) => Box::pin(self.check_ecr(check, account, &endpoint, asked_at)).await,
-            None => Box::pin(self.check_distribution(check, access, endpoint, &lane.pace, asked_at)).await,
+            Some(account) => Box::pin(self.check_ecr(check, account, &endpoint, started_at)).await,
+            None => {
+                Box::pin(self.check_distribution(check, access, endpoint, &limits.limiters, started_at)).await
+            }
         };
         outcome.map_err(|error| {
             if error.is::<Refused>() { error } else { error.context(format!("cannot read {registry}")) }
@@ -126,15 +135,15 @@ impl Registries {
         check: &RegistryCheck,
         account: ecr::Account<'_>,
         endpoint: &Endpoint,
-        asked_at: Instant,
+        started_at: Instant,
     ) -> Result<RegistryResult> {
         let secret = credentials::named(&self.host, check, &[&endpoint.registry]).await?.into_iter().next();
         let profile = secret.map(|(_, secret)| secret.expose().to_owned());
         let key = format!("{} {profile:?}", endpoint.registry);
-        let client = self.ecr_clients.since(asked_at, &key, account.client(&self.host, profile)).await?;
+        let client = self.ecr_clients.since(started_at, &key, account.client(&self.host, profile)).await?;
         let mut repository = ecr::Repository { client, account, name: &endpoint.name };
         let tags = repository.tags().await?;
-        let answer = self.answer(check, &mut repository, tags).await?;
+        let answer = self.answer(check, &mut repository, tags).await;
         Ok(RegistryResult { source: check.source_of.as_ref().map(|_| String::new()), ..answer })
     }
 
@@ -143,24 +152,27 @@ impl Registries {
         check: &RegistryCheck,
         access: Access,
         mut endpoint: Endpoint,
-        pace: &Pace,
-        asked_at: Instant,
+        limiters: &RateLimiters,
+        started_at: Instant,
     ) -> Result<RegistryResult> {
         // As in Docker, a registry on loopback need not speak TLS.
         if !endpoint.is_mirror && is_loopback(&endpoint.origin) {
-            let probe = pace.send(self.client.get(endpoint.origin.join("/v2/")?)).await;
+            let probe = limiters.free.send(self.client.get(endpoint.origin.join("/v2/")?)).await;
             if probe.is_err_and(|error| !describe(&error).contains("certificate")) {
                 endpoint.origin = format!("http://{}", endpoint.registry).parse()?;
             }
         }
-        let sources =
-            if access == Access::Credentials { &Source::IN_ORDER[..] } else { &[Source::Anonymous] };
+        let sources = if access == Access::Credentials {
+            &CredentialSource::IN_ORDER[..]
+        } else {
+            &[CredentialSource::Anonymous]
+        };
         let mut attempts = Vec::new();
         for source in sources {
-            let found = self.sources.find(*source, check, &endpoint, asked_at).await;
+            let found = self.sources.find(*source, check, &endpoint, started_at).await;
             attempts.extend(found.problems);
             for (label, credential) in &found.credentials {
-                match self.read(check, &endpoint, pace, credential).await {
+                match self.read(check, &endpoint, limiters, credential).await {
                     Err(error) if error.is::<Refused>() => attempts.push(format!("{label}: {error}")),
                     other => return other,
                 }
@@ -177,13 +189,12 @@ impl Registries {
         &self,
         check: &RegistryCheck,
         endpoint: &Endpoint,
-        pace: &Pace,
+        limiters: &RateLimiters,
         credential: &Credential,
     ) -> Result<RegistryResult> {
-        let mut session =
-            Session::new(&self.client, pace, endpoint.clone(), credential, self.host.is_offline());
+        let mut session = Session::new(&self.client, limiters, endpoint.clone(), credential, &self.host);
         let tags = session.tags().await?.into_iter().map(|tag| (tag, None)).collect();
-        let mut answer = self.answer(check, &mut session, tags).await?;
+        let mut answer = self.answer(check, &mut session, tags).await;
         if let Some(tag) = check.source_of.as_deref().filter(|tag| is_tag(tag)) {
             match session.source(tag).await {
                 Ok(source) => answer.source = Some(source.unwrap_or_default()),
@@ -202,22 +213,14 @@ impl Registries {
         check: &RegistryCheck,
         registry: &mut impl Manifests,
         mut tags: Tags,
-    ) -> Result<RegistryResult> {
+    ) -> RegistryResult {
         tags.retain(|tag, _| is_tag(tag) && !is_attachment_tag(tag));
         let resolved = self.resolve(check, registry, &tags).await;
-        if let Some(pattern) = check.tag_filter.as_deref() {
-            let filter =
-                regex::Regex::new(pattern).ok().context("the tag filter is no regular expression")?;
-            tags.retain(|tag, _| filter.is_match(tag));
-        }
-        let tags =
-            tags.into_iter().map(|(name, digest)| RegistryTag { name, digest, created_at: None }).collect();
-        Ok(RegistryResult {
-            repository: check.repository.clone(),
-            tags,
-            resolved,
-            ..RegistryResult::default()
-        })
+        let all_dates = || self.dates.lock().expect("nothing panics under this lock");
+        let mut dates = all_dates().get(&check.repository).cloned().unwrap_or_default();
+        let tags = describe_tags(check, registry, tags, &mut dates).await;
+        all_dates().insert(check.repository.clone(), dates);
+        RegistryResult { repository: check.repository.clone(), tags, resolved, ..RegistryResult::default() }
     }
 
     /// A failure here costs only the exact versions, which the next check asks for again.
@@ -237,7 +240,7 @@ impl Registries {
         let fingerprint =
             BuildHasherDefault::<DefaultHasher>::default().hash_one((tags, &images, check.requested_at));
         let resolutions = || self.resolutions.lock().expect("nothing panics under this lock");
-        let before = resolutions().remove(&check.repository).filter(|(basis, _)| *basis == fingerprint);
+        let before = resolutions().remove(&check.repository).filter(|(earlier, _)| *earlier == fingerprint);
         let mut found = before.map(|(_, found)| found).unwrap_or_default();
         let mut resolver = Resolver::new(registry, tags);
         for image in &images {
@@ -252,19 +255,24 @@ impl Registries {
                 }
             }
         }
-        let telling = found
+        let informative = found
             .values()
             .filter(|found| found.tag.is_some() || found.index.is_some() || found.outdated)
             .cloned()
             .collect();
         resolutions().insert(check.repository.clone(), (fingerprint, found));
-        telling
+        informative
     }
 
-    /// Registries behind one mirror keep apart, since a cache is as slow as the registry that it fetches from.
-    fn lane(&self, endpoint: &Endpoint) -> Arc<Lane> {
-        let new = || Arc::new(Lane { turns: Semaphore::new(CHECKS_PER_HOST), pace: Pace::default() });
-        let mut lanes = self.lanes.lock().expect("nothing panics under this lock");
-        Arc::clone(lanes.entry(endpoint.registry.clone()).or_insert_with(new))
+    /// Registries behind one mirror have separate limits, since a cache is as slow as the registry that it fetches from.
+    fn limits_of(&self, endpoint: &Endpoint) -> Arc<HostLimits> {
+        let new = || {
+            Arc::new(HostLimits {
+                permits: Semaphore::new(CHECKS_PER_HOST),
+                limiters: RateLimiters::default(),
+            })
+        };
+        let mut limits_by_host = self.limits_by_host.lock().expect("nothing panics under this lock");
+        Arc::clone(limits_by_host.entry(endpoint.registry.clone()).or_insert_with(new))
     }
 }

@@ -3,34 +3,18 @@
 //! Asking for a tag's digest is free. Reading an index counts as a pull, so it is done only for a digest that
 //! may be a platform's, and only for a few indexes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use goliash_shared::protocol::{Resolved, RunningImage};
 use goliash_shared::version::{TagList, exact_version, is_exact};
 
+use crate::manifests::{Head, Manifests, Tags};
+
 const MAX_CANDIDATES: usize = 80;
 const MAX_INDEXES: usize = 12;
 
-/// Each tag, with its digest where the list gives it.
-pub type Tags = BTreeMap<String, Option<String>>;
-
-#[derive(Clone)]
-pub struct Head {
-    pub digest: String,
-    /// Not every registry says.
-    pub is_index: Option<bool>,
-}
-
-pub trait Manifests {
-    /// `None` when there is no such tag or digest.
-    fn head(&mut self, reference: &str) -> impl Future<Output = Result<Option<Head>>> + Send;
-
-    /// The digests that an index lists.
-    fn platforms(&mut self, index: &str) -> impl Future<Output = Result<Vec<String>>> + Send;
-}
-
-/// Asks the registry nothing twice.
+/// Caches the registry's answers for one check.
 pub struct Resolver<'a, M> {
     registry: &'a mut M,
     tags: &'a Tags,
@@ -59,7 +43,7 @@ impl<'a, M: Manifests> Resolver<'a, M> {
         let siblings = running.iter().filter(|other| other.tag == image.tag && other.digest != image.digest);
         let siblings: Vec<String> = siblings.map(|other| other.digest.clone()).collect();
 
-        let mut exact = self.named(tag, &image.digest, &candidates).await?;
+        let mut exact = self.exact_tag(tag, &image.digest, &candidates).await?;
         let mut index = None;
         if (exact.is_none() && !candidates.is_empty()) || !siblings.is_empty() {
             // An index that runs comes first: a platform's manifest can be in several, and is then no retag.
@@ -69,7 +53,7 @@ impl<'a, M: Manifests> Resolver<'a, M> {
             index = self.index_of(&image.digest, &references).await?;
         }
         if let Some(index) = index.as_ref().filter(|_| exact.is_none()) {
-            exact = self.named(tag, index, &candidates).await?;
+            exact = self.exact_tag(tag, index, &candidates).await?;
         }
         let mut outdated = false;
         if let Some(tag) = image.tag.as_deref().filter(|_| exact.is_none() && !candidates.is_empty()) {
@@ -79,7 +63,7 @@ impl<'a, M: Manifests> Resolver<'a, M> {
         Ok(Resolved { digest: image.digest.clone(), tag: exact, index, outdated })
     }
 
-    async fn named(&mut self, tag: &str, digest: &str, candidates: &[String]) -> Result<Option<String>> {
+    async fn exact_tag(&mut self, tag: &str, digest: &str, candidates: &[String]) -> Result<Option<String>> {
         if candidates.is_empty() {
             return Ok(None);
         }

@@ -2,20 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use goliash_host::Host;
 use goliash_host::credentials::Secret;
 use goliash_host::errors::first_line;
 use goliash_host::fetch::Reply;
 use goliash_shared::protocol::null_as_empty;
 use http_auth::ChallengeParser;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, WWW_AUTHENTICATE};
+use reqwest::header::{ACCEPT, WWW_AUTHENTICATE};
 use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use url::{Origin, Url};
 
-use super::credentials::Credential;
+use super::credential::Credential;
 use super::endpoint::{Endpoint, is_loopback};
-use super::pace::{Pace, header};
+use super::http::{form, header};
+use super::rate_limit::RateLimiter;
 
 const MAX_REDIRECTS: usize = 5;
 
@@ -24,14 +26,29 @@ const MAX_REDIRECTS: usize = 5;
 #[error("{0}")]
 pub struct Refused(pub String);
 
+/// Any other status but success.
+#[derive(Debug, thiserror::Error)]
+#[error("it answered {text}")]
+pub struct UnexpectedStatus {
+    pub status: StatusCode,
+    text: String,
+}
+
+/// A registry's pull quota runs out on its own, and must then not pause the requests that cost no pull.
+#[derive(Default)]
+pub struct RateLimiters {
+    pub free: RateLimiter,
+    pulls: RateLimiter,
+}
+
 pub struct Session<'a> {
     /// It follows no redirect by itself.
     client: &'a Client,
-    pace: &'a Pace,
+    limiters: &'a RateLimiters,
     pub endpoint: Endpoint,
     credential: &'a Credential,
-    offline: bool,
-    /// What each host has asked for and been given. Only the endpoint's can come from the credential.
+    host: &'a Host,
+    /// The authorization in use for each origin. Only the endpoint's own derives from the credential.
     grants: Vec<(Origin, Credential)>,
 }
 
@@ -43,12 +60,12 @@ enum Challenge {
 impl<'a> Session<'a> {
     pub fn new(
         client: &'a Client,
-        pace: &'a Pace,
+        limiters: &'a RateLimiters,
         endpoint: Endpoint,
         credential: &'a Credential,
-        offline: bool,
+        host: &'a Host,
     ) -> Self {
-        Self { client, pace, endpoint, credential, offline, grants: Vec::new() }
+        Self { client, limiters, endpoint, credential, host, grants: Vec::new() }
     }
 
     pub fn url(&self, path: &str) -> Result<Url> {
@@ -57,11 +74,13 @@ impl<'a> Session<'a> {
 
     /// The answer and the address that gave it. Any status but success is an error.
     pub async fn request(&mut self, method: Method, mut url: Url, accept: &str) -> Result<(Reply, Url)> {
+        let is_pull = method == Method::GET && !url.path().ends_with("/tags/list");
+        let limiter = if is_pull { &self.limiters.pulls } else { &self.limiters.free };
         for _ in 0..=MAX_REDIRECTS {
-            let reply = self.authorised(&method, &url, accept).await?;
+            let reply = self.send_authorised(limiter, &method, &url, accept).await?;
             match header(&reply, "location").filter(|_| reply.status.is_redirection()) {
                 Some(location) => {
-                    url = self.onward(&url, location).context("its redirect cannot be followed")?
+                    url = self.resolve_location(&url, location).context("its redirect cannot be followed")?
                 }
                 None if reply.status.is_success() => return Ok((reply, url)),
                 None => return Err(self.failure(&reply)),
@@ -71,16 +90,22 @@ impl<'a> Session<'a> {
     }
 
     /// Answers one challenge at most, which also renews a token that has run out between two pages.
-    async fn authorised(&mut self, method: &Method, url: &Url, accept: &str) -> Result<Reply> {
+    async fn send_authorised(
+        &mut self,
+        limiter: &RateLimiter,
+        method: &Method,
+        url: &Url,
+        accept: &str,
+    ) -> Result<Reply> {
         let is_home = url.origin() == self.endpoint.origin.origin();
         let credential = if is_home { self.credential } else { &Credential::Anonymous };
         let client = self.client;
         let request = |grant: &Credential| {
-            present(client.request(method.clone(), url.clone()).header(ACCEPT, accept), grant)
+            with_credential(client.request(method.clone(), url.clone()).header(ACCEPT, accept), grant)
         };
         let held = self.grants.iter().rfind(|(origin, _)| *origin == url.origin()).map(|(_, grant)| grant);
         let direct = Some(credential).filter(|credential| matches!(credential, Credential::Bearer(_)));
-        let reply = self.pace.send(request(held.or(direct).unwrap_or(&Credential::Anonymous))).await?;
+        let reply = limiter.send(request(held.or(direct).unwrap_or(&Credential::Anonymous))).await?;
         let grant = match (challenge(&reply), credential) {
             (_, Credential::Bearer(_)) => return Ok(reply),
             (Some(Challenge::Bearer(parameters)), _) => {
@@ -93,7 +118,7 @@ impl<'a> Session<'a> {
             }
             _ => return Ok(reply),
         };
-        let reply = self.pace.send(request(&grant)).await;
+        let reply = limiter.send(request(&grant)).await;
         self.grants.push((url.origin(), grant));
         reply
     }
@@ -110,7 +135,7 @@ impl<'a> Session<'a> {
             access_token: Option<String>,
         }
         let realm = challenge.get("realm").context("its challenge names no token server")?;
-        let realm = self.onward(asked_by, realm).context("its token server cannot be used")?;
+        let realm = self.resolve_location(asked_by, realm).context("its token server cannot be used")?;
         let own_scope = format!("repository:{}:pull", self.endpoint.name);
         let scopes = challenge.get("scope").unwrap_or(&own_scope).split(' ').map(|scope| ("scope", scope));
         let service = challenge.get("service").map(|service| ("service", service.as_str()));
@@ -124,14 +149,20 @@ impl<'a> Session<'a> {
                 ("client_id", "goliash"),
             ];
             let reply = self
-                .pace
+                .limiters
+                .free
                 .send(form(self.client.post(realm.clone()), &[&grant[..], &fields].concat()))
                 .await?;
             posted = Some(reply).filter(|reply| !matches!(reply.status.as_u16(), 404 | 405));
         }
         let reply = match posted {
             Some(reply) => reply,
-            None => self.pace.send(present(self.client.get(realm).query(&fields), credential)).await?,
+            None => {
+                self.limiters
+                    .free
+                    .send(with_credential(self.client.get(realm).query(&fields), credential))
+                    .await?
+            }
         };
         if reply.status == StatusCode::BAD_REQUEST {
             // OAuth's way to say that a grant is no good.
@@ -143,8 +174,8 @@ impl<'a> Session<'a> {
         tokens.find(|token| !token.is_empty()).map(Secret::new).context("its token server gave no token")
     }
 
-    /// An address that the registry sends its client on to.
-    fn onward(&self, from: &Url, reference: &str) -> Result<Url> {
+    /// The target of a redirect or a challenge, if it is safe to go there.
+    fn resolve_location(&self, from: &Url, reference: &str) -> Result<Url> {
         let url = from.join(reference).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.context("it is no web address")?;
         ensure!(
@@ -152,8 +183,13 @@ impl<'a> Session<'a> {
             "it leaves HTTPS for {}",
             url.authority()
         );
-        let is_named = url.host() == self.endpoint.origin.host() || is_loopback(&url);
-        ensure!(is_named || !self.offline, "GOLIASH_OFFLINE forbids {}", url.host_str().unwrap_or_default());
+        let name = url.host_str().unwrap_or_default();
+        let is_allowed =
+            url.host() == self.endpoint.origin.host() || is_loopback(&url) || self.host.allows_offline(name);
+        ensure!(
+            is_allowed || !self.host.is_offline(),
+            "GOLIASH_OFFLINE forbids {name}; name it in GOLIASH_OFFLINE_HOSTS"
+        );
         Ok(url)
     }
 
@@ -174,20 +210,19 @@ impl<'a> Session<'a> {
         let code = errors.first().map(|error| &error.code).filter(is_code);
         let text =
             code.map_or(reply.status.to_string(), |code| format!("{} ({})", reply.status, first_line(code)));
-        if is_refusal(reply.status) { Refused(text).into() } else { anyhow!("it answered {text}") }
+        if is_refusal(reply.status) {
+            Refused(text).into()
+        } else {
+            UnexpectedStatus { status: reply.status, text }.into()
+        }
     }
-}
-
-pub fn form(request: RequestBuilder, fields: &[(&str, &str)]) -> RequestBuilder {
-    let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-    request.header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(body)
 }
 
 fn is_refusal(status: StatusCode) -> bool {
     matches!(status.as_u16(), 401 | 403 | 404)
 }
 
-fn present(request: RequestBuilder, credential: &Credential) -> RequestBuilder {
+fn with_credential(request: RequestBuilder, credential: &Credential) -> RequestBuilder {
     match credential {
         Credential::Anonymous => request,
         Credential::Bearer(token) => request.bearer_auth(token.expose()),

@@ -14,7 +14,7 @@ use flate2::write::GzEncoder;
 use goliash_shared::protocol::Snapshot;
 use tokio::sync::{Notify, mpsc};
 
-use super::data_dir::write_whole;
+use crate::atomic_file::write_atomically;
 
 const CAPACITY: usize = 200;
 const SUFFIX: &str = ".json.gz";
@@ -38,8 +38,11 @@ pub struct Entry {
 
 impl Entry {
     fn new(sequence: u64, snapshot: &Snapshot) -> Self {
-        let content =
-            BuildHasherDefault::<DefaultHasher>::default().hash_one((snapshot.complete, &snapshot.workloads));
+        let content = BuildHasherDefault::<DefaultHasher>::default().hash_one((
+            snapshot.complete,
+            &snapshot.workloads,
+            &snapshot.namespace_labels,
+        ));
         Self { sequence, target_id: snapshot.target_id.clone(), content, unsaved: None }
     }
 }
@@ -89,14 +92,14 @@ impl Buffer {
         serde_json::to_writer(&mut encoder, snapshot)?;
         let body = encoder.into_inner().map_err(|error| error.into_error())?.finish()?;
         let mut entry = Entry::new(sequence, snapshot);
-        if let Err(error) = write_whole(&self.path(sequence), &body) {
+        if let Err(error) = write_atomically(&self.path(sequence), &body) {
             tracing::warn!(%error, "cannot write a snapshot to disk; keeping it in memory");
             entry.unsaved = Some(body);
         }
         let surplus = {
             let mut entries = self.entries();
             entries.push(entry);
-            if entries.len() > CAPACITY { least_needed(&entries) } else { None }
+            if entries.len() > CAPACITY { eviction_candidate(&entries) } else { None }
         };
         if let Some(sequence) = surplus {
             tracing::warn!("the buffer holds {CAPACITY} snapshots; dropping an old one");
@@ -149,7 +152,7 @@ impl Buffer {
 }
 
 /// The oldest snapshot that only repeats the one before it, else the oldest. A target's newest always stays.
-fn least_needed(entries: &[Entry]) -> Option<u64> {
+fn eviction_candidate(entries: &[Entry]) -> Option<u64> {
     let newest: BTreeMap<&String, u64> =
         entries.iter().map(|entry| (&entry.target_id, entry.sequence)).collect();
     let mut superseded = entries.iter().filter(|entry| newest[&entry.target_id] != entry.sequence);

@@ -1,7 +1,7 @@
 //! The folder that carries snapshots and the configuration from one run to the next.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -10,11 +10,14 @@ use goliash_host::Host;
 use goliash_host::process::{now, setting};
 use goliash_shared::protocol::Config;
 
+use crate::atomic_file::write_atomically;
+
 const CONFIG: &str = "config.json";
+const DIGESTS: &str = "digests.json";
 const SNAPSHOTS: &str = "snapshots";
 const LOCK: &str = "lock";
 /// Well above the longest round of calls to a server that hangs, and the pause after it.
-const LONGEST_SILENCE: Duration = Duration::from_secs(300);
+const MAX_IDLE: Duration = Duration::from_secs(300);
 
 pub struct DataDir {
     path: PathBuf,
@@ -33,15 +36,19 @@ impl DataDir {
         Ok(Self { path, lock })
     }
 
-    /// The sign of life is the lock's date, which can be set even on a full disk.
+    /// Touches the lock file for the health check. A modification time can be set even on a full disk.
     pub fn mark_alive(&self) {
         if let Err(error) = self.lock.set_modified(system_time()) {
-            tracing::debug!(%error, "cannot leave a sign of life for -healthcheck");
+            tracing::debug!(%error, "cannot touch the lock file for -healthcheck");
         }
     }
 
     pub fn snapshots(&self) -> PathBuf {
         self.path.join(SNAPSHOTS)
+    }
+
+    pub fn digests(&self) -> PathBuf {
+        self.path.join(DIGESTS)
     }
 
     pub fn saved_config(&self) -> Option<Config> {
@@ -50,7 +57,7 @@ impl DataDir {
 
     pub fn save_config(&self, config: &Config) {
         let json = serde_json::to_vec(config).map_err(io::Error::from);
-        if let Err(error) = json.and_then(|json| write_whole(&self.path.join(CONFIG), &json)) {
+        if let Err(error) = json.and_then(|json| write_atomically(&self.path.join(CONFIG), &json)) {
             tracing::warn!(%error, "cannot save the configuration; a restart will have to wait for the server");
         }
     }
@@ -65,8 +72,8 @@ pub fn check_alive(folder: &Path) -> Result<()> {
     let absent = || format!("no agent is using {}", folder.display());
     let lock = File::open(folder.join(LOCK)).with_context(absent)?;
     ensure!(lock.try_lock_shared().is_err(), absent());
-    let silence = system_time().duration_since(lock.metadata()?.modified()?).unwrap_or_default();
-    ensure!(silence < LONGEST_SILENCE, "the agent has been stuck for {} seconds", silence.as_secs());
+    let idle = system_time().duration_since(lock.metadata()?.modified()?).unwrap_or_default();
+    ensure!(idle < MAX_IDLE, "the agent has been stuck for {} seconds", idle.as_secs());
     Ok(())
 }
 
@@ -78,13 +85,4 @@ fn default_path(host: &Host) -> PathBuf {
     let own = host.variable("XDG_STATE_HOME").or(host.variable("LOCALAPPDATA")).map(PathBuf::from);
     let home = host.variable("HOME").map(|home| Path::new(home).join(".local/state"));
     own.or(home).unwrap_or_else(|| "/var/lib".into()).join("goliash-agent")
-}
-
-/// Writes a file that only its owner can read, and that a crash leaves whole or absent.
-pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(content)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -30,7 +30,7 @@ impl<'a> Delivery<'a> {
     }
 
     /// Delivers for as long as it is polled.
-    pub async fn keep(&self) {
+    pub async fn run(&self) {
         let mut outage = Outage::default();
         loop {
             match self.flush().await {
@@ -43,7 +43,7 @@ impl<'a> Delivery<'a> {
                 Err(error) => tokio::select! {
                     () = sleep(outage.failed("deliver snapshots", &error)) => {}
                     () = self.retry.notified() => {}
-                    () = self.buffer.grown(), if error.kind == Failure::Broken => {}
+                    () = self.buffer.grown(), if error.kind == Failure::ServerError => {}
                 },
             }
         }
@@ -56,13 +56,13 @@ impl<'a> Delivery<'a> {
         let mut outcome = Ok(());
         while let Some((entry, body)) = self.buffer.oldest(&held_back).await {
             match self.server.snapshot(body).await {
-                Ok(_) => self.note(&entry.target_id, None),
+                Ok(_) => self.set_rejection(&entry.target_id, None),
                 Err(error) if error.kind == Failure::Rejected => {
                     tracing::error!(target_id = entry.target_id, %error, "dropping a snapshot that the server rejects");
-                    self.note(&entry.target_id, Some(&error));
+                    self.set_rejection(&entry.target_id, Some(&error));
                 }
-                Err(error) if error.kind == Failure::Broken => {
-                    self.note(&entry.target_id, Some(&error));
+                Err(error) if error.kind == Failure::ServerError => {
+                    self.set_rejection(&entry.target_id, Some(&error));
                     held_back.insert(entry.target_id);
                     outcome = Err(error);
                     continue;
@@ -83,7 +83,7 @@ impl<'a> Delivery<'a> {
         self.buffer.len()
     }
 
-    /// A target whose snapshots are turned away is failing, however well it is read.
+    /// A target whose snapshots the server rejects is failing, even if its collection works.
     pub fn with_rejections(&self, mut statuses: Vec<CollectorStatus>) -> Vec<CollectorStatus> {
         for status in statuses.iter_mut().filter(|status| status.status != CollectorHealth::Failing) {
             if let Some(cause) = self.rejections.borrow().get(&status.target_id) {
@@ -97,7 +97,7 @@ impl<'a> Delivery<'a> {
         self.rejections_changed.notified().await;
     }
 
-    fn note(&self, target_id: &str, error: Option<&CallError>) {
+    fn set_rejection(&self, target_id: &str, error: Option<&CallError>) {
         let cause = error.map(|error| format!("the snapshot was not accepted: {error}"));
         let changed = self.rejections.send_if_modified(|rejections| match cause {
             Some(cause) => rejections.insert(target_id.to_owned(), cause.clone()) != Some(cause),

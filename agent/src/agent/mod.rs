@@ -1,11 +1,11 @@
 //! The `goliash-agent` program.
 //!
-//! Four loops run side by side, so that a slow one holds up no other: [`contact`] keeps the targets and the
+//! Four loops run side by side, so that a slow one holds up no other: [`control`] keeps the targets and the
 //! server's view of them current, the buffer takes in every snapshot, [`delivery`] empties it, and
 //! [`results`] reports what the registries answered.
 
 mod buffer;
-mod contact;
+mod control;
 mod data_dir;
 mod delivery;
 mod registry_checks;
@@ -27,7 +27,7 @@ use tokio::time::timeout;
 
 use crate::Supervisor;
 use buffer::Buffer;
-use contact::Contact;
+use control::ControlLoop;
 use data_dir::DataDir;
 use delivery::Delivery;
 use registry_checks::RegistryChecks;
@@ -96,12 +96,12 @@ async fn run(options: Options) -> Result<()> {
     });
     let delivery = Delivery::new(&server, &buffer);
     let registries = RegistryChecks::new(host.clone())?;
-    let contact = Contact::new(&server, &data_dir, &delivery, &registries);
-    let supervisor = Supervisor::new(host, snapshots);
+    let control = ControlLoop::new(&server, &data_dir, &delivery, &registries);
+    let supervisor = Supervisor::new(host, snapshots).with_digests_file(data_dir.digests());
 
     if options.once {
         return tokio::select! {
-            outcome = run_once(supervisor, contact, &delivery, storing, &server, &registries) => outcome,
+            outcome = run_once(supervisor, control, &delivery, storing, &server, &registries) => outcome,
             () = process::shutdown_signal() => bail!("stopped before every target was collected"),
         };
     }
@@ -109,9 +109,9 @@ async fn run(options: Options) -> Result<()> {
     tokio::select! {
         biased;
         () = process::shutdown_signal() => tracing::info!("stopping"),
-        refused = contact.keep(&mut supervisor) => return Err(refused),
-        () = delivery.keep() => {}
-        () = results::keep(&server, &registries) => {}
+        refused = control.run(&mut supervisor) => return Err(refused),
+        () = delivery.run() => {}
+        () = results::run(&server, &registries) => {}
     }
     supervisor.shutdown().await;
     storing.await?;
@@ -123,17 +123,17 @@ async fn run(options: Options) -> Result<()> {
 
 async fn run_once(
     supervisor: Supervisor,
-    contact: Contact<'_>,
+    control: ControlLoop<'_>,
     delivery: &Delivery<'_>,
     storing: tokio::task::JoinHandle<()>,
     server: &Server,
     registries: &RegistryChecks,
 ) -> Result<()> {
-    let config = contact.config_once().await?;
+    let config = control.config_once().await?;
     let count = config.targets.len();
     let statuses = tokio::select! {
         statuses = supervisor.collect_once(config.targets.clone()) => statuses,
-        () = delivery.keep() => Vec::new(),
+        () = delivery.run() => Vec::new(),
     };
     storing.await?;
     let delivered = server::with_retries(|| delivery.flush()).await;
@@ -141,10 +141,10 @@ async fn run_once(
     let failed = statuses.iter().filter(|status| status.status == CollectorHealth::Failing).count();
     if let Err(error) = delivered {
         // One try, in case the server is there and only a snapshot is at fault.
-        let _ = contact.heartbeat(statuses).await;
+        let _ = control.heartbeat(statuses).await;
         return Err(anyhow::Error::new(error).context("snapshots wait on disk for the next run"));
     }
-    server::with_retries(|| contact.heartbeat(statuses.clone())).await?;
+    server::with_retries(|| control.heartbeat(statuses.clone())).await?;
     registries.check_once(&config).await;
     server::with_retries(|| results::flush(server, registries)).await?;
     ensure!(failed == 0, "{failed} of {count} targets failed");

@@ -21,13 +21,16 @@ const FIRST_RETRY_DELAY: Duration = Duration::from_secs(60);
 const TAGS_PER_BATCH: usize = 50_000;
 
 pub struct RegistryChecks {
-    shared: Arc<Shared>,
+    checker: Arc<Checker>,
     running: Mutex<BTreeMap<String, Task>>,
 }
 
-type Task = (watch::Sender<Order>, AbortOnDropHandle<()>);
+struct Task {
+    schedule: watch::Sender<Schedule>,
+    _handle: AbortOnDropHandle<()>,
+}
 
-struct Shared {
+struct Checker {
     registries: Registries,
     /// Only the newest result of each repository waits.
     unsent: Mutex<BTreeMap<String, (Timestamp, RegistryResult)>>,
@@ -35,49 +38,50 @@ struct Shared {
 }
 
 #[derive(Clone)]
-struct Order {
+struct Schedule {
     check: RegistryCheck,
     interval: Duration,
 }
 
 impl RegistryChecks {
     pub fn new(host: Host) -> Result<Self> {
-        let shared =
-            Shared { registries: Registries::new(host)?, unsent: Mutex::default(), finished: Notify::new() };
-        Ok(Self { shared: Arc::new(shared), running: Mutex::default() })
+        let checker =
+            Checker { registries: Registries::new(host)?, unsent: Mutex::default(), finished: Notify::new() };
+        Ok(Self { checker: Arc::new(checker), running: Mutex::default() })
     }
 
     pub fn apply(&self, config: &Config) {
-        self.shared.registries.use_targets(&config.targets);
+        self.checker.registries.use_targets(&config.targets);
         let seconds = config.registry_check_interval_seconds.filter(|seconds| *seconds > 0);
         let interval = Duration::from_secs(seconds.unwrap_or(REGISTRY_CHECK_INTERVAL_SECONDS).into());
         let mut running = self.running.lock().expect("nothing panics under this lock");
         let mut before = std::mem::take(&mut *running);
         for check in &config.registries {
-            let order = Order { check: check.clone(), interval };
+            let schedule = Schedule { check: check.clone(), interval };
             let entry = before.remove(&check.repository).unwrap_or_else(|| {
-                let (sender, orders) = watch::channel(order.clone());
-                (sender, AbortOnDropHandle::new(tokio::spawn(Arc::clone(&self.shared).keep(orders))))
+                let (sender, schedules) = watch::channel(schedule.clone());
+                let handle = tokio::spawn(Arc::clone(&self.checker).run(schedules));
+                Task { schedule: sender, _handle: AbortOnDropHandle::new(handle) }
             });
-            entry.0.send_replace(order);
+            entry.schedule.send_replace(schedule);
             running.insert(check.repository.clone(), entry);
         }
     }
 
     pub async fn check_once(&self, config: &Config) {
-        self.shared.registries.use_targets(&config.targets);
-        futures::future::join_all(config.registries.iter().map(|check| self.shared.check(check))).await;
+        self.checker.registries.use_targets(&config.targets);
+        futures::future::join_all(config.registries.iter().map(|check| self.checker.check(check))).await;
     }
 
     /// Resolves once a check has ended since this last resolved.
     pub async fn finished(&self) {
-        self.shared.finished.notified().await;
+        self.checker.finished.notified().await;
     }
 
     /// Some of the results that wait. They stay until [`Self::sent`].
     pub fn batch(&self) -> Option<RegistryResults> {
         let (mut checked_at, mut results, mut tags) = (Timestamp::MIN, Vec::new(), 0);
-        for (at, result) in self.shared.unsent().values() {
+        for (at, result) in self.checker.unsent().values() {
             tags += result.tags.len();
             if tags > TAGS_PER_BATCH && !results.is_empty() {
                 break;
@@ -89,7 +93,7 @@ impl RegistryChecks {
     }
 
     pub fn sent(&self, batch: &RegistryResults) {
-        let mut unsent = self.shared.unsent();
+        let mut unsent = self.checker.unsent();
         for result in &batch.results {
             if unsent.get(&result.repository).is_some_and(|(_, waiting)| waiting == result) {
                 unsent.remove(&result.repository);
@@ -98,20 +102,20 @@ impl RegistryChecks {
     }
 }
 
-impl Shared {
-    async fn keep(self: Arc<Self>, mut orders: watch::Receiver<Order>) {
+impl Checker {
+    async fn run(self: Arc<Self>, mut schedules: watch::Receiver<Schedule>) {
         let mut retry_delay = FIRST_RETRY_DELAY;
         loop {
-            let done = orders.borrow_and_update().check.clone();
+            let done = schedules.borrow_and_update().check.clone();
             let retry = (!self.check(&done).await).then_some(retry_delay);
             retry_delay = retry.map_or(FIRST_RETRY_DELAY, |delay| delay.saturating_mul(2));
             let ended = Instant::now();
             // An answer makes the server ask for less, which is no reason to check again.
-            while !asks_more(&orders.borrow().check, &done) {
-                let interval = orders.borrow().interval;
+            while !asks_more(&schedules.borrow().check, &done) {
+                let interval = schedules.borrow().interval;
                 tokio::select! {
                     () = sleep_until(ended + retry.unwrap_or(interval).min(interval)) => break,
-                    Ok(()) = orders.changed() => {}
+                    Ok(()) = schedules.changed() => {}
                 }
             }
         }
@@ -139,8 +143,13 @@ impl Shared {
 }
 
 fn asks_more(new: &RegistryCheck, done: &RegistryCheck) -> bool {
-    (&new.credentials_ref, &new.tag_filter) != (&done.credentials_ref, &done.tag_filter)
+    fn gains<T: PartialEq>(new: &[T], done: &[T]) -> bool {
+        new.iter().any(|item| !done.contains(item))
+    }
+    new.credentials_ref != done.credentials_ref
         || new.requested_at > done.requested_at
         || (new.source_of.is_some() && done.source_of.is_none())
-        || new.resolve.iter().any(|image| !done.resolve.contains(image))
+        || gains(&new.resolve, &done.resolve)
+        || gains(&new.digests_of, &done.digests_of)
+        || gains(&new.dates_of, &done.dates_of)
 }

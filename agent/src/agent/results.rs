@@ -8,17 +8,17 @@ use super::registry_checks::RegistryChecks;
 use super::server::{CallError, Failure, Outage, Server};
 
 /// Lets the checks that start together share a request.
-const GATHER: Duration = Duration::from_millis(200);
+const DEBOUNCE: Duration = Duration::from_millis(200);
 
 /// Sends for as long as it is polled.
-pub async fn keep(server: &Server, registries: &RegistryChecks) {
+pub async fn run(server: &Server, registries: &RegistryChecks) {
     let mut outage = Outage::default();
     loop {
         match flush(server, registries).await {
             Ok(()) => {
                 outage.end();
                 registries.finished().await;
-                sleep(GATHER).await;
+                sleep(DEBOUNCE).await;
             }
             Err(error) => sleep(outage.failed("report registry checks", &error)).await,
         }

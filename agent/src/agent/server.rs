@@ -8,7 +8,7 @@ use goliash_host::Host;
 use goliash_host::credentials::Secret;
 use goliash_host::errors::{describe, first_line};
 use goliash_host::fetch::{self, MAX_API_REPLY_BYTES, REQUEST_TIMEOUT, Reply};
-use goliash_host::process::{setting, tidy};
+use goliash_host::process::{non_blank, setting};
 use goliash_shared::api::Problem;
 use goliash_shared::protocol::{
     Config, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults, SnapshotReceipt,
@@ -23,7 +23,7 @@ const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(250);
 /// Jitter adds up to as much again.
 const MAX_RETRY_DELAY: Duration = Duration::from_secs(15);
-const RETRIES_OF_A_SINGLE_RUN: usize = 4;
+const RETRIES: usize = 4;
 
 pub struct Server {
     client: reqwest::Client,
@@ -42,10 +42,10 @@ pub struct CallError {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Failure {
-    /// Unreachable, busy, or something else answers in its place. Worth retrying.
-    Away,
+    /// Down, busy, or something else answers in its place. Worth retrying.
+    Unreachable,
     /// It failed on this request, and may well take another. Worth retrying.
-    Broken,
+    ServerError,
     /// The token is wrong, revoked or expired.
     Unauthorized,
     /// It will never take this request.
@@ -53,15 +53,17 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn is_passing(self) -> bool {
-        matches!(self, Self::Away | Self::Broken)
+    pub fn is_transient(self) -> bool {
+        matches!(self, Self::Unreachable | Self::ServerError)
     }
 }
 
 impl Server {
     pub fn new(host: &Host, flag: Option<String>) -> anyhow::Result<Self> {
-        let typed =
-            flag.as_deref().and_then(tidy).map_or_else(|| setting("SERVER_URL"), |flag| Ok(Some(flag)))?;
+        let typed = flag
+            .as_deref()
+            .and_then(non_blank)
+            .map_or_else(|| setting("SERVER_URL"), |flag| Ok(Some(flag)))?;
         let typed = typed.context("no server is named; pass -server URL or set GOLIASH_SERVER_URL")?;
         let url = Url::parse(&typed).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.context("the server's address must look like https://goliash.example.com")?;
@@ -114,7 +116,7 @@ impl Server {
         let token = token().map_err(|error| CallError::new(Failure::Unauthorized, describe(&error)))?;
         let reply = fetch::once(request.bearer_auth(token.expose()), MAX_API_REPLY_BYTES).await;
         let reply = reply.with_context(|| format!("cannot reach the server at {}", self.address));
-        let reply = reply.map_err(|error| CallError::new(Failure::Away, describe(&error)))?;
+        let reply = reply.map_err(|error| CallError::new(Failure::Unreachable, describe(&error)))?;
         if reply.status.is_success() || reply.status == StatusCode::NOT_MODIFIED {
             return Ok(reply);
         }
@@ -122,15 +124,15 @@ impl Server {
             .ok()
             .filter(|body| body["title"].is_string());
         let (kind, advice) = match reply.status.as_u16() {
-            300..=399 => (Failure::Away, "; give the address that it redirects to"),
+            300..=399 => (Failure::Unreachable, "; give the address that it redirects to"),
             401 | 403 => (Failure::Unauthorized, "; check GOLIASH_AGENT_TOKEN"),
             // An ingress with no server behind it says 404 too, and that must cost no snapshot.
-            404 if problem.is_none() => (Failure::Away, "; check the server's address"),
+            404 if problem.is_none() => (Failure::Unreachable, "; check the server's address"),
             413 if problem.is_none() => (Failure::Rejected, "; let the proxy in front of it pass 10 MiB"),
-            400 | 409 | 410 | 415 | 422 if problem.is_none() => (Failure::Broken, ""),
+            400 | 409 | 410 | 415 | 422 if problem.is_none() => (Failure::ServerError, ""),
             400 | 404 | 409 | 410 | 413 | 415 | 422 => (Failure::Rejected, ""),
-            500 => (Failure::Broken, ""),
-            _ => (Failure::Away, ""),
+            500 => (Failure::ServerError, ""),
+            _ => (Failure::Unreachable, ""),
         };
         let reason = match problem.and_then(|body| serde_json::from_value::<Problem>(body).ok()) {
             Some(problem) => format!("{} ({})", reply.status, first_line(&token.hidden_in(&problem.detail))),
@@ -142,7 +144,10 @@ impl Server {
 
     fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T, CallError> {
         serde_json::from_slice(&reply.body).map_err(|_| {
-            CallError::new(Failure::Away, format!("what answers at {} is not a Goliash server", self.address))
+            CallError::new(
+                Failure::Unreachable,
+                format!("what answers at {} is not a Goliash server", self.address),
+            )
         })
     }
 }
@@ -169,13 +174,13 @@ fn delays() -> ExponentialBuilder {
     ExponentialBuilder::new().with_min_delay(FIRST_RETRY_DELAY).with_max_delay(MAX_RETRY_DELAY).with_jitter()
 }
 
-/// Tries a few times, for a run that has to end.
+/// Retries a few times, for `-once`.
 pub async fn with_retries<T, F>(call: impl FnMut() -> F) -> Result<T, CallError>
 where
     F: Future<Output = Result<T, CallError>>,
 {
-    call.retry(delays().with_max_times(RETRIES_OF_A_SINGLE_RUN))
-        .when(|error| error.kind.is_passing())
+    call.retry(delays().with_max_times(RETRIES))
+        .when(|error| error.kind.is_transient())
         .adjust(|error, delay| delay.map(|delay| delay.max(error.retry_after)))
         .await
 }

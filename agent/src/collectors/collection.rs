@@ -1,16 +1,21 @@
-//! The result of reading a platform: workloads and expected trouble, together.
+//! The result of reading a platform: its workloads, and what could not be read.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Result, ensure};
 use goliash_host::errors::describe;
 use goliash_shared::protocol::{MAX_SNAPSHOT_WORKLOADS, Workload};
 
+use super::replicas::Labels;
+
 const MAX_PROBLEMS: usize = 50;
 
 #[derive(Debug, Default, Hash)]
 pub struct Collection {
     pub workloads: Vec<Workload>,
+    /// By namespace, for those that have workloads. `None` when they could not be read.
+    pub namespace_labels: Option<BTreeMap<String, Labels>>,
     /// What could not be read. Any gap makes the snapshot incomplete.
     pub gaps: Vec<String>,
     /// Details that are missing from workloads which are all there.
@@ -21,6 +26,11 @@ impl Collection {
     /// The value of a read that worked. One that failed leaves a gap.
     pub fn or_gap<T>(&mut self, read: Result<T>) -> Option<T> {
         read.map_err(|error| self.gaps.push(describe(&error))).ok()
+    }
+
+    /// The namespaces that have workloads.
+    pub fn namespaces(&self) -> BTreeSet<String> {
+        self.workloads.iter().filter_map(|workload| workload.namespace.clone()).collect()
     }
 
     pub fn absorb(&mut self, part: Self) {

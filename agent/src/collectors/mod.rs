@@ -9,8 +9,11 @@ mod nomad;
 mod paging;
 mod replicas;
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
 pub use collection::Collection;
+use docker::DigestCache;
 use futures::future::BoxFuture;
 use goliash_host::Host;
 use goliash_shared::protocol::Target;
@@ -26,17 +29,20 @@ pub trait Collector: Send + Sync {
     }
 }
 
-pub async fn open(host: &Host, target: &Target) -> Result<Box<dyn Collector>> {
+pub async fn open(host: &Host, target: &Target, digests: &Arc<DigestCache>) -> Result<Box<dyn Collector>> {
     let platform = target.platform().context("this agent does not know the platform; upgrade it")?;
     let (host, settings) = (host.clone(), target.settings.clone());
-    let credential = settings.credentials_ref.as_deref().and_then(goliash_host::process::tidy);
+    let credential = settings.credentials_ref.as_deref().and_then(goliash_host::process::non_blank);
     Ok(match platform {
         Platform::Kubernetes => {
             Box::new(kubernetes::Kubernetes::open(&host, settings.kubernetes.unwrap_or_default()).await?)
         }
-        Platform::Docker => {
-            Box::new(docker::Containers { host, settings: settings.docker.unwrap_or_default() })
-        }
+        Platform::Docker => Box::new(docker::Containers {
+            host,
+            settings: settings.docker.unwrap_or_default(),
+            target_id: target.id.clone(),
+            digests: Arc::clone(digests),
+        }),
         Platform::Swarm => Box::new(docker::Swarm { host, settings: settings.swarm.unwrap_or_default() }),
         Platform::Ecs => Box::new(aws::Ecs::open(&host, settings.ecs.unwrap_or_default(), credential).await?),
         Platform::Lambda => {

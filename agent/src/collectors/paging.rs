@@ -11,7 +11,7 @@ pub type Page<T> = (Vec<T>, Option<String>);
 
 pub struct Listed<T> {
     pub items: Vec<T>,
-    pub is_whole: bool,
+    pub is_complete: bool,
 }
 
 /// Follows tokens until there is none, however short a page is.
@@ -37,10 +37,10 @@ where
         let Some(page) =
             collection.or_gap(page.map_err(|error| error.context(format!("cannot list all {what}"))))
         else {
-            return Ok(Listed { items, is_whole: false });
+            return Ok(Listed { items, is_complete: false });
         };
         items.extend(page.0);
         next = page.1;
     }
-    Ok(Listed { items, is_whole: true })
+    Ok(Listed { items, is_complete: true })
 }

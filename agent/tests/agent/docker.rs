@@ -4,7 +4,7 @@ use crate::rig::{Agent, Call, Mock, Outcome, Reply, SECRET, digest, target};
 
 const PROXY_REFUSAL: &str = "<html><body><h1>403 Forbidden</h1>\nRequest forbidden by administrative rules.";
 
-fn route(call: &Call) -> Vec<&str> {
+pub fn route(call: &Call) -> Vec<&str> {
     call.path.split('/').skip(1).filter(|part| !part.starts_with("v1.")).collect()
 }
 
@@ -18,7 +18,7 @@ pub fn engine(call: &Call) -> Reply {
             container("shop-web-1", "nginx:1.27", "running", compose("False")),
             container("shop-web-2", &digest('1'), "running", compose("False")),
             container("shop-web-run", "nginx:1.27", "running", compose("True")),
-            container("cache", "redis:7", "a-state-from-a-later-engine", Value::Null),
+            container("cache", "redis:7", "paused", Value::Null),
             container("task", "api:1", "running", json!({"com.docker.swarm.service.id": "s"})),
         ])),
         ["containers", _, "json"] => Reply::ok(json!({"Config": {"Image": "nginx:1.27", "Env": [SECRET]}})),
@@ -117,4 +117,17 @@ async fn an_unusable_address_is_explained() {
     for (address, cause) in [(socket.as_str(), "absent.sock"), ("ssh://box.test", "must start with tcp://")] {
         agent.collect(target("t", "docker", json!({"docker_host": address}))).await.failed(&[cause]);
     }
+}
+
+#[tokio::test]
+async fn a_value_that_bollard_does_not_know_fails_the_target_and_is_never_quoted() {
+    let later =
+        |call: &Call| call.path.ends_with("/containers/json").then(|| Reply::ok(json!([{"State": SECRET}])));
+    collect("docker", later).await.0.failed(&["cannot list containers", "a value that is new to it"]);
+}
+
+#[tokio::test]
+async fn an_endless_reply_is_cut_short() {
+    let endless = |call: &Call| (call.path != "/_ping").then(Reply::endless);
+    collect("docker", endless).await.0.failed(&["cannot list containers", "past 256 MiB"]);
 }

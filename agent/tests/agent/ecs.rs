@@ -73,7 +73,7 @@ fn task(name: &str) -> Value {
     })
 }
 
-const WEB: &str = "ecs_service/prod/web: app=web:1#aaaa x120, app=web:2#bbbb x1";
+const WEB: &str = "ecs_service/prod/web: app=web:1#aaaa x120 main, app=web:2#bbbb x1 main";
 
 async fn collect(clusters: &[&str], fault: fn(&Call) -> Option<Reply>) -> (Outcome, Mock) {
     let aws = Mock::start(move |call| fault(call).unwrap_or_else(|| account(call))).await;
@@ -88,8 +88,8 @@ async fn pages_and_batches_add_up_to_a_rollout_despite_throttling() {
             .await;
     let lines = outcome.whole();
     assert_eq!(lines.len(), 26);
-    assert_eq!(lines[0], "ecs_service/prod/idle-10: app=web:2 x0");
-    assert_eq!(lines[24..], [WEB, "ecs_task/prod/migrate: app=migrate:7#cccc x1"]);
+    assert_eq!(lines[0], "ecs_service/prod/idle-10: app=web:2 x0 main");
+    assert_eq!(lines[24..], [WEB, "ecs_task/prod/migrate: app=migrate:7#cccc x1 main"]);
     let web = outcome.workload("ecs_service/prod/web");
     assert_eq!((json!(web.labels), web.desired_replicas), (json!({"team": "a", "b": ""}), Some(121)));
     assert_eq!(aws.count(|call| action(call) == "DescribeTaskDefinition" && call.repeats == 0), 3);
@@ -116,7 +116,7 @@ async fn tasks_of_services_on_a_failed_page_do_not_pass_for_standalone() {
     })
     .await;
     let lines = outcome.incomplete(&["cannot list all services of cluster prod"]);
-    assert_eq!(lines[2..], ["ecs_task/prod/migrate: app=migrate:7#cccc x1"]);
+    assert_eq!(lines[2..], ["ecs_task/prod/migrate: app=migrate:7#cccc x1 main"]);
 }
 
 #[tokio::test]
@@ -161,4 +161,21 @@ async fn a_named_profile_wins_over_keys_in_the_environment() {
         crate::rig::assert_says(call.header("authorization"), &["AUDITKEY", "/eu-west-1/ecs/"]);
     }
     agent.collect(target("t", "ecs", json!({}))).await.failed(&["no AWS region"]);
+}
+
+#[tokio::test]
+async fn containers_keep_the_definitions_order_and_the_only_essential_one_is_main() {
+    fn defining(call: &Call, router_is_essential: bool) -> Option<Reply> {
+        let containers = json!([
+            {"name": "router", "image": "fluent:3", "essential": router_is_essential},
+            {"name": "app", "image": "web:1"},
+        ]);
+        let definition = json!({"taskDefinition": {"containerDefinitions": containers}});
+        (action(call) == "DescribeTaskDefinition").then(|| Reply::ok(definition))
+    }
+    let lines = collect(&[], |call| defining(call, false)).await.0.whole();
+    assert_eq!(lines[0], "ecs_service/prod/idle-10: router=fluent:3 x0, app=web:1 x0 main");
+    assert_eq!(lines[25], "ecs_task/prod/migrate: router=fluent:3 x1, app=web:1#cccc x1 main");
+    let lines = collect(&[], |call| defining(call, true)).await.0.whole();
+    assert_eq!(lines[0], "ecs_service/prod/idle-10: router=fluent:3 x0, app=web:1 x0");
 }

@@ -12,7 +12,7 @@ pub fn kubeconfig(server: &str) -> String {
     config.to_string()
 }
 
-fn object(name: &str, owner: Option<(&str, &str)>, spec: Value) -> Value {
+pub fn object(name: &str, owner: Option<(&str, &str)>, spec: Value) -> Value {
     let owners =
         owner.map(|(kind, name)| json!([{"kind": kind, "name": name, "uid": name, "controller": true}]));
     let metadata = json!({
@@ -22,22 +22,22 @@ fn object(name: &str, owner: Option<(&str, &str)>, spec: Value) -> Value {
     json!({"metadata": metadata, "spec": spec})
 }
 
-fn pod(name: &str, owner: Option<(&str, &str)>, image: &str, phase: &str) -> Value {
+pub fn pod(name: &str, owner: Option<(&str, &str)>, image: &str, phase: &str) -> Value {
     let mut pod = object(name, owner, json!({"containers": [{"name": "app", "image": image}]}));
     let status = json!({"name": "app", "image": "other:latest", "imageID": format!("other@{}", digest('a'))});
     pod["status"] = json!({"phase": phase, "containerStatuses": [status]});
     pod
 }
 
-fn list(items: Value, next: &str) -> Reply {
+pub fn list(items: Value, next: &str) -> Reply {
     Reply::ok(json!({"metadata": {"resourceVersion": "1", "continue": next}, "items": items}))
 }
 
-fn status(code: u16) -> Value {
+pub fn status(code: u16) -> Value {
     json!({"kind": "Status", "status": "Failure", "code": code, "reason": "Reason", "message": "no"})
 }
 
-fn is_list_of(call: &Call, kind: &str) -> bool {
+pub fn is_list_of(call: &Call, kind: &str) -> bool {
     call.path.ends_with(kind) && call.query("watch").is_empty()
 }
 
@@ -82,7 +82,7 @@ pub const ALL: [&str; 4] = [
     "rollout/shop/canary: app=canary:1#aaaa x1",
 ];
 
-async fn collect(settings: Value, fault: fn(&Call) -> Option<Reply>) -> Outcome {
+pub async fn collect(settings: Value, fault: fn(&Call) -> Option<Reply>) -> Outcome {
     let api = Mock::start(move |call| fault(call).unwrap_or_else(|| cluster(call))).await;
     let agent = Agent::new().file(".kube/config", kubeconfig(&api.url()));
     let outcome = agent.collect(target("t", "kubernetes", settings)).await;

@@ -19,14 +19,14 @@ fn configuration(name: &str, version: &str) -> Value {
     json!({"FunctionName": name, "FunctionArn": name, "Runtime": runtime, "Environment": {"Variables": {"K": SECRET}}})
 }
 
-/// `shop-api` is an image with aliases, `shop-mail` a `.zip` with one, and `shop-tidy` a `.zip` with none.
+/// `shop-api` is an image with aliases, `shop-mail` a `.zip` with one, and `shop-non_blank` a `.zip` with none.
 fn account(call: &Call) -> Reply {
     let functions = |names: &[&str]| names.iter().map(|name| configuration(name, "")).collect::<Vec<_>>();
     let alias = |name: &str, version: &str| json!({"Name": name, "FunctionVersion": version});
     Reply::ok(match (&route(call)[..], call.query("Marker")) {
         (["functions"], "") => json!({"Functions": functions(&["other", "shop-api"]), "NextMarker": "2"}),
         (["functions"], "2") => json!({"Functions": [], "NextMarker": "3"}),
-        (["functions"], _) => json!({"Functions": functions(&["shop-mail", "shop-tidy"])}),
+        (["functions"], _) => json!({"Functions": functions(&["shop-mail", "shop-non_blank"])}),
         (["functions", "shop-api", "aliases"], "") => {
             json!({"Aliases": [alias("dev", "$LATEST"), alias("canary", "2")], "NextMarker": "2"})
         }
@@ -65,7 +65,7 @@ const ALL: [&str; 4] = [
     "lambda_function/shop-api/dev: shop-api=api:3#3333 x1",
     "lambda_function/shop-api/live: shop-api=api:1#1111 x2, shop-api=api:2#2222 x1",
     "lambda_function/shop-mail/prod: shop-mail=public.ecr.aws/lambda/python:3.11 x1",
-    "lambda_function/shop-tidy: shop-tidy=public.ecr.aws/lambda/python:3.12 x1",
+    "lambda_function/shop-non_blank: shop-non_blank=public.ecr.aws/lambda/python:3.12 x1",
 ];
 
 #[tokio::test]
@@ -75,7 +75,7 @@ async fn each_alias_shows_its_own_versions_despite_throttling() {
     let labels = |id: &str| json!(outcome.workload(&format!("lambda_function/{id}")).labels);
     assert_eq!(labels("shop-api/live"), json!({"goliash.app": "shop", "goliash.env": "prod"}));
     assert_eq!(labels("shop-api/dev"), json!({"goliash.app": "shop", "goliash.env": "dev"}));
-    assert_eq!(labels("shop-tidy"), json!({"goliash.app": "shop"}));
+    assert_eq!(labels("shop-non_blank"), json!({"goliash.app": "shop"}));
 }
 
 #[tokio::test]
@@ -110,7 +110,7 @@ async fn credentials_that_expire_midway_do_not_pass_for_a_missing_right() {
 async fn a_missing_list_tags_is_named_however_aws_shows_it() {
     let in_the_reply = |call: &Call| {
         let error = json!({"TagsError": {"ErrorCode": "AccessDeniedException", "Message": "no"}});
-        (route(call) == ["functions", "shop-tidy"]).then(|| Reply::ok(error))
+        (route(call) == ["functions", "shop-non_blank"]).then(|| Reply::ok(error))
     };
     assert_eq!(collect(in_the_reply).await.noted(&["lambda:ListTags"]), ALL);
     let in_silence = |call: &Call| match route(call)[..] {
@@ -120,7 +120,7 @@ async fn a_missing_list_tags_is_named_however_aws_shows_it() {
     };
     collect(in_silence).await.noted(&["lambda:ListTags is not allowed"]);
     let as_a_refusal = |call: &Call| {
-        (route(call) == ["functions", "shop-tidy"]).then(|| refusal(403, "AccessDeniedException"))
+        (route(call) == ["functions", "shop-non_blank"]).then(|| refusal(403, "AccessDeniedException"))
     };
     assert_eq!(collect(as_a_refusal).await.noted(&["lambda:ListTags"]), ALL);
 }
@@ -132,7 +132,7 @@ async fn a_function_that_cannot_be_read_is_a_gap_and_one_just_deleted_is_not() {
     };
     assert_eq!(collect(broken).await.incomplete(&["shop-api"]), ALL[2..]);
     let deleted =
-        |call: &Call| call.path.contains("shop-tidy").then(|| refusal(404, "ResourceNotFoundException"));
+        |call: &Call| call.path.contains("shop-non_blank").then(|| refusal(404, "ResourceNotFoundException"));
     assert_eq!(collect(deleted).await.whole(), ALL[..3]);
 }
 

@@ -6,8 +6,11 @@
 mod compose;
 mod compose_sources;
 mod docker;
+mod docker_digests;
 mod ecs;
 mod kubernetes;
+mod kubernetes_namespaces;
+mod kubernetes_pods;
 mod lambda;
 mod lifecycle;
 mod nomad;

@@ -138,3 +138,36 @@ async fn the_token_does_not_follow_a_redirect() {
     agent.collect(target("t", "nomad", json!({"address": nomad.url()}))).await.failed(&["307"]);
     assert_eq!(elsewhere.calls().len(), 0);
 }
+
+#[tokio::test]
+async fn tasks_keep_the_jobs_order_with_the_leader_and_the_sidecars_marked() {
+    let outcome = collect(&[], |call| {
+        let mut job = job("idle", 0, "");
+        job["TaskGroups"][0]["Tasks"] = json!([
+            {"Name": "proxy", "Driver": "docker", "Config": {"image": "envoy:1"}, "Lifecycle": {"Sidecar": true}},
+            {"Name": "web", "Driver": "docker", "Config": {"image": "web:1"}, "Leader": true},
+            {"Name": "logs", "Driver": "docker", "Config": {"image": "vector:1"}},
+        ]);
+        call.path.contains("/idle/").then(|| Reply::ok(json!({"Versions": [job]})))
+    });
+    let expected = "nomad_job/shop/idle: proxy=envoy:1 x0 sidecar, web=web:1 x0 main, logs=vector:1 x0";
+    assert_eq!(outcome.await.whole()[1], expected);
+}
+
+#[tokio::test]
+async fn namespaces_take_patterns() {
+    assert_eq!(collect(&["s*p"], |_| None).await.whole(), ALL);
+    assert_eq!(collect(&["shop-*"], |_| None).await.whole(), [""; 0]);
+    assert_eq!(collect(&["sh*", "private"], |_| None).await.incomplete(&["namespace private"]), ALL);
+}
+
+#[tokio::test]
+async fn a_namespaces_meta_is_sent_if_the_token_may_read_it() {
+    let outcome = collect(&[], |call| {
+        let namespaces = json!([{"Name": "shop", "Meta": {"team": "a"}}, {"Name": "empty", "Meta": null}]);
+        (call.path == "/v1/namespaces").then(|| Reply::ok(namespaces))
+    });
+    assert_eq!(outcome.await.namespace_labels(), json!({"shop": {"team": "a"}}));
+    let outcome = collect(&[], |call| (call.path == "/v1/namespaces").then(|| Reply::status(403, ""))).await;
+    assert_eq!((outcome.whole().len(), outcome.namespace_labels()), (3, Value::Null));
+}

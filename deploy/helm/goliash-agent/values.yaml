@@ -10,6 +10,8 @@ rbac:
   create: true
   # Rights in only these namespaces, which the target must name in include_namespaces. Empty means the cluster.
   namespaces: []
+  # Lets the agent read namespaces' labels, which can name an environment and an owner.
+  readNamespaces: true
   # Lets the agent check private registries with the pull secrets of running pods. Kubernetes cannot limit that
   # right to one type, so it covers every Secret in the namespaces above, unless pullSecretNames lists them.
   readPullSecrets: false

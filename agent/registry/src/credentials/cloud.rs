@@ -9,9 +9,9 @@ use goliash_host::fetch::{self, REQUEST_TIMEOUT};
 use reqwest::RequestBuilder;
 use reqwest::redirect::Policy;
 
-use super::Credential;
+use crate::credential::Credential;
 use crate::endpoint::Endpoint;
-use crate::session::form;
+use crate::http::form;
 
 /// Outside Google Cloud nothing answers.
 const METADATA_TIMEOUT: Duration = Duration::from_secs(3);

@@ -10,12 +10,12 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use goliash_host::Host;
 use goliash_host::credentials::Secret;
-use goliash_host::process::tidy;
+use goliash_host::process::non_blank;
 use goliash_shared::image::canonical_registry;
 use goliash_shared::protocol::null_as_empty;
 use serde::Deserialize;
 
-use super::Credential;
+use crate::credential::Credential;
 
 #[derive(Default, Deserialize)]
 pub struct DockerConfig {
@@ -42,7 +42,7 @@ pub async fn of_user(host: &Host) -> Result<DockerConfig> {
     let path = directory.join("config.json");
     let text = match tokio::fs::read_to_string(&path).await {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
-        other => tidy(&other.with_context(|| format!("cannot read {}", path.display()))?),
+        other => non_blank(&other.with_context(|| format!("cannot read {}", path.display()))?),
     };
     // The parser's own message can quote a secret.
     let config = serde_json::from_str(text.as_deref().unwrap_or("{}")).ok();

@@ -4,10 +4,9 @@ mod cloud;
 mod docker_config;
 mod pull_secrets;
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use goliash_host::Host;
 use goliash_host::credentials::{Secret, find};
 use goliash_host::errors::describe;
@@ -15,27 +14,13 @@ use goliash_shared::protocol::{RegistryCheck, Target};
 use goliash_shared::settings::{KubernetesSettings, Platform};
 use tokio::time::Instant;
 
-use super::endpoint::Endpoint;
+use crate::credential::Credential;
+use crate::endpoint::Endpoint;
+use crate::round_cache::RoundCache;
 use pull_secrets::PullSecrets;
 
-#[derive(Clone)]
-pub enum Credential {
-    Anonymous,
-    Basic {
-        user: String,
-        password: Secret,
-    },
-    /// Sent to the registry as it is.
-    Bearer(Secret),
-    /// Docker's `identitytoken`, which the token server exchanges.
-    Refresh {
-        user: String,
-        token: Secret,
-    },
-}
-
 #[derive(Clone, Copy)]
-pub enum Source {
+pub enum CredentialSource {
     Named,
     DockerConfig,
     PullSecrets,
@@ -44,34 +29,34 @@ pub enum Source {
     Anonymous,
 }
 
-impl Source {
+impl CredentialSource {
     pub const IN_ORDER: [Self; 6] =
         [Self::Named, Self::DockerConfig, Self::PullSecrets, Self::Google, Self::Azure, Self::Anonymous];
 }
 
 /// A source that cannot be read does not keep the others from being tried.
 #[derive(Default)]
-pub struct Found {
+pub struct FoundCredentials {
     /// Each with a label for messages.
     pub credentials: Vec<(String, Credential)>,
     pub problems: Vec<String>,
 }
 
-pub struct Sources {
+pub struct CredentialSources {
     host: Host,
     clusters: Mutex<Vec<KubernetesSettings>>,
-    pull_secrets: Recent<Arc<PullSecrets>>,
-    cloud: Recent<Credential>,
+    pull_secrets: RoundCache<Arc<PullSecrets>>,
+    cloud: RoundCache<Credential>,
 }
 
-/// Values that one round of checks shares. Each is fetched anew for the next round, so none is used near its expiry.
-pub struct Recent<T>(Mutex<HashMap<String, Arc<Slot<T>>>>);
-
-type Slot<T> = tokio::sync::Mutex<Option<(Instant, Result<T, String>)>>;
-
-impl Sources {
+impl CredentialSources {
     pub fn new(host: Host) -> Self {
-        Self { host, clusters: Mutex::default(), pull_secrets: Recent::default(), cloud: Recent::default() }
+        Self {
+            host,
+            clusters: Mutex::default(),
+            pull_secrets: RoundCache::default(),
+            cloud: RoundCache::default(),
+        }
     }
 
     pub fn use_targets(&self, targets: &[Target]) {
@@ -82,13 +67,13 @@ impl Sources {
 
     pub async fn find(
         &self,
-        source: Source,
+        source: CredentialSource,
         check: &RegistryCheck,
         endpoint: &Endpoint,
-        asked_at: Instant,
-    ) -> Found {
-        let mut found = Found::default();
-        if let Err(error) = self.add(source, check, endpoint, asked_at, &mut found).await {
+        started_at: Instant,
+    ) -> FoundCredentials {
+        let mut found = FoundCredentials::default();
+        if let Err(error) = self.add(source, check, endpoint, started_at, &mut found).await {
             found.problems.push(describe(&error));
         }
         found
@@ -96,11 +81,11 @@ impl Sources {
 
     async fn add(
         &self,
-        source: Source,
+        source: CredentialSource,
         check: &RegistryCheck,
         endpoint: &Endpoint,
-        asked_at: Instant,
-        found: &mut Found,
+        started_at: Instant,
+        found: &mut FoundCredentials,
     ) -> Result<()> {
         let (host, registry) = (&self.host, endpoint.registry.as_str());
         // A mirror stands in for its registry, but may have accounts of its own.
@@ -111,37 +96,37 @@ impl Sources {
                 .extend(credentials.into_iter().map(|credential| (label.to_owned(), credential)));
         };
         match source {
-            Source::Named => {
+            CredentialSource::Named => {
                 for (name, secret) in named(host, check, &hosts).await? {
-                    add(&format!("the credential {name}"), spellings(secret));
+                    add(&format!("the credential {name}"), credential_forms(secret));
                 }
             }
-            Source::DockerConfig => {
+            CredentialSource::DockerConfig => {
                 add("the Docker config", docker_config::of_user(host).await?.find(&hosts, &endpoint.name))
             }
-            Source::PullSecrets if host.switch("GOLIASH_READ_PULL_SECRETS")? => {
+            CredentialSource::PullSecrets if host.switch("GOLIASH_READ_PULL_SECRETS")? => {
                 let clusters = self.clusters.lock().expect("nothing panics under this lock").clone();
                 let read = async { Ok(Arc::new(PullSecrets::read(host, &clusters).await)) };
-                let secrets = self.pull_secrets.since(asked_at, "", read).await?;
+                let secrets = self.pull_secrets.since(started_at, "", read).await?;
                 for (name, config) in &secrets.configs {
                     add(&format!("the pull secret {name}"), config.find(&hosts, &endpoint.name));
                 }
                 found.problems.clone_from(&secrets.problems);
             }
-            Source::Google if cloud::is_google(host, registry) => {
+            CredentialSource::Google if cloud::is_google(host, registry) => {
                 add(
                     "the Google service account",
-                    vec![self.cloud.since(asked_at, "google", cloud::google(host)).await?],
+                    vec![self.cloud.since(started_at, "google", cloud::google(host)).await?],
                 );
             }
-            Source::Azure if cloud::is_azure(host, registry) => {
+            CredentialSource::Azure if cloud::is_azure(host, registry) => {
                 add(
                     "the Azure identity",
-                    vec![self.cloud.since(asked_at, registry, cloud::azure(host, endpoint)).await?],
+                    vec![self.cloud.since(started_at, registry, cloud::azure(host, endpoint)).await?],
                 );
             }
-            Source::Anonymous => add("anonymous access", vec![Credential::Anonymous]),
-            Source::PullSecrets | Source::Google | Source::Azure => {}
+            CredentialSource::Anonymous => add("anonymous access", vec![Credential::Anonymous]),
+            CredentialSource::PullSecrets | CredentialSource::Google | CredentialSource::Azure => {}
         }
         Ok(())
     }
@@ -162,7 +147,7 @@ pub async fn named(host: &Host, check: &RegistryCheck, hosts: &[&str]) -> Result
 }
 
 /// `user:password`, or a token. Some registries take a token as it is, and others as the password of any user.
-fn spellings(secret: Secret) -> Vec<Credential> {
+fn credential_forms(secret: Secret) -> Vec<Credential> {
     match secret.expose().split_once(':') {
         Some((user, password)) => {
             vec![Credential::Basic { user: user.to_owned(), password: Secret::new(password) }]
@@ -171,34 +156,5 @@ fn spellings(secret: Secret) -> Vec<Credential> {
             Credential::Bearer(secret.clone()),
             Credential::Basic { user: "token".to_owned(), password: secret },
         ],
-    }
-}
-
-impl<T> Default for Recent<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T: Clone> Recent<T> {
-    /// The value under `key` if it came after `asked_at`, and otherwise what `fetch` gives.
-    pub async fn since(
-        &self,
-        asked_at: Instant,
-        key: &str,
-        fetch: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        let slot = Arc::clone(
-            self.0.lock().expect("nothing panics under this lock").entry(key.to_owned()).or_default(),
-        );
-        let mut slot = slot.lock().await;
-        let (_, value) = match slot.take().filter(|(came, _)| *came > asked_at) {
-            Some(recent) => slot.insert(recent),
-            None => {
-                let value = fetch.await.map_err(|error| describe(&error));
-                slot.insert((Instant::now(), value))
-            }
-        };
-        value.clone().map_err(|error| anyhow!(error))
     }
 }

@@ -7,10 +7,10 @@ use futures::future::join_all;
 use goliash_host::Host;
 use goliash_host::errors::describe;
 use goliash_host::fetch::REQUEST_TIMEOUT;
-use goliash_host::kubernetes::{Cluster, plain};
+use goliash_host::kubernetes::{Cluster, sanitize_error};
+use goliash_host::namespaces::NamespaceFilter;
 use goliash_shared::protocol::null_as_empty;
 use goliash_shared::settings::KubernetesSettings;
-use goliash_shared::settings::namespaces;
 use k8s_openapi::api::core::v1::{Pod, Secret};
 use kube::api::{ListParams, ObjectList};
 use kube::core::Request;
@@ -73,35 +73,33 @@ impl PullSecrets {
 
     async fn add(&mut self, host: &Host, settings: &KubernetesSettings) -> Result<()> {
         let client = Cluster::connect(host, settings.kubeconfig_context.trim()).await?.client;
-        let (included, excluded) =
-            (namespaces(&settings.include_namespaces), namespaces(&settings.exclude_namespaces));
-        let mut references = BTreeSet::new();
-        if included.is_empty() {
-            references = match references_in(&client, None).await {
+        let filter = NamespaceFilter::of_cluster(settings);
+        let (mut references, mut namespaces) = (BTreeSet::new(), filter.named().collect::<Vec<_>>());
+        if filter.needs_all() {
+            match references_in(&client, None).await {
+                Ok(found) => (references, namespaces) = (found, Vec::new()),
                 Err(kube::Error::Api(status)) if status.code == 403 => {
-                    references_in(&client, Some(client.default_namespace())).await
+                    namespaces = filter.fallback(client.default_namespace());
                 }
-                other => other,
+                Err(error) => return Err(sanitize_error(error)),
             }
-            .map_err(plain)?;
         }
-        for namespace in &included {
+        for namespace in namespaces {
             match references_in(&client, Some(namespace)).await {
                 Ok(found) => references.extend(found),
-                Err(error) => {
-                    self.problems.push(format!("cannot list the pods of {namespace}: {}", plain(error)))
-                }
+                Err(error) => self
+                    .problems
+                    .push(format!("cannot list the pods of {namespace}: {}", sanitize_error(error))),
             }
         }
         let mut is_forbidden = false;
-        for (namespace, name) in references.into_iter().filter(|(namespace, _)| !excluded.contains(namespace))
-        {
+        for (namespace, name) in references.into_iter().filter(|(namespace, _)| filter.allows(namespace)) {
             match Api::<Secret>::namespaced(client.clone(), &namespace).get_opt(&name).await {
                 Ok(secret) => self
                     .configs
                     .extend(secret.and_then(config).map(|config| (format!("{namespace}/{name}"), config))),
                 Err(kube::Error::Api(status)) if status.code == 403 => is_forbidden = true,
-                Err(error) => return Err(plain(error)),
+                Err(error) => return Err(sanitize_error(error)),
             }
         }
         if is_forbidden {

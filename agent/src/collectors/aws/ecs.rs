@@ -1,6 +1,6 @@
 //! Reads the services, tasks and task definitions of a region's clusters.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
 use aws_sdk_ecs::Client;
@@ -8,10 +8,10 @@ use aws_sdk_ecs::types::{Failure, ServiceField, TaskField};
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, stream};
 use goliash_host::Host;
-use goliash_host::aws::{configure, plain};
+use goliash_host::aws::{configure, sanitize_error};
 use goliash_shared::settings::EcsSettings;
 
-use super::ecs_workloads::{Cluster, Definitions, last_part};
+use super::ecs_workloads::{Cluster, Definitions, containers_of, last_part};
 use crate::collectors::paging::{self, Listed};
 use crate::collectors::{Collection, Collector, names};
 
@@ -47,7 +47,8 @@ impl Ecs {
             let page = |token| {
                 let page = self.client.list_clusters().max_results(PAGE_SIZE).set_next_token(token).send();
                 page.map(|page| {
-                    page.map(|page| (page.cluster_arns.unwrap_or_default(), page.next_token)).map_err(plain)
+                    page.map(|page| (page.cluster_arns.unwrap_or_default(), page.next_token))
+                        .map_err(sanitize_error)
                 })
             };
             wanted = paging::list("clusters", &mut collection, page).await?.items;
@@ -77,14 +78,15 @@ impl Ecs {
             let page =
                 client.list_services().cluster(cluster).max_results(PAGE_SIZE).set_next_token(token).send();
             page.map(|page| {
-                page.map(|page| (page.service_arns.unwrap_or_default(), page.next_token)).map_err(plain)
+                page.map(|page| (page.service_arns.unwrap_or_default(), page.next_token))
+                    .map_err(sanitize_error)
             })
         };
         let arns = paging::list(&what, collection, page).await?;
         let batch = |arns| {
             let request = client.describe_services().cluster(cluster).include(ServiceField::Tags);
             let reply = request.set_services(Some(arns)).send();
-            reply.map(|reply| reply.map(|reply| (reply.services, reply.failures)).map_err(plain))
+            reply.map(|reply| reply.map(|reply| (reply.services, reply.failures)).map_err(sanitize_error))
         };
         let services = describe(&what, arns, SERVICES_PER_CALL, collection, batch).await;
 
@@ -93,7 +95,7 @@ impl Ecs {
             let page =
                 client.list_tasks().cluster(cluster).max_results(PAGE_SIZE).set_next_token(token).send();
             page.map(|page| {
-                page.map(|page| (page.task_arns.unwrap_or_default(), page.next_token)).map_err(plain)
+                page.map(|page| (page.task_arns.unwrap_or_default(), page.next_token)).map_err(sanitize_error)
             })
         };
         let arns = paging::list(&what, collection, page).await?;
@@ -104,7 +106,7 @@ impl Ecs {
                 .include(TaskField::Tags)
                 .set_tasks(Some(arns))
                 .send();
-            reply.map(|reply| reply.map(|reply| (reply.tasks, reply.failures)).map_err(plain))
+            reply.map(|reply| reply.map(|reply| (reply.tasks, reply.failures)).map_err(sanitize_error))
         };
         let mut tasks = describe(&what, arns, TASKS_PER_CALL, collection, batch).await;
         tasks.items.retain(|task| task.last_status() == Some("RUNNING"));
@@ -122,14 +124,11 @@ impl Ecs {
         let mut replies = stream::iter(unread).map(read).buffer_unordered(CONCURRENT_DEFINITIONS);
         while let Some((reply, arn)) = replies.next().await {
             let definition =
-                reply.map_err(plain).and_then(|reply| reply.task_definition.context("it is empty"));
+                reply.map_err(sanitize_error).and_then(|reply| reply.task_definition.context("it is empty"));
             let definition =
                 definition.with_context(|| format!("cannot read task definition {}", last_part(&arn)));
             if let Some(definition) = collection.or_gap(definition) {
-                let containers = definition.container_definitions.into_iter().flatten();
-                let images: BTreeMap<String, String> =
-                    containers.filter_map(|container| container.name.zip(container.image)).collect();
-                self.definitions.insert(arn, images);
+                self.definitions.insert(arn, containers_of(&definition));
             }
         }
     }
@@ -158,5 +157,5 @@ where
             collection.gaps.push(format!("cannot describe {item} among the {what}: {reason}"));
         }
     }
-    Listed { items, is_whole: arns.is_whole && collection.gaps.len() == gaps_before }
+    Listed { items, is_complete: arns.is_complete && collection.gaps.len() == gaps_before }
 }

@@ -2,14 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aws_sdk_ecs::types::{Service, Tag, Task};
-use goliash_shared::protocol::{Workload, kind};
+use aws_sdk_ecs::types::{Service, Tag, Task, TaskDefinition};
+use goliash_shared::protocol::{Workload, kind, role};
 
 use crate::collectors::paging::Listed;
-use crate::collectors::replicas::{AgreedLabels, Labels, Replicas};
+use crate::collectors::replicas::{AgreedLabels, Labels, Replicas, Role, SpecSource};
 
-/// Images by container name, by task definition ARN.
-pub type Definitions = BTreeMap<String, BTreeMap<String, String>>;
+/// By task definition ARN.
+pub type Definitions = BTreeMap<String, Vec<DefinedContainer>>;
+
+pub struct DefinedContainer {
+    name: String,
+    image: String,
+    role: Role,
+}
 
 pub struct Cluster {
     pub name: String,
@@ -34,15 +40,17 @@ impl Cluster {
             let name = service.service_name().unwrap_or_default();
             let tasks = groups.remove(format!("service:{name}").as_str()).unwrap_or_default();
             // With some tasks unread, a count is reported only if the service's own confirms it.
-            if !self.tasks.is_whole && usize::try_from(service.running_count()) != Ok(tasks.len()) {
+            if !self.tasks.is_complete && usize::try_from(service.running_count()) != Ok(tasks.len()) {
                 continue;
             }
             let mut replicas = replicas(&tasks, definitions);
+            let template = intended_definition(service).and_then(|arn| definitions.get(arn));
+            replicas.add_spec(SpecSource::Template, spec(template));
             if replicas.is_empty() {
-                let Some(template) = intended_definition(service).and_then(|arn| definitions.get(arn)) else {
-                    continue;
-                };
-                template.iter().for_each(|(container, image)| replicas.add(container, image, None, 0));
+                let Some(template) = template else { continue };
+                template
+                    .iter()
+                    .for_each(|container| replicas.add(&container.name, &container.image, None, 0));
             }
             let workload = self.workload(kind::ECS_SERVICE, name, replicas, labels(service.tags()));
             workloads
@@ -50,7 +58,7 @@ impl Cluster {
         }
         // A task of a service that could not be read is not standalone.
         groups.retain(|group, _| {
-            self.tasks.is_whole && (self.services.is_whole || !group.starts_with("service:"))
+            self.tasks.is_complete && (self.services.is_complete || !group.starts_with("service:"))
         });
         let mut families: BTreeMap<&str, Vec<&Task>> = BTreeMap::new();
         for task in groups.into_values().flatten() {
@@ -90,6 +98,22 @@ impl Cluster {
     }
 }
 
+/// A container is essential unless it says otherwise. If only one is, the task exists for it.
+pub fn containers_of(definition: &TaskDefinition) -> Vec<DefinedContainer> {
+    let all = definition.container_definitions();
+    let essential_count = all.iter().filter(|container| container.essential() != Some(false)).count();
+    let containers = all.iter().filter_map(|container| {
+        let is_main = essential_count == 1 && container.essential() != Some(false);
+        let (name, image) = (container.name()?.to_owned(), container.image()?.to_owned());
+        Some(DefinedContainer { name, image, role: is_main.then_some(role::MAIN) })
+    });
+    containers.collect()
+}
+
+fn spec(definition: Option<&Vec<DefinedContainer>>) -> impl Iterator<Item = (&str, Role)> {
+    definition.into_iter().flatten().map(|container| (container.name.as_str(), container.role))
+}
+
 /// The name at the end of an ARN in either of its formats.
 pub fn last_part(arn: &str) -> &str {
     arn.rsplit('/').next().unwrap_or(arn)
@@ -107,9 +131,10 @@ fn replicas(tasks: &[&Task], definitions: &Definitions) -> Replicas {
         // The task knows injected containers, but may have lost the tags that its definition still has.
         let reported =
             task.containers().iter().filter_map(|container| container.name().zip(container.image()));
-        let defined = task.task_definition_arn().and_then(|arn| definitions.get(arn)).into_iter().flatten();
-        let images: BTreeMap<&str, &str> =
-            reported.chain(defined.map(|(name, image)| (&**name, &**image))).collect();
+        let definition = task.task_definition_arn().and_then(|arn| definitions.get(arn));
+        replicas.add_spec(SpecSource::Replica, spec(definition));
+        let defined = definition.into_iter().flatten().map(|container| (&*container.name, &*container.image));
+        let images: BTreeMap<&str, &str> = reported.chain(defined).collect();
         for (name, image) in images {
             let container = task.containers().iter().find(|container| container.name() == Some(name));
             if container.is_none_or(|container| container.last_status() != Some("STOPPED")) {

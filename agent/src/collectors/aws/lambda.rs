@@ -10,7 +10,7 @@ use aws_sdk_lambda::types::{AliasConfiguration, FunctionCodeLocation, FunctionCo
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, stream};
 use goliash_host::Host;
-use goliash_host::aws::{configure, is_forbidden, plain, status_of};
+use goliash_host::aws::{configure, is_forbidden, sanitize_error, status_of};
 use goliash_shared::protocol::{Workload, kind, label};
 use goliash_shared::settings::LambdaSettings;
 use tokio::sync::Mutex;
@@ -21,7 +21,7 @@ use crate::collectors::replicas::{Labels, Replicas, digest_of, unknown_image};
 use crate::collectors::{Collection, Collector, names, paging};
 
 /// The account's deploys share a limit of 15 such calls a second, of which this takes a third.
-const PACE: Duration = Duration::from_millis(200);
+const LIST_INTERVAL: Duration = Duration::from_millis(200);
 const BURST: u32 = 10;
 const CONCURRENT_FUNCTIONS: usize = 4;
 const LATEST: &str = "$LATEST";
@@ -33,8 +33,8 @@ const NO_DETAILS: &str = "lambda:GetFunction or lambda:ListTags is not allowed, 
 pub struct Lambda {
     client: Client,
     settings: LambdaSettings,
-    /// When the calls made so far would have been due at an even pace.
-    paced_until: Mutex<Instant>,
+    /// A leaky bucket: when the next list call would be due without the burst allowance.
+    next_list_at: Mutex<Instant>,
 }
 
 /// What one version of a function runs.
@@ -59,14 +59,15 @@ impl Collector for Lambda {
 impl Lambda {
     pub async fn open(host: &Host, settings: LambdaSettings, profile: Option<String>) -> Result<Self> {
         let client = Client::new(&configure(host, &settings.region, profile).await?);
-        Ok(Self { client, settings, paced_until: Mutex::new(Instant::now()) })
+        Ok(Self { client, settings, next_list_at: Mutex::new(Instant::now()) })
     }
 
     async fn read(&self) -> Result<Collection> {
         let mut collection = Collection::default();
         let page = |marker| async move {
-            self.pace().await;
-            let page = self.client.list_functions().set_marker(marker).send().await.map_err(plain)?;
+            self.throttle().await;
+            let page =
+                self.client.list_functions().set_marker(marker).send().await.map_err(sanitize_error)?;
             Ok((page.functions.unwrap_or_default(), page.next_marker))
         };
         let mut functions = paging::list("functions", &mut collection, page).await?.items;
@@ -166,7 +167,7 @@ impl Lambda {
                 part.notes.push(NO_DETAILS.to_owned());
                 Ok(Lookup::Forbidden)
             }
-            Err(error) => Err(plain(error)),
+            Err(error) => Err(sanitize_error(error)),
         }
     }
 
@@ -174,15 +175,15 @@ impl Lambda {
     async fn aliases(&self, name: &str, part: &mut Collection) -> Result<Option<Vec<AliasConfiguration>>> {
         let refusal = std::sync::OnceLock::new();
         let page = |marker| async {
-            self.pace().await;
+            self.throttle().await;
             let page = self.client.list_aliases().function_name(name).set_marker(marker).send().await;
             let page = page.inspect_err(|error| _ = refusal.set((status_of(error), is_forbidden(error))));
-            let page = page.map_err(plain)?;
+            let page = page.map_err(sanitize_error)?;
             Ok((page.aliases.unwrap_or_default(), page.next_marker))
         };
         let listed = paging::list(&format!("aliases of {name}"), part, page).await;
         match (listed, refusal.get()) {
-            (Ok(listed), _) => Ok(listed.is_whole.then_some(listed.items)),
+            (Ok(listed), _) => Ok(listed.is_complete.then_some(listed.items)),
             (Err(_), Some((Some(404), _))) => Ok(None),
             (Err(_), Some((_, true))) => {
                 part.notes.push(NO_ALIASES.to_owned());
@@ -204,10 +205,10 @@ impl Lambda {
             .unwrap_or(alias)
     }
 
-    async fn pace(&self) {
-        let mut paced_until = self.paced_until.lock().await;
-        *paced_until = (*paced_until).max(Instant::now()) + PACE;
-        if let Some(due) = paced_until.checked_sub(PACE * BURST) {
+    async fn throttle(&self) {
+        let mut next_list_at = self.next_list_at.lock().await;
+        *next_list_at = (*next_list_at).max(Instant::now()) + LIST_INTERVAL;
+        if let Some(due) = next_list_at.checked_sub(LIST_INTERVAL * BURST) {
             sleep_until(due).await;
         }
     }

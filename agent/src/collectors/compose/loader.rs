@@ -8,7 +8,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::service::Service;
-use super::source::{Location, Source};
+use super::source::{FileReader, Location};
 use super::variables::Variables;
 use super::yaml::{self, Node, Value};
 use crate::collectors::Collection;
@@ -21,7 +21,7 @@ const MAX_EXTENDS_DEPTH: usize = 20;
 pub type Services = BTreeMap<String, Service>;
 
 pub struct Loader {
-    source: Source,
+    source: FileReader,
     files: BTreeMap<Location, Arc<Vec<Node>>>,
     includes: usize,
     pub collection: Collection,
@@ -53,7 +53,7 @@ impl Project {
 }
 
 impl Loader {
-    pub fn new(source: Source) -> Self {
+    pub fn new(source: FileReader) -> Self {
         Self { source, files: BTreeMap::new(), includes: 0, collection: Collection::default() }
     }
 

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use goliash_host::Host;
-use goliash_host::process::tidy;
+use goliash_host::process::non_blank;
 use goliash_shared::image::ImageRef;
 use goliash_shared::protocol::{Workload, kind, label};
 use goliash_shared::settings::ComposeSettings;
@@ -21,7 +21,7 @@ use super::replicas::{Replicas, unknown_image};
 use super::{Collection, Collector, names};
 use loader::{Loader, Project};
 use service::Service;
-use source::Source;
+use source::FileReader;
 use variables::{Text, Variables};
 
 const PROJECT_NAME: &str = "COMPOSE_PROJECT_NAME";
@@ -40,9 +40,9 @@ impl Collector for Compose {
 
 impl Compose {
     async fn read(&self) -> Result<Collection> {
-        let source = Source::new(&self.host, self.credential.as_deref()).await?;
+        let source = FileReader::new(&self.host, self.credential.as_deref()).await?;
         let mut files = Vec::new();
-        for typed in self.settings.files.iter().filter_map(|typed| tidy(typed)) {
+        for typed in self.settings.files.iter().filter_map(|typed| non_blank(typed)) {
             files.push(source.locate(&typed).await?);
         }
         let anchor = files.first().context("the target names no files")?.clone();
@@ -76,7 +76,7 @@ impl Compose {
         let mut profiles = names(&self.settings.profiles);
         if profiles.is_empty() {
             let listed = variables.value("COMPOSE_PROFILES").into_iter().flat_map(|list| list.split(','));
-            profiles = listed.filter_map(tidy).collect();
+            profiles = listed.filter_map(non_blank).collect();
         }
 
         let services = loader.services(&Project { files, anchor, variables, depth: 0 }).await?;
@@ -101,7 +101,7 @@ impl Compose {
 /// As Compose normalises it, so that it matches the label on running containers.
 fn project_name(typed: &str) -> Option<String> {
     let kept = typed.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-', "");
-    tidy(kept.trim_start_matches(['_', '-']))
+    non_blank(kept.trim_start_matches(['_', '-']))
 }
 
 fn add(
@@ -126,7 +126,7 @@ fn add(
         Err(error) => note(format!("the image {error}")),
     }
     let mut replicas = Replicas::default();
-    let image = tidy(&image.marked).unwrap_or_else(|| unknown_image("empty"));
+    let image = non_blank(&image.marked).unwrap_or_else(|| unknown_image("empty"));
     replicas.add(name, &image, None, 0);
     let mut labels = service.labels();
     labels.insert(label::COMPOSE_PROJECT.to_owned(), project.to_owned());

@@ -74,7 +74,7 @@ impl Service {
         Self { is_broken: true, ..Self::default() }
     }
 
-    /// Lays a later file's word, or an extending service's, over this one.
+    /// Overrides these values with those of a later file or an extending service.
     pub fn merge(&mut self, later: Self) {
         let is_cleared = |place: &Place| {
             later.cleared.contains(place) || later.cleared.contains(&(place.0, String::new()))

@@ -48,14 +48,14 @@ impl fmt::Display for Location {
     }
 }
 
-pub struct Source {
+pub struct FileReader {
     client: reqwest::Client,
     token: Option<Secret>,
     /// `None` on the server, which reads no local file for a target.
     directories: Option<Vec<PathBuf>>,
 }
 
-impl Source {
+impl FileReader {
     pub async fn new(host: &Host, credential: Option<&str>) -> Result<Self> {
         let offline = host.is_offline();
         // reqwest drops the token when a redirect leaves the site.
@@ -135,7 +135,7 @@ impl Source {
         let outside = "it is not inside a folder that the agent's GOLIASH_COMPOSE_DIRS names";
         let real = match tokio::fs::canonicalize(path).await {
             Ok(real) => real,
-            // What exists outside is not for the server to learn.
+            // The server must not learn which files exist outside the allowed folders.
             Err(error) => {
                 let climbs = path.components().any(|part| part == Component::ParentDir);
                 ensure!(!climbs && directories.iter().any(|directory| path.starts_with(directory)), outside);

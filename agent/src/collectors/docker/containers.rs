@@ -1,18 +1,20 @@
 //! A Docker host's containers, grouped into Compose services.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use bollard::models::{ContainerSummary, ContainerSummaryStateEnum};
+use futures::FutureExt;
 use futures::future::BoxFuture;
-use futures::{FutureExt, StreamExt, stream};
 use goliash_host::Host;
 use goliash_host::errors::describe;
-use goliash_host::fetch::CONCURRENCY;
 use goliash_shared::image::{ImageRef, ImageRefError};
 use goliash_shared::protocol::{Workload, kind, label};
 use goliash_shared::settings::DockerSettings;
 
+use super::digest_cache::{DigestCache, Digests};
+use super::digests::{self, LocalImage};
 use super::engine::{Engine, explain, status_of};
 use crate::collectors::replicas::{AgreedLabels, Replicas};
 use crate::collectors::{Collection, Collector, names};
@@ -22,12 +24,11 @@ const COMPOSE_ONE_OFF: &str = "com.docker.compose.oneoff";
 /// A Swarm or Nomad target reports these containers, and they must not be counted twice.
 const ORCHESTRATORS: [&str; 2] = ["com.docker.swarm.service.id", "com.hashicorp.nomad.alloc_id"];
 
-/// `RepoDigests` by image id.
-type Digests = BTreeMap<String, Vec<String>>;
-
 pub struct Containers {
     pub host: Host,
     pub settings: DockerSettings,
+    pub target_id: String,
+    pub digests: Arc<DigestCache>,
 }
 
 impl Collector for Containers {
@@ -47,7 +48,9 @@ impl Containers {
         for container in listed.into_iter().filter(|container| self.wants(container)) {
             containers.extend(with_image_name(&engine, container, &mut collection).await);
         }
-        let digests = digests(&engine, &containers, &mut collection).await;
+        let known = self.digests.get(&self.target_id);
+        let digests = digests::find(&self.host, &engine, &containers, known, &mut collection).await;
+        self.digests.set(&self.target_id, &digests);
         collection.workloads = assemble(&containers, &digests);
         Ok(collection)
     }
@@ -97,29 +100,6 @@ fn names_an_image(container: &ContainerSummary, image: Option<&str>) -> bool {
     })
 }
 
-async fn digests(engine: &Engine, containers: &[ContainerSummary], collection: &mut Collection) -> Digests {
-    let ids: BTreeSet<String> =
-        containers.iter().filter_map(|container| container.image_id.clone()).collect();
-    let inspect = |id: String| async move { (engine.api.inspect_image(&id).await, id) };
-    let mut images = stream::iter(ids).map(inspect).buffer_unordered(CONCURRENCY);
-    let mut digests = Digests::new();
-    while let Some((image, id)) = images.next().await {
-        match image {
-            Ok(image) => drop(digests.insert(id, image.repo_digests.unwrap_or_default())),
-            Err(error) => {
-                let problems = match status_of(&error) {
-                    // An image can be removed by force from under its containers.
-                    Some(404) => continue,
-                    Some(403) => &mut collection.notes,
-                    _ => &mut collection.gaps,
-                };
-                problems.push(describe(&explain(error, "read image digests", "IMAGES")));
-            }
-        }
-    }
-    digests
-}
-
 fn assemble(containers: &[ContainerSummary], digests: &Digests) -> Vec<Workload> {
     let mut groups: BTreeMap<(Option<&str>, &str), (Replicas, AgreedLabels)> = BTreeMap::new();
     for container in containers {
@@ -129,12 +109,11 @@ fn assemble(containers: &[ContainerSummary], digests: &Digests) -> Vec<Workload>
                 None => (None, name_of(container)),
             };
         let image = container.image.as_deref().unwrap_or_default();
-        let known = container.image_id.as_ref().and_then(|id| digests.get(id));
-        let digest = known.and_then(|known| digest_in_repository(image, known));
+        let digest = LocalImage::of(container).and_then(|image| digests.get(&image.key()));
         // A paused or restarting container runs nothing, but it has not been removed either.
         let running = container.state == Some(ContainerSummaryStateEnum::RUNNING);
         let (replicas, labels) = groups.entry((project, name)).or_default();
-        replicas.add(name, image, digest.as_deref(), running.into());
+        replicas.add(name, image, digest.map(String::as_str), running.into());
         labels.add(container.labels.iter().flatten());
     }
     let workloads = groups.into_iter().map(|((project, name), (replicas, labels))| {
@@ -153,13 +132,6 @@ fn assemble(containers: &[ContainerSummary], digests: &Digests) -> Vec<Workload>
         }
     });
     workloads.collect()
-}
-
-/// An image pushed to several repositories has a digest in each. The least is taken, so that it stays the same.
-fn digest_in_repository(image: &str, repo_digests: &[String]) -> Option<String> {
-    let repository = image.parse::<ImageRef>().ok()?.repository();
-    let entries = repo_digests.iter().filter_map(|entry| entry.parse::<ImageRef>().ok());
-    entries.filter(|entry| entry.repository() == repository).filter_map(|entry| entry.digest).min()
 }
 
 fn label_of<'a>(container: &'a ContainerSummary, key: &str) -> Option<&'a str> {

@@ -1,13 +1,14 @@
 //! A connection to a Docker engine, at an API version that both sides speak.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bollard::errors::Error;
-use bollard::{API_DEFAULT_VERSION, Docker};
-use goliash_host::fetch::{self, MAX_API_REPLY_BYTES};
-use goliash_host::{Host, credentials};
+use bollard::{API_DEFAULT_VERSION, BollardRequest, Docker};
+use goliash_host::errors::describe;
+use goliash_host::{Host, fetch};
+use http::StatusCode;
 use url::Url;
 
-use super::transport;
+use super::transport::Transport;
 
 const DEFAULT_SOCKET: &str = "unix:///var/run/docker.sock";
 /// Longer than the transport's own attempts, which have the real deadlines.
@@ -25,21 +26,26 @@ impl Engine {
     pub async fn connect(host: &Host, docker_host: &str, client_cert_ref: &str) -> Result<Self> {
         let typed =
             Some(docker_host.trim()).filter(|typed| !typed.is_empty()).unwrap_or(default_address(host));
-        let builder = credentials::client_builder(host, client_cert_ref).await?;
-        let (builder, base, shown) = match typed.split_once("://") {
+        let (transport, shown) = match typed.split_once("://") {
             #[cfg(unix)]
             Some((scheme, path)) if scheme.eq_ignore_ascii_case("unix") => {
-                (builder.unix_socket(path), "http://docker".to_owned(), typed.to_owned())
+                (Transport::unix_socket(path), typed.to_owned())
             }
             _ => {
                 let url = network_address(typed, !client_cert_ref.trim().is_empty())?;
-                (builder, url.as_str().trim_end_matches('/').to_owned(), fetch::public_address(&url))
+                (Transport::network(host, &url, client_cert_ref).await?, fetch::public_address(&url))
             }
         };
-        let client = builder.build()?;
-        let prefix = version_prefix(&client, &base).await;
-        let base = base + &prefix.with_context(|| format!("cannot reach Docker at {shown}"))?;
-        let send = move |request| transport::get(client.clone(), base.clone(), request);
+        let prefix =
+            version_prefix(&transport).await.with_context(|| format!("cannot reach Docker at {shown}"))?;
+        let transport = transport.below(&prefix);
+        let send = move |request: BollardRequest| {
+            let (transport, uri) = (transport.clone(), request.uri().clone());
+            async move {
+                let response = transport.get(uri.path_and_query().map_or("/", |path| path.as_str())).await;
+                response.map_err(|error| Error::from(std::io::Error::other(describe(&error))))
+            }
+        };
         let api = Docker::connect_with_custom_transport(
             send,
             Some("http://docker"),
@@ -72,13 +78,12 @@ fn network_address(typed: &str, has_certificate: bool) -> Result<Url> {
 }
 
 /// An engine refuses a version that is too old as well as one that is too new.
-async fn version_prefix(client: &reqwest::Client, base: &str) -> Result<String> {
-    let reply = fetch::with_retries(client.get(format!("{base}/_ping")), MAX_API_REPLY_BYTES).await?;
+async fn version_prefix(transport: &Transport) -> Result<String> {
+    let ping = transport.get("/_ping").await?;
     // A proxy may refuse the ping and still allow the lists, which then answer at the engine's newest version.
-    if !reply.status.is_success() && !matches!(reply.status.as_u16(), 403 | 404) {
-        bail!(reply.refusal(None));
-    }
-    let theirs = reply.headers.get("api-version").and_then(|version| {
+    let status = ping.status();
+    ensure!(status.is_success() || matches!(status.as_u16(), 403 | 404), "it answered {status}");
+    let theirs = ping.headers().get("api-version").and_then(|version| {
         let (major, minor) = version.to_str().ok()?.split_once('.')?;
         Some((major.parse::<usize>().ok()?, minor.parse::<usize>().ok()?))
     });
@@ -99,10 +104,25 @@ pub fn status_of(error: &Error) -> Option<u16> {
 /// Says what failed and, when it was refused, which `switch` of docker-socket-proxy allows it.
 pub fn explain(error: Error, action: &str, switch: &str) -> anyhow::Error {
     match error {
-        Error::DockerResponseServerError { status_code: 403, message } => {
-            anyhow!("cannot {action}: {message}; behind docker-socket-proxy, set {switch}=1")
+        Error::DockerResponseServerError { status_code, message } => {
+            let status = StatusCode::from_u16(status_code).unwrap_or_default();
+            let advice = match status {
+                StatusCode::FORBIDDEN => format!("; behind docker-socket-proxy, set {switch}=1"),
+                _ => String::new(),
+            };
+            anyhow!("cannot {action}: {}{advice}", fetch::refusal(status, &message))
         }
-        Error::DockerResponseServerError { message, .. } => anyhow!("cannot {action}: {message}"),
+        // The parser's own message quotes the value at fault, which may come from a container's environment.
+        Error::JsonDataError { .. } | Error::JsonSerdeError { .. } => {
+            anyhow!(
+                "cannot {action}: the answer is not the Docker API's JSON, or has a value that is new to it"
+            )
+        }
+        Error::HyperResponseError { .. } => anyhow!(
+            "cannot {action}: the answer broke off, or went past {} MiB or {} seconds",
+            fetch::MAX_API_REPLY_BYTES >> 20,
+            fetch::REQUEST_TIMEOUT.as_secs()
+        ),
         other => anyhow::Error::new(other).context(format!("cannot {action}")),
     }
 }

@@ -1,7 +1,8 @@
 //! Kubernetes: lists once, then watches.
 
-mod feed;
+mod namespace_labels;
 mod object;
+mod reflector;
 mod workloads;
 
 use std::collections::BTreeMap;
@@ -12,44 +13,45 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use goliash_host::Host;
 use goliash_host::kubernetes::Cluster;
-use goliash_shared::settings::{KubernetesSettings, namespaces};
+use goliash_host::namespaces::NamespaceFilter;
+use goliash_shared::settings::KubernetesSettings;
 use tokio::sync::{Notify, watch};
 
 use super::{Collection, Collector};
-use feed::{Feed, State};
+use namespace_labels::NamespaceLabels;
 use object::Kind;
+use reflector::{Reflector, State};
 
 pub struct Kubernetes {
     cluster: Cluster,
     scopes: Vec<Scope>,
-    /// The account's own namespace, read while the whole cluster is asked for but forbidden.
-    own_namespace: Option<Scope>,
-    excluded: Vec<String>,
+    /// Single namespaces, read while the whole cluster is asked for but forbidden.
+    fallback: Vec<Scope>,
+    filter: NamespaceFilter,
+    namespace_labels: NamespaceLabels,
     changed: Arc<Notify>,
 }
 
 /// One namespace, or all of them.
 struct Scope {
     namespace: Option<String>,
-    feeds: BTreeMap<Kind, Feed>,
+    reflectors: BTreeMap<Kind, Reflector>,
 }
 
 impl Kubernetes {
     pub async fn open(host: &Host, settings: KubernetesSettings) -> Result<Self> {
         let cluster = Cluster::connect(host, settings.kubeconfig_context.trim()).await?;
-        let (included, excluded) =
-            (namespaces(&settings.include_namespaces), namespaces(&settings.exclude_namespaces));
-        let changed = Arc::default();
-        let scopes: Vec<Scope> = if included.is_empty() {
+        let (filter, changed) = (NamespaceFilter::of_cluster(&settings), Arc::default());
+        let scopes: Vec<Scope> = if filter.needs_all() {
             vec![Scope::start(&cluster, None, &changed)]
         } else {
-            let wanted = included.iter().filter(|name| !excluded.contains(name));
-            wanted.map(|name| Scope::start(&cluster, Some(name), &changed)).collect()
+            filter.named().map(|name| Scope::start(&cluster, Some(name), &changed)).collect()
         };
         if scopes.is_empty() {
             bail!("exclude_namespaces leaves nothing of include_namespaces");
         }
-        Ok(Self { cluster, scopes, own_namespace: None, excluded, changed })
+        let namespace_labels = NamespaceLabels::start(&cluster.client, &changed);
+        Ok(Self { cluster, scopes, fallback: Vec::new(), filter, namespace_labels, changed })
     }
 
     async fn read(&mut self) -> Result<Collection> {
@@ -57,27 +59,34 @@ impl Kubernetes {
         let mut collection = Collection::default();
         let mut any_read = false;
         for scope in &mut self.scopes {
-            any_read |= scope.read(&self.excluded, &mut collection).await;
+            any_read |= scope.read(&self.filter, &mut collection).await;
         }
         let is_refused = |scope: &Scope| {
-            scope.namespace.is_none() && matches!(*scope.feeds[&Kind::Pod].state.borrow(), State::Forbidden)
+            scope.namespace.is_none()
+                && matches!(*scope.reflectors[&Kind::Pod].state.borrow(), State::Forbidden)
         };
         if !any_read && self.scopes.iter().any(is_refused) {
-            let name = self.cluster.client.default_namespace();
-            let start = || Scope::start(&self.cluster, Some(name), &self.changed);
-            any_read =
-                self.own_namespace.get_or_insert_with(start).read(&self.excluded, &mut collection).await;
+            let names = self.filter.fallback(self.cluster.client.default_namespace());
+            if self.fallback.is_empty() {
+                let start = |name: &&str| Scope::start(&self.cluster, Some(name), &self.changed);
+                self.fallback = names.iter().map(start).collect();
+            }
+            for scope in &mut self.fallback {
+                any_read |= scope.read(&self.filter, &mut collection).await;
+            }
             if any_read {
-                collection
-                    .gaps
-                    .push(format!("only namespace {name} was read; name yours in include_namespaces"));
+                collection.gaps.push(format!(
+                    "only namespace {} was read; name yours in include_namespaces, without *",
+                    names.join(", ")
+                ));
             }
         } else {
-            self.own_namespace = None;
+            self.fallback.clear();
         }
         if !any_read {
             bail!(collection.gaps.join("; "));
         }
+        collection.namespace_labels = self.namespace_labels.read(collection.namespaces()).await;
         Ok(collection)
     }
 }
@@ -94,19 +103,19 @@ impl Collector for Kubernetes {
 
 impl Scope {
     fn start(cluster: &Cluster, namespace: Option<&str>, changed: &Arc<Notify>) -> Self {
-        let feed =
-            |kind: Kind| (kind, Feed::start(cluster.client.clone(), kind, namespace, Arc::clone(changed)));
-        Self { namespace: namespace.map(str::to_owned), feeds: Kind::ALL.map(feed).into() }
+        let reflector = |kind: Kind| {
+            (kind, Reflector::start(cluster.client.clone(), kind, namespace, Arc::clone(changed)))
+        };
+        Self { namespace: namespace.map(str::to_owned), reflectors: Kind::NAMESPACED.map(reflector).into() }
     }
 
     /// Adds this scope's workloads and problems, and says whether it could be read at all.
-    async fn read(&mut self, excluded: &[String], collection: &mut Collection) -> bool {
-        for feed in self.feeds.values_mut() {
-            // A feed that has ended is still `Listing` below, which is a gap.
-            let _ = feed.state.wait_for(|state| !matches!(state, State::Listing)).await;
+    async fn read(&mut self, filter: &NamespaceFilter, collection: &mut Collection) -> bool {
+        for reflector in self.reflectors.values_mut() {
+            reflector.wait_for_list().await;
         }
         let held: Vec<(Kind, watch::Ref<'_, State>)> =
-            self.feeds.iter().map(|(kind, feed)| (*kind, feed.state.borrow())).collect();
+            self.reflectors.iter().map(|(kind, reflector)| (*kind, reflector.state.borrow())).collect();
         let states: workloads::States<'_> = held.iter().map(|(kind, state)| (*kind, &**state)).collect();
         let place =
             self.namespace.as_ref().map_or("all namespaces".to_owned(), |name| format!("namespace {name}"));
@@ -127,7 +136,7 @@ impl Scope {
             }
         }
         if has_pods {
-            collection.workloads.extend(workloads::assemble(&states, excluded));
+            collection.workloads.extend(workloads::assemble(&states, filter));
         }
         has_pods
     }

@@ -1,14 +1,14 @@
 //! The few fields read from any Kubernetes object.
 //!
-//! Environments, annotations and managed fields are skipped while parsing, so they are never in memory.
+//! Environments, managed fields and all annotations but one are skipped while parsing, so they are never in memory.
 
 use std::borrow::Cow;
 
-use goliash_shared::protocol::{kind, null_as_empty};
+use goliash_shared::protocol::{kind, null_as_empty, role};
 use kube::api::{ApiResource, GroupVersionKind, ObjectMeta};
 use serde::Deserialize;
 
-use crate::collectors::replicas::Labels;
+use crate::collectors::replicas::{Labels, Role};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -19,10 +19,12 @@ pub enum Kind {
     StatefulSet,
     DaemonSet,
     CronJob,
+    Namespace,
 }
 
 impl Kind {
-    pub const ALL: [Self; 7] = [
+    /// The kinds that workloads are assembled from.
+    pub const NAMESPACED: [Self; 7] = [
         Self::Pod,
         Self::ReplicaSet,
         Self::Job,
@@ -34,7 +36,7 @@ impl Kind {
 
     pub fn resource(self) -> ApiResource {
         let group = match self {
-            Self::Pod => "",
+            Self::Pod | Self::Namespace => "",
             Self::Job | Self::CronJob => "batch",
             _ => "apps",
         };
@@ -48,7 +50,7 @@ impl Kind {
             Self::StatefulSet => Some(kind::STATEFULSET),
             Self::DaemonSet => Some(kind::DAEMONSET),
             Self::CronJob => Some(kind::CRONJOB),
-            Self::Pod | Self::ReplicaSet | Self::Job => None,
+            Self::Pod | Self::ReplicaSet | Self::Job | Self::Namespace => None,
         }
     }
 }
@@ -65,6 +67,14 @@ pub struct Object {
     pub containers: Vec<Container>,
     pub desired_replicas: Option<u32>,
     pub phase: Phase,
+    /// Its restart policy is `Never` or `OnFailure`.
+    pub runs_to_completion: bool,
+}
+
+impl Object {
+    pub fn spec(&self) -> impl Iterator<Item = (&str, Role)> {
+        self.containers.iter().map(|container| (container.name.as_str(), container.role))
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -89,20 +99,21 @@ pub struct Container {
     pub name: String,
     pub image: String,
     pub image_id: String,
+    pub role: Role,
     /// A running pod's image can be edited to one that the node then fails to pull.
     pub awaits_image: bool,
 }
 
-/// An [`Object`] with the metadata that kube's watcher steers by.
+/// An [`Object`] with the metadata that kube's watcher needs.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(from = "Wire")]
-pub struct Watched {
+pub struct WatchedObject {
     metadata: ObjectMeta,
     pub key: String,
     pub object: Object,
 }
 
-impl kube::Resource for Watched {
+impl kube::Resource for WatchedObject {
     type DynamicType = ApiResource;
     type Scope = kube::core::DynamicResourceScope;
 
@@ -154,12 +165,21 @@ struct WireMetadata {
     deletion_timestamp: Option<String>,
     labels: Option<Labels>,
     #[serde(deserialize_with = "null_as_empty")]
+    annotations: WireAnnotations,
+    #[serde(deserialize_with = "null_as_empty")]
     owner_references: Vec<Owner>,
+}
+
+#[derive(Default, Deserialize)]
+struct WireAnnotations {
+    #[serde(rename = "kubectl.kubernetes.io/default-container")]
+    default_container: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct WireSpec {
+    restart_policy: Option<String>,
     replicas: Option<u32>,
     #[serde(alias = "jobTemplate")]
     template: Option<Wire>,
@@ -202,14 +222,17 @@ struct WireWaiting {
     reason: Option<String>,
 }
 
-impl From<Wire> for Watched {
+impl From<Wire> for WatchedObject {
     fn from(wire: Wire) -> Self {
         let (metadata, status) = (wire.metadata.unwrap_or_default(), wire.status.unwrap_or_default());
         let mut spec = wire.spec.unwrap_or_default();
         let desired_replicas = spec.replicas.or(status.desired_number_scheduled);
         let mut labels = metadata.labels.unwrap_or_default();
+        let mut annotations = metadata.annotations;
         while let Some(template) = spec.template.take() {
-            for (key, value) in template.metadata.and_then(|metadata| metadata.labels).unwrap_or_default() {
+            let template_metadata = template.metadata.unwrap_or_default();
+            annotations = template_metadata.annotations;
+            for (key, value) in template_metadata.labels.unwrap_or_default() {
                 labels.entry(key).or_insert(value);
             }
             spec = template.spec.unwrap_or_default();
@@ -228,7 +251,8 @@ impl From<Wire> for Watched {
                 namespace: metadata.namespace,
                 owner: metadata.owner_references.into_iter().find(|owner| owner.controller == Some(true)),
                 labels,
-                containers: containers(*spec, &status),
+                runs_to_completion: spec.restart_policy.as_deref().is_some_and(|policy| policy != "Always"),
+                containers: containers(*spec, &status, annotations.default_container.as_deref()),
                 desired_replicas,
                 phase,
             },
@@ -236,10 +260,10 @@ impl From<Wire> for Watched {
     }
 }
 
-fn containers(spec: WireSpec, status: &WireStatus) -> Vec<Container> {
+fn containers(spec: WireSpec, status: &WireStatus, default_container: Option<&str>) -> Vec<Container> {
     let is_sidecar = |container: &WireContainer| container.restart_policy.as_deref() == Some("Always");
     let sidecars = spec.init_containers.into_iter().flatten().filter(is_sidecar);
-    let join = |container: WireContainer| {
+    let join = |(container, own_role): (WireContainer, Role)| {
         let mut statuses = status.container_statuses.iter().chain(&status.init_container_statuses).flatten();
         let status = statuses.find(|status| status.name == container.name);
         let waiting = status.and_then(|status| status.state.as_ref()?.waiting.as_ref()?.reason.as_deref());
@@ -247,8 +271,10 @@ fn containers(spec: WireSpec, status: &WireStatus) -> Vec<Container> {
             image: container.image.unwrap_or_default(),
             image_id: status.and_then(|status| status.image_id.clone()).unwrap_or_default(),
             awaits_image: waiting.is_some_and(|reason| reason.contains("Image")),
+            role: (default_container == Some(&container.name)).then_some(role::MAIN).or(own_role),
             name: container.name,
         }
     };
-    spec.containers.into_iter().flatten().chain(sidecars).map(join).collect()
+    let regular = spec.containers.into_iter().flatten().map(|container| (container, None));
+    regular.chain(sidecars.map(|container| (container, Some(role::SIDECAR)))).map(join).collect()
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use goliash_host::namespaces::NamespaceFilter;
 use goliash_shared::protocol::{Workload, kind};
 
-use super::feed::State;
 use super::object::{Kind, Object, Owner, Phase, key};
-use crate::collectors::replicas::{AgreedLabels, Replicas, digest_of};
+use super::reflector::State;
+use crate::collectors::replicas::{AgreedLabels, Replicas, SpecSource, digest_of};
 
 pub type States<'a> = BTreeMap<Kind, &'a State>;
 
@@ -14,20 +15,23 @@ pub type States<'a> = BTreeMap<Kind, &'a State>;
 const TEMPLATE_HASHES: [(&str, &str); 2] =
     [("pod-template-hash", kind::DEPLOYMENT), ("rollouts-pod-template-hash", "rollout")];
 
+/// What a kubelet runs from its own files, such as etcd and the API server.
+const STATIC_POD: &str = "static_pod";
+
 #[derive(Default)]
 struct Group<'a> {
     controller: Option<&'a Object>,
     pods: Vec<&'a Object>,
 }
 
-pub fn assemble(states: &States<'_>, excluded: &[String]) -> Vec<Workload> {
+pub fn assemble(states: &States<'_>, filter: &NamespaceFilter) -> Vec<Workload> {
     let objects = |kind: Kind| {
         let current = if let State::Current(objects) = states[&kind] { Some(objects.values()) } else { None };
-        current.into_iter().flatten().filter(|object| !excluded.contains(&object.namespace))
+        current.into_iter().flatten().filter(|object| filter.allows(&object.namespace))
     };
     let mut groups: BTreeMap<(String, &str, &str), Group<'_>> = BTreeMap::new();
     for pod in objects(Kind::Pod).filter(|pod| pod.phase != Phase::Other) {
-        let (kind, name) = top_owner(pod, states);
+        let (kind, name) = workload_of(pod, states);
         groups.entry((kind, &pod.namespace, name)).or_default().pods.push(pod);
     }
     for (kind, state) in states {
@@ -36,7 +40,7 @@ pub fn assemble(states: &States<'_>, excluded: &[String]) -> Vec<Workload> {
             groups.entry((word.to_owned(), &object.namespace, &object.name)).or_default().controller =
                 Some(object);
         }
-        // During a passing fault the workloads would lose their own labels, and with them their mapping.
+        // During a transient fault the workloads would lose their own labels, and with them their mapping.
         if matches!(state, State::Failed(_) | State::Listing) {
             groups.retain(|(kind, ..), _| kind != word);
         }
@@ -47,6 +51,24 @@ pub fn assemble(states: &States<'_>, excluded: &[String]) -> Vec<Workload> {
 }
 
 /// The kind and name of the workload that a pod belongs to.
+fn workload_of<'a>(pod: &'a Object, states: &States<'a>) -> (String, &'a str) {
+    match &pod.owner {
+        // The kubelet names a static pod after its manifest and the node.
+        Some(node) if node.kind == "Node" => {
+            let program = pod.name.strip_suffix(&node.name).and_then(|name| name.strip_suffix('-'));
+            (STATIC_POD.to_owned(), program.unwrap_or(&pod.name))
+        }
+        owner => match top_owner(pod, states) {
+            // CI runners and workflow engines make an owner for each run. An operator's set-up job is not its database.
+            (kind, _) if pod.runs_to_completion && kind != kind::CRONJOB => match owner {
+                Some(job) if job.kind == "Job" => (kind::JOB.to_owned(), &job.name),
+                _ => (kind::POD.to_owned(), &pod.name),
+            },
+            lasting => lasting,
+        },
+    }
+}
+
 fn top_owner<'a>(pod: &'a Object, states: &States<'a>) -> (String, &'a str) {
     let named = |owner: &'a Owner| (owner.kind.to_lowercase(), owner.name.as_str());
     let find = |kind: Kind, name: &str| match states[&kind] {
@@ -89,6 +111,8 @@ fn workload(kind: String, namespace: &str, name: &str, group: &Group<'_>) -> Wor
             replicas.add(&container.name, &container.image, None, 0);
         }
     }
+    replicas.add_spec(SpecSource::Template, group.controller.into_iter().flat_map(Object::spec));
+    group.pods.iter().for_each(|pod| replicas.add_spec(SpecSource::Replica, pod.spec()));
     let mut labels = AgreedLabels::default();
     match group.controller {
         Some(controller) => labels.add(&controller.labels),

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use goliash_host::Host;
 use goliash_host::credentials::{self, Secret};
 use goliash_host::fetch::{self, MAX_API_REPLY_BYTES};
-use goliash_host::process::tidy;
+use goliash_host::process::non_blank;
 use goliash_shared::settings::NomadSettings;
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -24,17 +24,20 @@ pub struct Api {
 
 impl Api {
     pub async fn connect(host: &Host, settings: &NomadSettings, credential: Option<&str>) -> Result<Self> {
-        let typed = tidy(&settings.address);
+        let typed = non_blank(&settings.address);
         let typed = typed.as_deref().or(host.variable("NOMAD_ADDR")).unwrap_or(DEFAULT_ADDRESS);
         let address = Url::parse(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let token = match credential {
             Some(name) => Some(credentials::resolve(host, name).await?),
             None => host.variable("NOMAD_TOKEN").map(Secret::new),
         };
+        let builder =
+            host.http_builder_with(credentials::tls_config(host, &settings.client_cert_ref).await?)?;
         Ok(Self {
-            client: credentials::client_builder(host, &settings.client_cert_ref).await?.build()?,
+            // A redirect would carry the token's header to wherever it points.
+            client: builder.redirect(reqwest::redirect::Policy::none()).build()?,
             address: address.context("the Nomad address must look like https://nomad.example.com:4646")?,
-            region: tidy(&settings.region),
+            region: non_blank(&settings.region),
             token,
         })
     }

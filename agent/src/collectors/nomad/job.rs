@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use goliash_shared::image::ImageRef;
-use goliash_shared::protocol::null_as_empty;
+use goliash_shared::protocol::{null_as_empty, role};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::collectors::replicas::{Labels, unknown_image};
+use crate::collectors::replicas::{Labels, Role, unknown_image};
 
 #[derive(Clone, Deserialize)]
 #[serde(from = "WireJob")]
@@ -27,6 +27,13 @@ pub struct Task {
     pub group: String,
     pub name: String,
     pub image: String,
+    role: Role,
+}
+
+impl Job {
+    pub fn spec(&self) -> impl Iterator<Item = (&str, Role)> {
+        self.tasks.iter().map(|task| (task.name.as_str(), task.role))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -58,6 +65,7 @@ struct WireGroup {
 struct WireTask {
     name: String,
     driver: String,
+    leader: bool,
     config: serde_json::Value,
     meta: Option<Labels>,
     env: Option<Labels>,
@@ -79,7 +87,9 @@ impl From<WireJob> for Job {
                 let stays = task.lifecycle.as_ref().is_none_or(|lifecycle| lifecycle.sidecar);
                 if let Some(image) = task.config["image"].as_str().filter(|_| is_container && stays) {
                     let image = reference(&interpolate(image, &variables(&job, group, task)));
-                    tasks.push(Task { group: group.name.clone(), name: task.name.clone(), image });
+                    let sidecar = task.lifecycle.as_ref().map(|_| role::SIDECAR);
+                    let role = task.leader.then_some(role::MAIN).or(sidecar);
+                    tasks.push(Task { group: group.name.clone(), name: task.name.clone(), image, role });
                 }
             }
         }
@@ -94,13 +104,13 @@ impl From<WireJob> for Job {
             meta: job.meta,
             is_scheduled,
             desired,
-            tasks: told_apart(tasks),
+            tasks: disambiguate(tasks),
         }
     }
 }
 
 /// Tasks that share a name but not a repository take their group's name too, or they would pass for a rollout.
-fn told_apart(tasks: Vec<Task>) -> Vec<Task> {
+fn disambiguate(tasks: Vec<Task>) -> Vec<Task> {
     let repository = |task: &Task| task.image.parse::<ImageRef>().ok().map(|image| image.repository());
     let rename = |task: &Task| {
         let clashes =

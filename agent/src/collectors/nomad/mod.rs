@@ -11,11 +11,12 @@ use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, stream};
 use goliash_host::Host;
 use goliash_host::fetch::CONCURRENCY;
+use goliash_host::namespaces::NamespaceFilter;
 use goliash_shared::protocol::{Workload, kind};
 use goliash_shared::settings::NomadSettings;
 use serde::Deserialize;
 
-use super::replicas::Replicas;
+use super::replicas::{Labels, Replicas, SpecSource};
 use super::{Collection, Collector, names};
 use api::Api;
 use job::Job;
@@ -84,12 +85,10 @@ impl Nomad {
         let api = Api::connect(&self.host, &self.settings, self.credential.as_deref()).await?;
         let mut collection = Collection::default();
         // Asking for `*` hides a forbidden namespace, so named ones are asked for one by one.
-        let mut namespaces = names(&self.settings.namespaces);
-        if namespaces.is_empty() || namespaces.iter().any(|name| name == "*") {
-            namespaces = vec!["*".to_owned()];
-        }
+        let filter = NamespaceFilter::new(names(&self.settings.namespaces), Vec::new());
+        let namespaces: Vec<&str> = filter.named().chain(filter.needs_all().then_some("*")).collect();
         let (mut jobs, mut allocations, mut any_read) = (BTreeMap::new(), BTreeMap::new(), false);
-        for namespace in &namespaces {
+        for namespace in namespaces {
             let listed = list(&api, namespace, &mut collection).await;
             let Some((more_jobs, more_allocations)) = collection.or_gap(listed) else { continue };
             jobs.extend(more_jobs.into_iter().map(|job| ((job.namespace.clone(), job.id.clone()), job)));
@@ -100,6 +99,8 @@ impl Nomad {
         if !any_read {
             bail!(collection.gaps.join("; "));
         }
+        jobs.retain(|_, job| filter.allows(&job.namespace));
+        allocations.retain(|_, allocation| filter.allows(&allocation.namespace));
         let families = families(&jobs, allocations.values(), &mut collection);
         let runs = families.values().flatten().map(|allocation| allocation.job());
         let needed: BTreeSet<Key> = families.keys().cloned().chain(runs).collect();
@@ -113,6 +114,7 @@ impl Nomad {
                 collection.workloads.extend(workload.flatten());
             }
         }
+        collection.namespace_labels = namespace_meta(&api, &collection.namespaces()).await;
         Ok(collection)
     }
 
@@ -182,6 +184,8 @@ impl Nomad {
         let own = versions(root).max_by_key(|job| job.version);
         // Runs outlive a parent that is purged.
         let Some(job) = own.or(running.values().next()) else { return Ok(None) };
+        replicas.add_spec(SpecSource::Template, job.spec());
+        running.values().for_each(|version| replicas.add_spec(SpecSource::Replica, version.spec()));
         if replicas.is_empty() {
             job.tasks.iter().for_each(|task| replicas.add(&task.name, &task.image, None, 0));
         }
@@ -213,13 +217,26 @@ async fn list(
 ) -> Result<(Vec<ListedJob>, Vec<Allocation>)> {
     // Allocations come first, so that the job of each is in the second list.
     let mut allocations = api.list::<Allocation>("allocations", namespace, collection).await?;
-    if !allocations.is_whole {
+    if !allocations.is_complete {
         bail!("no job is reported from namespace {namespace}, since its replica counts would be too low");
     }
     allocations
         .items
         .retain(|allocation| allocation.client_status == "running" && allocation.desired_status == "run");
     Ok((api.list("jobs", namespace, collection).await?.items, allocations.items))
+}
+
+/// The `meta` of the `wanted` namespaces. It is optional, so a failure is no gap.
+async fn namespace_meta(api: &Api, wanted: &BTreeSet<String>) -> Option<BTreeMap<String, Labels>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Namespace {
+        name: String,
+        meta: Option<Labels>,
+    }
+    let listed: Vec<Namespace> = api.get(&["namespaces"], "*").await.ok()??;
+    let namespaces = listed.into_iter().filter(|namespace| wanted.contains(&namespace.name));
+    Some(namespaces.map(|namespace| (namespace.name, namespace.meta.unwrap_or_default())).collect())
 }
 
 fn families<'a>(

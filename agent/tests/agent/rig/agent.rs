@@ -10,7 +10,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
-use super::{Mock, PATIENCE, SECRET, Server, TOKEN, assert_says};
+use super::{Mock, SECRET, Server, TIMEOUT, TOKEN, assert_says};
 
 pub struct Agent {
     home: TempDir,
@@ -69,7 +69,7 @@ impl Agent {
 
     /// Says whether it exited with success.
     pub async fn run(&self, arguments: &[&str]) -> bool {
-        let exit = tokio::time::timeout(PATIENCE, self.spawn(arguments).wait()).await;
+        let exit = tokio::time::timeout(TIMEOUT, self.spawn(arguments).wait()).await;
         exit.unwrap_or_else(|_| panic!("it did not exit: {}", self.log())).unwrap().success()
     }
 
@@ -135,13 +135,17 @@ impl Outcome {
         self.snapshot.as_ref().unwrap().workloads.iter().find(|workload| workload.id == id).expect(id)
     }
 
+    pub fn namespace_labels(&self) -> Value {
+        serde_json::json!(self.snapshot.as_ref().unwrap().namespace_labels)
+    }
+
     #[track_caller]
     fn assert_status(&self, health: CollectorHealth, phrases: &[&str]) {
         assert_eq!(self.status.status, health, "{:?} {:?}", self.status, self.snapshot);
         assert_says(self.status.last_error.as_deref().unwrap(), phrases);
     }
 
-    /// One per workload, like `deployment/shop/web: web=nginx:1.27#aaaa x3`, where `#` starts the digest.
+    /// One per workload, like `deployment/shop/web: web=nginx:1.27#aaaa x3`, where `#` starts the digest. A role follows.
     #[track_caller]
     fn lines(&self, complete: bool) -> Vec<String> {
         let snapshot = self.snapshot.as_ref().unwrap();
@@ -150,7 +154,8 @@ impl Outcome {
             let containers = workload.containers.iter().map(|container| {
                 let digest = container.digest.as_ref().map(|digest| format!("#{}", &digest[7..11]));
                 let (name, image, running) = (&container.name, &container.image, container.running);
-                format!("{name}={image}{} x{running}", digest.unwrap_or_default())
+                let role = container.role.as_ref().map(|role| format!(" {role}")).unwrap_or_default();
+                format!("{name}={image}{} x{running}{role}", digest.unwrap_or_default())
             });
             format!("{}: {}", workload.id, containers.collect::<Vec<_>>().join(", "))
         };

@@ -61,6 +61,13 @@ impl Reply {
         Self(Some(Response::new(body)))
     }
 
+    /// A body of white space that goes on for as long as it is read.
+    pub fn endless() -> Self {
+        let chunk = Bytes::from(vec![b' '; 1 << 20]);
+        let chunks = futures::stream::repeat_with(move || std::io::Result::Ok(chunk.clone()));
+        Self(Some(Response::new(Body::from_stream(chunks))))
+    }
+
     pub fn never() -> Self {
         Self(None)
     }

@@ -5,7 +5,7 @@ use goliash_shared::protocol::{RegistryCheck, RunningImage};
 use serde_json::json;
 
 use super::{challenge, reply, tag_list};
-use super::{plain, registries, tags};
+use super::{check_of, registries, tags};
 use crate::rig::{Mock, Reply, digest, eventually};
 
 const API: &str = "docker.io/acme/api";
@@ -34,7 +34,7 @@ async fn pages_are_followed_across_an_expired_token_with_no_pull() {
             _ => challenge(call),
         })
         .await;
-    let result = through(&hub).check(&plain(API), Access::Anonymous).await.unwrap();
+    let result = through(&hub).check(&check_of(API), Access::Anonymous).await.unwrap();
 
     assert_eq!(result.tags.iter().map(|tag| &tag.name).collect::<Vec<_>>(), ["1.0.0", "2.0.0"]);
     let calls = hub.calls();
@@ -180,7 +180,7 @@ async fn resolving_an_index_pulls_nothing_and_a_vain_search_is_not_repeated() {
     .await;
     let resolve =
         ['1', '9'].map(|digit| RunningImage { tag: Some("1.0".into()), digest: digest(digit) }).into();
-    let (registries, check) = (through(&hub), RegistryCheck { resolve, ..plain(API) });
+    let (registries, check) = (through(&hub), RegistryCheck { resolve, ..check_of(API) });
 
     for round in 1..=2 {
         let resolved = registries.check(&check, Access::Anonymous).await.unwrap().resolved;

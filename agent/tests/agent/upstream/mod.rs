@@ -4,8 +4,10 @@ mod credentials;
 mod docker_registry;
 mod faults;
 mod outside;
+mod quirks;
 mod real;
 mod reporting;
+mod tag_details;
 
 use goliash_host::Host;
 use goliash_registry::{Access, CheckError, Registries};
@@ -21,12 +23,12 @@ fn registries(variables: &[(&str, &str)]) -> Registries {
     Registries::new(host(variables)).unwrap()
 }
 
-fn plain(repository: &str) -> RegistryCheck {
+fn check_of(repository: &str) -> RegistryCheck {
     RegistryCheck { repository: repository.to_owned(), ..RegistryCheck::default() }
 }
 
 async fn tags(registries: &Registries, repository: &str) -> Result<Vec<String>, CheckError> {
-    let result: RegistryResult = registries.check(&plain(repository), Access::Credentials).await?;
+    let result: RegistryResult = registries.check(&check_of(repository), Access::Credentials).await?;
     Ok(result.tags.into_iter().map(|tag| tag.name).collect())
 }
 

@@ -67,3 +67,21 @@ async fn github_is_paged_revalidated_and_left_alone_once_its_limit_is_reached() 
     let calls = site.calls();
     assert_eq!((calls.len(), calls[0].header("authorization")), (4, "Bearer ghp_1"));
 }
+
+#[tokio::test]
+async fn github_gets_smaller_pages_after_a_timeout_and_a_forbidden_repository_pauses_no_other() {
+    let site = Mock::start(|call| match call.query("per_page") {
+        _ if call.path.contains("guarded") => {
+            reply(403, &[], json!({"message": "Resource protected by SAML"}))
+        }
+        "100" => reply(504, &[], ""),
+        _ => reply(200, &[], json!([{"tag_name": "v1"}])),
+    })
+    .await;
+    let github = GitHub::new(&host(&[("GOLIASH_GITHUB_API_URL", &site.url())])).unwrap().unwrap();
+
+    let error = github.releases("acme/guarded", None, |_| true).await.unwrap_err().to_string();
+    assert!(error.starts_with("GitHub forbids reading acme/guarded"), "{error}");
+    let page = github.releases("acme/api", None, |_| true).await.unwrap().unwrap();
+    assert_eq!(page.releases[0].tag_name, "v1");
+}

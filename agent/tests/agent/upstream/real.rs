@@ -3,7 +3,7 @@ use goliash_shared::protocol::{RegistryCheck, Resolved, RunningImage};
 use serde_json::json;
 
 use super::docker_registry::{ACCOUNT, DockerRegistry};
-use super::{plain, registries, tags};
+use super::{check_of, registries, tags};
 
 #[tokio::test]
 async fn every_tag_is_listed_directly_and_through_a_mirror() {
@@ -40,7 +40,7 @@ async fn a_password_is_found_by_the_hosts_name_or_in_the_docker_config() {
     for variables in [&[("GOLIASH_CREDENTIALS_DIR", folder)][..], &[wrong, ("DOCKER_CONFIG", folder)]] {
         let registries = registries(variables);
         assert_eq!(tags(&registries, &repository).await.unwrap(), ["1.0.0"]);
-        assert!(registries.check(&plain(&repository), Access::Anonymous).await.unwrap_err().refused);
+        assert!(registries.check(&check_of(&repository), Access::Anonymous).await.unwrap_err().refused);
     }
     let error = tags(&registries(&[wrong]), &repository).await.unwrap_err().to_string();
     assert!(error.contains(&format!("the credential {}: 401", registry.host)), "{error}");
@@ -67,8 +67,9 @@ async fn a_digest_resolves_to_its_release_whether_it_is_an_index_or_one_platform
     resolve.push(image(Some("latest"), &format!("sha256:{}", "0".repeat(64))));
     let check = RegistryCheck {
         resolve,
+        dates_of: vec!["1.26.1".into()],
         source_of: Some("1.27.3".into()),
-        ..plain(&format!("{}/api", registry.host))
+        ..check_of(&format!("{}/api", registry.host))
     };
 
     let result = registries(&[]).check(&check, Access::Anonymous).await.unwrap();
@@ -84,5 +85,10 @@ async fn a_digest_resolves_to_its_release_whether_it_is_an_index_or_one_platform
         };
         assert!(result.resolved.contains(&expected), "{expected:?} is not in {:#?}", result.resolved);
     }
+    let dated = result.tags.iter().filter(|tag| tag.created_at.is_some()).collect::<Vec<_>>();
+    assert_eq!(
+        json!(dated),
+        json!([{"name": "1.26.1", "digest": old.index, "created_at": "2024-05-06T07:08:09Z"}])
+    );
     assert_eq!(result.source.as_deref(), Some("https://github.com/acme/api"));
 }

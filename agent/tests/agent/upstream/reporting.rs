@@ -43,7 +43,7 @@ async fn results_outlast_an_outage_and_a_hung_registry_and_come_again_on_request
     })
     .await;
     let entries = |requested_at: Value| {
-        let api = json!({"repository": "harbor.test/api", "tag_filter": "^[0-9]", "resolve": null, "requested_at": requested_at});
+        let api = json!({"repository": "harbor.test/api", "resolve": null, "requested_at": requested_at});
         json!([{"repository": "hung.test/api"}, api])
     };
     let (server, results) = server(entries(Value::Null)).await;
@@ -57,7 +57,10 @@ async fn results_outlast_an_outage_and_a_hung_registry_and_come_again_on_request
     eventually("the result asked for", || results.lock().unwrap().len() == 2).await;
 
     let result = json!(results.lock().unwrap()[1]);
-    assert_eq!(result, json!({"repository": "harbor.test/api", "tags": [{"name": "1.0"}]}));
+    assert_eq!(
+        result,
+        json!({"repository": "harbor.test/api", "tags": [{"name": "1.0"}, {"name": "nightly"}]})
+    );
     assert_eq!(harbor.calls().len(), 2, "{}", agent.log());
 }
 
@@ -101,4 +104,54 @@ async fn ecr_is_listed_in_the_hosts_account_and_region_with_the_named_profile() 
         assert_eq!(call.json()["registryId"], "123456789012");
         assert_says(call.header("authorization"), &["IMAGESKEY", "/eu-north-1/ecr/"]);
     }
+}
+
+#[tokio::test]
+async fn a_tag_that_is_newly_asked_about_is_checked_at_once() {
+    let harbor = Mock::start(|_| tag_list(&["1.0"], &[("docker-content-digest", &digest('1'))])).await;
+    let (server, results) = server(json!([{"repository": "harbor.test/api"}])).await;
+    let agent = Agent::new().env("GOLIASH_REGISTRY_MIRRORS", format!("harbor.test={}", harbor.url()));
+    let _running = agent.spawn(&["-server", &server.mock.url()]);
+    eventually("a result", || results.lock().unwrap().len() == 1).await;
+
+    for (index, list) in [(1, "digests_of"), (2, "dates_of")] {
+        ask(&server, &results, json!([{"repository": "harbor.test/api", list: ["1.0"]}]));
+        eventually(list, || results.lock().unwrap().len() > index).await;
+        assert_eq!(results.lock().unwrap()[index].tags[0].digest, Some(digest('1')));
+    }
+}
+
+#[tokio::test]
+async fn ecr_gives_push_times_and_its_throttling_is_not_taken_for_a_missing_right() {
+    let aws = Mock::start(|call| {
+        let refusal = |code: &str| Reply::status(400, json!({"__type": code}));
+        let is_allowed = call.json()["repositoryName"] == "throttled";
+        match call.header("x-amz-target").rsplit('.').next().unwrap() {
+            "ListImages" => {
+                let images = ["1", "1.0.2"].map(|tag| json!({"imageTag": tag, "imageDigest": digest('2')}));
+                Reply::ok(json!({"imageIds": images}))
+            }
+            _ if !is_allowed => refusal("AccessDeniedException"),
+            "DescribeImages" => Reply::ok(json!({"imageDetails": [{"imagePushedAt": 1_700_000_000}]})),
+            _ => refusal("ThrottlingException"),
+        }
+    })
+    .await;
+    let entries = ["denied", "throttled"].map(|name| {
+        json!({
+            "repository": format!("123456789012.dkr.ecr.eu-north-1.amazonaws.com/{name}"),
+            "resolve": [{"tag": "1", "digest": digest('a')}], "dates_of": ["1.0.2"],
+        })
+    });
+    let (server, results) = server(json!(entries)).await;
+    let agent = Agent::with_aws(&aws);
+    assert!(agent.run(&["-once", "-server", &server.mock.url()]).await, "{}", agent.log());
+
+    let results = results.lock().unwrap();
+    let answers: Vec<Value> =
+        results.iter().map(|one| json!([one.resolved, one.tags[1].created_at])).collect();
+    assert_eq!(
+        answers,
+        [json!([[{"digest": digest('a'), "outdated": true}], null]), json!([[], "2023-11-14T22:13:20Z"])]
+    );
 }

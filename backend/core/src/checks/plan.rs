@@ -107,8 +107,8 @@ impl CheckSpec {
         RegistryCheck {
             repository: self.repository.clone(),
             credentials_ref: self.repository.split('/').next().map(str::to_owned),
-            // The whole list is needed, for the reasons and for a policy's preview.
-            tag_filter: None,
+            digests_of: Vec::new(),
+            dates_of: Vec::new(),
             resolve: self.resolve.iter().take(MAX_IMAGES_PER_CHECK).cloned().collect(),
             source_of: check.and_then(|check| check.source_of.clone()),
             requested_at: check.and_then(|check| check.requested_at),

@@ -22,6 +22,12 @@ rules:
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
     verbs: [get, list, watch]
+  {{- if $.Values.rbac.readNamespaces }}
+  # In a Role this covers only the Role's own namespace, which cannot be listed.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: {{ $namespace | empty | ternary "[get, list, watch]" "[get]" }}
+  {{- end }}
   {{- if $.Values.rbac.readPullSecrets }}
   - apiGroups: [""]
     resources: [secrets]

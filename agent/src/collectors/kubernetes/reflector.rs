@@ -1,4 +1,4 @@
-//! One kind in one scope, kept current by a watch.
+//! A cache of one kind's objects in one scope, kept current by a watch.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,16 +7,16 @@ use std::time::Duration;
 use anyhow::anyhow;
 use futures::StreamExt;
 use goliash_host::errors::describe;
-use goliash_host::kubernetes::plain;
+use goliash_host::kubernetes::sanitize_error;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Client};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::object::{Kind, Object, Watched};
+use super::object::{Kind, Object, WatchedObject};
 
-/// A watch is renewed this often, which bounds how long a dead connection passes for a quiet one.
+/// A watch is renewed this often, which bounds how long a dead connection goes unnoticed.
 const WATCH_SECONDS: u32 = 60;
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(500);
@@ -33,35 +33,40 @@ pub enum State {
     Failed(String),
 }
 
-pub struct Feed {
+pub struct Reflector {
     pub state: watch::Receiver<State>,
     _task: AbortOnDropHandle<()>,
 }
 
-impl Feed {
+impl Reflector {
     pub fn start(client: Client, kind: Kind, namespace: Option<&str>, changed: Arc<Notify>) -> Self {
         let api = match namespace {
             Some(namespace) => Api::namespaced_with(client, namespace, &kind.resource()),
             None => Api::all_with(client, &kind.resource()),
         };
         let (sender, state) = watch::channel(State::Listing);
-        let task = tokio::spawn(Follower { api, state: sender, changed }.run());
+        let task = tokio::spawn(Watcher { api, state: sender, changed }.run());
         Self { state, _task: AbortOnDropHandle::new(task) }
+    }
+
+    /// Waits for a list that is under way. If the task has ended, the state stays `Listing`.
+    pub async fn wait_for_list(&mut self) {
+        let _ = self.state.wait_for(|state| !matches!(state, State::Listing)).await;
     }
 }
 
-struct Follower {
-    api: Api<Watched>,
+struct Watcher {
+    api: Api<WatchedObject>,
     state: watch::Sender<State>,
     changed: Arc<Notify>,
 }
 
-impl Follower {
+impl Watcher {
     async fn run(self) {
         let mut delay = FIRST_RETRY_DELAY;
         loop {
             let started = Instant::now();
-            let state = self.follow().await;
+            let state = self.list_and_watch().await;
             if started.elapsed() > MAX_RETRY_DELAY {
                 delay = FIRST_RETRY_DELAY;
             }
@@ -81,13 +86,13 @@ impl Follower {
     /// Lists, then watches until something goes wrong, and gives the state that this leaves.
     ///
     /// kube's watcher would carry on after an error, but never says when it has caught up again.
-    async fn follow(&self) -> Option<State> {
+    async fn list_and_watch(&self) -> Option<State> {
         let mut events =
             watcher::watcher(self.api.clone(), watcher::Config::default().timeout(WATCH_SECONDS)).boxed();
         let mut listed = Some(Objects::new());
         loop {
-            let patience = if listed.is_some() { PAGE_TIMEOUT } else { Duration::MAX };
-            let Ok(Some(event)) = timeout(patience, events.next()).await else {
+            let limit = if listed.is_some() { PAGE_TIMEOUT } else { Duration::MAX };
+            let Ok(Some(event)) = timeout(limit, events.next()).await else {
                 return Some(State::Failed(format!("no answer in {} seconds", PAGE_TIMEOUT.as_secs())));
             };
             match event {
@@ -96,18 +101,21 @@ impl Follower {
                     listed.get_or_insert_default().insert(watched.key, watched.object);
                 }
                 Ok(Event::InitDone) => self.set(State::Current(listed.take().unwrap_or_default())),
-                Ok(Event::Apply(Watched { key, object, .. })) => {
+                Ok(Event::Apply(WatchedObject { key, object, .. })) => {
                     self.update(|objects| objects.insert(key, object.clone()) != Some(object));
                 }
                 Ok(Event::Delete(watched)) => self.update(|objects| objects.remove(&watched.key).is_some()),
-                Err(error) => return after(error),
+                Err(error) => return state_after(error),
             }
         }
     }
 
     fn set(&self, state: State) {
-        self.state.send_replace(state);
-        self.changed.notify_one();
+        let is_forbidden = matches!(state, State::Forbidden);
+        let before = self.state.send_replace(state);
+        if !(is_forbidden && matches!(before, State::Forbidden)) {
+            self.changed.notify_one();
+        }
     }
 
     fn update(&self, change: impl FnOnce(&mut Objects) -> bool) {
@@ -121,7 +129,7 @@ impl Follower {
     }
 }
 
-fn after(error: watcher::Error) -> Option<State> {
+fn state_after(error: watcher::Error) -> Option<State> {
     use watcher::Error::{InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed};
     let cause = match error {
         // Without the right to watch, the list stands until it is taken again, which amounts to polling.
@@ -135,6 +143,6 @@ fn after(error: watcher::Error) -> Option<State> {
         kube::Error::Api(status) if status.code == 410 => State::Listing,
         // A broken connection says nothing yet about the cluster. The new list will.
         kube::Error::ReadEvents(_) => State::Listing,
-        other => State::Failed(describe(&plain(other))),
+        other => State::Failed(describe(&sanitize_error(other))),
     })
 }

@@ -1,4 +1,4 @@
-//! Keeps the requests to one host within what it asks for.
+//! Retries requests to one host, and honours its `Retry-After`.
 
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
@@ -10,19 +10,21 @@ use reqwest::header::RETRY_AFTER;
 use reqwest::{RequestBuilder, StatusCode};
 use tokio::time::{Instant, sleep, sleep_until};
 
+use crate::http::header;
+
 /// A longer wait ends the check, which is better than holding up whoever asked for it.
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-const LONGEST_PAUSE: Duration = Duration::from_secs(6 * 3600);
+const MAX_WAIT: Duration = Duration::from_secs(30);
+const MAX_PAUSE: Duration = Duration::from_secs(6 * 3600);
 const RETRIES: u32 = 4;
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(200);
 const MAX_REPLY_BYTES: usize = 32 << 20;
 
 #[derive(Default)]
-pub struct Pace {
+pub struct RateLimiter {
     not_before: Mutex<Option<Instant>>,
 }
 
-impl Pace {
+impl RateLimiter {
     /// Sends a request, and again while the host is busy or failing. A pause that it asks for holds for every request.
     pub async fn send(&self, request: RequestBuilder) -> Result<Reply> {
         let mut retries = 0;
@@ -35,12 +37,12 @@ impl Pace {
             if !throttled && !reply.status.is_server_error() {
                 return Ok(reply);
             }
-            let (asked, backoff) = (asked_pause(&reply), FIRST_RETRY_DELAY * 2u32.pow(retries));
+            let (asked, backoff) = (requested_pause(&reply), FIRST_RETRY_DELAY * 2u32.pow(retries));
             let pauses_host = throttled || asked.is_some();
             if pauses_host {
                 self.pause(asked.unwrap_or_default().max(backoff));
             }
-            // One repository that always fails must not cost its host's others much time.
+            // Server errors get fewer retries, so that one broken repository does not delay the others.
             if retries == if pauses_host { RETRIES } else { RETRIES / 2 } {
                 return Ok(reply);
             }
@@ -53,14 +55,14 @@ impl Pace {
 
     pub fn pause(&self, length: Duration) {
         let mut not_before = self.not_before.lock().expect("nothing panics under this lock");
-        *not_before = (*not_before).max(Some(Instant::now() + length.min(LONGEST_PAUSE)));
+        *not_before = (*not_before).max(Some(Instant::now() + length.min(MAX_PAUSE)));
     }
 
     async fn wait(&self) -> Result<()> {
         loop {
             let not_before = *self.not_before.lock().expect("nothing panics under this lock");
             let Some(end) = not_before.filter(|end| *end > Instant::now()) else { return Ok(()) };
-            if end - Instant::now() > LONGEST_WAIT {
+            if end - Instant::now() > MAX_WAIT {
                 bail!(
                     "its rate limit is used up (429 Too Many Requests); it will be asked again when it allows"
                 );
@@ -71,7 +73,7 @@ impl Pace {
 }
 
 /// `Retry-After`, as seconds or as a date, or else the end of an exhausted quota.
-pub fn asked_pause(reply: &Reply) -> Option<Duration> {
+pub fn requested_pause(reply: &Reply) -> Option<Duration> {
     let now = SystemTime::UNIX_EPOCH + Duration::from_micros(now().micros().unsigned_abs());
     let until = |end: SystemTime| end.duration_since(now).unwrap_or_default();
     if let Some(text) = header(reply, RETRY_AFTER.as_str()) {
@@ -84,20 +86,4 @@ pub fn asked_pause(reply: &Reply) -> Option<Duration> {
     header(reply, "x-ratelimit-remaining").filter(|left| *left == "0")?;
     let reset = Duration::from_secs(header(reply, "x-ratelimit-reset")?.parse().ok()?);
     SystemTime::UNIX_EPOCH.checked_add(reset).map(until)
-}
-
-pub fn header<'a>(reply: &'a Reply, name: &str) -> Option<&'a str> {
-    Some(reply.headers.get(name)?.to_str().ok()?.trim())
-}
-
-/// The target of `Link: <…>; rel="next"`, as written.
-pub fn next_link(reply: &Reply) -> Option<&str> {
-    let values = reply.headers.get_all("link").into_iter().filter_map(|value| value.to_str().ok());
-    let mut links = values.flat_map(|value| value.split('<')).filter_map(|link| link.split_once('>'));
-    let is_next = |parameter: &str| {
-        let (name, words) = parameter.split_once('=').unwrap_or_default();
-        name.trim().eq_ignore_ascii_case("rel")
-            && words.split(['"', ' ', ',']).any(|word| word.eq_ignore_ascii_case("next"))
-    };
-    links.find(|(_, parameters)| parameters.split(';').any(is_next)).map(|(target, _)| target)
 }

@@ -20,7 +20,7 @@ const CONFIG_INTERVAL: Duration = Duration::from_secs(10);
 const STATUS_DEBOUNCE: Duration = Duration::from_millis(500);
 const TOLERATED_CLOCK_SKEW_SECONDS: i64 = 60;
 
-pub struct Contact<'a> {
+pub struct ControlLoop<'a> {
     server: &'a Server,
     data_dir: &'a DataDir,
     delivery: &'a Delivery<'a>,
@@ -34,7 +34,7 @@ pub struct Contact<'a> {
     heartbeat_due: Instant,
 }
 
-impl<'a> Contact<'a> {
+impl<'a> ControlLoop<'a> {
     pub fn new(
         server: &'a Server,
         data_dir: &'a DataDir,
@@ -72,14 +72,14 @@ impl<'a> Contact<'a> {
             Ok(config) => {
                 config.map(|(config, _)| config).inspect(|config| self.data_dir.save_config(config))
             }
-            Err(error) if error.kind.is_passing() => Some(self.data_dir.saved_config().ok_or(error)?),
+            Err(error) if error.kind.is_transient() => Some(self.data_dir.saved_config().ok_or(error)?),
             Err(error) => return Err(error),
         };
         Ok(config.unwrap_or_default())
     }
 
     /// Ends only if the very first call is refused for its token, which waiting will not cure.
-    pub async fn keep(mut self, supervisor: &mut Supervisor) -> anyhow::Error {
+    pub async fn run(mut self, supervisor: &mut Supervisor) -> anyhow::Error {
         let mut outage = Outage::default();
         loop {
             self.data_dir.mark_alive();

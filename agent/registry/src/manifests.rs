@@ -1,0 +1,31 @@
+//! What both kinds of registry can say about a repository's images.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use goliash_shared::time::Timestamp;
+
+/// Each tag, with its digest where the list gives it.
+pub type Tags = BTreeMap<String, Option<String>>;
+
+#[derive(Clone)]
+pub struct Head {
+    pub digest: String,
+    /// Not every registry says.
+    pub is_index: Option<bool>,
+}
+
+/// A reference is a tag or a digest. `None` means that the registry has no such thing, or does not say.
+pub trait Manifests {
+    /// This pulls the manifest only from a registry that sends no digest header.
+    fn head(&mut self, reference: &str) -> impl Future<Output = Result<Option<Head>>> + Send;
+
+    /// The digest of a tag that was listed without one. This never pulls.
+    fn digest(&mut self, tag: &str) -> impl Future<Output = Result<Option<String>>> + Send;
+
+    /// The digests that an index lists.
+    fn platforms(&mut self, index: &str) -> impl Future<Output = Result<Vec<String>>> + Send;
+
+    /// When the image was built or pushed. This may count as a pull.
+    fn created_at(&mut self, reference: &str) -> impl Future<Output = Result<Option<Timestamp>>> + Send;
+}

@@ -1,0 +1,98 @@
+//! Which workload a pod belongs to, and the order and roles of its containers.
+
+use serde_json::{Value, json};
+
+use crate::kubernetes::{collect, is_list_of, list, object, pod};
+use crate::rig::{Call, Reply};
+
+const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
+
+fn containers(names: &[&str]) -> Value {
+    names.iter().map(|name| json!({"name": name, "image": format!("{name}:1")})).collect()
+}
+
+fn listing(call: &Call, kind: &str, items: Value) -> Option<Reply> {
+    is_list_of(call, kind).then(|| list(items, ""))
+}
+
+#[tokio::test]
+async fn containers_come_in_the_templates_order_with_their_roles_and_injected_ones_last() {
+    let outcome = collect(json!({}), |call| {
+        let spec = |names: &[&str]| {
+            let init =
+                json!([{"name": "agent", "image": "agent:1", "restartPolicy": "Always"}, {"name": "setup"}]);
+            json!({"containers": containers(names), "initContainers": init})
+        };
+        let template = json!({"metadata": {"annotations": {DEFAULT_CONTAINER: "frr"}}, "spec": spec(&["speaker", "frr"])});
+        let mut meshed = pod("lb-1", Some(("DaemonSet", "lb")), "", "Running");
+        meshed["spec"] = spec(&["mesh", "speaker", "frr"]);
+        let mut database = pod("db-1", Some(("Cluster", "db")), "", "Running");
+        database["spec"] = json!({"containers": containers(&["wal", "postgres", "exporter"])});
+        database["metadata"]["annotations"][DEFAULT_CONTAINER] = json!("postgres");
+        listing(call, "pods", json!([meshed, database])).or(listing(
+            call,
+            "daemonsets",
+            json!([object("lb", None, json!({"template": template}))]),
+        ))
+    });
+    let lines = outcome.await.whole();
+    assert_eq!(
+        lines[0],
+        "cluster/shop/db: wal=wal:1 x1, postgres=postgres:1 x1 main, exporter=exporter:1 x1"
+    );
+    assert_eq!(
+        lines[2],
+        "daemonset/shop/lb: speaker=speaker:1 x1, frr=frr:1 x1 main, agent=agent:1 x1 sidecar, mesh=mesh:1 x1"
+    );
+}
+
+#[tokio::test]
+async fn static_pods_are_one_workload_per_program_across_nodes() {
+    let outcome = collect(json!({}), |call| {
+        let pods = ["cp-1", "cp-2.example.test"].map(|node| {
+            ["etcd", "kube-apiserver"].map(|name| {
+                pod(&format!("{name}-{node}"), Some(("Node", node)), &format!("{name}:1"), "Running")
+            })
+        });
+        listing(call, "pods", json!(pods.concat()))
+    });
+    assert_eq!(
+        outcome.await.whole()[2..],
+        [
+            "static_pod/shop/etcd: app=etcd:1#aaaa x2",
+            "static_pod/shop/kube-apiserver: app=kube-apiserver:1#aaaa x2"
+        ]
+    );
+}
+
+#[tokio::test]
+async fn pods_that_do_not_restart_are_one_off_work_unless_a_cron_job_owns_them() {
+    let outcome = collect(json!({}), |call| {
+        let pods = [
+            ("build-pod", ("TaskRun", "build"), "Never"),
+            ("runner-x", ("EphemeralRunner", "runner-x"), "OnFailure"),
+            ("db-1", ("Cluster", "db"), "Always"),
+            ("db-2-join-x", ("Job", "db-2-join"), "Never"),
+            ("report-1-x", ("Job", "report-1"), "Never"),
+        ];
+        let pods = pods.map(|(name, owner, policy)| {
+            let mut pod = pod(name, Some(owner), "any:1", "Running");
+            pod["spec"]["restartPolicy"] = json!(policy);
+            pod
+        });
+        let jobs = [("db-2-join", ("Cluster", "db")), ("report-1", ("CronJob", "report"))];
+        let jobs = jobs.map(|(name, owner)| object(name, Some(owner), json!({})));
+        listing(call, "pods", json!(pods)).or(listing(call, "/jobs", json!(jobs)))
+    });
+    assert_eq!(
+        outcome.await.whole(),
+        [
+            "cluster/shop/db: app=any:1#aaaa x1",
+            "cronjob/shop/report: app=any:1#aaaa x1",
+            "deployment/shop/web: app=web:2 x0",
+            "job/shop/db-2-join: app=any:1#aaaa x1",
+            "pod/shop/build-pod: app=any:1#aaaa x1",
+            "pod/shop/runner-x: app=any:1#aaaa x1",
+        ]
+    );
+}
