@@ -244,10 +244,11 @@ impl Registries {
         let mut found = before.map(|(_, found)| found).unwrap_or_default();
         let mut resolver = Resolver::new(registry, tags);
         for image in &images {
-            if found.contains_key(image) {
-                continue;
-            }
-            match resolver.resolve(image, &images).await {
+            let resolved = match found.get(image) {
+                Some(earlier) => resolver.refresh(image, earlier.clone()).await,
+                None => resolver.resolve(image, &images).await,
+            };
+            match resolved {
                 Ok(resolved) => drop(found.insert(image.clone(), resolved)),
                 Err(error) => {
                     tracing::warn!(check.repository, error = describe(&error), "cannot resolve a digest");

@@ -37,9 +37,7 @@ impl<'a, M: Manifests> Resolver<'a, M> {
     /// `running` is every image of the repository that is in question, `image` among them.
     pub async fn resolve(&mut self, image: &RunningImage, running: &[RunningImage]) -> Result<Resolved> {
         let tag = image.tag.as_deref().unwrap_or("latest");
-        let candidates = if is_exact(tag) { Vec::new() } else { self.list.exact_candidates(tag) };
-        let candidates: Vec<String> =
-            candidates.into_iter().take(MAX_CANDIDATES).map(str::to_owned).collect();
+        let candidates = self.candidates(tag);
         let siblings = running.iter().filter(|other| other.tag == image.tag && other.digest != image.digest);
         let siblings: Vec<String> = siblings.map(|other| other.digest.clone()).collect();
 
@@ -55,12 +53,24 @@ impl<'a, M: Manifests> Resolver<'a, M> {
         if let Some(index) = index.as_ref().filter(|_| exact.is_none()) {
             exact = self.exact_tag(tag, index, &candidates).await?;
         }
-        let mut outdated = false;
-        if let Some(tag) = image.tag.as_deref().filter(|_| exact.is_none() && !candidates.is_empty()) {
-            let own = index.as_ref().unwrap_or(&image.digest);
-            outdated = self.head(tag).await?.is_some_and(|now| now.digest != *own);
+        let resolved = Resolved { digest: image.digest.clone(), tag: exact, index, outdated: false };
+        self.refresh(image, resolved).await
+    }
+
+    /// Asks whether the tag of an image that matches no release has moved. That can happen with no new tag.
+    pub async fn refresh(&mut self, image: &RunningImage, mut resolved: Resolved) -> Result<Resolved> {
+        let is_open = resolved.tag.is_none() && !resolved.outdated;
+        if let Some(tag) = image.tag.as_deref().filter(|tag| is_open && !self.candidates(tag).is_empty()) {
+            let own = resolved.index.as_ref().unwrap_or(&image.digest);
+            resolved.outdated = self.head(tag).await?.is_some_and(|now| now.digest != *own);
         }
-        Ok(Resolved { digest: image.digest.clone(), tag: exact, index, outdated })
+        Ok(resolved)
+    }
+
+    /// The releases that a moving or short tag may stand for.
+    fn candidates(&self, tag: &str) -> Vec<String> {
+        let candidates = if is_exact(tag) { Vec::new() } else { self.list.exact_candidates(tag) };
+        candidates.into_iter().take(MAX_CANDIDATES).map(str::to_owned).collect()
     }
 
     async fn exact_tag(&mut self, tag: &str, digest: &str, candidates: &[String]) -> Result<Option<String>> {

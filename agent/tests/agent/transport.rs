@@ -127,7 +127,7 @@ async fn docker_and_nomad_present_a_client_certificate() {
 }
 
 #[tokio::test]
-async fn plain_http_to_docker_goes_through_the_proxy_with_the_addresss_password() {
+async fn docker_without_tls_is_reached_through_the_proxy_with_the_password_in_its_address() {
     let proxy = Mock::start(docker::engine).await;
     let agent = Agent::new().env("HTTP_PROXY", format!("http://me:{SECRET}@{}", proxy.address));
     let settings = json!({"docker_host": "tcp://me:you@platform.test"});

@@ -190,6 +190,26 @@ async fn resolving_an_index_pulls_nothing_and_a_vain_search_is_not_repeated() {
 }
 
 #[tokio::test]
+async fn a_tag_that_moves_with_no_new_release_outdates_its_image() {
+    let hub = Mock::start(|call| {
+        let own = match call.path.rsplit('/').next().unwrap() {
+            "list" => return tag_list(&["17", "17.2"], &[]),
+            "17.2" => digest('0'),
+            "17" if call.repeats > 0 => digest('2'),
+            _ => digest('1'),
+        };
+        let index = "application/vnd.oci.image.index.v1+json";
+        reply(200, &[("docker-content-digest", &own), ("content-type", index)], "")
+    })
+    .await;
+    let resolve = vec![RunningImage { tag: Some("17".into()), digest: digest('1') }];
+    let (registries, check) = (through(&hub), RegistryCheck { resolve, ..check_of(API) });
+    for expected in [json!([]), json!([{"digest": digest('1'), "outdated": true}])] {
+        assert_eq!(json!(registries.check(&check, Access::Anonymous).await.unwrap().resolved), expected);
+    }
+}
+
+#[tokio::test]
 async fn offline_only_what_a_setting_names_may_be_contacted() {
     let registries = registries(&[
         ("GOLIASH_REGISTRY_MIRRORS", "quay.io=http://127.0.0.1:1"),
