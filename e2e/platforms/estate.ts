@@ -10,11 +10,20 @@ export { expect } from "../harness";
 export interface Matrix {
   services: {
     service: string;
-    cells: { environment: string; versions: { tag: string | null; running: number }[]; from_declared: boolean }[];
+    component: string | null;
+    app: string | null;
+    owner: string | null;
+    cells: {
+      environment: string;
+      versions: { tag: string | null; running: number }[];
+      drifts: { kind: string }[];
+      from_declared: boolean;
+    }[];
   }[];
 }
 
 export interface InventoryRow {
+  environment: string | null;
   target: string;
   namespace: string;
   workload: string;
@@ -82,6 +91,12 @@ export class Estate {
 
   async cells(): Promise<Record<string, string>> {
     return cellsOf(await this.server.api<Matrix>("GET", "matrix"));
+  }
+
+  /** Each line's owner, by service. */
+  async owners(): Promise<Record<string, string | null>> {
+    const { services } = await this.server.api<Matrix>("GET", "matrix");
+    return Object.fromEntries(services.map((line) => [line.service, line.owner]));
   }
 
   inventory(): Promise<InventoryRow[]> {

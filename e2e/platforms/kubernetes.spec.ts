@@ -39,6 +39,7 @@ test("every kind and owner reaches the matrix, with the chart's cluster role", a
     await shop.start(image, 1);
   }
 
+  await kubectl("label", "namespace", shop.name, "team=storefront");
   await installChart();
   const others = (await kubectl("get", "namespaces", "-o", "jsonpath={.items[*].metadata.name}")).split(" ");
   await estate.addTarget("cluster", "kubernetes", { exclude_namespaces: others.filter((name) => name !== shop.name) });
@@ -55,6 +56,7 @@ test("every kind and owner reaches the matrix, with the chart's cluster role", a
     "report prod": "1.0 x0",
     "web prod": "1.0 x1",
   });
+  expect(await estate.owners()).toMatchObject({ web: "storefront" });
   const inventory = await estate.inventory();
   expect(inventory.map((row) => `${row.kind} ${row.workload} ${row.container}`).sort()).toEqual([
     "cronjob backup app",
@@ -79,11 +81,18 @@ test("namespace-only rights are enough, and a forbidden namespace is named and r
     await namespace.apply(controller("Deployment", image));
     await namespace.start(image, 1);
   }
-  await installChart(`rbac.namespaces={${ours.name},${theirs.name}}`);
+  await kubectl("label", "namespace", ours.name, "team=storefront");
+  const both = `rbac.namespaces={${ours.name},${theirs.name}}`;
+  await installChart(both, "rbac.readNamespaces=false");
   await estate.addTarget("cluster", "kubernetes", { include_namespaces: [ours.name, theirs.name] });
   const KUBECONFIG = await writeAgentKubeconfig(path.join(server.dir, "kubeconfig"));
   await estate.collect({ KUBECONFIG });
   expect(await estate.status("cluster")).toBe("ok");
+  expect(await estate.owners()).toEqual({ web: null, vault: null });
+
+  await installChart(both);
+  await estate.collect({ KUBECONFIG });
+  expect(await estate.owners()).toEqual({ web: "storefront", vault: null });
 
   await installChart(`rbac.namespaces={${ours.name}}`);
   await ours.kubectl("scale", "deployment/web", "--replicas=2");

@@ -29,7 +29,7 @@ async function running(): Promise<number> {
 
 test("allocations show their job version and runs fold into their parent, with the policy from deploy/", async ({ estate }) => {
   await makeImages("billing:1.0", "billing:2.0", "export:1.0", "archive:1.0");
-  await nomad("namespace/finance", { Name: "finance" });
+  await nomad("namespace/finance", { Name: "finance", Meta: { team: "accounts" } });
   const parameterized = { Type: "batch", ParameterizedJob: {} };
   // A list comes in pages of 200.
   await each(range(205), (number) => register(`idle-${number}:1.0`, parameterized));
@@ -56,5 +56,6 @@ test("allocations show their job version and runs fold into their parent, with t
     "archive prod": "1.0 x1",
     ...Object.fromEntries(range(205).map((number) => [`idle-${number} prod`, "1.0 x0"])),
   });
+  expect(await estate.owners()).toMatchObject({ billing: "accounts", export: null });
   expect((await estate.inventory()).filter((row) => row.workload.startsWith("export"))).toMatchObject([{ kind: "cronjob" }]);
 });

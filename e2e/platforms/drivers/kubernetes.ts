@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 
 import { type APIRequestContext, expect, request } from "@playwright/test";
@@ -14,6 +15,7 @@ interface Kubeconfig {
 interface Pod {
   metadata: { name: string; namespace: string };
   spec: { containers: { name: string; image: string }[] };
+  status: { phase: string };
 }
 
 export function kubectl(...args: string[]): Promise<string> {
@@ -22,6 +24,44 @@ export function kubectl(...args: string[]): Promise<string> {
 
 async function kubeconfig(): Promise<Kubeconfig> {
   return JSON.parse(await readFile(setting("KUBECONFIG"), "utf8")) as Kubeconfig;
+}
+
+async function connect(): Promise<APIRequestContext> {
+  const { users, clusters } = await kubeconfig();
+  return request.newContext({
+    baseURL: clusters[0].cluster.server,
+    ignoreHTTPSErrors: true,
+    extraHTTPHeaders: { authorization: `Bearer ${users[0].user.token}` },
+  });
+}
+
+/** Sets the status that a kubelet would. */
+async function markRunning(api: APIRequestContext, pod: Pod, digestOf: (image: string) => string): Promise<void> {
+  const containerStatuses = pod.spec.containers.map(({ name, image }) => {
+    return { name, image, imageID: `${image}@${digestOf(image)}`, ready: true, restartCount: 0 };
+  });
+  const status = { phase: "Running", conditions: [{ type: "Ready", status: "True" }], containerStatuses };
+  const route = `/api/v1/namespaces/${pod.metadata.namespace}/pods/${pod.metadata.name}/status`;
+  await expect(await api.patch(route, { headers: { "content-type": "application/merge-patch+json" }, data: { status } })).toBeOK();
+}
+
+/** Starts every pod of the cluster as it appears, until `count` run. Each image has a digest of its own. */
+export async function startAllPods(count: number): Promise<void> {
+  const api = await connect();
+  const digestOf = (image: string): string => `sha256:${createHash("sha256").update(image).digest("hex")}`;
+  const startPending = async (): Promise<number> => {
+    const { items } = (await (await api.get("/api/v1/pods")).json()) as { items: Pod[] };
+    await each(items.filter((pod) => pod.status.phase === "Pending"), (pod) => markRunning(api, pod, digestOf));
+    return items.length;
+  };
+  await expect.poll(startPending, { message: "running pods", intervals: [100] }).toBe(count);
+}
+
+/** Removes every node, every pod, and every namespace but the cluster's own. */
+export async function emptyCluster(): Promise<void> {
+  const others = "kubernetes.io/metadata.name notin (default, kube-system, kube-public, kube-node-lease)";
+  await kubectl("delete", "namespaces", "--selector", others);
+  await kubectl("delete", "nodes,pods", "--all", "--namespace", "kube-system", "--force");
 }
 
 /** Installs the agent's chart, or replaces its values. Its pod never starts, but its rights hold. */
@@ -64,14 +104,12 @@ export class Namespace {
   ) {}
 
   static async create(prefix: string): Promise<Namespace> {
-    const { users, clusters } = await kubeconfig();
-    const api = await request.newContext({
-      baseURL: clusters[0].cluster.server,
-      ignoreHTTPSErrors: true,
-      extraHTTPHeaders: { authorization: `Bearer ${users[0].user.token}` },
-    });
-    const namespace = new Namespace(`${prefix}-${Date.now()}`, api);
-    await kubectl("create", "namespace", namespace.name);
+    return Namespace.named(`${prefix}-${Date.now()}`);
+  }
+
+  static async named(name: string, labels: object = {}): Promise<Namespace> {
+    const namespace = new Namespace(name, await connect());
+    await namespace.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels } });
     // No pod is admitted before the controller has made this.
     await namespace.kubectl("wait", "--for=create", "--timeout=60s", "serviceaccount/default");
     return namespace;
@@ -94,15 +132,7 @@ export class Namespace {
       const listed = await this.api.get(route, { params: { fieldSelector: "status.phase=Pending" } });
       const { items } = (await listed.json()) as { items: Pod[] };
       const pods = items.filter((pod) => pod.spec.containers[0]?.image === image).slice(0, left);
-      await each(pods, async (pod) => {
-        const status = {
-          phase: "Running",
-          conditions: [{ type: "Ready", status: "True" }],
-          containerStatuses: [{ name: "app", image, imageID: `${image}@${DIGEST}`, ready: true, restartCount: 0 }],
-        };
-        const headers = { "content-type": "application/merge-patch+json" };
-        await expect(await this.api.patch(`${route}/${pod.metadata.name}/status`, { headers, data: { status } })).toBeOK();
-      });
+      await each(pods, (pod) => markRunning(this.api, pod, () => DIGEST));
       return (left -= pods.length);
     };
     await expect.poll(startPending, { message: `pods of ${image} yet to start`, intervals: [100], timeout: 120_000 }).toBe(0);
