@@ -5,7 +5,7 @@ use goliash_shared::protocol::{RegistryCheck, RunningImage};
 use serde_json::json;
 
 use super::{challenge, reply, tag_list};
-use super::{plain, registries, tags};
+use super::{check_of, registries, tags};
 use crate::rig::{Mock, Reply, digest, eventually};
 
 const API: &str = "docker.io/acme/api";
@@ -34,7 +34,7 @@ async fn pages_are_followed_across_an_expired_token_with_no_pull() {
             _ => challenge(call),
         })
         .await;
-    let result = through(&hub).check(&plain(API), Access::Anonymous).await.unwrap();
+    let result = through(&hub).check(&check_of(API), Access::Anonymous).await.unwrap();
 
     assert_eq!(result.tags.iter().map(|tag| &tag.name).collect::<Vec<_>>(), ["1.0.0", "2.0.0"]);
     let calls = hub.calls();
@@ -180,12 +180,32 @@ async fn resolving_an_index_pulls_nothing_and_a_vain_search_is_not_repeated() {
     .await;
     let resolve =
         ['1', '9'].map(|digit| RunningImage { tag: Some("1.0".into()), digest: digest(digit) }).into();
-    let (registries, check) = (through(&hub), RegistryCheck { resolve, ..plain(API) });
+    let (registries, check) = (through(&hub), RegistryCheck { resolve, ..check_of(API) });
 
     for round in 1..=2 {
         let resolved = registries.check(&check, Access::Anonymous).await.unwrap().resolved;
         assert_eq!(resolved.iter().map(|one| one.tag.as_deref()).collect::<Vec<_>>(), [Some("1.0.1"), None]);
         assert_eq!((hub.count(|call| call.method == "HEAD"), hub.calls().len()), (5, 5 + round));
+    }
+}
+
+#[tokio::test]
+async fn a_tag_that_moves_with_no_new_release_outdates_its_image() {
+    let hub = Mock::start(|call| {
+        let own = match call.path.rsplit('/').next().unwrap() {
+            "list" => return tag_list(&["17", "17.2"], &[]),
+            "17.2" => digest('0'),
+            "17" if call.repeats > 0 => digest('2'),
+            _ => digest('1'),
+        };
+        let index = "application/vnd.oci.image.index.v1+json";
+        reply(200, &[("docker-content-digest", &own), ("content-type", index)], "")
+    })
+    .await;
+    let resolve = vec![RunningImage { tag: Some("17".into()), digest: digest('1') }];
+    let (registries, check) = (through(&hub), RegistryCheck { resolve, ..check_of(API) });
+    for expected in [json!([]), json!([{"digest": digest('1'), "outdated": true}])] {
+        assert_eq!(json!(registries.check(&check, Access::Anonymous).await.unwrap().resolved), expected);
     }
 }
 
