@@ -68,7 +68,7 @@ impl Supervisor {
     }
 
     /// Collects each target a single time, and gives their statuses.
-    pub(crate) async fn collect_once(mut self, targets: Vec<Target>) -> Vec<CollectorStatus> {
+    pub async fn collect_once(mut self, targets: Vec<Target>) -> Vec<CollectorStatus> {
         self.once = true;
         self.apply(targets);
         futures::future::join_all(self.running.values_mut().map(|running| &mut running.task)).await;

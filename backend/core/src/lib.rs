@@ -2,7 +2,9 @@
 
 pub mod checks;
 pub mod decide;
+pub mod drift;
 pub mod estate;
+pub mod lines;
 pub mod log;
 pub mod mapping;
 pub mod refusal;

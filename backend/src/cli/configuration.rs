@@ -8,6 +8,7 @@ use goliash_shared::api::{Agent, ApiToken, DisplayLink, Environment, Target};
 use goliash_shared::time::Span;
 use serde_json::{Value, json};
 
+use super::namespaces;
 use super::output::{self, Output, optional, to_the_second};
 use crate::client::Client;
 
@@ -71,6 +72,8 @@ pub enum TargetCommand {
         #[command(flatten)]
         flags: TargetFlags,
     },
+    /// Propose environments for a target's namespaces, from their names and labels
+    Namespaces(namespaces::Flags),
     /// Delete a target; its past stays
     Delete(Name),
 }
@@ -202,6 +205,7 @@ impl TargetCommand {
                 let body = flags.beside(json!({"name": rename, "environment": env}))?;
                 out.done(api.patch(&item("targets", &flags.name), body).await?, saved)
             }
+            Self::Namespaces(flags) => namespaces::run(api, out, flags).await,
             Self::Delete(Name { name }) => delete(api, "target", &name).await,
         }
     }

@@ -6,7 +6,9 @@ use anyhow::{Result, bail};
 use clap::Args;
 use goliash_host::process::now;
 use goliash_server::address::with_query;
-use goliash_shared::api::{Delivery, Problem, Promotion, ServiceDelivery, Verification, rough_duration};
+use goliash_shared::api::{
+    Delivery, Problem, Promotion, ServiceDelivery, Verification, line_title, rough_duration,
+};
 use goliash_shared::matrix::STALE_BADGE;
 use goliash_shared::time::Span;
 use serde::Serialize;
@@ -30,6 +32,9 @@ pub struct VerifyFlags {
     /// Only this application's workloads
     #[arg(long)]
     app: Option<String>,
+    /// Only this one of the service's programs [default: those that can have the version]
+    #[arg(long)]
+    component: Option<String>,
     /// How long to wait for it, such as 10m [default: look once]
     #[arg(long)]
     #[serde(skip)]
@@ -41,7 +46,15 @@ pub async fn promotions(api: &Client, out: Output) -> Result<()> {
     out.list(api.get("promotions").await?, "No version waits for promotion.", header, |one: Promotion| {
         let waiting = rough_duration((now() - one.since).as_seconds())
             + &optional(one.stale.then(|| format!(" [{STALE_BADGE}]")));
-        [one.service, optional(one.app), one.version, one.from, one.to, one.running, waiting]
+        [
+            line_title(&one.service, one.component.as_deref(), None),
+            optional(one.app),
+            one.version,
+            one.from,
+            one.to,
+            one.running,
+            waiting,
+        ]
     })
 }
 
@@ -60,12 +73,12 @@ pub async fn figures(api: &Client, out: Output) -> Result<()> {
             .chain(environments())
             .chain(["MEDIAN LEAD TIME"])
             .collect();
-        let row = |ServiceDelivery { service, app, deploys, lead_times, .. }| {
+        let row = |ServiceDelivery { service, component, app, deploys, lead_times, .. }| {
             let leads = lead_times
                 .iter()
                 .map(|lead| format!("{} to {} {}", lead.from, lead.to, rough_duration(lead.median_seconds)));
             let leads = leads.collect::<Vec<String>>().join(", ");
-            [service, optional(app)]
+            [line_title(&service, component.as_deref(), None), optional(app)]
                 .into_iter()
                 .chain(deploys.into_iter().map(optional))
                 .chain([leads])

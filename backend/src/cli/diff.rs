@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use goliash_server::address::with_query;
-use goliash_shared::api::Diff;
+use goliash_shared::api::{Diff, line_title};
 use goliash_shared::matrix::STALE_BADGE;
 use goliash_shared::matrix::diff::{change_title, markdown, versions_text};
 use serde::Serialize;
@@ -42,7 +42,7 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
             let change = change_title(one) + &optional(one.stale.then(|| format!(" [{STALE_BADGE}]")));
             let (app, environment) = (optional(one.app.as_ref()), optional(one.environment.as_ref()));
             vec![
-                one.service.clone(),
+                line_title(&one.service, one.component.as_deref(), None),
                 app,
                 environment,
                 versions_text(&one.from, one.change),

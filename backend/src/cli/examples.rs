@@ -34,7 +34,14 @@ releases -service postgres
 verify -service cart -env prod -version 2.4.0 -wait 10m
 inbox map -image redis -service cache
 inbox ignore -image busybox
+inbox map -workload web -namespace shop -service shop-web -dry-run
 inbox accept
+inbox undo -rules 4-9
+apps set -name shop -owner team-shop
+target namespaces -name prod-eu -apply
+service rename -name api -to shop-api
+service merge -name shop-apl -into shop-api
+service set -name postgresql -component pgbouncer -track minor
 rule preview -match label -pattern 'tier=edge'
 rule create -match image_repo -pattern 'ghcr\.io/acme/shop-.*' -service shop
 service set -name postgres -owner team-data -track minor -pin-major 16

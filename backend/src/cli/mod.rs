@@ -6,7 +6,10 @@ mod connect;
 mod delivery;
 mod diff;
 mod examples;
+mod first_run;
+mod inbox;
 mod mapping;
+mod namespaces;
 mod notifications;
 mod output;
 mod people;
@@ -14,6 +17,7 @@ mod rebuild;
 mod releases;
 mod reports;
 mod server;
+mod services;
 mod updates;
 
 use std::process::ExitCode;
@@ -99,16 +103,17 @@ enum Call {
     Verify(delivery::VerifyFlags),
     /// List images that are hard to know or to trust
     Hygiene,
-    /// List applications, and where their names come from
-    Apps,
+    /// List applications, or set their owners
+    #[command(visible_alias = "app")]
+    Apps(services::Apps),
     /// Show or clear the workloads that no label or rule maps
-    Inbox(mapping::Inbox),
+    Inbox(inbox::Inbox),
     /// Manage mapping rules
     #[command(subcommand)]
     Rule(mapping::RuleCommand),
     /// Manage services
     #[command(subcommand)]
-    Service(mapping::ServiceCommand),
+    Service(services::ServiceCommand),
     /// Show or change the workspace's settings
     Workspace(mapping::WorkspaceFlags),
     /// Manage notification channels
@@ -200,7 +205,7 @@ impl Call {
             Self::Delivery => delivery::figures(api, out).await,
             Self::Verify(flags) => delivery::verify(api, out, flags).await,
             Self::Hygiene => reports::hygiene(api, out).await,
-            Self::Apps => reports::applications(api, out).await,
+            Self::Apps(command) => command.run(api, out).await,
             Self::Inbox(command) => command.run(api, out).await,
             Self::Rule(command) => command.run(api, out).await,
             Self::Service(command) => command.run(api, out).await,

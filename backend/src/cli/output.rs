@@ -109,3 +109,8 @@ pub fn optional(value: Option<impl Display>) -> String {
 pub fn to_the_second(moment: Timestamp) -> String {
     Timestamp::from_seconds(moment.seconds()).to_string()
 }
+
+/// In place of the environment that a preview does not have.
+pub fn preview() -> String {
+    "(preview)".to_owned()
+}

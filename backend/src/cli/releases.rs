@@ -5,7 +5,7 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 use goliash_server::address::{item, with_query};
 use goliash_shared::api::{
-    CheckStatus, Checked, Explanation, Releases, RunningVersion, Support, UpstreamQuery,
+    CheckStatus, Checked, Explanation, Releases, RunningVersion, Support, Upstream, UpstreamQuery,
 };
 use goliash_shared::version::Standing;
 use serde_json::{Value, json};
@@ -24,6 +24,9 @@ pub struct CheckFlags {
 pub struct ExplainFlags {
     #[arg(long)]
     service: String,
+    /// One of the service's programs
+    #[arg(long)]
+    component: Option<String>,
     /// Only the tags that hold this text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     tag: Option<String>,
@@ -33,11 +36,14 @@ pub struct ExplainFlags {
 pub struct ReleaseFlags {
     #[arg(long)]
     service: String,
+    /// One of the service's programs
+    #[arg(long)]
+    component: Option<String>,
 }
 
 #[derive(Args)]
 pub struct PolicyFlags {
-    /// The repository to compare with; empty for the one that the service runs
+    /// The repository to compare with; none to compare only across environments; empty for each image's own
     #[arg(long, value_name = "REPOSITORY")]
     upstream: Option<String>,
     /// The least jump that opens upstream drift: patch, minor or major
@@ -122,57 +128,66 @@ pub async fn check(api: &Client, out: Output, flags: CheckFlags) -> Result<()> {
 }
 
 pub async fn releases(api: &Client, out: Output, flags: ReleaseFlags) -> Result<()> {
-    out.show(api.get(&format!("{}/releases", item("services", &flags.service))).await?, |found: Releases| {
-        let rows = found.releases.into_iter().map(|release| {
-            vec![
-                release.tag,
-                release.running_in.join(", "),
-                optional(release.published_at.map(to_the_second)),
-                optional(release.url),
-            ]
-        });
-        output::table("No release is known.", &["TAG", "RUNS IN", "PUBLISHED", "NOTES"], rows)?;
-        found.notice.iter().for_each(|notice| eprintln!("{}", output::printable(notice)));
-        Ok(())
-    })
+    let query = UpstreamQuery { tag: None, component: flags.component };
+    out.show(
+        api.get(&with_query(&format!("{}/releases", item("services", &flags.service)), &query)?).await?,
+        |found: Releases| {
+            let rows = found.releases.into_iter().map(|release| {
+                vec![
+                    release.tag,
+                    release.running_in.join(", "),
+                    optional(release.published_at.map(to_the_second)),
+                    optional(release.url),
+                ]
+            });
+            output::table("No release is known.", &["TAG", "RUNS IN", "PUBLISHED", "NOTES"], rows)?;
+            found.notice.iter().for_each(|notice| eprintln!("{}", output::printable(notice)));
+            Ok(())
+        },
+    )
 }
 
 pub async fn explain(api: &Client, out: Output, flags: ExplainFlags) -> Result<()> {
     let route = with_query(
         &format!("{}/explain", item("services", &flags.service)),
-        &UpstreamQuery { tag: flags.tag },
+        &UpstreamQuery { tag: flags.tag, component: flags.component },
     )?;
-    out.show(api.get(&route).await?, |Explanation { workloads, upstream, .. }| {
+    out.show(api.get(&route).await?, |Explanation { workloads, upstream, other_components, .. }| {
         let rows = workloads.into_iter().map(|one| {
             vec![
                 one.environment,
                 one.target,
                 optional(one.namespace),
                 one.workload,
+                optional(one.component),
                 optional(one.container),
                 one.why,
             ]
         });
         output::table(
             "It runs nowhere.",
-            &["ENV", "TARGET", "NAMESPACE", "WORKLOAD", "CONTAINER", "MAPPED BY"],
+            &["ENV", "TARGET", "NAMESPACE", "WORKLOAD", "PROGRAM", "CONTAINER", "MAPPED BY"],
             rows,
         )?;
-        output::line("")?;
-        let repository = upstream.repository.as_deref().unwrap_or("none");
-        output::line(match upstream.checked_at {
-            Some(at) => {
-                format!("Upstream: {repository}, with {} tags at {}.", upstream.tags, to_the_second(at))
-            }
-            None => format!("Upstream: {repository}, not checked yet."),
-        })?;
-        let problems = [("Registry", upstream.error), ("End of life", upstream.eol_error)];
-        for (source, problem) in problems.into_iter().filter_map(|(source, problem)| Some((source, problem?)))
-        {
-            output::line(format_args!("{source}: {problem}."))?;
-        }
-        upstream.versions.into_iter().try_for_each(explain_version)
+        [upstream].into_iter().chain(other_components).try_for_each(explain_upstream)
     })
+}
+
+fn explain_upstream(upstream: Upstream) -> Result<()> {
+    output::line("")?;
+    let of = optional(upstream.component.map(|component| format!(" of {component}")));
+    let repository = upstream.repository.as_deref().unwrap_or("none");
+    output::line(match upstream.checked_at {
+        Some(at) => {
+            format!("Upstream{of}: {repository}, with {} tags at {}.", upstream.tags, to_the_second(at))
+        }
+        None => format!("Upstream{of}: {repository}, not checked yet."),
+    })?;
+    let problems = [("Registry", upstream.error), ("End of life", upstream.eol_error)];
+    for (source, problem) in problems.into_iter().filter_map(|(source, problem)| Some((source, problem?))) {
+        output::line(format_args!("{source}: {problem}."))?;
+    }
+    upstream.versions.into_iter().try_for_each(explain_version)
 }
 
 fn explain_version(version: RunningVersion) -> Result<()> {
@@ -206,7 +221,10 @@ fn explain_version(version: RunningVersion) -> Result<()> {
     let base = version
         .newer_base
         .map(|tag| format!("The newest version is built only on a newer base system: {tag}."));
-    cycle.into_iter().chain(base).try_for_each(output::line)?;
+    let age = version
+        .newest_released_at
+        .map(|at| format!("The newest accepted release dates from {}.", to_the_second(at)));
+    cycle.into_iter().chain(base).chain(age).try_for_each(output::line)?;
     if !version.verdicts.is_empty() {
         let rows = version
             .verdicts

@@ -6,8 +6,8 @@ use clap::Args;
 use goliash_host::process::now;
 use goliash_server::address::with_query;
 use goliash_shared::api::{
-    Application, Cell, Drift, EXPORTED_AT_HEADER, Finding, HistoryEvent, InventoryRow, LOG_HASH_HEADER,
-    LOG_POSITION_HEADER, Line, Matrix,
+    Cell, Drift, EXPORTED_AT_HEADER, Finding, HistoryEvent, InventoryRow, LOG_HASH_HEADER,
+    LOG_POSITION_HEADER, Line, Matrix, line_title,
 };
 use goliash_shared::image::short_digest;
 use goliash_shared::matrix::{DECLARED_ONLY_BADGE, Filter, STALE_BADGE, drift_badge, has_drift, search_text};
@@ -71,6 +71,9 @@ pub struct InventoryFlags {
 pub struct EventFlags {
     #[arg(long)]
     service: Option<String>,
+    /// One of the service's programs
+    #[arg(long)]
+    component: Option<String>,
     #[arg(long = "env")]
     environment: Option<String>,
     #[arg(long)]
@@ -104,15 +107,18 @@ pub async fn matrix(api: &Client, out: Output, flags: MatrixFlags) -> Result<()>
     out.show(answer, |matrix: Matrix| {
         let environments = matrix.environments.iter().map(String::as_str);
         let is_present = flags.at.is_none();
-        let verdicts = ["LATEST", "STATE"].into_iter().filter(|_| is_present);
+        let verdicts = ["LATEST", "STATE", "WHY"].into_iter().filter(|_| is_present);
         let header: Vec<&str> = ["SERVICE", "APP"].into_iter().chain(environments).chain(verdicts).collect();
         let row = |line: &Line| {
             let cell = |name: &String| {
                 optional(line.cells.iter().find(|cell| cell.environment == *name).map(cell_text))
             };
             let verdicts =
-                [optional(line.latest.as_ref()), line.state.to_string()].into_iter().filter(|_| is_present);
-            let names = [line.service.clone(), optional(line.app.as_ref())];
+                [optional(line.latest.as_ref()), line.state.to_string(), line.state_reason.clone()]
+                    .into_iter()
+                    .filter(|_| is_present);
+            let names =
+                [line_title(&line.service, line.component.as_deref(), None), optional(line.app.as_ref())];
             names.into_iter().chain(matrix.environments.iter().map(cell)).chain(verdicts).collect()
         };
         output::table("No services.", &header, matrix.services.iter().map(row))?;
@@ -162,7 +168,7 @@ pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Resu
     ];
     out.list(api.get(&route).await?, "No containers.", header, |row: InventoryRow| {
         [
-            row.environment,
+            row.environment.unwrap_or_else(output::preview),
             row.target,
             optional(row.service),
             row.namespace.map_or(row.workload.clone(), |namespace| format!("{namespace}/{}", row.workload)),
@@ -182,7 +188,12 @@ pub async fn events(api: &Client, out: Output, flags: EventFlags) -> Result<()> 
         [
             to_the_second(event.at),
             event.kind.to_string(),
-            optional(event.service.or(event.workload.map(|name| format!("({name})")))),
+            optional(
+                event
+                    .service
+                    .map(|service| line_title(&service, event.component.as_deref(), None))
+                    .or(event.workload.map(|name| format!("({name})"))),
+            ),
             optional(event.app),
             optional(event.environment),
             optional(event.target),
@@ -199,7 +210,7 @@ pub async fn drift(api: &Client, out: Output) -> Result<()> {
         api.get("drifts").await?,
         "No drift.",
         header,
-        |Drift { service, app, environment, kind, since, detail }| {
+        |Drift { service, component, app, environment, kind, since, detail }| {
             let targets = detail
                 .targets
                 .iter()
@@ -210,7 +221,7 @@ pub async fn drift(api: &Client, out: Output) -> Result<()> {
                 .chain(targets);
             let facts = facts.collect::<Vec<String>>().join(", ");
             [
-                service,
+                line_title(&service, component.as_deref(), None),
                 optional(app),
                 environment,
                 kind.to_string(),
@@ -230,13 +241,5 @@ pub async fn hygiene(api: &Client, out: Output) -> Result<()> {
         let places =
             optional(finding.places.first()) + &optional(others.map(|count| format!(" and {count} more")));
         [finding.severity.to_string(), finding.kind.to_string(), finding.image, places, finding.detail]
-    })
-}
-
-pub async fn applications(api: &Client, out: Output) -> Result<()> {
-    let header = ["APPLICATION", "STATE", "NAMED BY", "PARTS", "SERVICES"];
-    out.list(api.get("applications").await?, "No applications.", header, |app: Application| {
-        let source = app.source.label.unwrap_or_else(|| app.source.origin.to_string());
-        [app.name, app.state.to_string(), source, app.parts.join(", "), app.services.join(", ")]
     })
 }

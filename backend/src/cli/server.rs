@@ -9,7 +9,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use goliash_agent::discover_local;
-use goliash_core::estate::same_name;
 use goliash_host::Host;
 use goliash_host::clock::Clock;
 use goliash_host::process::{setting, shutdown_signal};
@@ -19,25 +18,20 @@ use goliash_server::app::App;
 use goliash_server::clients::Clients;
 use goliash_server::settings::{AllowedRegistries, CheckSettings, Settings};
 use goliash_server::{http, jobs};
-use goliash_shared::api::{Environment, Target};
-use goliash_shared::settings::{MIN_POLL_INTERVAL_SECONDS, Platform, TargetSettings};
 use goliash_shared::time::Span;
 use goliash_store::{Database, Upgrade};
-use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::time::sleep;
 
 use super::connect::open_database;
-use super::output;
+use super::{first_run, output};
 use crate::bootstrap;
-use crate::client::Client;
 use crate::demo::Demo;
 
 pub const DEFAULT_PORT: u16 = 8080;
 /// How long a stopping server goes on serving while it says that it is not ready.
 const DEFAULT_DRAIN: Span = Span::seconds(2);
 const HEALTHCHECK_TIMEOUT: Duration = Duration::from_secs(5);
-const LOCAL_ENVIRONMENT: &str = "local";
 
 #[derive(Args)]
 pub struct Serve {
@@ -112,12 +106,12 @@ pub async fn try_local(database: Option<String>, flags: Loopback) -> Result<()> 
     }
     let listener = flags.listener().await?;
     let app = App::open(
-        open_database(database, Upgrade::Refuse).await?,
+        open_database(database, Upgrade::Migrate).await?,
         Settings::from_env(crate::UI)?,
         Clock::default(),
     )
     .await?;
-    add_local_targets(&Client::local(&app), found).await?;
+    first_run::set_up(&app, &host, found).await?;
     print_link(&app, &listener)?;
     run(&app, listener, host, Duration::ZERO).await
 }
@@ -186,31 +180,6 @@ async fn run(app: &Arc<App>, listener: TcpListener, host: Host, drain: Duration)
     };
     let ((), (), jobs) = tokio::join!(biased; stop, serve, tokio::spawn(jobs::run(Arc::clone(app), host)));
     Ok(jobs?)
-}
-
-/// A second `try` finds its targets from the first. Another kube context gets a target of its own.
-async fn add_local_targets(api: &Client, found: Vec<(String, Platform, TargetSettings)>) -> Result<()> {
-    let (environments, targets): (Vec<Environment>, Vec<Target>) =
-        (api.get("environments").await?, api.get("targets").await?);
-    let mut has_environment = environments.iter().any(|one| same_name(&one.name, LOCAL_ENVIRONMENT));
-    for (suggestion, platform, settings) in found {
-        eprintln!("Collecting from {}.", platform.title());
-        if targets.iter().any(|target| target.agent.is_none() && target.settings == settings) {
-            continue;
-        }
-        if !std::mem::replace(&mut has_environment, true) {
-            api.post::<Value>("environments", json!({"name": LOCAL_ENVIRONMENT})).await?;
-        }
-        let mut names =
-            [suggestion.clone()].into_iter().chain((2..).map(|number: u32| format!("{suggestion}-{number}")));
-        let name = names.find(|name| !targets.iter().any(|target| same_name(&target.name, name)));
-        let target = json!({
-            "name": name, "environment": LOCAL_ENVIRONMENT, "platform": platform, "settings": settings,
-            "poll_interval_seconds": MIN_POLL_INTERVAL_SECONDS,
-        });
-        api.post::<Value>("targets", target).await?;
-    }
-    Ok(())
 }
 
 fn print_link(app: &App, listener: &TcpListener) -> Result<()> {

@@ -3,7 +3,10 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use goliash_server::address::with_query;
-use goliash_shared::api::{Acknowledgement, AcknowledgementQuery, Update, markdown_checklist};
+use goliash_shared::api::{
+    Acknowledgement, AcknowledgementQuery, Matrix, Update, line_title, markdown_checklist,
+};
+use goliash_shared::matrix::unchecked_services;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -15,6 +18,9 @@ use crate::client::Client;
 pub struct UpdateFlags {
     #[arg(long)]
     service: Option<String>,
+    /// One of the service's programs
+    #[arg(long)]
+    component: Option<String>,
     #[arg(long)]
     app: Option<String>,
     #[arg(long)]
@@ -37,6 +43,9 @@ pub struct Ack {
     command: Option<AckCommand>,
     #[arg(long, required = true)]
     service: Option<String>,
+    /// One of the service's programs [default: all]
+    #[arg(long)]
+    component: Option<String>,
     /// release or drift
     #[arg(long, required = true)]
     kind: Option<String>,
@@ -75,9 +84,8 @@ pub async fn list(api: &Client, out: Output, flags: UpdateFlags) -> Result<()> {
     let answer: Value = api.get(&with_query("updates", &flags)?).await?;
     if flags.markdown {
         let updates: Vec<Update> = serde_json::from_value(answer)?;
-        return output::bytes(
-            markdown_checklist(updates.iter().filter(|update| !update.acknowledged)).as_bytes(),
-        );
+        output::bytes(markdown_checklist(updates.iter().filter(|update| !update.acknowledged)).as_bytes())?;
+        return note_unchecked(api).await;
     }
     let header =
         ["URGENCY", "SERVICE", "APP", "ENV", "RUNNING", "MOVE TO", "END OF LIFE", "OWNER", "ACKNOWLEDGED"];
@@ -86,7 +94,7 @@ pub async fn list(api: &Client, out: Output, flags: UpdateFlags) -> Result<()> {
         let (urgency, app, owner) = (one.urgency.to_string(), optional(one.app), optional(one.owner));
         [
             urgency,
-            one.service,
+            line_title(&one.service, one.component.as_deref(), None),
             app,
             one.environment,
             one.running,
@@ -95,7 +103,18 @@ pub async fn list(api: &Client, out: Output, flags: UpdateFlags) -> Result<()> {
             owner,
             acknowledged,
         ]
-    })
+    })?;
+    note_unchecked(api).await
+}
+
+/// A short list must not pass for good news when little could be compared.
+async fn note_unchecked(api: &Client) -> Result<()> {
+    match unchecked_services(&api.get::<Matrix>("matrix").await?.services) {
+        0 => {}
+        1 => eprintln!("1 service could not be checked. `goliash matrix` says why."),
+        count => eprintln!("{count} services could not be checked. `goliash matrix` says why."),
+    }
+    Ok(())
 }
 
 impl Ack {
@@ -112,7 +131,7 @@ impl Ack {
                         let end = end(&one);
                         [
                             one.id.to_string(),
-                            one.service,
+                            line_title(&one.service, one.component.as_deref(), None),
                             one.kind.to_string(),
                             optional(one.app),
                             optional(one.environment),
@@ -124,7 +143,7 @@ impl Ack {
             Some(AckCommand::Delete { id }) => delete(api, "acknowledgement", &id).await,
             None => {
                 let new = json!({
-                    "service": self.service, "kind": self.kind, "app": self.app, "environment": self.env,
+                    "service": self.service, "component": self.component, "kind": self.kind, "app": self.app, "environment": self.env,
                     "until_version": self.until_version, "until": self.until, "for": self.duration,
                 });
                 out.done(api.post("acknowledgements", new).await?, |one: Acknowledgement| {

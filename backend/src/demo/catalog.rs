@@ -30,8 +30,10 @@ const fn site(
 
 const CLUSTER: &str = r#"{"kubernetes": {"exclude_namespaces": ["kube-system"]}}"#;
 
+const CLUSTER_WITH_PREVIEWS: &str = r#"{"kubernetes": {"exclude_namespaces": ["kube-system"], "namespace_environments": {"storefront-pr-*": "-"}}}"#;
+
 pub const SITES: [Site; 13] = [
-    site("k8s-dev", Kubernetes, DEV, "cloud-test", CLUSTER),
+    site("k8s-dev", Kubernetes, DEV, "cloud-test", CLUSTER_WITH_PREVIEWS),
     site("k8s-staging", Kubernetes, STAGING, "cloud-test", CLUSTER),
     site("k8s-prod-eu", Kubernetes, PROD, "cloud-eu", CLUSTER),
     site("k8s-prod-us", Kubernetes, PROD, "cloud-us", CLUSTER),
@@ -121,6 +123,8 @@ pub enum Trait {
     Unmapped,
     /// It has no service label, and a rule maps it.
     ByRule,
+    /// A chart runs it under the label of this other service.
+    PartOf(&'static str),
 }
 
 pub struct Program {
@@ -137,7 +141,7 @@ pub struct Program {
 
 pub fn programs() -> Vec<Program> {
     use Tags::{Commits, Counting, Listed};
-    use Trait::{ByRule, Plain, Scheduled, Stuck, Unmapped};
+    use Trait::{ByRule, PartOf, Plain, Scheduled, Stuck, Unmapped};
     type Row = (&'static str, &'static str, Tags, u32, Trait);
     let mut programs = Vec::new();
     let mut add = |app: &'static str, team: &'static str, places: Places, rows: &[Row]| {
@@ -175,6 +179,13 @@ pub fn programs() -> Vec<Program> {
             ("fraud-scoring", "", Counting(0, 9), 2, ByRule),
             ("settlement", "", Counting(1, 3), 1, Scheduled),
             ("postgres", "postgres", Listed(&["13.14", "13.16", "13.18", "13.20"]), 2, Plain),
+            (
+                "pgbouncer",
+                "quay.io/enterprisedb/pgbouncer",
+                Listed(&["1.22.1", "1.23.1", "1.24.1"]),
+                3,
+                PartOf("postgres"),
+            ),
         ],
     );
     add(
@@ -224,6 +235,9 @@ pub fn programs() -> Vec<Program> {
                 1,
                 Plain,
             ),
+            ("loki", "grafana/loki", Listed(&["3.3.2", "3.4.3", "3.5.3"]), 3, Plain),
+            ("loki-gateway", "nginx", Listed(&["1.27.3-alpine", "1.27.5-alpine"]), 2, PartOf("loki")),
+            ("loki-cache", "memcached", Listed(&["1.6.32", "1.6.38", "1.6.39"]), 2, PartOf("loki")),
             (
                 "prometheus",
                 "quay.io/prometheus/prometheus",

@@ -6,10 +6,12 @@ use goliash_shared::protocol::{Container, Workload, kind, label};
 use goliash_shared::settings::Platform;
 use sha2::{Digest, Sha256};
 
-use super::catalog::{ENVIRONMENTS, PROD, Program, SITES, Site, Trait};
+use super::catalog::{DEV, ENVIRONMENTS, PROD, Program, SITES, Site, Trait};
 use super::schedule::{Pipeline, Slot};
 
 pub const OWN_REGISTRY: &str = "ghcr.io/acme";
+/// Workloads that the dev cluster also runs for a pull request. Its map covers the first, and its page proposes the second.
+const PREVIEWS: [(&str, &str); 2] = [("storefront-web", "storefront-pr-482"), ("search-api", "search-pr-77")];
 
 pub fn of_site(pipelines: &[Pipeline], site: usize) -> Vec<Workload> {
     let mut workloads = Vec::new();
@@ -20,7 +22,17 @@ pub fn of_site(pipelines: &[Pipeline], site: usize) -> Vec<Workload> {
             workloads.push(workload(pipeline, *slot, &SITES[site], *environment));
         }
     }
+    if SITES[site].platform == Platform::Kubernetes && SITES[site].environment == DEV {
+        let copies: Vec<Workload> =
+            PREVIEWS.iter().filter_map(|(name, namespace)| copy(&workloads, name, namespace)).collect();
+        workloads.extend(copies);
+    }
     workloads
+}
+
+fn copy(workloads: &[Workload], name: &str, namespace: &str) -> Option<Workload> {
+    let original = workloads.iter().find(|workload| workload.name == name)?.clone();
+    Some(Workload { id: format!("{namespace}/{name}"), namespace: Some(namespace.to_owned()), ..original })
 }
 
 /// Production runs more replicas than the other environments.
@@ -52,10 +64,11 @@ fn workload(
         (Platform::Docker | Platform::Compose, _) => (kind::COMPOSE_SERVICE, label::COMPOSE_PROJECT),
     };
     let mut labels = vec![(app_label, program.app), ("team", program.team)];
-    labels.extend(
-        (!matches!(program.mark, Trait::Unmapped | Trait::ByRule))
-            .then_some((label::SERVICE, program.service)),
-    );
+    labels.extend(match program.mark {
+        Trait::Unmapped | Trait::ByRule => None,
+        Trait::PartOf(service) => Some((label::SERVICE, service)),
+        _ => Some((label::SERVICE, program.service)),
+    });
     labels
         .extend((environment != site.environment).then_some((label::ENVIRONMENT, ENVIRONMENTS[environment])));
 

@@ -34,13 +34,15 @@ pub struct Database {
     writers: AnyPool,
     /// As it was named. None for PostgreSQL.
     pub sqlite_file: Option<PathBuf>,
+    /// An older release made it, and it was opened without migrating it.
+    pub(super) is_read_only: bool,
 }
 
 /// What to do with a database that an older release made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Upgrade {
     Migrate,
-    /// An older server may still be running on it.
+    /// An older server may still be running on it, so it is at most read.
     Refuse,
 }
 
@@ -83,9 +85,9 @@ impl Database {
             })
         };
         let writers = writers.connect_lazy(&url)?;
-        let database = Self { pool, writers, sqlite_file: Self::file(location)? };
-        database.prepare(upgrade).await.with_context(|| format!("cannot use {name}"))?;
-        Ok(database)
+        let database = Self { pool, writers, sqlite_file: Self::file(location)?, is_read_only: false };
+        let is_current = database.prepare(upgrade).await.with_context(|| format!("cannot use {name}"))?;
+        Ok(Self { is_read_only: !is_current, ..database })
     }
 
     /// The SQLite file that `location` names, or None for PostgreSQL.
@@ -131,7 +133,8 @@ impl Database {
             .await
     }
 
-    async fn prepare(&self, upgrade: Upgrade) -> anyhow::Result<()> {
+    /// Whether it now has every migration.
+    async fn prepare(&self, upgrade: Upgrade) -> anyhow::Result<bool> {
         let migrator = if self.is_sqlite() { &SQLITE_MIGRATIONS } else { &POSTGRES_MIGRATIONS };
         let known = migrator.iter().map(|migration| migration.version).max().unwrap_or_default();
         let mut attempts = 0;
@@ -141,17 +144,16 @@ impl Database {
                 "SELECT version FROM _sqlx_migrations ORDER BY version DESC LIMIT 1",
             );
             match query.fetch_one(&self.pool).await.ok() {
-                Some(applied) if applied == known => return Ok(()),
+                Some(applied) if applied == known => return Ok(true),
                 Some(applied) if applied > known => {
                     bail!("a newer version of Goliash wrote it; upgrade this one")
                 }
-                Some(_) if upgrade == Upgrade::Refuse => {
-                    bail!("an older version of Goliash wrote it; run `goliash serve` once to upgrade it")
-                }
+                // No migration so far has changed a table. Once one does, what is older must be refused here.
+                Some(_) if upgrade == Upgrade::Refuse => return Ok(false),
                 _ => attempts += 1,
             }
             match migrator.run(&self.pool).await {
-                Ok(()) => return Ok(()),
+                Ok(()) => return Ok(true),
                 // SQLite has no migration lock, so two processes that start together can collide.
                 Err(MigrateError::Execute(_) | MigrateError::ExecuteMigration(..))
                     if attempts < MIGRATION_ATTEMPTS =>

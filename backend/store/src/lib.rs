@@ -49,6 +49,8 @@ pub enum StoreError {
         "the log is shorter than this process has seen it, so the database was replaced; restart Goliash"
     )]
     Replaced,
+    #[error("an older version of Goliash wrote the database; run `goliash serve` once to upgrade it")]
+    Outdated,
 }
 
 impl From<sqlx::Error> for StoreError {

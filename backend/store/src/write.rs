@@ -34,6 +34,9 @@ pub struct Write<'a> {
 
 impl Store {
     pub async fn write(&self) -> Result<Write<'_>, StoreError> {
+        if self.database.is_read_only {
+            return Err(StoreError::Outdated);
+        }
         let lock = async {
             let writing = self.writing.lock().await;
             let mut transaction = self.database.begin_append().await?;

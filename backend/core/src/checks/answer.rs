@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use goliash_shared::image::{is_attachment_tag, is_digest, is_tag};
+use goliash_shared::image::{is_digest, is_tag};
 use goliash_shared::protocol::RegistryResult;
 use goliash_shared::time::Timestamp;
 use goliash_shared::version::{self, TagList};
 
 use super::plan::CheckSpec;
-use crate::estate::{Estate, Repository};
-use crate::log::event::Digest;
+use super::tag_facts::{TagAnswers, listed_tags};
+use crate::drift::{UpstreamComparison, is_older};
+use crate::estate::{Estate, ImageView, PRESENT, Repository, WorkloadAt};
+use crate::lines;
+use crate::log::event::{Digest, Event};
 use crate::log::published::{Identity, UpstreamEvent};
-use crate::views::{UpstreamComparison, is_older, releases};
 
 /// `checked_before` are the services for which this is not the first check.
 pub fn events(
@@ -19,9 +21,8 @@ pub fn events(
     spec: &CheckSpec,
     result: &RegistryResult,
     checked_before: &BTreeSet<String>,
-) -> Vec<UpstreamEvent> {
-    let names = result.tags.iter().map(|tag| tag.name.as_str());
-    let tags: BTreeSet<&str> = names.filter(|tag| is_tag(tag) && !is_attachment_tag(tag)).collect();
+) -> Vec<Event> {
+    let tags = listed_tags(result);
     let known = estate.upstreams.repositories.get(&spec.repository);
     let before: BTreeSet<&str> = known.iter().flat_map(|known| &known.tags).map(AsRef::as_ref).collect();
     let owned = |one: &BTreeSet<&str>, other: &BTreeSet<&str>| {
@@ -44,10 +45,15 @@ pub fn events(
     {
         events.push(UpstreamEvent::ImageOutdated { repository: spec.repository.clone(), digest });
     }
+    let facts = TagAnswers::of(known, spec, result, &tags);
+    events.extend(facts.events(known, spec));
+    let mut events: Vec<Event> = events.into_iter().map(Event::Upstream).collect();
     if let Some(known) = known.filter(|_| !tags.is_subset(&before)) {
-        let list = TagList::new(&tags);
+        let list = facts.tag_list(known, &tags);
         let services = spec.services.intersection(checked_before);
-        events.extend(services.filter_map(|service| new_release(estate, service, known, &list)));
+        events.extend(
+            services.flat_map(|service| new_releases(estate, service, &spec.repository, known, &list)),
+        );
     }
     events
 }
@@ -85,29 +91,40 @@ fn identities(
     changed
 }
 
-/// The newest tag that the service's policy accepts, if it is new and above what was offered before.
-fn new_release(estate: &Estate, service: &str, known: &Repository, list: &TagList) -> Option<UpstreamEvent> {
-    let id = estate.service_id(service)?;
-    let (policy, workloads) = (&estate.service(id).policy, releases::workloads(estate, id));
-    let yardstick = UpstreamComparison::new(estate, policy, &workloads, Timestamp::MIN);
-    let images = workloads.iter().flat_map(|seen| seen.main_runs().map(|run| seen.image(run)));
-    let by_tag: BTreeMap<&str, _> = images
-        .filter(|image| yardstick.covers(*image))
-        .filter_map(|image| Some((yardstick.tag(image)?, image)))
-        .collect();
-    let steps = by_tag.into_iter().filter_map(|(running, image)| {
-        let to = policy.survey(list, running).newer.pop()?;
-        let from = yardstick.offer(image).newest.unwrap_or_else(|| running.to_owned());
-        let is_new = !known.tags.contains(to.as_str()) && !known.withdrawn.contains(to.as_str());
-        (is_new && version::compare(&to, &from).is_none_or(|order| order.is_gt())).then_some((from, to))
-    });
-    let highest = |best: (String, String), other: (String, String)| {
-        if is_older(&best.1, &other.1) || (best.1 == other.1 && is_older(&best.0, &other.0)) {
-            other
-        } else {
-            best
+/// For each of the service's programs that is compared with the repository, its new release if it has one.
+fn new_releases(
+    estate: &Estate,
+    service: &str,
+    repository: &str,
+    known: &Repository,
+    list: &TagList,
+) -> Vec<Event> {
+    let lines =
+        estate.service_id(service).map(|id| lines::of_service(estate, id, PRESENT)).unwrap_or_default();
+    let mut steps: BTreeMap<&str, (Option<&str>, String, String)> = BTreeMap::new();
+    for line in &lines {
+        let comparison = UpstreamComparison::new(line, Timestamp::MIN);
+        let images = line.workloads.iter().flat_map(WorkloadAt::main_images);
+        let own = images
+            .filter(|image| comparison.source(*image).is_some_and(|source| source.in_use() == repository));
+        let by_tag: BTreeMap<&str, ImageView<'_>> =
+            own.filter_map(|image| Some((comparison.tag(image)?, image))).collect();
+        for (running, image) in by_tag {
+            let Some(to) = comparison.policy.survey(list, running).newer.pop() else { continue };
+            let from =
+                comparison.offer(image).unwrap_or_default().survey.newest().unwrap_or(running).to_owned();
+            let is_new = !known.tags.contains(to.as_str()) && !known.withdrawn.contains(to.as_str());
+            let is_highest = steps.get(line.name.program()).is_none_or(|(_, best_from, best)| {
+                is_older(best, &to) || (*best == to && is_older(best_from, &from))
+            });
+            if is_new && is_highest && version::compare(&to, &from).is_none_or(|order| order.is_gt()) {
+                steps.insert(line.name.program(), (line.name.component(), from, to));
+            }
         }
+    }
+    let event = |(component, from, to)| {
+        Event::Upstream(UpstreamEvent::ReleaseAppeared { service: service.to_owned(), from, to })
+            .for_component(component)
     };
-    let (from, to) = steps.reduce(highest)?;
-    Some(UpstreamEvent::ReleaseAppeared { service: service.to_owned(), from, to })
+    steps.into_values().map(event).collect()
 }

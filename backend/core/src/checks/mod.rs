@@ -3,3 +3,4 @@
 pub mod answer;
 pub mod plan;
 pub mod shrink;
+pub mod tag_facts;

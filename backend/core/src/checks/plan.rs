@@ -8,10 +8,11 @@ use goliash_shared::time::Timestamp;
 use goliash_shared::version;
 use uuid::Uuid;
 
-use crate::estate::{Estate, ImageView, PRESENT, WorkloadAt};
+use crate::drift::{self, UpstreamComparison};
+use crate::estate::{Estate, ImageView, NONE, PRESENT, Policy, SurveyKey, WorkloadAt};
+use crate::lines::{self, LineMembers};
 use crate::log::event::Digest;
 use crate::state::{ANONYMOUS, Check, SERVER};
-use crate::views::{NO_PRODUCT, UpstreamComparison};
 
 const MAX_IMAGES_PER_CHECK: usize = 100;
 
@@ -33,43 +34,83 @@ pub struct CheckSpec {
     /// The agents whose targets have it, and [`SERVER`] for targets with no agent.
     pub holders: BTreeSet<Uuid>,
     pub resolve: BTreeSet<RunningImage>,
+    /// The tags that run, each with a policy that it is judged by.
+    pub(super) surveys: BTreeMap<SurveyKey, (String, Policy)>,
+    /// The tags whose names do not tell enough. A tag can move, so its digest is asked for at every check.
+    pub digests_of: BTreeSet<String>,
+    pub(super) short_tags: BTreeSet<String>,
+    /// Those of them whose digest is not known yet.
+    unanswered: BTreeSet<String>,
+    /// A date costs a pull, so it is asked for once.
+    pub dates_of: BTreeSet<String>,
 }
 
 impl Plan {
     pub fn of(estate: &Estate) -> Self {
         let mut plan = Self::default();
         for id in estate.service_ids().filter(|id| !estate.service(*id).deleted) {
-            let (service, workloads) =
-                (estate.service(id), estate.workloads_of(id, PRESENT).collect::<Vec<_>>());
-            let yardstick = UpstreamComparison::new(estate, &service.policy, &workloads, Timestamp::MIN);
-            let Some(name) = yardstick.name else { continue };
-            let images = || workloads.iter().flat_map(|seen| seen.main_runs().map(|run| seen.image(run)));
-            match service.policy.definition.eol.as_deref() {
-                Some(NO_PRODUCT) => {}
-                product => {
-                    plan.named_products.extend(product.map(str::to_owned));
-                    let running: BTreeSet<&str> =
-                        images().filter(ImageView::is_readable).map(|image| image.repository).collect();
-                    plan.to_match.extend(running.into_iter().chain([name]).map(str::to_owned));
-                }
+            let (service, lines) = (estate.service(id), lines::of_service(estate, id, PRESENT));
+            // A policy can be set before anything runs.
+            if let Some(name) =
+                service.policy.definition.repository.as_ref().filter(|name| lines.is_empty() && *name != NONE)
+            {
+                plan.spec(name).services.insert(service.name.clone());
+                plan.add_products(&service.policy, vec![name.clone()]);
             }
-            let spec = plan.spec(name);
-            spec.services.insert(service.name.clone());
-            spec.holders.extend(workloads.iter().map(holder));
-            let is_unresolved = |image: &ImageView<'_>| {
-                image.digest.is_some()
-                    && image.tag.is_none_or(version::is_floating)
-                    && yardstick.exact(*image).is_none()
-            };
-            spec.resolve.extend(
-                images()
-                    .filter(is_unresolved)
-                    .filter(|image| yardstick.covers(*image))
-                    .filter_map(running_image),
-            );
+            lines.iter().for_each(|line| plan.add_line(estate, line));
         }
         plan.add_retag_suspects(estate);
         plan
+    }
+
+    fn add_line(&mut self, estate: &Estate, line: &LineMembers<'_>) {
+        let comparison = UpstreamComparison::new(line, Timestamp::MIN);
+        let mut uses: Vec<(ImageView<'_>, Uuid)> = line
+            .workloads
+            .iter()
+            .flat_map(|seen| seen.main_images().map(|image| (image, holder(seen))))
+            .collect();
+        uses.dedup();
+        for (image, holder) in uses {
+            self.add_products(&comparison.policy, comparison.product_keys(image));
+            let Some(source) = comparison.source(image) else { continue };
+            let is_unresolved =
+                image.tag.is_none_or(version::is_floating) && comparison.exact(image).is_none();
+            for name in source.names() {
+                let spec = self.spec(name);
+                spec.services.insert(line.service.name.clone());
+                spec.holders.insert(holder);
+                if let Some(running) = running_image(image).filter(|_| is_unresolved) {
+                    // What a short tag points at now shows whether the image that runs under it is the last.
+                    spec.short_tags.extend(running.tag.clone().filter(|tag| version::numbers(tag).is_some()));
+                    spec.resolve.insert(running);
+                }
+                if let Some(tag) = comparison.tag(image) {
+                    spec.surveys
+                        .entry(comparison.policy.survey_key(tag))
+                        .or_insert_with(|| (tag.to_owned(), comparison.policy.clone()));
+                }
+            }
+            let (Some(known), Some(offer)) = (source.repository, comparison.offer(image)) else { continue };
+            let spec = self.spec(source.in_use());
+            spec.digests_of.extend(known.digests.keys().chain(&offer.survey.questions.digests).cloned());
+            spec.unanswered.extend(offer.survey.questions.digests.iter().cloned());
+            spec.dates_of
+                .extend(offer.survey.questions.dates.iter().filter(|tag| !known.is_dated(tag)).cloned());
+        }
+        for image in drift::tags_to_date(estate, &drift::cells(line, |_| false)) {
+            let Some((source, tag)) = comparison.source(image).zip(image.tag) else { continue };
+            if source.repository.is_some_and(|known| known.tags.contains(tag) && !known.is_dated(tag)) {
+                self.spec(source.in_use()).dates_of.insert(tag.to_owned());
+            }
+        }
+    }
+
+    fn add_products(&mut self, policy: &Policy, repositories: Vec<String>) {
+        if policy.definition.eol.as_deref() != Some(NONE) {
+            self.named_products.extend(policy.definition.eol.clone());
+            self.to_match.extend(repositories);
+        }
     }
 
     /// One tag with several digests may be one image seen from several platforms.
@@ -107,8 +148,13 @@ impl CheckSpec {
         RegistryCheck {
             repository: self.repository.clone(),
             credentials_ref: self.repository.split('/').next().map(str::to_owned),
-            digests_of: Vec::new(),
-            dates_of: Vec::new(),
+            digests_of: self.digests_of.union(&self.short_tags).cloned().collect(),
+            dates_of: check
+                .and_then(|check| check.date_of.as_ref())
+                .into_iter()
+                .chain(&self.dates_of)
+                .cloned()
+                .collect(),
             resolve: self.resolve.iter().take(MAX_IMAGES_PER_CHECK).cloned().collect(),
             source_of: check.and_then(|check| check.source_of.clone()),
             requested_at: check.and_then(|check| check.requested_at),
@@ -119,6 +165,7 @@ impl CheckSpec {
     pub fn subjects(&self) -> impl Iterator<Item = &str> {
         let named =
             self.services.iter().chain(self.resolve.iter().map(|image| &image.digest)).map(String::as_str);
+        let named = named.chain(self.unanswered.iter().chain(&self.dates_of).map(String::as_str));
         named.chain(self.holders.contains(&SERVER).then_some("/server"))
     }
 

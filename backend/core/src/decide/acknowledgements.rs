@@ -5,7 +5,10 @@ use goliash_shared::image::{is_tag, short_digest};
 use goliash_shared::time::Timestamp;
 
 use super::names;
+use crate::drift::UpstreamComparison;
+use crate::drift::acknowledgements::has_same_major;
 use crate::estate::{Estate, PRESENT, same_name};
+use crate::lines::{self, LineFinder, LineMembers};
 use crate::log::event::Event;
 use crate::log::published::{Terms, UpstreamEvent};
 use crate::refusal::Refusal;
@@ -17,19 +20,24 @@ pub fn add(estate: &Estate, new: &NewAcknowledgement, now: Timestamp) -> Result<
         field.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned)
     };
     let environment = given(&new.environment).map(|name| names::environment(estate, &name));
+    let lines = lines::of_service(estate, service, PRESENT);
+    let line = given(&new.component).map(|typed| names::component(&lines, &typed)).transpose()?;
+    let component = line.map(|line| line.name.program());
     let app = given(&new.app).map(|wanted| {
-        let found = estate
-            .workloads_of(service, PRESENT)
-            .filter_map(|seen| seen.app())
-            .find(|app| same_name(app, &wanted));
+        let mut finder = LineFinder::new(estate);
+        let mut apps = estate.workloads_of(service, PRESENT).filter_map(|seen| finder.application(&seen));
+        let found = apps.find(|app| same_name(app.name, &wanted) || same_name(app.given_name, &wanted));
         found
-            .map(str::to_owned)
+            .map(|app| if same_name(app.name, &wanted) { app.name } else { app.given_name }.to_owned())
             .ok_or_else(|| Refusal::invalid("app", format!("no application {wanted:?} runs this service")))
     });
     let terms = Terms {
         kind: new.kind.to_string(),
         app: app.transpose()?,
-        environment: environment.transpose().map_err(|refusal| refusal.in_field("environment"))?,
+        environment: environment
+            .transpose()
+            .map_err(|refusal| refusal.in_field("environment"))?
+            .map(|id| id.0),
         until_version: given(&new.until_version),
         until: new.until.or(new.duration.map(|duration| now + duration)),
     };
@@ -45,17 +53,43 @@ pub fn add(estate: &Estate, new: &NewAcknowledgement, now: Timestamp) -> Result<
         (Some(version), _) if !is_version(version) => {
             Err(Refusal::invalid("until_version", format!("{version:?} is no tag")))
         }
+        (Some(version), _)
+            if component.is_none()
+                && !lines.is_empty()
+                && !lines.iter().any(|line| may_mean(line, version, now)) =>
+        {
+            Err(Refusal::invalid(
+                "component",
+                format!("the service has several programs; say which one {version} is a version of"),
+            ))
+        }
         (_, Some(until)) if until <= now => {
             Err(Refusal::invalid("until", format!("{until} is not in the future")))
         }
         _ => Ok(()),
     }?;
     let mut known = estate.upstreams.acknowledgements.iter();
-    if let Some((id, _)) = known.find(|(_, known)| known.service == service && known.terms == terms) {
+    if let Some((id, _)) = known.find(|(_, known)| {
+        (known.service, known.component.as_deref()) == (service, component) && known.terms == terms
+    }) {
         return Ok((*id, Vec::new()));
     }
     let (id, service) = (estate.upstreams.last_acknowledgement + 1, estate.service(service).name.clone());
-    Ok((id, vec![Event::Upstream(UpstreamEvent::Acknowledged { id, service, terms })]))
+    Ok((
+        id,
+        vec![Event::Upstream(UpstreamEvent::Acknowledged { id, service, terms }).for_component(component)],
+    ))
+}
+
+/// Whether an acknowledgement up to `version` that names no program would cover the line.
+fn may_mean(line: &LineMembers<'_>, version: &str, now: Timestamp) -> bool {
+    let latest = UpstreamComparison::new(line, now).latest(line.images()).map(|(tag, _)| tag);
+    !line.name.has_siblings
+        || line
+            .images()
+            .filter_map(|image| image.tag)
+            .chain(latest.as_deref())
+            .any(|tag| has_same_major(tag, version))
 }
 
 pub fn withdraw(estate: &Estate, typed: &str) -> Result<Vec<Event>, Refusal> {

@@ -5,23 +5,27 @@ use goliash_shared::api::{EnvironmentChange, NewEnvironment};
 use super::names;
 use crate::estate::{EnvironmentId, Estate};
 use crate::log::event::Event;
+use crate::log::mapping::MappingEvent;
 use crate::refusal::Refusal;
 
 /// Leaves room to put another environment between two.
-const POSITION_STEP: i32 = 10;
+pub(super) const POSITION_STEP: i32 = 10;
 
 pub fn create(estate: &Estate, request: &NewEnvironment) -> Result<Vec<Event>, Refusal> {
-    let id = estate.config.environments.len() as EnvironmentId + 1;
+    let id = EnvironmentId(estate.config.environments.len() as u32 + 1);
     let last = estate.config.live_environments().last().map_or(0, |(_, last)| last.position);
     let position = request.position.unwrap_or(last.saturating_add(POSITION_STEP));
-    Ok(vec![Event::EnvironmentSet { id, name: free_name(estate, id, &request.name)?, position }])
+    Ok(vec![Event::EnvironmentSet { id: id.0, name: free_name(estate, id, &request.name)?, position }])
 }
 
 pub fn change(estate: &Estate, name: &str, change: &EnvironmentChange) -> Result<Vec<Event>, Refusal> {
     let id = names::environment(estate, name)?;
     let current = &estate.config.environments[&id];
     let name = free_name(estate, id, change.name.as_ref().unwrap_or(&current.name))?;
-    Ok(set(estate, id, name, change.position.unwrap_or(current.position)).into_iter().collect())
+    let moved = change.position.and_then(|position| moved(estate, id, position));
+    let renamed =
+        (name != current.name).then_some(Event::Mapping(MappingEvent::EnvironmentRenamed { id: id.0, name }));
+    Ok(moved.into_iter().chain(renamed).collect())
 }
 
 pub fn reorder(estate: &Estate, order: &[String]) -> Result<Vec<Event>, Refusal> {
@@ -33,36 +37,37 @@ pub fn reorder(estate: &Estate, order: &[String]) -> Result<Vec<Event>, Refusal>
     if ids.len() != live.len() || !live.iter().all(|id| ids.contains(id)) {
         return Err(Refusal::invalid("names", "list every environment exactly once"));
     }
-    let place = |(id, rank): (EnvironmentId, i32)| {
-        set(estate, id, estate.config.environment_name(id).to_owned(), rank * POSITION_STEP)
-    };
+    let place = |(id, rank): (EnvironmentId, i32)| moved(estate, id, rank * POSITION_STEP);
     Ok(ids.into_iter().zip(1..).filter_map(place).collect())
 }
 
 pub fn delete(estate: &Estate, name: &str) -> Result<Vec<Event>, Refusal> {
     let id = names::environment(estate, name)?;
-    let targets = estate.live_targets().filter(|(_, target)| target.environment.latest() == Some(&id));
+    let targets = estate.live_targets().filter(|(_, target)| {
+        let mut mapped = target.namespace_environments.latest().into_iter().flat_map(|map| map.values());
+        target.environment.latest() == Some(&id) || mapped.any(|own| *own == Some(id))
+    });
     let targets: Vec<&str> = targets.map(|(_, target)| target.name.as_str()).collect();
     if !targets.is_empty() {
         let (name, targets) = (estate.config.environment_name(id), targets.join(", "));
         return Err(Refusal::conflict(format!(
-            "{name} still has targets ({targets}); move or delete them first"
+            "{name} still has targets ({targets}); move them or their namespaces, or delete them first"
         )));
     }
-    Ok(vec![Event::EnvironmentDeleted { id }])
+    Ok(vec![Event::EnvironmentDeleted { id: id.0 }])
 }
 
-fn set(estate: &Estate, id: EnvironmentId, name: String, position: i32) -> Option<Event> {
+fn moved(estate: &Estate, id: EnvironmentId, position: i32) -> Option<Event> {
     let current = &estate.config.environments[&id];
-    (name != current.name || position != current.position).then_some(Event::EnvironmentSet {
-        id,
-        name,
+    (position != current.position).then(|| Event::EnvironmentSet {
+        id: id.0,
+        name: current.name.clone(),
         position,
     })
 }
 
 fn free_name(estate: &Estate, id: EnvironmentId, typed: &str) -> Result<String, Refusal> {
-    let name = names::checked("name", typed)?;
+    let name = names::environment_name("name", typed)?;
     match names::environment(estate, &name) {
         Ok(other) if other != id => {
             Err(Refusal::duplicate("environment", estate.config.environment_name(other)))

@@ -3,7 +3,9 @@
 pub mod acknowledgements;
 pub mod agents;
 pub mod environments;
+pub mod inbox;
 pub mod names;
+pub mod namespaces;
 pub mod normalise;
 pub mod policy;
 pub mod rules;

@@ -1,8 +1,12 @@
 //! Checks the names that people give, and finds what they name.
 
+use std::collections::BTreeSet;
+
+use goliash_shared::settings::PREVIEW;
 use uuid::Uuid;
 
 use crate::estate::{EnvironmentId, Estate, ServiceId, same_name};
+use crate::lines::LineMembers;
 use crate::refusal::Refusal;
 
 const MAX_NAME_LENGTH: usize = 200;
@@ -28,6 +32,30 @@ pub fn checked(field: &str, typed: &str) -> Result<String, Refusal> {
 /// The same, where empty text means none.
 pub fn optional(field: &str, typed: &str) -> Result<Option<String>, Refusal> {
     (!typed.trim().is_empty()).then(|| checked(field, typed)).transpose()
+}
+
+/// A name for a new environment.
+pub fn environment_name(field: &str, typed: &str) -> Result<String, Refusal> {
+    Some(checked(field, typed)?)
+        .filter(|name| name != PREVIEW)
+        .ok_or_else(|| Refusal::invalid(field, "a dash marks previews, and is no name"))
+}
+
+/// One of the lines of the program that `typed` means, among a service's lines.
+pub fn component<'a, 'b>(lines: &'b [LineMembers<'a>], typed: &str) -> Result<&'b LineMembers<'a>, Refusal> {
+    let by_label = || {
+        let mut called = lines.iter().filter(|line| line.is_called(typed));
+        called.next().filter(|first| called.all(|other| other.name.program() == first.name.program()))
+    };
+    lines.iter().find(|line| line.name.is_program(typed)).or_else(by_label).ok_or_else(|| {
+        let known: BTreeSet<&str> = lines.iter().map(|line| line.name.program()).collect();
+        let known = if known.is_empty() {
+            "it runs nowhere".to_owned()
+        } else {
+            format!("it has {}", Vec::from_iter(known).join(", "))
+        };
+        Refusal::invalid("component", format!("the service has no program {typed:?}; {known}"))
+    })
 }
 
 pub fn environment(estate: &Estate, name: &str) -> Result<EnvironmentId, Refusal> {

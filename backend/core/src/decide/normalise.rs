@@ -1,6 +1,6 @@
 //! Gives a snapshot one form, whatever order and spelling its collector used, so that a repeat compares equal.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use goliash_shared::image::ImageRef;
 use goliash_shared::protocol::{self, MAX_SNAPSHOT_WORKLOADS};
@@ -9,6 +9,7 @@ use sha2::{Digest as _, Sha256};
 use uuid::Uuid;
 
 use crate::log::event::{Container, Digest, Image, ImageForm, Workload};
+use crate::mapping::is_namespace_label_key;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::state::TargetLabels;
 
@@ -24,8 +25,17 @@ pub struct Observation {
     pub complete: bool,
     pub errors: Vec<String>,
     /// Sorted by id, with all their labels.
-    pub workloads: Vec<Workload>,
+    pub workloads: Vec<Observed>,
+    /// By namespace, the labels that mapping reads. None when the collector could not read them.
+    pub namespace_labels: Option<BTreeMap<String, Vec<(String, String)>>>,
     pub labels_hash: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Observed {
+    pub workload: Workload,
+    /// What sorting its containers loses: their names in the order they were sent, each with its role.
+    pub sent_order: Vec<(String, Option<String>)>,
 }
 
 impl Observation {
@@ -34,7 +44,10 @@ impl Observation {
     }
 
     pub fn labels(&self) -> TargetLabels {
-        self.workloads.iter().map(|workload| (workload.id.clone(), workload.labels.clone())).collect()
+        self.workloads
+            .iter()
+            .map(|Observed { workload, .. }| (workload.id.clone(), workload.labels.clone()))
+            .collect()
     }
 }
 
@@ -47,13 +60,13 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
     if !(1..=MAX_SNAPSHOT_ID_LENGTH).contains(&snapshot.snapshot_id.trim().len()) {
         return Err(Refusal::invalid("snapshot_id", "it must be a ULID or a UUID"));
     }
-    let mut workloads: Vec<Workload> = snapshot.workloads.into_iter().map(workload).collect();
+    let mut workloads: Vec<Observed> = snapshot.workloads.into_iter().map(workload).collect();
     workloads.sort_unstable();
-    workloads.dedup();
+    workloads.dedup_by(|later, kept| later.workload == kept.workload);
     separate_shared_ids(&mut workloads);
 
     let mut labels = Sha256::new();
-    for workload in &workloads {
+    for Observed { workload, .. } in &workloads {
         let pairs = workload.labels.iter().flat_map(|(key, value)| [key, value]);
         for text in [&workload.id].into_iter().chain(pairs) {
             labels.update(text.len().to_le_bytes());
@@ -67,6 +80,7 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
         complete: snapshot.complete,
         errors: snapshot.errors.iter().take(MAX_ERRORS).map(|error| shortened(error)).collect(),
         workloads,
+        namespace_labels: snapshot.namespace_labels.map(|all| all.into_iter().map(read_labels).collect()),
         labels_hash: hex::encode(&labels.finalize()[..16]),
     })
 }
@@ -76,7 +90,14 @@ pub fn shortened(text: &str) -> String {
     text.chars().take(MAX_TEXT_LENGTH).collect()
 }
 
-fn workload(sent: protocol::Workload) -> Workload {
+fn read_labels((namespace, labels): (String, BTreeMap<String, String>)) -> (String, Vec<(String, String)>) {
+    (namespace.trim().to_owned(), labels.into_iter().filter(|(key, _)| is_namespace_label_key(key)).collect())
+}
+
+fn workload(sent: protocol::Workload) -> Observed {
+    let mut names = HashSet::new();
+    let firsts = sent.containers.iter().filter(|one| names.insert(one.name.trim()));
+    let sent_order = firsts.map(|one| (one.name.trim().to_owned(), one.role.clone())).collect();
     let mut containers: Vec<Container> = sent.containers.into_iter().map(container).collect();
     containers.sort_unstable();
     containers.dedup_by(|later, kept| {
@@ -93,7 +114,9 @@ fn workload(sent: protocol::Workload) -> Workload {
         _ => sent.id,
     };
     let labels = sent.labels.into_iter().collect();
-    Workload { id, kind, name, namespace, labels, desired_replicas: sent.desired_replicas, containers }
+    let workload =
+        Workload { id, kind, name, namespace, labels, desired_replicas: sent.desired_replicas, containers };
+    Observed { workload, sent_order }
 }
 
 fn container(sent: protocol::Container) -> Container {
@@ -118,14 +141,14 @@ fn container(sent: protocol::Container) -> Container {
 }
 
 /// Two different workloads under one id are a collector's mistake, which must not cost the inventory either.
-fn separate_shared_ids(workloads: &mut [Workload]) {
-    if workloads.windows(2).all(|pair| pair[0].id != pair[1].id) {
+fn separate_shared_ids(workloads: &mut [Observed]) {
+    if workloads.windows(2).all(|pair| pair[0].workload.id != pair[1].workload.id) {
         return;
     }
-    let mut taken: HashSet<String> = workloads.iter().map(|workload| workload.id.clone()).collect();
-    for sharing in workloads.chunk_by_mut(|one, other| one.id == other.id) {
+    let mut taken: HashSet<String> = workloads.iter().map(|one| one.workload.id.clone()).collect();
+    for sharing in workloads.chunk_by_mut(|one, other| one.workload.id == other.workload.id) {
         let mut number = 1;
-        for workload in &mut sharing[1..] {
+        for Observed { workload, .. } in &mut sharing[1..] {
             let shared = workload.id.clone();
             while !taken.insert(workload.id.clone()) {
                 number += 1;

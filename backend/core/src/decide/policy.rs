@@ -4,7 +4,7 @@ use goliash_shared::api::{Jump, ServiceChange};
 use goliash_shared::github::github_repository;
 use goliash_shared::image::ImageRef;
 
-use crate::estate::Policy;
+use crate::estate::{NONE, Policy};
 use crate::refusal::Refusal;
 
 const MAX_TEXT_LENGTH: usize = 1000;
@@ -27,6 +27,23 @@ pub fn changed(current: &Policy, change: &ServiceChange) -> Result<Policy, Refus
     definition.pin_major = policy.pin_major.unwrap_or(definition.pin_major);
     definition.prerelease = policy.prerelease.unwrap_or(definition.prerelease);
     definition.try_into().map_err(|error| Refusal::invalid("tag_filter", error))
+}
+
+/// The same for one program, whose unset fields take the values of `of_service`.
+pub fn changed_for_component(
+    current: &Policy,
+    of_service: &Policy,
+    change: &ServiceChange,
+) -> Result<Policy, Refusal> {
+    let (mut policy, wanted) = (changed(current, change)?, change.version_policy.clone().unwrap_or_default());
+    if let Some(track) = wanted.track {
+        policy.definition.track = (track != of_service.track()).then(|| track.to_string());
+    }
+    if wanted.prerelease == Some(false) && of_service.definition.prerelease {
+        let reason = "the whole service accepts pre-releases; turn that off there, and on for the programs that want it";
+        return Err(Refusal::invalid("prerelease", reason));
+    }
+    Ok(policy)
 }
 
 /// Left out, a field stays. Null or empty text clears it.
@@ -52,6 +69,9 @@ fn set(
 /// A pasted reference may come with a scheme or a tag, and a project's name with capitals.
 fn repository(typed: &str) -> Result<String, String> {
     let lower = typed.to_lowercase();
+    if lower == NONE {
+        return Ok(lower);
+    }
     let bare = lower.split_once("://").map_or(lower.as_str(), |(_, rest)| rest).trim_end_matches('/');
     let page = ["hub.docker.com/_/", "hub.docker.com/r/"].iter().find_map(|page| bare.strip_prefix(page));
     let image = page.unwrap_or(bare).parse::<ImageRef>();

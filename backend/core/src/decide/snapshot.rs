@@ -1,12 +1,17 @@
 //! Decides what a snapshot adds to the log: its differences from the last, and any gap before it.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use goliash_shared::protocol::SnapshotStatus;
 use goliash_shared::time::{Span, Timestamp};
 use uuid::Uuid;
 
-use super::normalise::{Observation, shortened};
-use crate::estate::{Estate, ImageView, PRESENT, Target};
-use crate::log::event::{Container, ContainerChange, Event, Workload, WorkloadChange};
+use super::normalise::{Observation, Observed, shortened};
+use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target};
+use crate::log::event::{Container, ContainerChange, Event, RankedContainer, Workload, WorkloadChange};
+use crate::mapping::ranking::{self, Candidate};
+use crate::mapping::{ContainerRef, Subject};
 use crate::refusal::{Refusal, RefusalKind};
 use crate::state::{Report, SERVER, WorkspaceState};
 
@@ -94,12 +99,20 @@ fn differences(
     stale_from: Timestamp,
 ) -> Vec<WorkloadChange> {
     let sent = &observation.workloads;
-    let mut changes: Vec<_> =
-        sent.iter().filter_map(|workload| difference(estate, target, label_keys, workload)).collect();
-    let absent = target
-        .present
-        .iter()
-        .filter(|(id, _)| sent.binary_search_by(|workload| workload.id.cmp(id)).is_err());
+    // A collector that cannot read namespaces for a while must not move their workloads to another environment.
+    let last_known = LazyCell::new(|| known_namespace_labels(estate, target));
+    let namespace_labels =
+        |namespace: &str| match observation.namespace_labels.as_ref().and_then(|all| all.get(namespace)) {
+            Some(labels) => labels.clone(),
+            None => last_known.get(namespace).cloned().unwrap_or_default(),
+        };
+    let change = |one: &Observed| {
+        let of_namespace = one.workload.namespace.as_deref().map(namespace_labels).unwrap_or_default();
+        difference(estate, target, label_keys, one, of_namespace)
+    };
+    let mut changes: Vec<_> = sent.iter().filter_map(change).collect();
+    let absent =
+        target.present.iter().filter(|(id, _)| sent.binary_search_by(|one| one.workload.id.cmp(id)).is_err());
     for (id, known) in absent {
         if observation.complete {
             changes.push(WorkloadChange::Removed { id: id.clone() });
@@ -110,27 +123,89 @@ fn differences(
     changes
 }
 
+fn known_namespace_labels<'a>(
+    estate: &'a Estate,
+    target: &Target,
+) -> HashMap<&'a str, Vec<(String, String)>> {
+    let text = |name: &Name| estate.catalog.text(*name);
+    let profiles = target.present.values().filter_map(|id| estate.workload(*id).profiles.last());
+    let labelled = profiles.filter(|profile| !profile.namespace_labels.is_empty()).filter_map(|profile| {
+        let labels = profile
+            .namespace_labels
+            .iter()
+            .map(|(key, value)| (text(key).to_owned(), text(value).to_owned()));
+        Some((text(profile.namespace.as_ref()?), labels.collect()))
+    });
+    labelled.collect()
+}
+
+/// Unlike the fold, this sees all the labels, the roles and the order of the spec.
+fn ranking(
+    estate: &Estate,
+    target: &Target,
+    Observed { workload, sent_order }: &Observed,
+    known: Option<&Profile>,
+) -> Vec<RankedContainer> {
+    if workload.containers.len() < 2 {
+        return Vec::new();
+    }
+    let earlier = known.iter().flat_map(|profile| &profile.ranking);
+    let subject = Subject {
+        platform: target.platform,
+        kind: &workload.kind,
+        name: &workload.name,
+        namespace: workload.namespace.as_deref(),
+        labels: workload.labels.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect(),
+        namespace_labels: Vec::new(),
+        containers: Vec::new(),
+        ranking: earlier.map(|(name, is_helper)| (estate.catalog.text(*name), *is_helper)).collect(),
+    };
+    let candidates = sent_order.iter().flat_map(|(name, role)| {
+        let first = workload.containers.partition_point(|container| container.name < *name);
+        workload.containers[first..].iter().take_while(move |container| container.name == *name).map(
+            move |container| Candidate {
+                container: ContainerRef { name, repository: &container.image.repository },
+                tag: container.image.tag.as_deref(),
+                role: role.as_deref(),
+            },
+        )
+    });
+    ranking::rank(&subject, &candidates.collect::<Vec<_>>())
+}
+
 fn difference(
     estate: &Estate,
     target: &Target,
     label_keys: &[&str],
-    sent: &Workload,
+    observed: &Observed,
+    namespace_labels: Vec<(String, String)>,
 ) -> Option<WorkloadChange> {
+    let sent = &observed.workload;
+    let known =
+        target.present.get(&sent.id).and_then(|id| Some((id, estate.workload(*id).revision_at(PRESENT)?)));
+    let ranking = ranking(estate, target, observed, known.map(|(_, (_, profile))| profile));
     let labels =
         sent.labels.iter().filter(|(key, _)| label_keys.iter().any(|read| read.eq_ignore_ascii_case(key)));
-    let whole =
-        || Some(WorkloadChange::Put(Workload { labels: labels.clone().cloned().collect(), ..sent.clone() }));
-    let Some(id) = target.present.get(&sent.id) else { return whole() };
-    let Some((revision, profile)) = estate.workload(*id).revision_at(PRESENT) else { return whole() };
 
     let text = |name| estate.catalog.text(name);
-    let known_labels = profile.labels.iter().map(|(key, value)| (text(*key), text(*value)));
-    let same_profile = (text(profile.kind), text(profile.name), profile.namespace.map(text))
-        == (&sent.kind, &sent.name, sent.namespace.as_deref())
-        && known_labels.eq(labels.clone().map(|(key, value)| (key.as_str(), value.as_str())));
-    if !same_profile {
-        return whole();
-    }
+    let same_labels = |known: &[(Name, Name)], sent: &mut dyn Iterator<Item = &(String, String)>| {
+        known
+            .iter()
+            .map(|(key, value)| (text(*key), text(*value)))
+            .eq(sent.map(|(key, value)| (key.as_str(), value.as_str())))
+    };
+    let has_same_profile = |profile: &Profile| {
+        let known_ranking = profile.ranking.iter().map(|(name, is_helper)| (text(*name), *is_helper));
+        (text(profile.kind), text(profile.name), profile.namespace.map(text))
+            == (&sent.kind, &sent.name, sent.namespace.as_deref())
+            && same_labels(&profile.labels, &mut labels.clone())
+            && same_labels(&profile.namespace_labels, &mut namespace_labels.iter())
+            && known_ranking.eq(ranking.iter().map(|one| (one.name.as_str(), one.is_helper)))
+    };
+    let Some((id, (revision, _))) = known.filter(|(_, (_, profile))| has_same_profile(profile)) else {
+        let workload = Workload { labels: labels.cloned().collect(), ..sent.clone() };
+        return Some(WorkloadChange::Described { workload, ranking, namespace_labels });
+    };
 
     let index_of = |container: &Container| {
         let image = ImageView::from(&container.image);

@@ -1,13 +1,13 @@
 //! Creating and editing targets.
 
-use goliash_shared::api::{NewTarget, TargetChange};
+use goliash_shared::api::{NamespaceChange, NewTarget, TargetChange};
 use goliash_shared::settings::{DEFAULT_POLL_INTERVAL_SECONDS, MIN_POLL_INTERVAL_SECONDS, TargetSettings};
 use uuid::Uuid;
 
-use super::{names, settings};
-use crate::log::event::TargetDefinition;
+use super::{names, namespaces, settings};
+use crate::log::event::{Event, TargetDefinition};
 use crate::refusal::Refusal;
-use crate::state::WorkspaceState;
+use crate::state::{WorkspaceState, target_settings};
 
 /// A day. Data counts as fresh for three intervals, so a longer one would hide a dead collector for too long.
 const MAX_POLL_INTERVAL_SECONDS: u32 = 86_400;
@@ -15,7 +15,8 @@ const MAX_POLL_INTERVAL_SECONDS: u32 = 86_400;
 /// What the log gets, and the whole settings, which may hold secrets and so are stored beside it.
 pub struct Defined {
     pub id: Uuid,
-    pub definition: TargetDefinition,
+    /// Empty when it is so already.
+    pub events: Vec<Event>,
     pub settings: TargetSettings,
 }
 
@@ -40,22 +41,33 @@ pub fn define(state: &WorkspaceState, id: Uuid, request: NewTarget) -> Result<De
         );
         return Err(Refusal::invalid("poll_interval_seconds", reason));
     }
-    let settings = settings::checked(request.platform, request.settings, agent.is_some())?;
+    let mut settings = settings::checked(request.platform, request.settings, agent.is_some())?;
+    let mut mapped = None;
+    if let Some(map) = settings.namespace_environments_mut() {
+        (*map, mapped) = namespaces::set(
+            estate,
+            id,
+            map,
+            &format!("settings.{}.namespace_environments", request.platform),
+        )?;
+    }
     let definition = TargetDefinition {
         name,
         platform: request.platform.to_string(),
-        environment,
+        environment: environment.0,
         agent,
         poll_interval_seconds,
         settings: serde_json::json!(settings::without_secrets(&settings)).to_string(),
     };
-    Ok(Defined { id, definition, settings })
+    let set =
+        (!is_so_already(state, id, &definition, &settings)).then_some(Event::TargetSet { id, definition });
+    Ok(Defined { id, events: set.into_iter().chain(mapped).collect(), settings })
 }
 
 pub fn change(state: &WorkspaceState, id: Uuid, change: TargetChange) -> Result<Defined, Refusal> {
     let (current, config) = (&state.estate.targets[&id], &state.estate.config);
     let environment = current.environment.latest().map(|id| config.environment_name(*id).to_owned());
-    let stored = state.latest.settings.get(&id).cloned().unwrap_or_default();
+    let stored = target_settings(&state.estate, &state.latest, id);
     let request = NewTarget {
         name: change.name.unwrap_or_else(|| current.name.clone()),
         environment: change.environment.or(environment).unwrap_or_default(),
@@ -71,15 +83,35 @@ pub fn change(state: &WorkspaceState, id: Uuid, change: TargetChange) -> Result<
     define(state, id, request)
 }
 
-pub fn is_so_already(
+/// Gives the target that map and environment, all of whose environments must exist.
+pub fn regroup(state: &WorkspaceState, target: &str, wanted: &NamespaceChange) -> Result<Defined, Refusal> {
+    let id = names::target(&state.estate, target)?;
+    let mut settings = target_settings(&state.estate, &state.latest, id);
+    settings
+        .namespace_environments_mut()
+        .into_iter()
+        .for_each(|map| map.clone_from(&wanted.namespace_environments));
+    change(
+        state,
+        id,
+        TargetChange {
+            environment: wanted.environment.clone(),
+            settings: Some(settings),
+            ..TargetChange::default()
+        },
+    )
+}
+
+fn is_so_already(
     state: &WorkspaceState,
     id: Uuid,
     wanted: &TargetDefinition,
     settings: &TargetSettings,
 ) -> bool {
     state.estate.targets.get(&id).is_some_and(|target| {
-        (&target.name, target.environment.latest(), target.agent, target.poll_interval_seconds)
-            == (&wanted.name, Some(&wanted.environment), wanted.agent, wanted.poll_interval_seconds)
-            && state.latest.settings.get(&id) == Some(settings)
+        (&target.name, target.environment.latest().map(|id| id.0), target.agent, target.poll_interval_seconds)
+            == (&wanted.name, Some(wanted.environment), wanted.agent, wanted.poll_interval_seconds)
+            && state.latest.settings.contains_key(&id)
+            && target_settings(&state.estate, &state.latest, id) == *settings
     })
 }

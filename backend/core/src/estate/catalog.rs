@@ -38,6 +38,10 @@ impl Catalog {
         Name(self.names.intern(text, |text| text.into()))
     }
 
+    pub fn find(&self, text: &str) -> Option<Name> {
+        self.names.get(text).map(Name)
+    }
+
     pub fn text(&self, name: Name) -> &str {
         &self.names[name.0]
     }

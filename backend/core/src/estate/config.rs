@@ -5,19 +5,22 @@ use std::collections::BTreeMap;
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::mapping::{self, Rule};
+use super::rules::Rules;
+use crate::mapping;
 
 /// How many changes to the mapping configuration have been made.
 pub type Epoch = usize;
-pub type EnvironmentId = u32;
+
+/// Counted from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct EnvironmentId(pub u32);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Config {
     /// When each epoch after the first began.
     pub epoch_starts: Vec<Timestamp>,
     pub environments: BTreeMap<EnvironmentId, Environment>,
-    /// In the order they are tried.
-    pub rules: Vec<TimedRule>,
+    pub rules: Rules,
     pub app_label: Timeline<String>,
 }
 
@@ -28,13 +31,8 @@ pub struct Environment {
     pub position: i32,
     /// What a `goliash.env` label had to say; nothing before its creation and after its deletion.
     pub names: Timeline<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct TimedRule {
-    pub rule: Rule,
-    pub added: Epoch,
-    pub deleted: Option<Epoch>,
+    /// Each with the epoch in which it was given up. Labels may go on saying these.
+    pub former_names: Vec<(Epoch, String)>,
 }
 
 /// A setting's values over the epochs.
@@ -70,25 +68,31 @@ impl Config {
         self.epoch_starts.partition_point(|start| *start <= moment)
     }
 
+    /// The distinct moments at which the epochs after `epoch` began. One request can begin thousands at once.
+    pub(super) fn moments_after(&self, epoch: Epoch) -> impl Iterator<Item = Timestamp> {
+        let first = self.epoch_starts.get(epoch).copied();
+        std::iter::successors(first, |moment| self.epoch_starts.get(self.epoch_at(*moment)).copied())
+    }
+
     pub(super) fn begin_epoch(&mut self, at: Timestamp) -> Epoch {
         self.epoch_starts.push(at);
         self.epoch()
-    }
-
-    pub fn rules_at(&self, epoch: Epoch) -> impl Iterator<Item = &Rule> + Clone {
-        let in_force =
-            move |timed: &&TimedRule| timed.added <= epoch && timed.deleted.is_none_or(|end| epoch < end);
-        self.rules.iter().filter(in_force).map(|timed| &timed.rule)
-    }
-
-    pub fn live_rules(&self) -> impl Iterator<Item = &Rule> + Clone {
-        self.rules_at(self.epoch())
     }
 
     pub fn environment_named(&self, name: &str, epoch: Epoch) -> Option<EnvironmentId> {
         let has_name =
             |environment: &Environment| environment.names.at(epoch).is_some_and(|own| same_name(own, name));
         self.environments.iter().find(|(_, environment)| has_name(environment)).map(|(id, _)| *id)
+    }
+
+    /// The environment that has the name, else the one that last had it.
+    pub fn environment_by_any_name(&self, name: &str, epoch: Epoch) -> Option<EnvironmentId> {
+        self.environment_named(name, epoch).or_else(|| {
+            let existing = self.environments.iter().filter(|(_, one)| one.names.at(epoch).is_some());
+            let former = existing
+                .flat_map(|(id, one)| one.former_names.iter().map(move |(from, own)| (*from, *id, own)));
+            former.filter(|(from, _, own)| *from <= epoch && same_name(own, name)).max().map(|(_, id, _)| id)
+        })
     }
 
     pub fn environment_name(&self, id: EnvironmentId) -> &str {
@@ -109,7 +113,7 @@ impl Config {
     /// The label keys that may enter the log. Any other could hold a secret or a person's name.
     pub fn read_label_keys(&self) -> Vec<&str> {
         let own = self.app_label.latest().map(String::as_str);
-        let by_rules = self.live_rules().filter_map(Rule::label_key);
+        let by_rules = self.rules.live_label_keys();
         let mut keys: Vec<&str> = by_rules.chain(own).collect();
         keys.extend(mapping::built_in_label_keys().map(|key| key as &str));
         keys.sort_unstable();

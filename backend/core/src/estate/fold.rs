@@ -5,11 +5,14 @@ use std::fmt::Display;
 use goliash_shared::time::{Span, Timestamp};
 use uuid::Uuid;
 
-use super::config::TimedRule;
-use super::{Agent, DriftRecord, EnvironmentId, Estate, Gap, HistoryKind, ServiceId, Target, TargetIndex};
+use super::{
+    Agent, DriftId, DriftRecord, EnvironmentId, Estate, Gap, HistoryKind, Target, TargetIndex, TimedRule,
+};
 use crate::log::event::{Event, TargetDefinition};
+use crate::log::mapping::MappingEvent;
 use crate::log::{LogError, Record};
-use crate::mapping::Rule;
+use crate::mapping::{Rule, RuleId};
+use goliash_shared::protocol::label;
 
 /// An event that contradicts those before it, or uses a word that this version does not know.
 pub(super) struct Fault(String);
@@ -29,14 +32,14 @@ impl<E: std::error::Error> From<E> for Fault {
 impl Estate {
     /// After an error the estate stays at the position before, and must not be shown.
     pub fn apply(&mut self, record: &Record) -> Result<(), LogError> {
-        self.apply_event(&record.event, record.recorded_at)
+        self.apply_event(&record.event, None, record.recorded_at)
             .map_err(|Fault(reason)| LogError::Unfoldable { position: record.link.position, reason })?;
         self.link = record.link;
         self.recorded_at = Some(record.recorded_at);
         Ok(())
     }
 
-    fn apply_event(&mut self, event: &Event, at: Timestamp) -> Result<(), Fault> {
+    fn apply_event(&mut self, event: &Event, component: Option<String>, at: Timestamp) -> Result<(), Fault> {
         match event {
             Event::SnapshotChanged { target, collected_at, complete, changes } => {
                 self.observe(self.target_index(*target)?, *collected_at, *complete, changes)?;
@@ -45,7 +48,9 @@ impl Estate {
                 let target = self.target_index(*target)?;
                 self.targets[target].gaps.push(Gap { from: *stale_from, until: *resumed_at });
             }
-            Event::EnvironmentSet { id, name, position } => self.set_environment(*id, name, *position, at),
+            Event::EnvironmentSet { id, name, position } => {
+                self.set_environment(EnvironmentId(*id), name, *position, at)
+            }
             Event::EnvironmentDeleted { id } => self.name_environment(self.known_environment(*id)?, None, at),
             Event::AgentCreated { id, name } => {
                 self.agents.insert(*id, Agent { name: name.clone(), deleted: false, silent: false });
@@ -54,9 +59,12 @@ impl Estate {
             Event::TargetSet { id, definition } => self.set_target(*id, definition, at)?,
             Event::TargetDeleted { id } => self.delete_target(self.target_index(*id)?, at),
             Event::RuleAdded { id, kind, pattern, service, priority } => {
-                self.add_rule(Rule::new(*id, kind.parse()?, pattern, service.clone(), *priority)?, at);
+                self.add_rule(
+                    Rule::new(RuleId(*id), kind.parse()?, pattern, service.clone(), *priority)?,
+                    at,
+                );
             }
-            Event::RuleDeleted { id } => self.delete_rule(*id, at)?,
+            Event::RuleDeleted { id } => self.delete_rule(RuleId(*id), at)?,
             Event::AppLabelSet { key } => {
                 let epoch = self.config.begin_epoch(at);
                 self.config.app_label.set(epoch, key.clone());
@@ -64,7 +72,13 @@ impl Estate {
             }
             Event::ServiceOwnerSet { service, owner } => {
                 let service = self.ensure_service(service);
-                self.touch(service).owner.clone_from(owner);
+                let service = self.touch(service);
+                match component {
+                    Some(component) => {
+                        service.components.entry(component).or_default().owner.clone_from(owner)
+                    }
+                    None => service.owner.clone_from(owner),
+                }
             }
             Event::ServiceDriftDelaysSet { service, delays } => {
                 let span = |seconds: i64| Span::seconds(seconds.max(0));
@@ -73,15 +87,11 @@ impl Estate {
                 let service = self.ensure_service(service);
                 self.touch(service).drift_delays = delays;
             }
-            Event::ServiceDeleted { service } => {
-                let service = self.named_service(service);
-                self.forget_upstream(service);
-                let service = self.touch(service);
-                (service.deleted, service.owner, service.drift_delays) = (true, None, Default::default());
-            }
+            Event::ServiceDeleted { service } => self.delete_service(self.known_service(service)?),
             Event::DriftOpened { id, service, app, environment, kind, since } => {
                 let record = DriftRecord {
-                    service: self.named_service(service),
+                    service: self.known_service(service)?,
+                    component,
                     app: app.clone(),
                     environment: self.known_environment(*environment)?,
                     kind: kind.parse()?,
@@ -89,15 +99,19 @@ impl Estate {
                     announced: None,
                     closed_with: None,
                 };
-                self.touch(record.service).open_drifts.push(*id);
-                self.drifts.insert(*id, record);
+                self.touch(record.service).open_drifts.push(DriftId(*id));
+                self.drifts.insert(DriftId(*id), record);
             }
             Event::DriftAnnounced { id, running, other } => {
-                self.drift(*id)?.announced = Some((running.clone(), other.clone()));
-                self.remember(at, 0, HistoryKind::DriftDetected { drift: *id });
+                self.drift(DriftId(*id))?.announced = Some((running.clone(), other.clone()));
+                self.remember(at, 0, HistoryKind::DriftDetected { drift: DriftId(*id) });
             }
-            Event::DriftClosed { id, running } => self.close_drift(*id, running.clone(), at)?,
-            Event::Upstream(event) => self.apply_upstream(event, at)?,
+            Event::DriftClosed { id, running } => self.close_drift(DriftId(*id), running.clone(), at)?,
+            Event::Upstream(event) => self.apply_upstream(event, component, at)?,
+            Event::Mapping(event) => self.apply_mapping(event, at)?,
+            Event::OfComponent { component, event } => {
+                self.apply_event(event, Some(component.clone()), at)?
+            }
             Event::AgentFellSilent { id } => {
                 let (index, agent) = self.agent(*id)?;
                 agent.silent = true;
@@ -116,6 +130,53 @@ impl Estate {
             }
         }
         Ok(())
+    }
+
+    fn apply_mapping(&mut self, event: &MappingEvent, at: Timestamp) -> Result<(), Fault> {
+        self.corrects_first_mappings = true;
+        match event {
+            MappingEvent::RuleAdded { id, kind, pattern, service, priority, scope } => {
+                let mut rule = Rule::new(RuleId(*id), kind.parse()?, pattern, service.clone(), *priority)?;
+                rule.scope.clone_from(scope);
+                self.add_rule(rule, at);
+            }
+            MappingEvent::RulesUndone { ids } => ids.iter().try_for_each(|id| self.undo_rule(RuleId(*id)))?,
+            MappingEvent::NamespacesMapped { target, patterns } => {
+                let entry = |(pattern, environment): &(String, Option<u32>)| {
+                    Ok((pattern.clone(), environment.map(|id| self.known_environment(id)).transpose()?))
+                };
+                let (index, map) =
+                    (self.target_index(*target)?, patterns.iter().map(entry).collect::<Result<_, Fault>>()?);
+                self.targets[index].namespace_environments.set(self.config.begin_epoch(at), Some(map));
+                self.remap(at, |target, _| target == index);
+            }
+            MappingEvent::EnvironmentRenamed { id, name } => {
+                let (id, epoch) = (self.known_environment(*id)?, self.config.epoch() + 1);
+                let environment = self.config.environments.entry(id).or_default();
+                environment.former_names.push((epoch, environment.name.clone()));
+                self.name_environment(id, Some(name), at);
+            }
+            MappingEvent::ServiceRenamed { service, name } => {
+                self.rename_service(self.known_service(service)?, name, at)
+            }
+            MappingEvent::ServiceMerged { service, into } => {
+                self.merge_services(self.known_service(service)?, self.known_service(into)?, at);
+            }
+            MappingEvent::ApplicationOwnerSet { app, owner } => {
+                match owner {
+                    Some(owner) => self.app_owners.insert(app.to_lowercase(), owner.clone()),
+                    None => self.app_owners.remove(&app.to_lowercase()),
+                };
+                self.reshape();
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes that the event being folded may change every line of the matrix.
+    pub(super) fn reshape(&mut self) {
+        self.reshaped = self.link.position + 1;
+        self.shortened_app_names.take();
     }
 
     fn set_environment(&mut self, id: EnvironmentId, name: &str, position: i32, at: Timestamp) {
@@ -137,7 +198,7 @@ impl Estate {
         if renamed {
             self.name_environment(id, Some(name), at);
         }
-        self.reshaped = self.link.position + 1;
+        self.reshape();
     }
 
     fn name_environment(&mut self, id: EnvironmentId, name: Option<&str>, at: Timestamp) {
@@ -147,8 +208,13 @@ impl Estate {
         if let Some(name) = name {
             name.clone_into(&mut environment.name);
         }
-        self.remap(at, |_, subject| subject.environment().is_some());
-        self.reshaped = self.link.position + 1;
+        self.remap(at, |_, subject| {
+            subject
+                .label(label::ENVIRONMENT)
+                .or(subject.first_namespace_label(&[label::ENVIRONMENT]))
+                .is_some()
+        });
+        self.reshape();
     }
 
     fn set_target(&mut self, id: Uuid, definition: &TargetDefinition, at: Timestamp) -> Result<(), Fault> {
@@ -160,6 +226,7 @@ impl Estate {
             name: String::new(),
             platform,
             environment: Default::default(),
+            namespace_environments: Default::default(),
             agent: None,
             poll_interval_seconds: 0,
             deleted_at: None,
@@ -180,7 +247,7 @@ impl Estate {
                 self.remap(at, |target, _| target == index);
             }
         }
-        self.reshaped = self.link.position + 1;
+        self.reshape();
         Ok(())
     }
 
@@ -192,25 +259,41 @@ impl Estate {
     }
 
     fn add_rule(&mut self, rule: Rule, at: Timestamp) {
-        if let Some(service) = &rule.service {
-            self.ensure_service(service);
-        }
+        let service = rule.service.as_deref().map(|name| {
+            let is_new = self.service_id(name).is_none_or(|id| self.service(id).deleted);
+            let id = self.ensure_service(name);
+            if is_new {
+                self.touch(id).created_by = Some(rule.id);
+            }
+            id
+        });
         let added = self.config.begin_epoch(at);
-        let index = self.config.rules.partition_point(|timed| timed.rule.order() <= rule.order());
-        self.config.rules.insert(index, TimedRule { rule: rule.clone(), added, deleted: None });
-        self.remap(at, |_, subject| rule.concerns(subject));
+        self.config.rules.add(TimedRule { rule: rule.clone(), service, added, deleted: None });
+        self.remap_for_rule(&rule, at);
     }
 
-    fn delete_rule(&mut self, id: u32, at: Timestamp) -> Result<(), Fault> {
-        let index = self.config.rules.iter().position(|timed| timed.rule.id == id);
-        let index = index.ok_or_else(|| Fault::unknown("rule", id))?;
-        self.config.rules[index].deleted = Some(self.config.begin_epoch(at));
-        let rule = self.config.rules[index].rule.clone();
-        self.remap(at, |_, subject| rule.concerns(subject));
+    fn delete_rule(&mut self, id: RuleId, at: Timestamp) -> Result<(), Fault> {
+        let epoch = self.config.begin_epoch(at);
+        let timed = self.rule(id)?;
+        timed.deleted = Some(epoch);
+        let rule = timed.rule.clone();
+        self.remap_for_rule(&rule, at);
         Ok(())
     }
 
-    fn close_drift(&mut self, id: u32, running: Option<String>, at: Timestamp) -> Result<(), Fault> {
+    fn undo_rule(&mut self, id: RuleId) -> Result<(), Fault> {
+        let timed = self.rule(id)?;
+        timed.deleted = Some(timed.added);
+        let (rule, added) = (timed.rule.clone(), timed.added);
+        self.remap_without_rule(&rule, added);
+        Ok(())
+    }
+
+    fn rule(&mut self, id: RuleId) -> Result<&mut TimedRule, Fault> {
+        self.config.rules.get_mut(id).ok_or_else(|| Fault::unknown("rule", id.0))
+    }
+
+    fn close_drift(&mut self, id: DriftId, running: Option<String>, at: Timestamp) -> Result<(), Fault> {
         let drift = self.drift(id)?;
         drift.closed_with = running;
         let (service, announced) = (drift.service, drift.announced.is_some());
@@ -225,17 +308,10 @@ impl Estate {
         self.targets.get_index_of(&id).ok_or_else(|| Fault::unknown("target", id))
     }
 
-    pub(super) fn known_environment(&self, id: EnvironmentId) -> Result<EnvironmentId, Fault> {
-        self.config
-            .environments
-            .contains_key(&id)
-            .then_some(id)
+    pub(super) fn known_environment(&self, id: u32) -> Result<EnvironmentId, Fault> {
+        Some(EnvironmentId(id))
+            .filter(|id| self.config.environments.contains_key(id))
             .ok_or_else(|| Fault::unknown("environment", id))
-    }
-
-    /// An earlier fold may have known a service that this one would not have created, so none is refused.
-    pub(super) fn named_service(&mut self, name: &str) -> ServiceId {
-        self.service_id(name).unwrap_or_else(|| self.ensure_service(name))
     }
 
     fn agent(&mut self, id: Uuid) -> Result<(usize, &mut Agent), Fault> {
@@ -243,7 +319,7 @@ impl Estate {
         Ok((index, agent))
     }
 
-    fn drift(&mut self, id: u32) -> Result<&mut DriftRecord, Fault> {
-        self.drifts.get_mut(&id).ok_or_else(|| Fault::unknown("drift", id))
+    fn drift(&mut self, id: DriftId) -> Result<&mut DriftRecord, Fault> {
+        self.drifts.get_mut(&id).ok_or_else(|| Fault::unknown("drift", id.0))
     }
 }

@@ -3,7 +3,7 @@
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Estate, ImageId, TargetIndex, WorkloadId};
+use super::{DriftId, Estate, ImageId, TargetIndex, WorkloadId};
 
 const EVENTS_PER_FLOOR: u64 = 1024;
 
@@ -36,10 +36,10 @@ pub enum HistoryKind {
         from: ImageId,
     },
     DriftDetected {
-        drift: u32,
+        drift: DriftId,
     },
     DriftResolved {
-        drift: u32,
+        drift: DriftId,
     },
     AgentStale {
         agent: usize,

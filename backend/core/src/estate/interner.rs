@@ -25,6 +25,13 @@ impl<T: Hash> Interner<T> {
         Self { values, numbers, hasher }
     }
 
+    pub fn get<Q: Hash + Eq + ?Sized>(&self, value: &Q) -> Option<u32>
+    where
+        T: Borrow<Q>,
+    {
+        self.numbers.find(self.hasher.hash_one(value), |number| self[*number].borrow() == value).copied()
+    }
+
     pub fn intern<Q: Hash + Eq + ?Sized>(&mut self, value: &Q, keep: impl FnOnce(&Q) -> T) -> u32
     where
         T: Borrow<Q>,

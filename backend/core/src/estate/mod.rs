@@ -10,16 +10,20 @@ mod history;
 mod interner;
 mod observe;
 mod placement;
+mod policy;
 mod published;
 mod revisions;
+mod rules;
+mod services;
 mod versions;
 mod workload;
 mod workload_at;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use goliash_shared::api::DriftKind;
-use goliash_shared::settings::Platform;
+use goliash_shared::settings::{PREVIEW, Platform};
 use goliash_shared::time::{Span, Timestamp};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -28,16 +32,19 @@ use uuid::Uuid;
 pub use catalog::{Catalog, ImageId, ImageView, Name};
 pub use config::{Config, Environment, EnvironmentId, Epoch, Timeline, same_name};
 pub use history::{Entry, HistoryKind};
-pub use published::{Offer, Policy, Repository, Upstreams};
+pub use policy::{NONE, Policy, SurveyKey};
+pub use published::{Offer, Repository, TagDetails, Upstreams};
 pub use revisions::{Revision, Revisions, Run};
+pub use rules::{Rules, TimedRule};
+pub use services::{ComponentSettings, Service, ServiceId};
 pub use versions::{Tally, Version, VersionCount};
-pub use workload::{App, Gap, Placement, Profile, Workload, WorkloadId};
+pub use workload::{App, CORRECTION_PERIOD, Gap, Placement, Profile, Workload, WorkloadId};
 pub use workload_at::WorkloadAt;
 
 use crate::log::Link;
 
 /// Raise this when the fold's result or layout changes, so that older checkpoints are ignored.
-pub const FOLD_VERSION: i64 = 2;
+pub const FOLD_VERSION: i64 = 3;
 
 /// The moment that stands for "as last reported".
 pub const PRESENT: Timestamp = Timestamp::MAX;
@@ -54,10 +61,24 @@ pub struct Estate {
     /// Deleted agents, targets and services stay, because the past refers to them.
     pub agents: IndexMap<Uuid, Agent>,
     pub targets: IndexMap<Uuid, Target>,
-    /// By lower-case name.
-    pub services: IndexMap<String, Service>,
+    pub services: Vec<Service>,
+    service_names: services::ServiceNames,
     pub workloads: Vec<Workload>,
-    pub drifts: BTreeMap<u32, DriftRecord>,
+    /// The workloads that ever had a name as their own, a container's or a repository's. A rule for one name
+    /// then costs only what it touches.
+    workloads_by_name: BTreeMap<Name, Vec<WorkloadId>>,
+    /// Every name that a workload ever offered for its application, with its environment.
+    pub app_names: BTreeSet<(App, EnvironmentId)>,
+    /// Those that are shown shorter, each with whether it lost a generated suffix. Heuristics decide that, so
+    /// it is filled in when a view is read.
+    #[serde(skip)]
+    pub shortened_app_names: OnceLock<BTreeMap<(App, EnvironmentId), (String, bool)>>,
+    /// By the application's lower-case name.
+    pub app_owners: BTreeMap<String, String>,
+    pub drifts: BTreeMap<DriftId, DriftRecord>,
+    /// Whether a mapping that lasted less than a day is passed over as a workload's first. A log that ends
+    /// within format 1 did not do that, and its exports must come out as they did.
+    corrects_first_mappings: bool,
     pub upstreams: Upstreams,
     /// Oldest first.
     pub history: Vec<Entry>,
@@ -81,6 +102,8 @@ pub struct Target {
     pub name: String,
     pub platform: Platform,
     pub environment: Timeline<EnvironmentId>,
+    /// Each namespace or pattern with its environment, or none for previews.
+    pub namespace_environments: Timeline<BTreeMap<String, Option<EnvironmentId>>>,
     pub agent: Option<Uuid>,
     pub poll_interval_seconds: u32,
     pub deleted_at: Option<Timestamp>,
@@ -111,31 +134,15 @@ impl Target {
     }
 }
 
-/// An index into [`Estate::services`].
+/// Counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct ServiceId(pub u32);
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Service {
-    /// As first spelt.
-    pub name: String,
-    pub deleted: bool,
-    pub owner: Option<String>,
-    pub policy: Policy,
-    pub drift_delays: BTreeMap<DriftKind, Span>,
-    /// Every workload that was ever mapped to it, sorted.
-    pub members: Vec<WorkloadId>,
-    pub open_drifts: Vec<u32>,
-    /// When what it runs last changed. A drift that is found now has held at least since then.
-    pub changed_at: Timestamp,
-    /// The position of the last event that may have changed its lines.
-    pub touched: u64,
-}
+pub struct DriftId(pub u32);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct DriftRecord {
     pub service: ServiceId,
     pub app: Option<String>,
+    pub component: Option<String>,
     pub environment: EnvironmentId,
     pub kind: DriftKind,
     pub since: Timestamp,
@@ -150,25 +157,24 @@ impl Estate {
         &self.workloads[id.0 as usize]
     }
 
-    pub fn service(&self, id: ServiceId) -> &Service {
-        &self.services[id.0 as usize]
-    }
-
-    /// Deleted services too.
-    pub fn service_ids(&self) -> impl Iterator<Item = ServiceId> + use<> {
-        (0..self.services.len() as u32).map(ServiceId)
-    }
-
-    /// Deleted services too.
-    pub fn service_id(&self, name: &str) -> Option<ServiceId> {
-        self.services.get_index_of(&name.trim().to_lowercase()).map(|index| ServiceId(index as u32))
-    }
-
     pub fn live_targets(&self) -> impl Iterator<Item = (Uuid, &Target)> {
         self.targets
             .iter()
             .filter(|(_, target)| target.deleted_at.is_none())
             .map(|(id, target)| (*id, target))
+    }
+
+    /// A target's map as its settings write it.
+    pub fn namespace_environments(&self, target: &Target) -> BTreeMap<String, String> {
+        let name =
+            |id: &Option<EnvironmentId>| id.map_or(PREVIEW, |id| self.config.environment_name(id)).to_owned();
+        target
+            .namespace_environments
+            .latest()
+            .into_iter()
+            .flatten()
+            .map(|(pattern, id)| (pattern.clone(), name(id)))
+            .collect()
     }
 
     pub fn live_agents(&self) -> impl Iterator<Item = (Uuid, &Agent)> {

@@ -3,16 +3,28 @@
 use goliash_shared::time::Timestamp;
 
 use super::fold::Fault;
+use super::placement::insert_sorted;
 use super::{
     Estate, Gap, HistoryKind, ImageId, Name, PRESENT, Profile, Revision, Run, TargetIndex, Workload,
-    WorkloadId,
+    WorkloadAt, WorkloadId,
 };
-use crate::log::event::{self, ContainerChange, Digest, WorkloadChange};
+use crate::log::event::{self, ContainerChange, Digest, RankedContainer, WorkloadChange};
 
-/// A workload's primary image, with the last digest known for it.
+/// A container's primary image, with the last digest known for it.
 struct Primary {
+    container: Name,
     image: ImageId,
     digest: Option<Digest>,
+}
+
+/// What one change makes of a workload.
+struct Edit<'a> {
+    /// The collector's id.
+    key: &'a str,
+    id: WorkloadId,
+    profile: Option<u32>,
+    desired_replicas: Option<u32>,
+    runs: Vec<Run>,
 }
 
 impl Estate {
@@ -26,21 +38,30 @@ impl Estate {
         let epoch = self.config.epoch();
         self.targets[target].first_epoch.get_or_insert(epoch);
         for (subject, change) in (0..).zip(changes) {
-            let (key, id, profile, desired_replicas, runs) = match change {
-                WorkloadChange::Put(workload) => {
-                    let id = self.ensure_workload(target, &workload.id);
-                    let profile = self.ensure_profile(id, workload);
-                    let runs = workload.containers.iter().map(|one| self.new_run(id, one)).collect();
-                    (&workload.id, id, Some(profile), workload.desired_replicas, runs)
+            let Edit { key, id, profile, desired_replicas, runs } = match change {
+                WorkloadChange::Put(workload) => self.described(target, workload, &[], &[]),
+                WorkloadChange::Described { workload, ranking, namespace_labels } => {
+                    self.corrects_first_mappings = true;
+                    self.described(target, workload, ranking, namespace_labels)
                 }
                 WorkloadChange::Revised { id: key, desired_replicas, containers } => {
                     let id = self.present(target, key)?;
                     let profile = self.workload(id).revisions.last().and_then(|last| last.profile);
-                    (key, id, profile, *desired_replicas, self.edited_runs(id, containers)?)
+                    Edit {
+                        key,
+                        id,
+                        profile,
+                        desired_replicas: *desired_replicas,
+                        runs: self.edited_runs(id, containers)?,
+                    }
                 }
-                WorkloadChange::Removed { id: key } => {
-                    (key, self.present(target, key)?, None, None, Vec::new())
-                }
+                WorkloadChange::Removed { id: key } => Edit {
+                    key,
+                    id: self.present(target, key)?,
+                    profile: None,
+                    desired_replicas: None,
+                    runs: Vec::new(),
+                },
                 WorkloadChange::Missed { id: key, stale_from } => {
                     let id = self.present(target, key)?;
                     self.targets[target].missed.insert(id, *stale_from);
@@ -66,25 +87,39 @@ impl Estate {
         let next = WorkloadId(self.workloads.len() as u32);
         let id = *self.targets[target].workloads.entry(key.to_owned()).or_insert(next);
         if id == next {
-            let (profiles, revisions, placements, gaps) = Default::default();
-            self.workloads.push(Workload { target, profiles, revisions, placements, gaps });
+            let (profiles, revisions, repositories, placements, gaps) = Default::default();
+            self.workloads.push(Workload { target, profiles, revisions, repositories, placements, gaps });
         }
         id
     }
 
-    fn ensure_profile(&mut self, id: WorkloadId, workload: &event::Workload) -> u32 {
+    fn described<'a>(
+        &mut self,
+        target: TargetIndex,
+        workload: &'a event::Workload,
+        ranking: &[RankedContainer],
+        namespace_labels: &[(String, String)],
+    ) -> Edit<'a> {
+        let id = self.ensure_workload(target, &workload.id);
         let mut intern = |text: &str| self.catalog.intern(text);
+        let [labels, namespace_labels] = [&workload.labels[..], namespace_labels]
+            .map(|labels| labels.iter().map(|(key, value)| (intern(key), intern(value))).collect());
         let profile = Profile {
             kind: intern(&workload.kind),
             name: intern(&workload.name),
-            labels: workload.labels.iter().map(|(key, value)| (intern(key), intern(value))).collect(),
+            labels,
+            namespace_labels,
+            ranking: ranking.iter().map(|ranked| (intern(&ranked.name), ranked.is_helper)).collect(),
             namespace: workload.namespace.as_deref().map(intern),
         };
+        insert_sorted(self.workloads_by_name.entry(profile.name).or_default(), id);
         let profiles = &mut self.workloads[id.0 as usize].profiles;
         if profiles.last() != Some(&profile) {
             profiles.push(profile);
         }
-        profiles.len() as u32 - 1
+        let profile = Some(profiles.len() as u32 - 1);
+        let runs = workload.containers.iter().map(|one| self.new_run(id, one)).collect();
+        Edit { key: &workload.id, id, profile, desired_replicas: workload.desired_replicas, runs }
     }
 
     fn edited_runs(&mut self, id: WorkloadId, containers: &[ContainerChange]) -> Result<Vec<Run>, Fault> {
@@ -103,6 +138,14 @@ impl Estate {
     fn new_run(&mut self, id: WorkloadId, container: &event::Container) -> Run {
         let (name, image) =
             (self.catalog.intern(&container.name), self.catalog.intern_image(&container.image));
+        let (repository, known) =
+            (self.catalog.repository(image), &mut self.workloads[id.0 as usize].repositories);
+        if !known.contains(&(name, repository)) {
+            known.push((name, repository));
+            for name in [name, repository] {
+                insert_sorted(self.workloads_by_name.entry(name).or_default(), id);
+            }
+        }
         let (workload, new) = (self.workload(id), self.catalog.image(image));
         let continues = |run: &&Run| {
             let old = self.catalog.image(run.image);
@@ -121,11 +164,12 @@ impl Estate {
     /// Adds a revision, and says what the history should make of it.
     fn revise(&mut self, key: &str, id: WorkloadId, revision: Revision<'_>) -> Option<HistoryKind> {
         let (at, exists) = (revision.at, revision.profile.is_some());
-        let before = self.primary(id, at.just_before());
         let last = self.workload(id).revision_at(PRESENT).map(|(last, _)| last);
         let existed = last.is_some();
         let same_mapping =
             last.is_some_and(|last| self.mapping_inputs(last) == self.mapping_inputs(revision));
+
+        let before = self.primaries(id, at.just_before(), !same_mapping);
 
         let workload = &mut self.workloads[id.0 as usize];
         let target = &mut self.targets[workload.target];
@@ -143,7 +187,11 @@ impl Estate {
         }
         self.note_change_to(id, at);
 
-        match (before, self.primary(id, at)) {
+        let after = self.primaries(id, at, false).into_iter().next();
+        // When another container becomes the main one, it is compared with what it ran itself.
+        let same_container =
+            after.as_ref().and_then(|to| before.iter().position(|from| from.container == to.container));
+        match (before.into_iter().nth(same_container.unwrap_or(0)), after) {
             (None, Some(to)) if !existed => Some(HistoryKind::Deployed { workload: id, to: to.image }),
             (Some(from), None) if !exists => Some(HistoryKind::Removed { workload: id, from: from.image }),
             (Some(from), Some(to)) => {
@@ -156,14 +204,27 @@ impl Estate {
         }
     }
 
-    /// The primary of the last revision, as it was mapped at `moment`.
-    fn primary(&self, id: WorkloadId, moment: Timestamp) -> Option<Primary> {
-        let seen = self.reported_workload_at(id, moment).filter(|seen| seen.is_followed())?;
-        let (run, _) = seen.primary()?;
-        Some(Primary {
-            image: run.image,
-            digest: seen.workload.last_known_digest(run, &self.catalog).cloned(),
-        })
+    /// The primary of the last revision's main container as it was mapped at `moment`, and with `of_all` the others'.
+    fn primaries(&self, id: WorkloadId, moment: Timestamp, of_all: bool) -> Vec<Primary> {
+        let Some(seen) = self.reported_workload_at(id, moment).filter(WorkloadAt::is_followed) else {
+            return Vec::new();
+        };
+        let others = seen
+            .revision
+            .runs
+            .chunk_by(|one, next| one.container == next.container)
+            .map(|runs| runs[0].container);
+        let containers =
+            seen.main.into_iter().chain(others.filter(|container| of_all && Some(*container) != seen.main));
+        let primary = |container: Name| {
+            let (run, _) = seen.with_main(container).primary()?;
+            Some(Primary {
+                container,
+                image: run.image,
+                digest: seen.workload.last_known_digest(run, &self.catalog).cloned(),
+            })
+        };
+        containers.filter_map(primary).collect()
     }
 
     /// All that mapping reads of a revision. Most revisions change only tags and counts, which it does not read.

@@ -1,24 +1,78 @@
 //! Keeps each workload's placements in step with its revisions and with the configuration.
 
+use goliash_shared::api::AppOrigin;
+use goliash_shared::protocol::label;
+use goliash_shared::settings::PREVIEW;
 use goliash_shared::time::Timestamp;
 
-use super::{App, Epoch, Estate, PRESENT, Placement, Service, ServiceId, WorkloadId};
-use crate::mapping::{self, MappedBy, Subject};
+use super::{
+    App, EnvironmentId, Epoch, Estate, PRESENT, Placement, ServiceId, Target, TargetIndex, WorkloadId,
+};
+use crate::mapping::namespaces::most_specific;
+use crate::mapping::{self, AppLabel, MappedBy, OWNER_LABELS, PART_OF, Rule, Subject};
 
 /// A mapping with its text owned, because interning that text needs the estate mutably.
 struct Draft {
-    environment: super::EnvironmentId,
+    environment: Option<EnvironmentId>,
     service: Option<(String, MappedBy)>,
     main: Option<String>,
     ignored: Vec<(String, String)>,
-    app: Option<(String, goliash_shared::api::AppSource)>,
+    app: Option<DraftApp>,
+    fallback_app: Option<DraftApp>,
     owner: Option<String>,
+    namespace_owner: Option<String>,
+}
+
+struct DraftApp {
+    name: String,
+    origin: AppOrigin,
+    label: Option<String>,
 }
 
 impl Estate {
     /// Maps again, from `at` on, every workload that a change to the configuration may concern.
-    pub(super) fn remap(&mut self, at: Timestamp, concerns: impl Fn(usize, &Subject<'_>) -> bool) {
-        let affected = |id: &WorkloadId| {
+    pub(super) fn remap(&mut self, at: Timestamp, concerns: impl Fn(TargetIndex, &Subject<'_>) -> bool) {
+        let ids = (0..self.workloads.len() as u32).map(WorkloadId).collect();
+        self.remap_among(ids, at, concerns);
+    }
+
+    pub(super) fn remap_for_rule(&mut self, rule: &Rule, at: Timestamp) {
+        self.remap_among(self.ever_concerned(rule), at, |_, subject| rule.concerns(subject));
+    }
+
+    /// Maps again, from the rule's beginning, whatever it may ever have caught.
+    pub(super) fn remap_without_rule(&mut self, rule: &Rule, added: Epoch) {
+        for id in self.ever_concerned(rule) {
+            // A target's first configuration also covers what it reports from before.
+            let is_first = self.targets[self.workload(id).target].first_epoch >= Some(added);
+            let appeared = self.workload(id).revisions.get(0).at;
+            self.replan(
+                id,
+                if is_first { appeared } else { appeared.max(self.config.epoch_starts[added - 1]) },
+            );
+        }
+    }
+
+    /// At least the workloads that the rule matches or ever did.
+    pub fn ever_concerned(&self, rule: &Rule) -> Vec<WorkloadId> {
+        match rule.literal() {
+            Some(text) => self.workloads_ever_named(text).to_vec(),
+            None => (0..self.workloads.len() as u32).map(WorkloadId).collect(),
+        }
+    }
+
+    /// The workloads that ever had the text as their name, a container's or a repository's.
+    pub fn workloads_ever_named(&self, text: &str) -> &[WorkloadId] {
+        self.catalog.find(text).and_then(|name| self.workloads_by_name.get(&name)).map_or(&[], Vec::as_slice)
+    }
+
+    fn remap_among(
+        &mut self,
+        mut ids: Vec<WorkloadId>,
+        at: Timestamp,
+        concerns: impl Fn(TargetIndex, &Subject<'_>) -> bool,
+    ) {
+        ids.retain(|id| {
             let workload = self.workload(*id);
             // A collector's clock can run a little ahead, and so a revision can be dated after the change.
             let revised_later = workload.revisions.last().is_some_and(|last| last.at > at);
@@ -26,9 +80,7 @@ impl Estate {
                 || self
                     .workload_at(*id, PRESENT)
                     .is_some_and(|seen| concerns(workload.target, &seen.subject()))
-        };
-        let ids: Vec<WorkloadId> =
-            (0..self.workloads.len() as u32).map(WorkloadId).filter(affected).collect();
+        });
         for id in ids {
             self.replan(id, at);
         }
@@ -39,11 +91,10 @@ impl Estate {
     pub(super) fn replan(&mut self, id: WorkloadId, from: Timestamp) {
         let workload = self.workload(id);
         let floor = self.targets[workload.target].first_epoch.unwrap_or_default();
-        let later_epochs = &self.config.epoch_starts[self.config.epoch_at(from).max(floor)..];
+        let later_epochs = self.config.moments_after(self.config.epoch_at(from).max(floor));
         let later_revisions =
             workload.revisions.iter().rev().map(|revision| revision.at).take_while(|at| *at > from);
-        let mut moments: Vec<Timestamp> =
-            later_revisions.chain(later_epochs.iter().copied()).chain([from]).collect();
+        let mut moments: Vec<Timestamp> = later_revisions.chain(later_epochs).chain([from]).collect();
         moments.sort_unstable();
         moments.dedup();
 
@@ -82,30 +133,18 @@ impl Estate {
         service.changed_at = service.changed_at.max(at);
     }
 
-    /// A service, marked so that its cached lines are built again.
-    pub(super) fn touch(&mut self, service: ServiceId) -> &mut Service {
-        let service = &mut self.services[service.0 as usize];
-        service.touched = self.link.position + 1;
-        service
-    }
-
-    /// The service of that name, created or brought back if need be.
-    pub(super) fn ensure_service(&mut self, name: &str) -> ServiceId {
-        let entry = self.services.entry(name.trim().to_lowercase());
-        let id = ServiceId(entry.index() as u32);
-        let service = entry.or_insert_with(|| Service {
-            name: name.trim().to_owned(),
-            deleted: false,
-            owner: None,
-            policy: Default::default(),
-            drift_delays: Default::default(),
-            members: Vec::new(),
-            open_drifts: Vec::new(),
-            changed_at: Timestamp::MIN,
-            touched: 0,
-        });
-        service.deleted = false;
-        id
+    /// The first that applies: the workload's label, its namespace's, the target's map, the target's environment.
+    /// None for a preview.
+    fn environment_of(&self, target: &Target, subject: &Subject<'_>, epoch: Epoch) -> Option<EnvironmentId> {
+        let named = |name: &str| self.config.environment_by_any_name(name, epoch).map(Some);
+        let by_namespace_label = || {
+            let name = subject.first_namespace_label(&[label::ENVIRONMENT])?;
+            named(name).or((name == PREVIEW).then_some(None))
+        };
+        let by_map = || Some(*most_specific(target.namespace_environments.at(epoch)?, subject.namespace?)?.1);
+        let placed =
+            subject.label(label::ENVIRONMENT).and_then(named).or_else(by_namespace_label).or_else(by_map);
+        placed.unwrap_or(target.environment.at(epoch).copied())
     }
 
     fn draft(&self, id: WorkloadId, moment: Timestamp, epoch: Epoch) -> Option<Draft> {
@@ -113,11 +152,19 @@ impl Estate {
         let target = &self.targets[workload.target];
         let (revision, profile) = workload.revision_at(moment)?;
         let subject = self.subject(target, revision, profile);
-        let mapped = mapping::map(&subject, self.config.rules_at(epoch));
-        let labelled = subject.environment().and_then(|name| self.config.environment_named(name, epoch));
-        let app = mapping::application(&subject, self.config.app_label.at(epoch).map(String::as_str));
+        let mapped = mapping::map(&subject, &self.config.rules.candidates(&subject, epoch));
+        let own_key = self.config.app_label.at(epoch).map(String::as_str);
+        let owned = |AppLabel { name, origin, key }| DraftApp {
+            name: name.to_owned(),
+            origin,
+            label: key.map(str::to_owned),
+        };
+        let mut apps = mapping::applications(&subject, own_key).map(owned);
+        let app = apps.next();
+        let may_mislead =
+            own_key != Some(PART_OF) && app.as_ref().is_some_and(|app| app.label.as_deref() == Some(PART_OF));
         Some(Draft {
-            environment: labelled.or(target.environment.at(epoch).copied())?,
+            environment: self.environment_of(target, &subject, epoch),
             service: mapped.service.map(|(name, mapped_by)| (name.to_owned(), mapped_by)),
             main: mapped.main.map(str::to_owned),
             ignored: mapped
@@ -125,21 +172,32 @@ impl Estate {
                 .iter()
                 .map(|one| (one.name.to_owned(), one.repository.to_owned()))
                 .collect(),
-            app: app.map(|(name, source)| (name.to_owned(), source)),
-            owner: subject.owner().map(str::to_owned),
+            app,
+            fallback_app: apps.next().filter(|_| may_mislead),
+            owner: subject.first_label(&OWNER_LABELS).map(str::to_owned),
+            namespace_owner: subject.first_namespace_label(&OWNER_LABELS).map(str::to_owned),
         })
     }
 
     fn settle(&mut self, id: WorkloadId, at: Timestamp, draft: Draft) -> Placement {
-        let service = draft.service.map(|(name, mapped_by)| (self.ensure_service(&name), mapped_by));
+        let service = draft.service.and_then(|(name, mapped_by)| match mapped_by {
+            MappedBy::Label => Some((self.labelled_service(&name), mapped_by)),
+            MappedBy::Rule(rule) => Some((self.config.rules.get(rule)?.service?, mapped_by)),
+        });
         if let Some((service, _)) = service {
-            let members = &mut self.services[service.0 as usize].members;
-            if let Err(index) = members.binary_search(&id) {
-                members.insert(index, id);
-            }
+            let service = &mut self.services[service.0 as usize];
+            service.deleted &= draft.environment.is_none();
+            insert_sorted(&mut service.members, id);
         }
         let mut intern = |text: &str| self.catalog.intern(text);
-        Placement {
+        let [app, fallback_app] = [draft.app, draft.fallback_app].map(|app| {
+            app.map(|app| App {
+                name: intern(&app.name),
+                origin: app.origin,
+                label: app.label.as_deref().map(&mut intern),
+            })
+        });
+        let placement = Placement {
             at,
             environment: draft.environment,
             service,
@@ -149,13 +207,23 @@ impl Estate {
                 .iter()
                 .map(|(name, repository)| (intern(name), intern(repository)))
                 .collect(),
-            app: draft.app.map(|(name, source)| App {
-                name: intern(&name),
-                origin: source.origin,
-                label: source.label.as_deref().map(&mut intern),
-                generated: source.generated,
-            }),
-            owner: draft.owner.as_deref().map(intern),
+            app,
+            fallback_app,
+            owner: draft.owner.as_deref().map(&mut intern),
+            namespace_owner: draft.namespace_owner.as_deref().map(intern),
+        };
+        for named in app.into_iter().chain(fallback_app).filter_map(|app| Some((app, draft.environment?))) {
+            // A new name can be the sibling that renames another application.
+            if self.app_names.insert(named) {
+                self.reshape();
+            }
         }
+        placement
+    }
+}
+
+pub(super) fn insert_sorted(ids: &mut Vec<WorkloadId>, id: WorkloadId) {
+    if let Err(index) = ids.binary_search(&id) {
+        ids.insert(index, id);
     }
 }

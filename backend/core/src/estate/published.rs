@@ -1,18 +1,19 @@
-//! Repositories, release cycles, version policies and acknowledgements, and the fold of their events.
+//! Repositories, release cycles, and acknowledgements, and the fold of their events.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
-use goliash_shared::api::{AcknowledgementKind, Jump};
+use goliash_shared::api::AcknowledgementKind;
 use goliash_shared::time::Timestamp;
-use goliash_shared::version::{self, Standing, Survey, TagList, Verdict};
+use goliash_shared::version::{self, Survey, TagFacts, TagList};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::fold::Fault;
+use super::policy::SurveyKey;
 use super::{Estate, HistoryKind, ServiceId};
 use crate::log::event::Digest;
-use crate::log::published::{Cycle, Identity, PolicyDefinition, Terms, UpstreamEvent};
-use crate::mapping::{PatternError, compile};
+use crate::log::published::{Cycle, Identity, Terms, UpstreamEvent};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Upstreams {
@@ -34,6 +35,9 @@ pub struct Repository {
     pub tags: BTreeSet<Box<str>>,
     /// Versions that it once had, which are not new if they come back.
     pub withdrawn: BTreeSet<Box<str>>,
+    /// Of only the tags whose names do not tell enough.
+    pub digests: BTreeMap<String, Digest>,
+    pub details: BTreeMap<Box<str>, TagDetails>,
     pub images: BTreeMap<Digest, Identity>,
     /// Images of no known release, whose tag has moved on.
     pub outdated: BTreeSet<Digest>,
@@ -42,22 +46,32 @@ pub struct Repository {
     pub touched: u64,
     /// Parsed tags are too large to keep, and too slow to make for every cell of every board.
     #[serde(skip)]
-    pub offers: Mutex<HashMap<OfferKey, Offer>>,
+    pub offers: Mutex<HashMap<SurveyKey, Arc<Offer>>>,
 }
 
-/// A running tag, and the pin, pre-release switch and filter that it is judged with.
-pub type OfferKey = (String, Option<u64>, bool, Option<String>);
-
-#[derive(Debug, Clone, Default)]
+/// What a repository has for one running tag under one policy.
+#[derive(Debug, Default)]
 pub struct Offer {
-    pub standing: Standing,
-    pub newest: Option<String>,
-    pub beyond_pin: Option<String>,
+    /// Of the newer tags, it keeps only the last of each minor version.
+    pub survey: Survey,
+    /// The tag stands for releases with longer numbers, as `17` does for `17.6`.
+    pub is_short: bool,
+}
+
+/// What is known of a tag besides its name.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct TagDetails {
+    pub built_at: Option<Timestamp>,
+    /// The registry has been asked for its date.
+    pub is_dated: bool,
+    /// When it first appeared, unless it was in the first list.
+    pub listed_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct NewRelease {
     pub service: ServiceId,
+    pub component: Option<String>,
     pub from: String,
     pub to: String,
 }
@@ -65,58 +79,36 @@ pub struct NewRelease {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Acknowledgement {
     pub service: ServiceId,
+    pub component: Option<String>,
     pub kind: AcknowledgementKind,
     pub terms: Terms,
     pub created_at: Timestamp,
 }
 
-/// A definition with its filter compiled.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(try_from = "PolicyDefinition", into = "PolicyDefinition")]
-pub struct Policy {
-    pub definition: PolicyDefinition,
-    filter: Option<regex::Regex>,
-}
-
-impl TryFrom<PolicyDefinition> for Policy {
-    type Error = PatternError;
-
-    fn try_from(definition: PolicyDefinition) -> Result<Self, PatternError> {
-        Ok(Self { filter: definition.tag_filter.as_deref().map(compile).transpose()?, definition })
-    }
-}
-
-impl From<Policy> for PolicyDefinition {
-    fn from(policy: Policy) -> Self {
-        policy.definition
-    }
-}
-
-impl Policy {
-    pub fn track(&self) -> Jump {
-        self.definition.track.as_deref().and_then(|word| word.parse().ok()).unwrap_or(Jump::Patch)
+impl Repository {
+    /// Its tags, parsed, with all that is known of them.
+    pub fn tag_list(&self) -> TagList {
+        let digests = self
+            .digests
+            .iter()
+            .map(|(tag, digest)| (tag.as_str(), TagFacts { digest: Some(digest.to_string()), built: None }));
+        let dates = self.details.iter().filter(|(_, details)| details.built_at.is_some());
+        let dates = dates.map(|(tag, details)| (&**tag, TagFacts { digest: None, built: details.built_at }));
+        TagList::new(&self.tags).with_facts(digests.chain(dates))
     }
 
-    pub fn survey(&self, list: &TagList, running: &str) -> Survey {
-        self.applied(|policy| list.survey(running, policy))
+    /// Whether the registry has been asked when the tag's image was built.
+    pub fn is_dated(&self, tag: &str) -> bool {
+        self.details.get(tag).is_some_and(|details| details.is_dated)
     }
 
-    pub fn explain(&self, list: &TagList, running: &str) -> Vec<Verdict> {
-        self.applied(|policy| list.explain(running, policy))
+    pub fn built_at(&self, tag: &str) -> Option<Timestamp> {
+        self.details.get(tag)?.built_at
     }
 
-    pub fn offer_key(&self, running: &str) -> OfferKey {
-        let definition = &self.definition;
-        (running.to_owned(), definition.pin_major, definition.prerelease, definition.tag_filter.clone())
-    }
-
-    fn applied<T>(&self, judge: impl FnOnce(&version::Policy<'_>) -> T) -> T {
-        let filter = self.filter.as_ref().map(|filter| |tag: &str| filter.is_match(tag));
-        judge(&version::Policy {
-            pin_major: self.definition.pin_major,
-            prerelease: self.definition.prerelease,
-            filter: filter.as_ref().map(|filter| filter as &dyn Fn(&str) -> bool),
-        })
+    /// When its image was built, else when it was first listed.
+    pub fn released_at(&self, tag: &str) -> Option<Timestamp> {
+        self.built_at(tag).or(self.details.get(tag)?.listed_at)
     }
 }
 
@@ -129,18 +121,35 @@ impl Upstreams {
 }
 
 impl Estate {
-    pub(super) fn apply_upstream(&mut self, event: &UpstreamEvent, at: Timestamp) -> Result<(), Fault> {
+    pub(super) fn apply_upstream(
+        &mut self,
+        event: &UpstreamEvent,
+        component: Option<String>,
+        at: Timestamp,
+    ) -> Result<(), Fault> {
         match event {
             UpstreamEvent::TagsChanged { repository, added, removed } => {
                 let repository = self.touch_repository(repository, at);
-                repository.offers.get_mut().clear();
+                let is_first_list = repository.tags.is_empty();
                 for tag in removed.iter().filter_map(|tag| repository.tags.take(tag.as_str())) {
+                    repository.details.remove(&tag);
                     repository.withdrawn.extend(version::numbers(&tag).map(|_| tag));
                 }
                 for tag in added {
-                    repository.withdrawn.remove(tag.as_str());
+                    let is_back = repository.withdrawn.remove(tag.as_str());
                     repository.tags.insert(tag.as_str().into());
+                    if !is_first_list && !is_back && version::numbers(tag).is_some() {
+                        repository.details.entry(tag.as_str().into()).or_default().listed_at = Some(at);
+                    }
                 }
+            }
+            UpstreamEvent::TagDigestsSet { repository, digests } => {
+                self.touch_repository(repository, at).digests = digests.iter().cloned().collect();
+            }
+            UpstreamEvent::TagDated { repository, tag, built_at } => {
+                let details =
+                    self.touch_repository(repository, at).details.entry(tag.as_str().into()).or_default();
+                (details.built_at, details.is_dated) = (*built_at, true);
             }
             UpstreamEvent::ImageIdentified { repository, digest, identity } => {
                 self.touch_repository(repository, at).images.insert(digest.clone(), identity.clone());
@@ -149,8 +158,12 @@ impl Estate {
                 self.touch_repository(repository, at).outdated.insert(digest.clone());
             }
             UpstreamEvent::ReleaseAppeared { service, from, to } => {
-                let release =
-                    NewRelease { service: self.named_service(service), from: from.clone(), to: to.clone() };
+                let release = NewRelease {
+                    service: self.known_service(service)?,
+                    component,
+                    from: from.clone(),
+                    to: to.clone(),
+                };
                 self.remember(at, 0, HistoryKind::NewRelease { release: self.upstreams.releases.len() });
                 self.upstreams.releases.push(release);
             }
@@ -167,13 +180,19 @@ impl Estate {
             }
             UpstreamEvent::PolicySet { service, policy } => {
                 let (policy, service) = (policy.clone().try_into()?, self.ensure_service(service));
-                self.touch(service).policy = policy;
+                match component {
+                    Some(component) => {
+                        self.touch(service).components.entry(component).or_default().policy = policy
+                    }
+                    None => self.touch(service).policy = policy,
+                }
                 self.note_change(service, at);
             }
             UpstreamEvent::Acknowledged { id, service, terms } => {
                 terms.environment.map(|environment| self.known_environment(environment)).transpose()?;
-                let (kind, service) = (terms.kind.parse()?, self.named_service(service));
-                let acknowledgement = Acknowledgement { service, kind, terms: terms.clone(), created_at: at };
+                let (kind, service) = (terms.kind.parse()?, self.known_service(service)?);
+                let acknowledgement =
+                    Acknowledgement { service, component, kind, terms: terms.clone(), created_at: at };
                 self.upstreams.acknowledgements.insert(*id, acknowledgement);
                 self.upstreams.last_acknowledgement = *id;
             }
@@ -187,20 +206,15 @@ impl Estate {
         Ok(())
     }
 
-    /// A service that comes back under a deleted one's name starts afresh.
-    pub(super) fn forget_upstream(&mut self, service: ServiceId) {
-        self.touch(service).policy = Policy::default();
-        self.upstreams.acknowledgements.retain(|_, acknowledgement| acknowledgement.service != service);
-    }
-
     fn touch_repository(&mut self, name: &str, at: Timestamp) -> &mut Repository {
         let repository = self.upstreams.repositories.entry(name.to_owned()).or_default();
         (repository.changed_at, repository.touched) = (Some(at), self.link.position + 1);
+        repository.offers.get_mut().clear();
         repository
     }
 
     fn note_cycles(&mut self, at: Timestamp) {
         self.upstreams.cycles_changed_at = Some(at);
-        self.reshaped = self.link.position + 1;
+        self.reshape();
     }
 }

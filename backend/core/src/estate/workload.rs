@@ -4,14 +4,17 @@
 //! replayed buffer can date them before a rule that the log already holds.
 
 use goliash_shared::api::AppOrigin;
-use goliash_shared::time::Timestamp;
+use goliash_shared::time::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Catalog, EnvironmentId, Name, Revision, Revisions, Run, ServiceId, TargetIndex};
 use crate::log::event::Digest;
 use crate::mapping::MappedBy;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// A mapping that is undone or replaced within this time was a mistake.
+pub const CORRECTION_PERIOD: Span = Span::days(1);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct WorkloadId(pub u32);
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -19,6 +22,8 @@ pub struct Workload {
     pub target: TargetIndex,
     pub profiles: Vec<Profile>,
     pub revisions: Revisions,
+    /// Every pair of container and repository that it ever had.
+    pub repositories: Vec<(Name, Name)>,
     /// Oldest first, each lasting until the next.
     pub placements: Vec<Placement>,
     /// When incomplete snapshots had missed it for long enough to be stale.
@@ -32,27 +37,34 @@ pub struct Profile {
     pub name: Name,
     pub namespace: Option<Name>,
     pub labels: Box<[(Name, Name)]>,
+    pub namespace_labels: Box<[(Name, Name)]>,
+    /// Containers' names, the likeliest main one first, each with whether it is a helper.
+    pub ranking: Box<[(Name, bool)]>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Placement {
     pub at: Timestamp,
-    pub environment: EnvironmentId,
+    /// None for a preview.
+    pub environment: Option<EnvironmentId>,
     pub service: Option<(ServiceId, MappedBy)>,
     /// The container that carries the version. None when nothing worth tracking is left.
     pub main: Option<Name>,
     /// Pairs of container name and repository.
     pub ignored: Box<[(Name, Name)]>,
     pub app: Option<App>,
+    /// What stands in for a `part-of` label that turns out to mean something else.
+    pub fallback_app: Option<App>,
     pub owner: Option<Name>,
+    pub namespace_owner: Option<Name>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// An application's name as the workload gives it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct App {
     pub name: Name,
     pub origin: AppOrigin,
     pub label: Option<Name>,
-    pub generated: bool,
 }
 
 /// A stretch of time with no fresh data.
@@ -72,8 +84,7 @@ impl Gap {
 
 impl Placement {
     pub(super) fn same_place(&self, other: &Self) -> bool {
-        (self.environment, self.service, self.main, &self.ignored, self.app, self.owner)
-            == (other.environment, other.service, other.main, &other.ignored, other.app, other.owner)
+        *self == Self { at: self.at, ..other.clone() }
     }
 }
 
@@ -86,6 +97,24 @@ impl Workload {
 
     pub fn placement_at(&self, moment: Timestamp) -> Option<&Placement> {
         self.placements[..self.placements.partition_point(|placement| placement.at <= moment)].last()
+    }
+
+    /// When it was first mapped, and to what. With `skips_mistakes`, a mapping that soon ended does not count.
+    pub(super) fn first_mapping(&self, skips_mistakes: bool) -> Option<(Timestamp, ServiceId)> {
+        let service = |placement: &Placement| placement.service.map(|(service, _)| service);
+        let mut changes = self
+            .placements
+            .chunk_by(|one, next| service(one) == service(next))
+            .map(|same| &same[0])
+            .peekable();
+        while let Some(first) = changes.next() {
+            let is_mistake =
+                skips_mistakes && changes.peek().is_some_and(|next| next.at < first.at + CORRECTION_PERIOD);
+            if let Some(service) = service(first).filter(|_| !is_mistake) {
+                return Some((first.at, service));
+            }
+        }
+        None
     }
 
     pub fn first_seen(&self, run: &Run) -> Timestamp {

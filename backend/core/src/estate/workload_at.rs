@@ -4,14 +4,14 @@ use goliash_shared::protocol::kind;
 use goliash_shared::time::Timestamp;
 
 use super::{
-    Estate, ImageView, Name, Placement, Profile, Revision, Run, ServiceId, Tally, Target, Workload,
-    WorkloadId,
+    EnvironmentId, Estate, ImageView, Name, Placement, Profile, Revision, Run, ServiceId, Tally, Target,
+    Workload, WorkloadId,
 };
 use crate::mapping::{self, ContainerRef, MappedBy, Subject};
 
 #[derive(Clone, Copy)]
 pub struct WorkloadAt<'a> {
-    estate: &'a Estate,
+    pub estate: &'a Estate,
     pub id: WorkloadId,
     pub workload: &'a Workload,
     pub target: &'a Target,
@@ -55,6 +55,7 @@ impl Estate {
         (0..self.workloads.len() as u32).filter_map(move |id| self.workload_at(WorkloadId(id), moment))
     }
 
+    /// Without previews.
     pub fn workloads_of(
         &self,
         service: ServiceId,
@@ -63,12 +64,14 @@ impl Estate {
         let members = self.service(service).members.iter();
         members
             .filter_map(move |id| self.workload_at(*id, moment))
-            .filter(move |seen| seen.service == Some(service))
+            .filter(move |seen| seen.service == Some(service) && !seen.is_preview())
     }
 
     /// What mapping reads of a workload.
     pub fn subject(&self, target: &Target, revision: Revision<'_>, profile: &Profile) -> Subject<'_> {
         let text = |name: Name| self.catalog.text(name);
+        let pairs =
+            |pairs: &[(Name, Name)]| pairs.iter().map(|(key, value)| (text(*key), text(*value))).collect();
         let container = |run: &Run| ContainerRef {
             name: text(run.container),
             repository: self.catalog.image(run.image).repository,
@@ -78,7 +81,9 @@ impl Estate {
             kind: text(profile.kind),
             name: text(profile.name),
             namespace: profile.namespace.map(text),
-            labels: profile.labels.iter().map(|(key, value)| (text(*key), text(*value))).collect(),
+            labels: pairs(&profile.labels),
+            namespace_labels: pairs(&profile.namespace_labels),
+            ranking: profile.ranking.iter().map(|(name, is_helper)| (text(*name), *is_helper)).collect(),
             containers: revision.runs.iter().map(container).collect(),
         }
     }
@@ -97,16 +102,41 @@ impl<'a> WorkloadAt<'a> {
         self.profile.namespace.map(|name| self.estate.catalog.text(name))
     }
 
-    pub fn app(&self) -> Option<&'a str> {
-        self.placement.app.map(|app| self.estate.catalog.text(app.name))
+    /// None for a preview.
+    pub fn environment(&self) -> Option<&'a str> {
+        self.placement.environment.map(|id| self.estate.config.environment_name(id))
     }
 
-    pub fn environment(&self) -> &'a str {
-        self.estate.config.environment_name(self.placement.environment)
+    /// Sorts by promotion order, with previews last.
+    pub fn environment_rank(&self) -> (i64, Option<EnvironmentId>) {
+        let position = self.placement.environment.map(|id| self.estate.config.environments[&id].position);
+        (position.map_or(i64::MAX, i64::from), self.placement.environment)
+    }
+
+    pub fn is_preview(&self) -> bool {
+        self.placement.environment.is_none()
+    }
+
+    /// The same workload, as if `container` were its main one.
+    pub(super) fn with_main(self, container: Name) -> Self {
+        Self { main: Some(container), ..self }
     }
 
     pub fn service_name(&self) -> Option<&'a str> {
         self.service.map(|service| self.estate.service(service).name.as_str())
+    }
+
+    /// A label's value, if its key is one that is read.
+    pub fn label(&self, key: &str) -> Option<&'a str> {
+        let text = |name: &Name| self.estate.catalog.text(*name);
+        let found = self.profile.labels.iter().find(|(own, _)| text(own).eq_ignore_ascii_case(key));
+        found.map(|(_, value)| text(value).trim()).filter(|value| !value.is_empty())
+    }
+
+    /// The images of the main container: several during a rollout.
+    pub fn main_images(&self) -> impl Iterator<Item = ImageView<'a>> + use<'a> {
+        let this = *self;
+        self.main_runs().map(move |run| this.image(run))
     }
 
     pub fn subject(&self) -> Subject<'a> {
@@ -140,10 +170,14 @@ impl<'a> WorkloadAt<'a> {
         Some((primary.items.into_iter().min_by_key(rank)?, primary.running))
     }
 
-    /// One-off work would bury the history and the inbox, unless a label asks for it.
+    pub fn primary_image(&self) -> Option<ImageView<'a>> {
+        self.primary().map(|(run, _)| self.image(run))
+    }
+
+    /// Previews would bury the history and the inbox. So would one-off work, unless a label asks for it.
     pub fn is_followed(&self) -> bool {
         let labelled = matches!(self.placement.service, Some((_, MappedBy::Label)));
-        self.main.is_some() && (labelled || !kind::is_one_off(self.kind()))
+        self.main.is_some() && !self.is_preview() && (labelled || !kind::is_one_off(self.kind()))
     }
 
     pub fn waits_in_inbox(&self) -> bool {
@@ -151,9 +185,8 @@ impl<'a> WorkloadAt<'a> {
     }
 
     fn reach_back(&mut self, moment: Timestamp) {
-        let mut mappings =
-            self.workload.placements.iter().filter_map(|placed| Some((placed.at, placed.service?.0)));
-        let Some((_, service)) = mappings.next().filter(|(at, _)| moment < *at) else { return };
+        let first = self.workload.first_mapping(self.estate.corrects_first_mappings);
+        let Some((_, service)) = first.filter(|(at, _)| moment < *at) else { return };
         self.service = Some(service);
         // The service's name helps to pick the main container.
         let subject = self.subject();

@@ -27,7 +27,7 @@ pub enum Event {
         stale_from: Timestamp,
         resumed_at: Timestamp,
     },
-    /// Creates an environment, or renames or moves it.
+    /// Creates or moves an environment. In format 1 it also renamed one, which labels did not follow.
     EnvironmentSet {
         id: u32,
         name: String,
@@ -51,6 +51,7 @@ pub enum Event {
     TargetDeleted {
         id: Uuid,
     },
+    /// Format 1 wrote this where later ones write [`super::mapping::MappingEvent::RuleAdded`].
     RuleAdded {
         id: u32,
         kind: String,
@@ -106,6 +107,22 @@ pub enum Event {
         id: Uuid,
     },
     Upstream(super::published::UpstreamEvent),
+    Mapping(super::mapping::MappingEvent),
+    /// An owner, a policy, a drift, a release or an acknowledgement that concerns one of a service's programs.
+    OfComponent {
+        component: String,
+        event: Box<Event>,
+    },
+}
+
+impl Event {
+    /// The event for one of a service's programs, or for all.
+    pub fn for_component(self, component: Option<&str>) -> Self {
+        match component {
+            Some(component) => Self::OfComponent { component: component.to_owned(), event: Box::new(self) },
+            None => self,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -121,7 +138,7 @@ pub struct TargetDefinition {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum WorkloadChange {
-    /// A workload appeared, or its profile changed.
+    /// Format 1 wrote this where later ones write [`Self::Described`].
     Put(Workload),
     /// Only containers or counts changed, or a missing workload was seen again.
     Revised {
@@ -137,6 +154,21 @@ pub enum WorkloadChange {
         id: String,
         stale_from: Timestamp,
     },
+    /// A workload appeared, or its profile changed.
+    Described {
+        workload: Workload,
+        /// Its containers, the likeliest main one first, as judged when it was seen. Empty when it has only one.
+        ranking: Vec<RankedContainer>,
+        /// Sorted by key, and only those that mapping reads.
+        namespace_labels: Vec<(String, String)>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RankedContainer {
+    pub name: String,
+    /// A sidecar, an exporter or the like.
+    pub is_helper: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! The event log: the record of the estate, from which every projection is folded.
 
 pub mod event;
+pub mod mapping;
 pub mod published;
 mod record;
 

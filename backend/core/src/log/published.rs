@@ -49,6 +49,17 @@ pub enum UpstreamEvent {
         repository: String,
         digest: Digest,
     },
+    /// The images behind the few tags whose names do not tell enough, in place of those known before.
+    TagDigestsSet {
+        repository: String,
+        digests: Vec<(String, Digest)>,
+    },
+    /// When a tag's image was built. None when the registry did not tell, so that it is not asked again.
+    TagDated {
+        repository: String,
+        tag: String,
+        built_at: Option<Timestamp>,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -71,7 +82,7 @@ pub struct Cycle {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct PolicyDefinition {
-    /// In place of the repository that the service runs.
+    /// In place of the repository that the service runs, or `none`.
     pub repository: Option<String>,
     /// A jump. None stands for the least.
     pub track: Option<String>,

@@ -2,8 +2,9 @@
 
 use goliash_shared::protocol::label;
 
-use super::{ContainerRef, Subject};
+use super::subject::{ContainerRef, Subject};
 
+/// Snapshots of format 1 have no ranking, and were read with this list. Changing it would rewrite their past.
 const SIDECARS: [&str; 13] = [
     "istio-proxy",
     "linkerd-proxy",
@@ -29,9 +30,16 @@ pub fn main_container<'a>(
     let named = |name: &str| tracked.iter().find(|container| container.name.eq_ignore_ascii_case(name));
     let wanted = [subject.label(label::CONTAINER), Some(subject.name), service];
     let by_name = wanted.into_iter().flatten().find_map(named);
-    let main =
-        by_name.or_else(|| tracked.iter().find(|container| !is_sidecar(container))).or(tracked.first());
+    let by_rank =
+        || subject.ranking.iter().find_map(|(name, _)| tracked.iter().find(|own| own.name == *name));
+    let unranked = || tracked.iter().find(|container| !is_sidecar(container)).or(tracked.first());
+    let main = by_name.or_else(by_rank).or_else(unranked);
     main.map(|container| container.name)
+}
+
+pub(super) fn is_helper(subject: &Subject<'_>, container: &ContainerRef<'_>) -> bool {
+    let ranked = subject.ranking.iter().find(|(name, _)| *name == container.name);
+    ranked.map_or_else(|| is_sidecar(container), |(_, is_helper)| *is_helper)
 }
 
 /// Known by its name, or by its image when it was given a name of its own.

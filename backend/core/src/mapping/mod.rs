@@ -1,37 +1,26 @@
 //! Which service a workload is, which container carries its version, and which application it belongs to.
+//!
+//! The fold calls all of this except [`ranking`] and [`proposal`], whose heuristics may be tuned.
 
 mod application;
 mod containers;
+pub mod namespaces;
+pub mod proposal;
+pub mod ranking;
 mod rule;
+mod subject;
 
-use goliash_shared::protocol::{LAMBDA_RUNTIME_PREFIX, kind, label};
-use goliash_shared::settings::Platform;
+use goliash_shared::protocol::label;
 use serde::{Deserialize, Serialize};
 
-pub use application::application;
+pub use application::{AppLabel, PART_OF, RELEASE_LABELS, applications};
 pub use containers::main_container;
-pub use rule::{PatternError, Rule, compile};
+pub use rule::{PatternError, Rule, RuleId, compile, is_lambda_runtime, path_of};
+pub use subject::{ContainerRef, Subject};
 
 pub const SERVICE_LABELS: [&str; 2] = [label::SERVICE, "app.kubernetes.io/name"];
-const OWNER_LABELS: [&str; 3] = [label::TEAM, "team", "owner"];
-
-/// All that mapping may read of a workload.
-#[derive(Debug, Clone)]
-pub struct Subject<'a> {
-    pub platform: Platform,
-    pub kind: &'a str,
-    pub name: &'a str,
-    pub namespace: Option<&'a str>,
-    pub labels: Vec<(&'a str, &'a str)>,
-    /// Sorted by name.
-    pub containers: Vec<ContainerRef<'a>>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ContainerRef<'a> {
-    pub name: &'a str,
-    pub repository: &'a str,
-}
+pub const OWNER_LABELS: [&str; 3] = [label::TEAM, "team", "owner"];
+pub const COMPONENT_LABEL: &str = "app.kubernetes.io/component";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Mapping<'a> {
@@ -45,60 +34,49 @@ pub struct Mapping<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MappedBy {
     Label,
-    Rule(u32),
+    Rule(RuleId),
 }
 
 /// Ignore rules first, then labels, then the other rules. `rules` come in the order they are tried.
-pub fn map<'a>(subject: &Subject<'a>, rules: impl Iterator<Item = &'a Rule> + Clone) -> Mapping<'a> {
-    let is_ignored = |container: &ContainerRef<'a>| rules.clone().any(|rule| rule.ignores(container));
-    let (mut ignored, tracked): (Vec<_>, Vec<_>) = subject.containers.iter().copied().partition(is_ignored);
+pub fn map<'a>(subject: &Subject<'a>, rules: &[&'a Rule]) -> Mapping<'a> {
+    let ignores = |only_unmapped: bool, container: &ContainerRef<'a>| {
+        rules.iter().any(|rule| rule.scope.only_unmapped == only_unmapped && rule.ignores(container))
+    };
+    let (mut ignored, tracked): (Vec<_>, Vec<_>) =
+        subject.containers.iter().copied().partition(|container| ignores(false, container));
     ignored.dedup();
     // Sidecars left behind by an ignored application do not become a service of their own.
-    let all_sidecars = |containers: &[ContainerRef<'a>]| containers.iter().all(containers::is_sidecar);
-    if tracked.is_empty() || (all_sidecars(&tracked) && !all_sidecars(&ignored)) {
+    let all_helpers = |all: &[ContainerRef<'a>]| all.iter().all(|one| containers::is_helper(subject, one));
+    if tracked.is_empty() || (all_helpers(&tracked) && !all_helpers(&ignored)) {
         return Mapping { service: None, main: None, ignored };
     }
     let by_label = subject.first_label(&SERVICE_LABELS).map(|service| (service, MappedBy::Label));
     let service = by_label.or_else(|| {
-        let rule = rules.clone().find(|rule| rule.maps(subject, &tracked))?;
+        let rule = rules.iter().find(|rule| rule.maps(subject, &tracked))?;
         Some((rule.service.as_deref()?, MappedBy::Rule(rule.id)))
     });
-    Mapping { service, main: main_container(subject, &tracked, service.map(|(name, _)| name)), ignored }
+    let main = main_container(subject, &tracked, service.map(|(name, _)| name));
+    let mains = || tracked.iter().filter(|container| Some(container.name) == main);
+    if service.is_none() && mains().all(|container| ignores(true, container)) {
+        ignored.extend(mains());
+        ignored.dedup();
+        return Mapping { service, main: None, ignored };
+    }
+    Mapping { service, main, ignored }
 }
 
+/// The keys of a workload's labels that are always read.
 pub fn built_in_label_keys() -> impl Iterator<Item = &'static str> {
     let applications = application::APPLICATION_LABELS.into_iter().map(|(key, _)| key);
-    SERVICE_LABELS
-        .into_iter()
-        .chain(OWNER_LABELS)
-        .chain(applications)
-        .chain([label::ENVIRONMENT, label::CONTAINER])
+    SERVICE_LABELS.into_iter().chain(OWNER_LABELS).chain(applications).chain([
+        label::ENVIRONMENT,
+        label::CONTAINER,
+        COMPONENT_LABEL,
+    ])
 }
 
-/// Whether an image only stands for the runtime of a `.zip` function, and so says nothing about its service.
-pub fn is_lambda_runtime(workload_kind: &str, repository: &str) -> bool {
-    workload_kind == kind::LAMBDA_FUNCTION && repository.starts_with(LAMBDA_RUNTIME_PREFIX)
-}
-
-impl<'a> Subject<'a> {
-    /// A label's value without outer spaces. An empty one counts as absent.
-    pub fn label(&self, key: &str) -> Option<&'a str> {
-        self.raw_label(key).filter(|value| !value.is_empty())
-    }
-
-    pub fn environment(&self) -> Option<&'a str> {
-        self.label(label::ENVIRONMENT)
-    }
-
-    pub fn owner(&self) -> Option<&'a str> {
-        self.first_label(&OWNER_LABELS)
-    }
-
-    fn raw_label(&self, key: &str) -> Option<&'a str> {
-        self.labels.iter().find(|(own, _)| own.eq_ignore_ascii_case(key)).map(|(_, value)| value.trim())
-    }
-
-    fn first_label(&self, keys: &[&str]) -> Option<&'a str> {
-        keys.iter().find_map(|key| self.label(key))
-    }
+/// Whether a namespace's label with this key is read.
+pub fn is_namespace_label_key(key: &str) -> bool {
+    let mut read = OWNER_LABELS.into_iter().chain(proposal::STAGE_LABELS).chain([label::ENVIRONMENT]);
+    read.any(|own| own.eq_ignore_ascii_case(key))
 }

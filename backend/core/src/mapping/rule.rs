@@ -1,20 +1,28 @@
 //! Mapping rules and their whole-value patterns.
 
 use goliash_shared::api::{MAX_PATTERN_LENGTH, MatchKind};
+use goliash_shared::protocol::{LAMBDA_RUNTIME_PREFIX, kind};
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::{ContainerRef, Subject, is_lambda_runtime, main_container};
+use super::containers::main_container;
+use super::subject::{ContainerRef, Subject};
+use crate::log::mapping::RuleScope;
 
 /// A short pattern can still expand into a huge automaton, such as `(\w{100}){100}`.
 const MAX_COMPILED_BYTES: usize = 4 << 20;
 
+/// Counted from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RuleId(pub u32);
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rule {
-    pub id: u32,
+    pub id: RuleId,
     pub kind: MatchKind,
     pub service: Option<String>,
     pub priority: i32,
+    pub scope: RuleScope,
     label_key: Option<String>,
     pattern: Pattern,
 }
@@ -35,7 +43,7 @@ pub enum PatternError {
 
 impl Rule {
     pub fn new(
-        id: u32,
+        id: RuleId,
         kind: MatchKind,
         pattern: &str,
         service: Option<String>,
@@ -53,7 +61,15 @@ impl Rule {
             (MatchKind::Label, _) => return Err(PatternError::NoLabelKey),
             _ => (None, pattern),
         };
-        Ok(Self { id, kind, service, priority, label_key, pattern: expression.to_owned().try_into()? })
+        Ok(Self {
+            id,
+            kind,
+            service,
+            priority,
+            scope: RuleScope::default(),
+            label_key,
+            pattern: expression.to_owned().try_into()?,
+        })
     }
 
     /// The pattern as it would be typed.
@@ -69,7 +85,7 @@ impl Rule {
     }
 
     /// Rules are tried by priority, and the older first among equals.
-    pub fn order(&self) -> (i32, u32) {
+    pub fn order(&self) -> (i32, RuleId) {
         (self.priority, self.id)
     }
 
@@ -82,7 +98,9 @@ impl Rule {
     pub fn maps<'a>(&self, subject: &Subject<'a>, tracked: &[ContainerRef<'a>]) -> bool {
         match self.kind {
             MatchKind::Ignore => false,
-            MatchKind::WorkloadName => self.pattern.matches(subject.name),
+            MatchKind::WorkloadName => {
+                self.pattern.matches(subject.name) && self.is_in_scope(subject, tracked)
+            }
             MatchKind::Label => self
                 .label_key()
                 .and_then(|key| subject.raw_label(key))
@@ -103,8 +121,27 @@ impl Rule {
             MatchKind::ImageRepo => {
                 subject.containers.iter().any(|container| self.pattern.matches(container.repository))
             }
-            MatchKind::WorkloadName | MatchKind::Label => self.maps(subject, &[]),
+            MatchKind::WorkloadName => self.pattern.matches(subject.name),
+            MatchKind::Label => self.maps(subject, &[]),
         }
+    }
+
+    /// The one name or repository that it can match, unless it is an expression or reads a label.
+    pub fn literal(&self) -> Option<&str> {
+        match &self.pattern.matcher {
+            Matcher::Exact(text) if self.kind != MatchKind::Label => Some(text),
+            _ => None,
+        }
+    }
+
+    fn is_in_scope<'a>(&self, subject: &Subject<'a>, tracked: &[ContainerRef<'a>]) -> bool {
+        let RuleScope { image, namespaces, .. } = &self.scope;
+        let runs = |image: &String| {
+            let main = main_container(subject, tracked, self.service.as_deref());
+            tracked.iter().any(|one| Some(one.name) == main && path_of(one.repository) == path_of(image))
+        };
+        image.as_ref().is_none_or(runs)
+            && (namespaces.is_empty() || namespaces.iter().any(|own| Some(own.as_str()) == subject.namespace))
     }
 }
 
@@ -149,6 +186,16 @@ impl From<Pattern> for String {
     fn from(pattern: Pattern) -> Self {
         pattern.source
     }
+}
+
+/// Whether an image only stands for the runtime of a `.zip` function, and so says nothing about its service.
+pub fn is_lambda_runtime(workload_kind: &str, repository: &str) -> bool {
+    workload_kind == kind::LAMBDA_FUNCTION && repository.starts_with(LAMBDA_RUNTIME_PREFIX)
+}
+
+/// A repository without its registry. One path on two registries is one image.
+pub fn path_of(repository: &str) -> &str {
+    repository.split_once('/').map_or(repository, |(_, path)| path)
 }
 
 pub fn compile(expression: &str) -> Result<Regex, PatternError> {

@@ -40,6 +40,8 @@ pub struct Check {
     pub source: Option<String>,
     /// The tag whose image the next check is to read `source` from.
     pub source_of: Option<String>,
+    /// A tag whose build time someone is waiting for.
+    pub date_of: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

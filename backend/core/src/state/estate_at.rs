@@ -3,7 +3,7 @@
 use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
-use super::{Latest, Silences, WorkspaceState};
+use super::{Check, Latest, Silences, WorkspaceState};
 use crate::estate::{Estate, Gap, PRESENT, Target, WorkloadAt};
 
 pub struct EstateAt<'a> {
@@ -17,6 +17,14 @@ pub struct EstateAt<'a> {
     pub silences: Silences,
     /// By target index.
     stale_targets: Vec<bool>,
+}
+
+/// How far a repository's last answer can be relied on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LastAnswer {
+    pub is_fresh: bool,
+    /// Why the last check failed.
+    pub error: Option<String>,
 }
 
 impl<'a> EstateAt<'a> {
@@ -45,6 +53,23 @@ impl<'a> EstateAt<'a> {
             silences,
             stale_targets,
         }
+    }
+
+    pub fn answer_from(&self, repository: &str) -> LastAnswer {
+        let check = self.latest.checks.get(repository);
+        LastAnswer {
+            is_fresh: check.and_then(Check::fresh_until).is_some_and(|until| self.now <= until),
+            error: check.and_then(|check| check.error.clone()),
+        }
+    }
+
+    /// Differs between two views whenever an answer has become fresh, or too old.
+    pub fn freshness(&self) -> (usize, i64) {
+        let ends = self.latest.checks.values().filter_map(Check::fresh_until);
+        ends.fold((0, 0), |(fresh, expired), end| match self.now <= end {
+            true => (fresh + 1, expired),
+            false => (fresh, expired.wrapping_add(end.micros())),
+        })
     }
 
     pub fn is_present(&self) -> bool {

@@ -7,8 +7,11 @@ mod silences;
 
 use std::collections::BTreeMap;
 
+use goliash_shared::settings::TargetSettings;
+use uuid::Uuid;
+
 pub use checks::{ANONYMOUS, Attempt, Check, LastCheck, UnconfirmedLoss};
-pub use estate_at::EstateAt;
+pub use estate_at::{EstateAt, LastAnswer};
 pub use latest::{Contact, Latest, Report, Row, SERVER};
 pub use silences::{STALE_AFTER, Silences};
 
@@ -28,3 +31,12 @@ pub struct WorkspaceState {
 
 /// A target's full labels, by the collector's workload id.
 pub type TargetLabels = BTreeMap<String, Vec<(String, String)>>;
+
+/// A target's whole settings, with its namespaces' environments under the names that they have now.
+pub fn target_settings(estate: &Estate, latest: &Latest, target: Uuid) -> TargetSettings {
+    let mut settings = latest.settings.get(&target).cloned().unwrap_or_default();
+    if let Some(map) = settings.namespace_environments_mut() {
+        *map = estate.namespace_environments(&estate.targets[&target]);
+    }
+    settings
+}

@@ -6,8 +6,10 @@ use goliash_shared::api::{Line, LiveMessage, Matrix};
 use goliash_shared::time::Span;
 use rayon::prelude::*;
 
-use super::lines;
+use super::matrix::{self, ServiceLines};
+use crate::drift::records::Ledger;
 use crate::estate::ServiceId;
+use crate::lines::LineName;
 use crate::state::EstateAt;
 
 pub struct Board {
@@ -15,9 +17,9 @@ pub struct Board {
     pub environments: Vec<String>,
     pub unmapped: usize,
     /// By service id. An untouched service shares its lines with the board before.
-    services: Vec<Arc<[Line]>>,
+    services: Vec<Arc<ServiceLines>>,
     /// Service ids in the order of their names.
-    order: Arc<[ServiceId]>,
+    order: Vec<ServiceId>,
 }
 
 /// All that a board depends on.
@@ -29,6 +31,7 @@ struct BoardKey {
     /// Release cycles end, and begin to warn, at midnight in UTC.
     day: i64,
     check_errors: i64,
+    freshness: (usize, i64),
 }
 
 impl BoardKey {
@@ -39,6 +42,7 @@ impl BoardKey {
             staleness: view.staleness(),
             day: view.now.seconds() / Span::days(1).as_seconds(),
             check_errors: view.latest.last_error_change,
+            freshness: view.freshness(),
         }
     }
 }
@@ -56,18 +60,13 @@ impl Board {
             (&previous.key.staleness, previous.key.day) == (&key.staleness, key.day)
                 && previous.position() >= estate.reshaped
         });
-        let environment_order = lines::environment_order(view);
         let service_lines = |id: ServiceId| {
             let untouched = reusable.filter(|board| board.position() >= estate.service(id).touched);
             let kept = untouched.and_then(|board| {
-                let lines = board.services.get(id.0 as usize)?;
-                lines.first().is_none_or(|line| board.has_upstream_of(line, view)).then_some(lines)
+                board.services.get(id.0 as usize).filter(|lines| board.has_answers_of(lines, view))
             });
-            kept.cloned().unwrap_or_else(|| kept_tightly(lines::lines(view, id, &environment_order)))
+            kept.cloned().unwrap_or_else(|| Arc::new(matrix::present_lines(view, id)))
         };
-        let order =
-            previous.map(|previous| &previous.order).filter(|order| order.len() == estate.services.len());
-        let order = order.cloned().unwrap_or_else(|| lines::service_order(view).into());
         let services = match reusable {
             Some(_) => estate.service_ids().map(service_lines).collect(),
             None => Vec::from_iter(estate.service_ids()).into_par_iter().map(service_lines).collect(),
@@ -75,18 +74,17 @@ impl Board {
         Self {
             key,
             environments: estate.config.live_environments().map(|(_, one)| one.name.clone()).collect(),
-            unmapped: lines::unmapped(view),
+            unmapped: matrix::unmapped(view),
             services,
-            order,
+            order: estate.service_ids_by_name().collect(),
         }
     }
 
-    /// Whether one of its lines still shows all that is known of the line's repository.
-    fn has_upstream_of(&self, line: &Line, view: &EstateAt<'_>) -> bool {
-        line.upstream.as_ref().is_none_or(|name| {
+    /// Whether a service's lines still show all that is known of their repositories.
+    fn has_answers_of(&self, lines: &ServiceLines, view: &EstateAt<'_>) -> bool {
+        lines.answers.iter().all(|(name, answer)| {
             view.estate.upstreams.repositories.get(name).is_none_or(|known| known.touched <= self.position())
-                && view.latest.checks.get(name).and_then(|check| check.error.as_ref())
-                    == line.upstream_error.as_ref()
+                && view.answer_from(name) == *answer
         })
     }
 
@@ -99,7 +97,19 @@ impl Board {
     }
 
     pub fn lines_of(&self, service: ServiceId) -> &[Line] {
-        self.services.get(service.0 as usize).map_or(&[], |lines| lines)
+        self.services.get(service.0 as usize).map_or(&[], |service| &service.lines)
+    }
+
+    /// The same, each with all its names.
+    pub fn named_lines_of(&self, service: ServiceId) -> impl Iterator<Item = (&Line, &LineName)> + Clone {
+        self.services
+            .get(service.0 as usize)
+            .into_iter()
+            .flat_map(|service| service.lines.iter().zip(&service.names))
+    }
+
+    pub fn ledger_of(&self, service: ServiceId) -> &Ledger {
+        &self.services[service.0 as usize].ledger
     }
 
     pub fn matrix(&self) -> Matrix {
@@ -126,9 +136,4 @@ impl Board {
             lines,
         }
     }
-}
-
-/// A copy's lists have no room to spare, which in lists that grew is most of their size.
-fn kept_tightly(lines: Vec<Line>) -> Arc<[Line]> {
-    lines.as_slice().into()
 }

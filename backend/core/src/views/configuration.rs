@@ -9,7 +9,7 @@ use uuid::Uuid;
 use crate::decide::settings::without_secrets;
 use crate::estate::Target;
 use crate::state::EstateAt;
-use crate::state::{SERVER, WorkspaceState};
+use crate::state::{SERVER, WorkspaceState, target_settings};
 
 pub fn environments(view: &EstateAt<'_>) -> Vec<api::Environment> {
     let targets_in = |id| {
@@ -46,7 +46,7 @@ pub fn target(view: &EstateAt<'_>, id: Uuid) -> api::Target {
             .unwrap_or_default(),
         agent: target.agent.and_then(|agent| Some(estate.agents.get(&agent)?.name.clone())),
         poll_interval_seconds: target.poll_interval_seconds,
-        settings: view.latest.settings.get(&id).map(without_secrets).unwrap_or_default(),
+        settings: without_secrets(&target_settings(estate, view.latest, id)),
         status,
         last_error,
         last_snapshot_at: view.latest.reports.get(&id).map(|report| report.collected_at),

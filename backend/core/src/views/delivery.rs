@@ -1,6 +1,7 @@
 //! How versions move through the environments.
 
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use goliash_shared::api::{
     DELIVERY_PERIOD, DELIVERY_WEEKS, Delivery, DeliveryWeek, DriftKind, LeadTime, Line, Promotion,
@@ -11,6 +12,7 @@ use goliash_shared::time::{Span, Timestamp};
 
 use super::Board;
 use crate::estate::{HistoryKind, PRESENT, ServiceId, Version};
+use crate::lines::{LineFinder, LineName};
 use crate::log::event::Digest;
 use crate::state::EstateAt;
 
@@ -18,8 +20,7 @@ const WEEK: Span = Span::days(7);
 /// How far back a promoted version's arrival in the earlier environment is looked for.
 const LOOKBACK: Span = Span::days(180);
 
-/// A service, with the application when it has a line for each.
-type LineKey<'a> = (ServiceId, Option<&'a str>);
+type LineKey = (ServiceId, Rc<LineName>);
 
 #[derive(Clone, Copy)]
 struct Deploy<'a> {
@@ -36,17 +37,17 @@ impl<'a> Deploy<'a> {
 }
 
 pub fn promotions(view: &EstateAt<'_>, board: &Board) -> Vec<Promotion> {
-    let mut promotions = Vec::new();
-    for (id, line) in lines(view, board) {
+    let (mut promotions, mut finder) = (Vec::new(), LineFinder::new(view.estate));
+    for (id, line, name) in lines(view, board) {
         for cell in &line.cells {
             let Some(drift) = cell.drifts.iter().find(|drift| drift.kind == DriftKind::Env) else { continue };
             let (Some(version), Some(from)) = (&drift.detail.other, &drift.detail.other_in) else { continue };
             let earlier = line.cells.iter().find(|earlier| earlier.environment == *from);
             let waiting = earlier.and_then(|earlier| earlier.versions.first()).map(|primary| primary.label());
             let there = view.estate.workloads_of(id, PRESENT).filter(|seen| {
-                seen.environment() == from
+                seen.environment() == Some(from)
                     && !seen.target.only_declares()
-                    && (!line.split || seen.app() == line.app.as_deref())
+                    && finder.line(seen, PRESENT).is_some_and(|own| *own == *name)
             });
             let arrivals = there.flat_map(|seen| {
                 let own = seen
@@ -56,6 +57,7 @@ pub fn promotions(view: &EstateAt<'_>, board: &Board) -> Vec<Promotion> {
             });
             promotions.push(Promotion {
                 service: line.service.clone(),
+                component: line.component.clone(),
                 app: line.app.clone(),
                 split: line.split,
                 owner: line.owner.clone(),
@@ -75,7 +77,7 @@ pub fn promotions(view: &EstateAt<'_>, board: &Board) -> Vec<Promotion> {
 
 /// Deploys before `horizon` are past the retention.
 pub fn delivery(view: &EstateAt<'_>, board: &Board, horizon: Timestamp) -> Delivery {
-    let deploys = deploys(view, board, horizon.max(view.now - LOOKBACK));
+    let deploys = deploys(view, horizon.max(view.now - LOOKBACK));
     let column = |environment: &str| board.environments.iter().position(|name| name == environment);
 
     // The epoch fell on a Thursday, four days before a Monday.
@@ -97,18 +99,20 @@ pub fn delivery(view: &EstateAt<'_>, board: &Board, horizon: Timestamp) -> Deliv
     }
 
     let start = view.now - DELIVERY_PERIOD;
-    let service = |(id, line): (ServiceId, &Line)| {
-        let key = (id, line.app.as_deref().filter(|_| line.split));
+    let service = |(id, line, name): (ServiceId, &Line, &LineName)| {
+        let key = (id, Rc::new(name.clone()));
         let running =
             line.cells.iter().filter(|cell| !cell.from_declared).map(|cell| cell.environment.as_str());
-        let stages: Vec<(&str, &[Deploy<'_>])> =
-            running.map(|name| (name, deploys.get(&(key, name)).map_or(&[][..], Vec::as_slice))).collect();
+        let stages: Vec<(&str, &[Deploy<'_>])> = running
+            .map(|name| (name, deploys.get(&(key.clone(), name)).map_or(&[][..], Vec::as_slice)))
+            .collect();
         let count = |name: &String| {
             let (_, deploys) = stages.iter().find(|(own, _)| own == name)?;
             Some(deploys.iter().filter(|deploy| deploy.at >= start).count() as u32)
         };
         (!stages.is_empty()).then(|| ServiceDelivery {
             service: line.service.clone(),
+            component: line.component.clone(),
             app: line.app.clone(),
             split: line.split,
             owner: line.owner.clone(),
@@ -123,17 +127,19 @@ pub fn delivery(view: &EstateAt<'_>, board: &Board, horizon: Timestamp) -> Deliv
     Delivery { environments: board.environments.clone(), weeks, services }
 }
 
-fn lines<'a>(view: &EstateAt<'_>, board: &'a Board) -> impl Iterator<Item = (ServiceId, &'a Line)> + use<'a> {
-    view.estate.service_ids().flat_map(|id| board.lines_of(id).iter().map(move |line| (id, line)))
+fn lines<'a>(
+    view: &EstateAt<'_>,
+    board: &'a Board,
+) -> impl Iterator<Item = (ServiceId, &'a Line, &'a LineName)> + use<'a> {
+    view.estate
+        .service_ids()
+        .flat_map(|id| board.named_lines_of(id).map(move |(line, name)| (id, line, name)))
 }
 
 /// By line and environment, oldest first.
-fn deploys<'a>(
-    view: &EstateAt<'a>,
-    board: &Board,
-    since: Timestamp,
-) -> BTreeMap<(LineKey<'a>, &'a str), Vec<Deploy<'a>>> {
+fn deploys<'a>(view: &EstateAt<'a>, since: Timestamp) -> BTreeMap<(LineKey, &'a str), Vec<Deploy<'a>>> {
     let (estate, mut deploys) = (view.estate, BTreeMap::<_, Vec<Deploy<'a>>>::new());
+    let mut finder = LineFinder::new(estate);
     for entry in &estate.history[estate.history.partition_point(|entry| entry.at < since)..] {
         let (HistoryKind::Deployed { workload, to } | HistoryKind::VersionChanged { workload, to, .. }) =
             entry.kind
@@ -143,11 +149,13 @@ fn deploys<'a>(
         let seen =
             estate.reported_workload_at(workload, entry.at).filter(|seen| !seen.target.only_declares());
         let Some((seen, service)) = seen.and_then(|seen| Some((seen, seen.service?))) else { continue };
-        let app = seen.app().filter(|_| board.lines_of(service).iter().any(|line| line.split));
+        let Some((line, environment)) = finder.line(&seen, entry.at).zip(seen.environment()) else {
+            continue;
+        };
         let image = estate.catalog.image(to);
         let deploy = Deploy { at: entry.at, version: image.version(), digest: image.digest };
         let is_retag = matches!(entry.kind, HistoryKind::VersionChanged { from, .. } if estate.catalog.image(from).version() == deploy.version);
-        let own = deploys.entry(((service, app), seen.environment())).or_default();
+        let own = deploys.entry(((service, line), environment)).or_default();
         // The same version reaching one more target or workload is the same deploy.
         if !own
             .last()

@@ -1,5 +1,7 @@
 //! The history, newest first.
 
+use std::rc::Rc;
+
 use goliash_shared::api::{
     DEFAULT_EVENT_LIMIT, EventQuery, EventType, HistoryEvent, MAX_EVENT_LIMIT, MAX_TIMELINE_SLOTS, Timeline,
     TimelineQuery,
@@ -9,6 +11,7 @@ use goliash_shared::time::Timestamp;
 use crate::estate::{
     Entry, Estate, HistoryKind, ImageId, ServiceId, TargetIndex, WorkloadAt, WorkloadId, same_name,
 };
+use crate::lines::{LineFinder, LineName};
 use crate::refusal::Refusal;
 use crate::state::EstateAt;
 
@@ -16,10 +19,14 @@ use crate::state::EstateAt;
 #[derive(Default)]
 struct Context<'a> {
     service: Option<ServiceId>,
+    /// For a drift, the application that it was recorded with.
     app: Option<&'a str>,
+    /// For a drift or a release, the program that it was recorded with.
+    component: Option<&'a str>,
     environment: Option<&'a str>,
     target: Option<TargetIndex>,
-    workload: Option<&'a str>,
+    /// With the moment at which it was so.
+    workload: Option<(WorkloadAt<'a>, Timestamp)>,
 }
 
 /// Entries before `horizon` are past the retention.
@@ -41,7 +48,7 @@ pub fn events(
     let end =
         query.before.as_deref().map_or(Ok(estate.history.len()), |before| index_before(view, before))?;
 
-    let service = query.service.as_deref().map(|name| estate.service_id(name));
+    let service = query.service.as_deref().map(|name| estate.service_id_by_any_name(name));
     let is_wanted = |context: &Context<'_>| {
         service.is_none_or(|wanted| wanted.is_some() && context.service == wanted)
             && query
@@ -50,18 +57,34 @@ pub fn events(
                 .is_none_or(|wanted| context.environment.is_some_and(|own| same_name(own, wanted)))
             && query.target.as_deref().is_none_or(|wanted| context.is_on(estate, wanted))
     };
+    let mut finder = LineFinder::new(estate);
     let entries = estate.history[..end].iter().rev().take_while(|entry| entry.at >= since);
     Ok(entries
         .filter(|entry| types.is_empty() || types.contains(&event_type(entry.kind)))
         .filter_map(|entry| Some((entry, context(estate, entry).filter(is_wanted)?)))
+        .map(|(entry, context)| event(estate, &mut finder, entry, &context))
+        .filter(|(event, line)| {
+            query.component.as_deref().is_none_or(|wanted| is_of_program(event, line.as_deref(), wanted))
+        })
+        .map(|(event, _)| event)
         .take(limit)
-        .map(|(entry, context)| event(estate, entry, &context))
         .collect())
 }
 
-/// One entry, as [`events`] lists it.
-pub fn entry(estate: &Estate, entry: &Entry) -> Option<HistoryEvent> {
-    Some(event(estate, entry, &context(estate, entry)?))
+/// One entry as [`events`] lists it, with the line of its workload if it is about one.
+pub fn entry<'a>(
+    estate: &'a Estate,
+    finder: &mut LineFinder<'a>,
+    entry: &Entry,
+) -> Option<(HistoryEvent, Option<Rc<LineName>>)> {
+    Some(event(estate, finder, entry, &context(estate, entry)?))
+}
+
+fn is_of_program(event: &HistoryEvent, line: Option<&LineName>, wanted: &str) -> bool {
+    line.map_or_else(
+        || event.component.as_deref().is_some_and(|own| same_name(own, wanted)),
+        |line| line.is_program(wanted),
+    )
 }
 
 /// When the events that `query` asks for happened.
@@ -131,10 +154,10 @@ fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
         let seen: WorkloadAt<'a> = estate.reported_workload_at(id, moment)?;
         Some(Context {
             service: seen.service,
-            app: seen.app(),
-            environment: Some(seen.environment()),
+            environment: seen.environment(),
             target: Some(seen.workload.target),
-            workload: Some(seen.name()),
+            workload: Some((seen, moment)),
+            ..Context::default()
         })
     };
     match entry.kind {
@@ -148,12 +171,18 @@ fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
             Some(Context {
                 service: Some(drift.service),
                 app: drift.app.as_deref(),
+                component: drift.component.as_deref(),
                 environment,
                 ..Context::default()
             })
         }
         HistoryKind::NewRelease { release } => {
-            Some(Context { service: Some(estate.upstreams.releases[release].service), ..Context::default() })
+            let release = &estate.upstreams.releases[release];
+            Some(Context {
+                service: Some(release.service),
+                component: release.component.as_deref(),
+                ..Context::default()
+            })
         }
         HistoryKind::AgentStale { .. } => Some(Context::default()),
         HistoryKind::TargetStale { target } | HistoryKind::TargetRecovered { target } => {
@@ -164,7 +193,12 @@ fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
     }
 }
 
-fn event(estate: &Estate, entry: &Entry, context: &Context<'_>) -> HistoryEvent {
+fn event<'a>(
+    estate: &'a Estate,
+    finder: &mut LineFinder<'a>,
+    entry: &Entry,
+    context: &Context<'a>,
+) -> (HistoryEvent, Option<Rc<LineName>>) {
     let version = |image: ImageId| estate.catalog.image(image).version();
     let label = |image: ImageId| Some(version(image).to_string());
     let target = context.target.map(|index| &estate.targets[index]);
@@ -197,18 +231,22 @@ fn event(estate: &Estate, entry: &Entry, context: &Context<'_>) -> HistoryEvent 
         }
         HistoryKind::TargetStale { .. } | HistoryKind::TargetRecovered { .. } => (None, None, None),
     };
-    HistoryEvent {
+    let line = context.workload.and_then(|(seen, moment)| finder.line(&seen, moment));
+    let app = context.workload.and_then(|(seen, _)| finder.application(&seen)).map(|app| app.name);
+    let event = HistoryEvent {
         id: format!("{}-{}", entry.position, entry.subject),
         kind: event_type(entry.kind),
         service: context.service.map(|service| estate.service(service).name.clone()),
-        app: context.app.map(str::to_owned),
+        component: line.as_ref().and_then(|line| line.component()).or(context.component).map(str::to_owned),
+        app: app.or(context.app).map(str::to_owned),
         environment: context.environment.map(str::to_owned),
         target: target.map(|target| target.name.clone()),
-        workload: context.workload.map(str::to_owned),
+        workload: context.workload.map(|(seen, _)| seen.name().to_owned()),
         agent,
         from,
         to,
         note,
         at: entry.at,
-    }
+    };
+    (event, line)
 }

@@ -114,5 +114,10 @@ fn reference(image: ImageView<'_>) -> String {
 fn place(view: &EstateAt<'_>, seen: &WorkloadAt<'_>, run: &Run) -> String {
     let namespace = seen.namespace().map(|namespace| format!("{namespace}/")).unwrap_or_default();
     let container = view.estate.catalog.text(run.container);
-    format!("{} / {} / {namespace}{} / {container}", seen.environment(), seen.target.name, seen.name())
+    format!(
+        "{} / {} / {namespace}{} / {container}",
+        seen.environment().unwrap_or("preview"),
+        seen.target.name,
+        seen.name()
+    )
 }

@@ -51,7 +51,7 @@ pub fn page<'a>(view: &EstateAt<'a>, query: &InventoryQuery) -> (Vec<(WorkloadAt
     let target_id = query.target.as_deref().and_then(|text| text.trim().parse::<uuid::Uuid>().ok());
     let target_index = target_id.and_then(|id| view.estate.targets.get_index_of(&id));
     let workloads = workloads(view).into_iter().filter(|seen| {
-        is(&query.environment, Some(seen.environment()))
+        is(&query.environment, seen.environment())
             && is(&query.service, seen.service_name())
             && (is(&query.target, Some(&seen.target.name)) || target_index == Some(seen.workload.target))
     });
@@ -71,9 +71,7 @@ pub(super) fn workloads<'a>(view: &EstateAt<'a>) -> Vec<WorkloadAt<'a>> {
     let sightings = ids.filter_map(|id| view.estate.workload_at(id, view.moment));
     let mut running: Vec<WorkloadAt<'a>> = sightings.filter(|seen| !seen.target.only_declares()).collect();
     running.par_sort_by_cached_key(|seen| {
-        let environment = seen.placement.environment;
-        let position = view.estate.config.environments[&environment].position;
-        (position, environment, &seen.target.name, seen.namespace(), seen.name(), seen.kind())
+        (seen.environment_rank(), &seen.target.name, seen.namespace(), seen.name(), seen.kind())
     });
     running
 }
@@ -84,7 +82,7 @@ pub fn csv_fields(row: &InventoryRow) -> [Cow<'_, str>; 14] {
         as_text(value.as_deref().unwrap_or_default())
     }
     [
-        as_text(&row.environment),
+        optional(&row.environment),
         as_text(&row.target),
         as_text(&row.platform),
         optional(&row.service),
@@ -111,7 +109,7 @@ pub fn as_text(value: &str) -> Cow<'_, str> {
 pub fn row(view: &EstateAt<'_>, seen: &WorkloadAt<'_>, run: &Run) -> InventoryRow {
     let image = seen.image(run);
     InventoryRow {
-        environment: seen.environment().to_owned(),
+        environment: seen.environment().map(str::to_owned),
         target: seen.target.name.clone(),
         platform: seen.target.platform.to_string(),
         service: seen.service_name().map(str::to_owned),

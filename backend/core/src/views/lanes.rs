@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use goliash_shared::api::{LANE_LENGTH, Lane, Lanes, Stretch};
 use goliash_shared::time::Timestamp;
 
-use super::{Board, lines};
+use crate::drift;
 use crate::estate::{Gap, ServiceId, WorkloadAt};
+use crate::lines::LineFinder;
 use crate::state::EstateAt;
 
 /// Nothing before `horizon` is shown.
-pub fn of_service(view: &EstateAt<'_>, board: &Board, service: ServiceId, horizon: Timestamp) -> Lanes {
+pub fn of_service(view: &EstateAt<'_>, service: ServiceId, horizon: Timestamp) -> Lanes {
     // Whole hours, so that the answer stays the same between two changes.
     let until = Timestamp::from_seconds((view.now.seconds() / 3600 + 1) * 3600);
     let (estate, from) = (view.estate, (until - LANE_LENGTH).max(horizon));
@@ -29,21 +30,21 @@ pub fn of_service(view: &EstateAt<'_>, board: &Board, service: ServiceId, horizo
         moments.extend(all.filter(|moment| (from..until).contains(moment)));
     }
 
-    let split = board.lines_of(service).iter().any(|line| line.split);
+    let mut finder = LineFinder::new(estate);
     let mut lanes: BTreeMap<_, Vec<Stretch>> = BTreeMap::new();
     for (&start, &end) in moments.iter().zip(moments.iter().skip(1)) {
         let mut places: BTreeMap<_, Vec<WorkloadAt<'_>>> = BTreeMap::new();
         for seen in estate.workloads_of(service, start).filter(|seen| !seen.target.only_declares()) {
-            let environment = seen.placement.environment;
-            let place = (
-                seen.app().filter(|_| split),
-                estate.config.environments[&environment].position,
-                environment,
-            );
+            let Some((line, environment)) = finder.line(&seen, start).zip(seen.environment()) else {
+                continue;
+            };
+            let (app, component) =
+                (line.app.clone().filter(|_| line.split), line.component().map(str::to_owned));
+            let place = (app, component, seen.environment_rank(), environment);
             places.entry(place).or_default().push(seen);
         }
         for (place, workloads) in places {
-            let Some(version) = lines::count(workloads.iter()).first().map(|count| count.version.to_string())
+            let Some(version) = drift::count(workloads.iter()).first().map(|count| count.version.to_string())
             else {
                 continue;
             };
@@ -63,9 +64,10 @@ pub fn of_service(view: &EstateAt<'_>, board: &Board, service: ServiceId, horizo
             }
         }
     }
-    let lanes = lanes.into_iter().map(|((app, _, environment), stretches)| Lane {
-        app: app.map(str::to_owned),
-        environment: estate.config.environment_name(environment).to_owned(),
+    let lanes = lanes.into_iter().map(|((app, component, _, environment), stretches)| Lane {
+        app,
+        component,
+        environment: environment.to_owned(),
         stretches,
     });
     Lanes { from, until, lanes: lanes.collect() }

@@ -20,8 +20,10 @@ const SECONDS_PER_DAY: f64 = 86_400.0;
 struct Samples(BTreeMap<Labels, f64>);
 
 impl Samples {
+    /// A service with one program has no `component`.
     fn add<const N: usize>(&mut self, labels: [(&'static str, &str); N], value: f64) {
-        let sample = self.0.entry(labels.map(|(key, text)| (key, text.to_owned())).to_vec()).or_insert(value);
+        let given = labels.into_iter().filter(|(key, text)| *key != "component" || !text.is_empty());
+        let sample = self.0.entry(given.map(|(key, text)| (key, text.to_owned())).collect()).or_insert(value);
         *sample = sample.max(value);
     }
 
@@ -55,15 +57,16 @@ pub fn render(
         for cell in line.cells.iter().filter(|cell| !cell.from_declared) {
             let (service, environment) =
                 (("service", line.service.as_str()), ("environment", cell.environment.as_str()));
+            let component = ("component", line.component.as_deref().unwrap_or_default());
             for version in &cell.versions {
-                versions.add([service, environment, ("version", version.label())], 1.0);
+                versions.add([service, component, environment, ("version", version.label())], 1.0);
             }
             for drift in &cell.drifts {
                 let days = (view.now - drift.since).as_seconds().max(0) as f64 / SECONDS_PER_DAY;
-                drift_days.add([service, environment, ("kind", drift.kind.as_str())], days);
+                drift_days.add([service, component, environment, ("kind", drift.kind.as_str())], days);
             }
-            outdated.add([service, environment], f64::from(!cell.drifts.is_empty()));
-            stale.add([service, environment], f64::from(cell.stale));
+            outdated.add([service, component, environment], f64::from(!cell.drifts.is_empty()));
+            stale.add([service, component, environment], f64::from(cell.stale));
         }
     }
     for kind in FindingKind::ALL {
@@ -84,21 +87,25 @@ pub fn render(
     }
     let (mut deploys, mut lead_times) = (BTreeMap::<_, u32>::new(), Samples::default());
     for one in &delivery.services {
+        let component = one.component.as_deref().unwrap_or_default();
         for (environment, count) in delivery.environments.iter().zip(&one.deploys) {
             if let Some(count) = count {
-                *deploys.entry((&one.service, environment)).or_default() += count;
+                *deploys.entry((&one.service, component, environment)).or_default() += count;
             }
         }
         for lead in &one.lead_times {
             lead_times.add(
-                [("service", &one.service), ("from", &lead.from), ("to", &lead.to)],
+                [("service", &one.service), ("component", component), ("from", &lead.from), ("to", &lead.to)],
                 lead.median_seconds as f64,
             );
         }
     }
     let mut deploy_counts = Samples::default();
-    for ((service, environment), count) in deploys {
-        deploy_counts.add([("service", service), ("environment", environment)], count.into());
+    for ((service, component, environment), count) in deploys {
+        deploy_counts.add(
+            [("service", service), ("component", component), ("environment", environment)],
+            count.into(),
+        );
     }
     build.add([("version", env!("CARGO_PKG_VERSION"))], 1.0);
 

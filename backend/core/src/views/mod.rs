@@ -1,7 +1,6 @@
-//! CheckRuns the projections into the API's answers. What depends on the clock or on settings is applied here.
+//! Turns the projections into the API's answers. What depends on the clock or on settings is applied here.
 
 mod board;
-mod comparison;
 pub mod configuration;
 pub mod delivery;
 pub mod history;
@@ -9,8 +8,9 @@ pub mod hygiene;
 pub mod inbox;
 pub mod inventory;
 pub mod lanes;
-mod lines;
+mod matrix;
 pub mod metrics;
+pub mod namespaces;
 pub mod past;
 pub mod releases;
 pub mod rules;
@@ -18,8 +18,5 @@ pub mod services;
 pub mod updates;
 pub mod verify;
 pub mod workloads;
-mod yardstick;
 
 pub use board::Board;
-pub use comparison::recorded_drift;
-pub use yardstick::{NO_PRODUCT, UpstreamComparison, is_older};

@@ -3,26 +3,27 @@
 use goliash_shared::api::Matrix;
 use rayon::prelude::*;
 
-use super::lines;
+use super::matrix::{past_lines, unmapped};
 use crate::estate::EnvironmentId;
 use crate::state::EstateAt;
 
 pub fn matrix(view: &EstateAt<'_>) -> Matrix {
-    let order = lines::environment_order(view);
-    let services =
-        lines::service_order(view).into_par_iter().flat_map_iter(|id| lines::lines(view, id, &order));
+    let services = Vec::from_iter(view.estate.service_ids_by_name())
+        .into_par_iter()
+        .flat_map_iter(|id| past_lines(view, id));
     Matrix { services: services.collect(), ..frame(view) }
 }
 
 /// All but the lines.
 fn frame(view: &EstateAt<'_>) -> Matrix {
     // An environment deleted since is shown only where something ran in it.
-    let had_workloads = |id: EnvironmentId| view.workloads().any(|seen| seen.placement.environment == id);
+    let had_workloads =
+        |id: EnvironmentId| view.workloads().any(|seen| seen.placement.environment == Some(id));
     let mut environments: Vec<String> = Vec::new();
     for (id, environment) in view.estate.config.promotion_order() {
         if (environment.is_live() || had_workloads(id)) && !environments.contains(&environment.name) {
             environments.push(environment.name.clone());
         }
     }
-    Matrix { environments, unmapped: lines::unmapped(view), services: Vec::new() }
+    Matrix { environments, unmapped: unmapped(view), services: Vec::new() }
 }

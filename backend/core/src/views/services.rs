@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use goliash_shared::api::{AppSource, Application, Drift, Line, Service, State, VersionPolicy};
+use goliash_shared::api::{AppSource, Application, Component, Drift, Line, Service, State, VersionPolicy};
 use goliash_shared::application::projects;
 
-use super::{Board, lines};
-use crate::estate::{PRESENT, ServiceId, WorkloadAt};
+use super::Board;
+use super::matrix::worst;
+use crate::estate::{Estate, PRESENT, Policy, ServiceId};
+use crate::lines::{self, LineMembers, most_common};
 use crate::state::EstateAt;
 
 pub fn list(view: &EstateAt<'_>, board: &Board) -> Vec<Service> {
@@ -27,6 +29,7 @@ pub fn drifts(board: &Board) -> Vec<Drift> {
         for cell in &line.cells {
             drifts.extend(cell.drifts.iter().map(|drift| Drift {
                 service: line.service.clone(),
+                component: line.component.clone(),
                 app: line.app.clone(),
                 environment: cell.environment.clone(),
                 kind: drift.kind,
@@ -38,7 +41,7 @@ pub fn drifts(board: &Board) -> Vec<Drift> {
     drifts
 }
 
-pub fn applications(board: &Board) -> Vec<Application> {
+pub fn applications(estate: &Estate, board: &Board) -> Vec<Application> {
     let named: Vec<(&str, &AppSource, &Line)> = board
         .lines()
         .filter_map(|line| Some((line.app.as_deref()?, line.app_source.as_ref()?, line)))
@@ -53,56 +56,95 @@ pub fn applications(board: &Board) -> Vec<Application> {
         Application {
             name: name.to_owned(),
             source: members[0].1.clone(),
+            owner: [name]
+                .iter()
+                .copied()
+                .chain(parts.iter().map(String::as_str))
+                .find_map(|name| estate.app_owners.get(&name.to_lowercase()).cloned()),
             parts: if parts == [name] { Vec::new() } else { parts },
             services: sorted(members.iter().map(|(.., line)| line.service.as_str())),
-            state: state(members.iter().map(|(.., line)| *line)),
+            state: State::worst(members.iter().map(|(.., line)| line.state)),
         }
     };
     by_heading.into_iter().map(application).collect()
 }
 
-fn rule_counts(view: &EstateAt<'_>) -> HashMap<u32, usize> {
+fn rule_counts(view: &EstateAt<'_>) -> HashMap<ServiceId, usize> {
     let mut counts = HashMap::new();
-    for id in
-        view.estate.config.live_rules().filter_map(|rule| view.estate.service_id(rule.service.as_deref()?))
-    {
-        *counts.entry(id.0).or_default() += 1;
-    }
+    view.estate
+        .config
+        .rules
+        .live()
+        .filter_map(|timed| timed.service)
+        .for_each(|id| *counts.entry(id).or_default() += 1);
     counts
 }
 
-fn describe(view: &EstateAt<'_>, board: &Board, rules: &HashMap<u32, usize>, id: ServiceId) -> Service {
+fn describe(view: &EstateAt<'_>, board: &Board, rules: &HashMap<ServiceId, usize>, id: ServiceId) -> Service {
     let (service, own) = (view.estate.service(id), board.lines_of(id));
-    let workloads: Vec<WorkloadAt<'_>> = view.estate.workloads_of(id, PRESENT).collect();
-    let has_cell =
-        |name: &&String| own.iter().flat_map(|line| &line.cells).any(|cell| cell.environment == **name);
-    let policy = service.policy.definition.clone();
+    let members = lines::of_service(view.estate, id, PRESENT);
+    let cells = || own.iter().flat_map(|line| &line.cells);
+    let (state, state_reason) = worst(cells());
+    let mut programs: Vec<(&LineMembers<'_>, &Line)> = members.iter().zip(own).collect();
+    programs.sort_by_key(|(line, _)| (!line.leads, line.name.program()));
+    let components: Vec<Component> =
+        programs.chunk_by(|one, next| one.0.name.program() == next.0.name.program()).map(component).collect();
+    let labelled = || most_common(members.iter().filter_map(LineMembers::owner)).map(str::to_owned);
     Service {
         name: service.name.clone(),
-        owner: lines::owner(view, id, &workloads),
+        owner: service.owner.clone().or_else(labelled),
         owner_set_by_hand: service.owner.is_some(),
-        upstream: policy.repository.clone().or_else(|| own.first()?.upstream.clone()),
-        upstream_set_by_hand: policy.repository.is_some(),
-        version_policy: VersionPolicy {
-            track: Some(service.policy.track()),
-            pin_major: Some(policy.pin_major),
-            tag_filter: Some(policy.tag_filter),
-            prerelease: Some(policy.prerelease),
-            drift_alert_after: Some(service.drift_delays.clone()),
-            eol: Some(policy.eol),
-            github: Some(policy.github),
-            changelog: Some(policy.changelog),
-        },
-        state: state(own.iter()),
+        upstream: service
+            .policy
+            .definition
+            .repository
+            .clone()
+            .or_else(|| programs.first()?.1.upstream.clone()),
+        upstream_set_by_hand: service.policy.definition.repository.is_some(),
+        version_policy: version_policy(&service.policy, service),
+        state,
+        state_reason,
+        components: if components.len() > 1 { components } else { Vec::new() },
         apps: sorted(own.iter().filter_map(|line| line.app.as_deref())),
-        environments: board.environments.iter().filter(has_cell).cloned().collect(),
-        workloads: workloads.len(),
-        rules: rules.get(&id.0).copied().unwrap_or_default(),
+        environments: board
+            .environments
+            .iter()
+            .filter(|name| cells().any(|cell| cell.environment == **name))
+            .cloned()
+            .collect(),
+        workloads: members.iter().map(|line| line.workloads.len()).sum(),
+        rules: rules.get(&id).copied().unwrap_or_default(),
     }
 }
 
-fn state<'a>(lines: impl Iterator<Item = &'a Line>) -> State {
-    State::of_group(lines.flat_map(|line| &line.cells).map(|cell| (cell.state, cell.stale)))
+/// From one program's lines, of which there is one for each application.
+fn component(lines: &[(&LineMembers<'_>, &Line)]) -> Component {
+    let ((members, line), policy) = (lines[0], lines[0].0.policy());
+    let (state, state_reason) = worst(lines.iter().flat_map(|(_, line)| &line.cells));
+    Component {
+        name: members.name.program().to_owned(),
+        owner: line.owner.clone(),
+        owner_set_by_hand: members.settings().is_some_and(|(_, own)| own.owner.is_some()),
+        upstream: policy.definition.repository.clone().or(line.upstream.clone()),
+        upstream_set_by_hand: policy.definition.repository.is_some(),
+        version_policy: version_policy(&policy, members.service),
+        state,
+        state_reason,
+    }
+}
+
+fn version_policy(policy: &Policy, service: &crate::estate::Service) -> VersionPolicy {
+    let definition = policy.definition.clone();
+    VersionPolicy {
+        track: Some(policy.track()),
+        pin_major: Some(definition.pin_major),
+        tag_filter: Some(definition.tag_filter),
+        prerelease: Some(definition.prerelease),
+        drift_alert_after: Some(service.drift_delays.clone()),
+        eol: Some(definition.eol),
+        github: Some(definition.github),
+        changelog: Some(definition.changelog),
+    }
 }
 
 fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {

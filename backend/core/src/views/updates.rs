@@ -1,26 +1,27 @@
 //! What to upgrade, most urgent first, and what has been put off.
 
-use std::cmp::Ordering;
-
 use goliash_shared::api::{
-    Acknowledgement, AcknowledgementKind, Cell, CellDrift, DriftKind, Jump, Line, Support, Update,
-    UpdateQuery, Urgency,
+    Acknowledgement, Cell, CellDrift, DriftKind, Jump, Line, Support, Update, UpdateQuery, Urgency,
 };
+use goliash_shared::matrix::has_drift;
 use goliash_shared::time::Timestamp;
-use goliash_shared::version;
 
 use super::Board;
-use super::yardstick::{is_older, support};
-use crate::estate::same_name;
+use crate::drift::acknowledgements::{self, Notice};
+use crate::drift::{is_older, support};
+use crate::estate::EnvironmentId;
+use crate::lines::LineName;
 use crate::state::EstateAt;
 
 pub fn list(view: &EstateAt<'_>, board: &Board, query: &UpdateQuery) -> Vec<Update> {
     let acknowledgements = acknowledgements(view, None);
     let mut updates = Vec::new();
-    for line in board.lines().filter(|line| line.cells.iter().any(|cell| !cell.drifts.is_empty())) {
-        let own: Vec<&Acknowledgement> =
-            acknowledgements.iter().filter(|one| one.service == line.service).collect();
-        updates.extend(line.cells.iter().filter_map(|cell| update(line, cell, &own, view.now)));
+    for id in view.estate.service_ids_by_name() {
+        for (line, name) in board.named_lines_of(id).filter(|(line, _)| has_drift(line)) {
+            let own: Vec<&Acknowledgement> =
+                acknowledgements.iter().filter(|one| one.service == line.service).collect();
+            updates.extend(line.cells.iter().filter_map(|cell| update(line, name, cell, &own, view.now)));
+        }
     }
     updates.retain(|update| query.accepts(update));
     // The sort is stable, so equals stay in the order of the matrix.
@@ -33,15 +34,19 @@ pub fn acknowledgements(view: &EstateAt<'_>, service: Option<&str>) -> Vec<Ackno
     let estate = view.estate;
     let in_force = estate.upstreams.acknowledgements.iter().filter(|(_, one)| {
         one.terms.until.is_none_or(|until| view.now < until)
-            && one.terms.environment.is_none_or(|id| estate.config.environments[&id].is_live())
+            && one.terms.environment.is_none_or(|id| estate.config.environments[&EnvironmentId(id)].is_live())
             && service.is_none_or(|name| estate.service_id(name) == Some(one.service))
     });
     let shown = in_force.map(|(id, one)| Acknowledgement {
         id: *id,
         service: estate.service(one.service).name.clone(),
+        component: one.component.clone(),
         kind: one.kind,
         app: one.terms.app.clone(),
-        environment: one.terms.environment.map(|id| estate.config.environment_name(id).to_owned()),
+        environment: one
+            .terms
+            .environment
+            .map(|id| estate.config.environment_name(EnvironmentId(id)).to_owned()),
         until_version: one.terms.until_version.clone(),
         until: one.terms.until,
         created_at: one.created_at,
@@ -49,18 +54,37 @@ pub fn acknowledgements(view: &EstateAt<'_>, service: Option<&str>) -> Vec<Ackno
     shown.collect()
 }
 
-fn update(line: &Line, cell: &Cell, acknowledgements: &[&Acknowledgement], now: Timestamp) -> Option<Update> {
+fn update(
+    line: &Line,
+    name: &LineName,
+    cell: &Cell,
+    own: &[&Acknowledgement],
+    now: Timestamp,
+) -> Option<Update> {
     let mut drifts: Vec<(Urgency, &CellDrift)> =
         cell.drifts.iter().filter_map(|drift| Some((urgency(drift, now)?, drift))).collect();
     drifts.sort_by_key(|(urgency, _)| *urgency);
-    let is_covered = |drift: &CellDrift| acknowledgements.iter().any(|one| covers(one, line, cell, drift));
+    let covers = |one: &Acknowledgement, drift: &CellDrift| {
+        let notice = Notice {
+            kind: Some(drift.kind),
+            app: line.app.as_deref(),
+            environment: Some(&cell.environment),
+            program: &name.program_names,
+            has_siblings: name.has_siblings,
+            running: Some(&drift.detail.running),
+            version: drift.detail.other.as_ref().unwrap_or(&drift.detail.running),
+            since: drift.since,
+        };
+        acknowledgements::covers(one, &notice)
+    };
+    let is_covered = |drift: &CellDrift| own.iter().any(|one| covers(one, drift));
     let open = drifts.iter().find(|(_, drift)| !is_covered(drift));
     let (urgency, drift) = *open.or(drifts.first())?;
     let others = drifts.iter().filter_map(|(_, drift)| drift.detail.other.as_ref());
-    let used =
-        acknowledgements.iter().filter(|one| drifts.iter().any(|(_, drift)| covers(one, line, cell, drift)));
+    let used = own.iter().filter(|one| drifts.iter().any(|(_, drift)| covers(one, drift)));
     Some(Update {
         service: line.service.clone(),
+        component: line.component.clone(),
         app: line.app.clone(),
         split: line.split,
         owner: line.owner.clone(),
@@ -91,27 +115,4 @@ fn urgency(drift: &CellDrift, now: Timestamp) -> Option<Urgency> {
         (DriftKind::Env, _) => Urgency::Behind,
         (DriftKind::Inconsistent | DriftKind::Declared, _) => return None,
     })
-}
-
-fn covers(acknowledgement: &Acknowledgement, line: &Line, cell: &Cell, drift: &CellDrift) -> bool {
-    let version = drift.detail.other.as_ref().unwrap_or(&drift.detail.running);
-    (acknowledgement.kind == AcknowledgementKind::Drift || drift.kind == DriftKind::Upstream)
-        && acknowledgement.environment.as_ref().is_none_or(|environment| *environment == cell.environment)
-        && acknowledgement
-            .app
-            .as_deref()
-            .is_none_or(|app| line.app.as_deref().is_some_and(|own| same_name(own, app)))
-        && acknowledgement.until_version.as_deref().is_none_or(|limit| reaches(limit, version))
-}
-
-/// Whether `version` is at most `limit`. A short limit takes in all that it stands for: `17` reaches `17.4`.
-pub fn reaches(limit: &str, version: &str) -> bool {
-    match version::compare(version, limit) {
-        Some(order) => order != Ordering::Greater,
-        None => {
-            let numbers = version::numbers(version).zip(version::numbers(limit));
-            limit == version
-                || numbers.is_some_and(|(own, limit)| own.len() > limit.len() && own.starts_with(&limit))
-        }
-    }
 }

@@ -45,6 +45,16 @@ impl Lock {
     }
 }
 
+/// For a request that does the work of others, each of which may be locked.
+pub async fn refuse_any_held(store: &Store, locks: impl Iterator<Item = Lock> + Send) -> Result<(), Failure> {
+    let query = sqlx::query_scalar("SELECT request FROM bootstrap_locks");
+    let held: BTreeSet<String> = query.fetch_all(&store.database.pool).await?.into_iter().collect();
+    for lock in locks.filter(|Lock(request)| held.contains(request)) {
+        lock.refuse_if_held(store).await?;
+    }
+    Ok(())
+}
+
 pub async fn replace(store: &Store, locks: Vec<Lock>) -> Result<(), Failure> {
     let mut write = store.write().await?;
     sqlx::query("DELETE FROM bootstrap_locks").execute(write.connection()).await?;

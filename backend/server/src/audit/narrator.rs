@@ -4,7 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
 use goliash_core::log::event::{Event, TargetDefinition};
+use goliash_core::log::mapping::{MappingEvent, RuleScope};
 use goliash_core::log::published::{PolicyDefinition, Terms, UpstreamEvent};
+use goliash_core::views::rules::scope_in_words;
+use goliash_shared::api::line_title;
 use goliash_shared::time::Span;
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -38,7 +41,14 @@ impl Narrator {
         let Ok((event, [])) = postcard::take_from_bytes(body) else {
             return told("made", "a change that this version of Goliash cannot read", "");
         };
+        self.tell_event(event, None)
+    }
+
+    /// `component` is the program that the event is limited to.
+    fn tell_event(&mut self, event: Event, component: Option<&str>) -> Option<Told> {
         match event {
+            Event::OfComponent { component, event } => self.tell_event(*event, Some(&component)),
+            Event::Mapping(event) => self.tell_mapping(event),
             Event::EnvironmentSet { id, name, position } => {
                 let of = |name: &str, position: i32| {
                     facts([("name", name.to_owned()), ("position", position.to_string())])
@@ -77,11 +87,14 @@ impl Narrator {
                 told("deleted the target", name, "")
             }
             Event::RuleAdded { id, kind, pattern, service, priority } => {
-                let terms =
-                    [("match", kind), ("service", optional(service)), ("priority", priority.to_string())];
-                let detail = listed(facts(terms));
-                self.rules.insert(id, (pattern.clone(), detail.clone()));
-                told("created the mapping rule", pattern, detail)
+                self.tell_mapping(MappingEvent::RuleAdded {
+                    id,
+                    kind,
+                    pattern,
+                    service,
+                    priority,
+                    scope: RuleScope::default(),
+                })
             }
             Event::RuleDeleted { id } => {
                 let (pattern, detail) = self.rules.remove(&id).unwrap_or((id.to_string(), String::new()));
@@ -90,10 +103,12 @@ impl Narrator {
             Event::AppLabelSet { key: Some(key) } => told("set the application label to", key, ""),
             Event::AppLabelSet { key: None } => told("cleared", "the application label", ""),
             Event::ServiceOwnerSet { service, owner: Some(owner) } => {
+                let service = line_title(&service, component, None);
                 self.owned.insert(service.to_lowercase());
                 told("set the owner of", service, format!("to {owner}"))
             }
             Event::ServiceOwnerSet { service, owner: None } => {
+                let service = line_title(&service, component, None);
                 // A service that nothing runs yet is brought in by this event too.
                 let had_one = self.owned.remove(&service.to_lowercase());
                 told(if had_one { "cleared the owner of" } else { "added the service" }, service, "")
@@ -111,7 +126,7 @@ impl Narrator {
                 self.policies.remove(&service.to_lowercase());
                 told("deleted the service", service, "")
             }
-            Event::Upstream(event) => self.tell_upstream(event),
+            Event::Upstream(event) => self.tell_upstream(event, component),
             Event::SnapshotChanged { .. }
             | Event::ReportingGap { .. }
             | Event::DriftOpened { .. }
@@ -124,9 +139,67 @@ impl Narrator {
         }
     }
 
-    fn tell_upstream(&mut self, event: UpstreamEvent) -> Option<Told> {
+    fn tell_mapping(&mut self, event: MappingEvent) -> Option<Told> {
+        match event {
+            MappingEvent::RuleAdded { id, kind, pattern, service, priority, scope } => {
+                let terms =
+                    [("match", kind), ("service", optional(service)), ("priority", priority.to_string())];
+                let detail = [listed(facts(terms))]
+                    .into_iter()
+                    .chain(scope_in_words(&scope))
+                    .collect::<Vec<_>>()
+                    .join(", ");
+                self.rules.insert(id, (pattern.clone(), detail.clone()));
+                told("created the mapping rule", pattern, detail)
+            }
+            MappingEvent::RulesUndone { ids } => {
+                match ids.iter().filter_map(|id| self.rules.remove(id)).collect::<Vec<_>>() {
+                    mut rules if rules.len() == 1 => rules
+                        .pop()
+                        .and_then(|(pattern, detail)| told("undid the mapping rule", pattern, detail)),
+                    rules => {
+                        let patterns: Vec<String> = rules.into_iter().map(|(pattern, _)| pattern).collect();
+                        told("undid", format!("{} mapping rules", patterns.len()), patterns.join(", "))
+                    }
+                }
+            }
+            // The target's settings hold the map too, and their change has been told.
+            MappingEvent::NamespacesMapped { .. } => None,
+            MappingEvent::EnvironmentRenamed { id, name } => {
+                let position = self.environments.get(&id).map_or(0, |(_, position)| *position);
+                self.tell_event(Event::EnvironmentSet { id, name, position }, None)
+            }
+            MappingEvent::ServiceRenamed { service, name } => {
+                self.pass_on(&service, &name);
+                told("renamed the service", service, format!("to {name}"))
+            }
+            MappingEvent::ServiceMerged { service, into } => {
+                self.pass_on(&service, &into);
+                told("merged the service", service, format!("into {into}"))
+            }
+            MappingEvent::ApplicationOwnerSet { app, owner: Some(owner) } => {
+                told("set the owner of the application", app, format!("to {owner}"))
+            }
+            MappingEvent::ApplicationOwnerSet { app, owner: None } => {
+                told("cleared the owner of the application", app, "")
+            }
+        }
+    }
+
+    /// What is remembered of a service follows it to its new name.
+    fn pass_on(&mut self, service: &str, heir: &str) {
+        if let Some(policy) = self.policies.remove(&service.to_lowercase()) {
+            self.policies.entry(heir.to_lowercase()).or_insert(policy);
+        }
+        if self.owned.remove(&service.to_lowercase()) {
+            self.owned.insert(heir.to_lowercase());
+        }
+    }
+
+    fn tell_upstream(&mut self, event: UpstreamEvent, component: Option<&str>) -> Option<Told> {
         match event {
             UpstreamEvent::PolicySet { service, policy } => {
+                let service = line_title(&service, component, None);
                 let old = self.policies.insert(service.to_lowercase(), policy.clone()).unwrap_or_default();
                 told(
                     "changed the version policy of",
@@ -138,6 +211,7 @@ impl Narrator {
                 let Terms { kind, app, environment, until_version, until } = terms;
                 let detail = listed(facts([
                     ("kind", kind),
+                    ("program", optional(component)),
                     ("application", optional(app)),
                     ("environment", optional(environment.map(|id| self.environment(id)))),
                     ("until version", optional(until_version)),
@@ -154,6 +228,8 @@ impl Narrator {
             UpstreamEvent::TagsChanged { .. }
             | UpstreamEvent::ImageIdentified { .. }
             | UpstreamEvent::ImageOutdated { .. }
+            | UpstreamEvent::TagDigestsSet { .. }
+            | UpstreamEvent::TagDated { .. }
             | UpstreamEvent::ReleaseAppeared { .. }
             | UpstreamEvent::ProductMatched { .. }
             | UpstreamEvent::CyclesChanged { .. } => None,

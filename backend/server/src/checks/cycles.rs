@@ -6,6 +6,7 @@ use std::sync::Arc;
 use goliash_core::checks::plan::Plan;
 use goliash_core::checks::shrink::Listing;
 use goliash_core::estate::Estate;
+use goliash_core::log::event::Event;
 use goliash_core::log::published::{Cycle, UpstreamEvent};
 use goliash_core::state::Check;
 use tokio::sync::Semaphore;
@@ -67,10 +68,12 @@ impl OutsideFact for ReleaseCycles {
         }
     }
 
-    fn accept(&self, estate: &Estate, cycles: Vec<Cycle>, _: &mut Check) -> Vec<UpstreamEvent> {
+    fn accept(&self, estate: &Estate, cycles: Vec<Cycle>, _: &mut Check) -> Vec<Event> {
         let differs = estate.upstreams.cycles.get(&self.product) != Some(&cycles);
         Vec::from_iter(
-            differs.then(|| UpstreamEvent::CyclesChanged { product: self.product.clone(), cycles }),
+            differs.then(|| {
+                Event::Upstream(UpstreamEvent::CyclesChanged { product: self.product.clone(), cycles })
+            }),
         )
     }
 }

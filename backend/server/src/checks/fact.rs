@@ -5,7 +5,7 @@ use std::sync::Arc;
 use goliash_core::checks::plan::Plan;
 use goliash_core::checks::shrink::Listing;
 use goliash_core::estate::Estate;
-use goliash_core::log::published::UpstreamEvent;
+use goliash_core::log::event::Event;
 use goliash_core::state::{ANONYMOUS, Check, WorkspaceState};
 use goliash_shared::time::{Span, Timestamp};
 use uuid::Uuid;
@@ -63,10 +63,10 @@ pub trait OutsideFact: Sized + Send + Sync + 'static {
     fn listing<'a>(&'a self, estate: &'a Estate, response: &'a Self::Response) -> Listing<'a>;
 
     /// How a believed `response` differs from what is known. It may also note something in the row.
-    fn accept(&self, estate: &Estate, response: Self::Response, check: &mut Check) -> Vec<UpstreamEvent>;
+    fn accept(&self, estate: &Estate, response: Self::Response, check: &mut Check) -> Vec<Event>;
 
     /// What can be said when there is no response to believe.
-    fn fall_back(&self, _estate: &Estate) -> Vec<UpstreamEvent> {
+    fn fall_back(&self, _estate: &Estate) -> Vec<Event> {
         Vec::new()
     }
 }

@@ -9,9 +9,9 @@ use goliash_core::log::published::PolicyDefinition;
 use goliash_core::refusal::Refusal;
 use goliash_core::state::Check;
 use goliash_core::state::EstateAt;
-use goliash_core::views::{UpstreamComparison, releases};
+use goliash_core::views::releases::Program;
 use goliash_registry::{GitHubRelease, ReleasePage};
-use goliash_shared::api::{Release, Releases};
+use goliash_shared::api::{Release, Releases, ServiceChange};
 use goliash_shared::github::github_repository;
 use goliash_shared::time::{Span, Timestamp};
 use goliash_shared::version;
@@ -49,14 +49,28 @@ struct Subject {
     check: Option<Check>,
     /// A tag that the registry has.
     sample: Option<String>,
+    /// The registry has been asked when that was built.
+    is_dated: bool,
 }
 
-pub async fn releases(app: Arc<App>, service: String) -> Result<Releases, Failure> {
-    let Subject { mut releases, more, policy, check, sample } =
-        app.read(move |view| subject(view, &service)).await??;
+impl Subject {
+    fn needs_source(&self) -> bool {
+        self.policy.github.is_none() && self.policy.changelog.is_none() && self.sample.is_some()
+    }
+}
+
+pub async fn releases(
+    app: Arc<App>,
+    service: String,
+    component: Option<String>,
+) -> Result<Releases, Failure> {
+    let read = move |view: &EstateAt<'_>| subject(view, &service, component.as_deref());
+    read_newest_image(&app, &app.read(read.clone()).await??).await?;
+    let subject = app.read(read).await??;
+    let needs_source = subject.needs_source();
+    let Subject { mut releases, more, policy, check, .. } = subject;
     let (mut github, mut notice) = (policy.github, None);
-    if let Some((check, tag)) = check.zip(sample).filter(|_| github.is_none() && policy.changelog.is_none()) {
-        let source = source(&app, check, tag).await?;
+    if let Some(Check { source, .. }) = check.filter(|_| needs_source) {
         github = source.as_deref().filter(|source| source.contains("github.com")).and_then(github_repository);
         notice = match (source, &github) {
             (_, Some(_)) => None,
@@ -97,26 +111,35 @@ pub async fn keep(app: &App, repository: &str, kept: &Kept) -> Result<(), Failur
     Ok(write.commit().await?)
 }
 
-fn subject(view: &EstateAt<'_>, service: &str) -> Result<Subject, Refusal> {
-    let id = names::service(view.estate, service)?;
-    let policy = &view.estate.service(id).policy;
-    let yardstick =
-        UpstreamComparison::new(view.estate, policy, &releases::workloads(view.estate, id), view.now);
-    let (releases, more) = releases::releases(view.estate, &yardstick, id);
-    let is_listed =
-        |tag: &&String| yardstick.repository.is_some_and(|known| known.tags.contains(tag.as_str()));
-    let sample = releases.iter().map(|release| &release.tag).find(is_listed).cloned();
-    let check = yardstick.name.map(|name| view.latest.check(name));
-    Ok(Subject { releases, more, policy: policy.definition.clone(), check, sample })
+fn subject(view: &EstateAt<'_>, service: &str, component: Option<&str>) -> Result<Subject, Refusal> {
+    let program =
+        Program::find(view, names::service(view.estate, service)?, component, &ServiceChange::default())?;
+    let (releases, more) = program.releases();
+    let known = program.repository.as_ref().and_then(|name| view.estate.upstreams.repositories.get(name));
+    let sample = releases
+        .iter()
+        .map(|release| &release.tag)
+        .find(|tag| known.is_some_and(|known| known.tags.contains(tag.as_str())));
+    let is_dated = sample.zip(known).is_some_and(|(tag, known)| known.is_dated(tag));
+    let (sample, check) = (sample.cloned(), program.repository.map(|name| view.latest.check(&name)));
+    Ok(Subject { releases, more, policy: program.policy, check, sample, is_dated })
 }
 
-/// Asks the repository's checker once. If that fails, each later check tries again.
-async fn source(app: &Arc<App>, check: Check, tag: String) -> Result<Option<String>, Failure> {
-    if check.source.is_some() || check.source_of.is_some() {
-        return Ok(check.source);
+/// Asks the repository's checker for the newest image's source and date, each once. If that fails, each later
+/// check tries again.
+async fn read_newest_image(app: &Arc<App>, subject: &Subject) -> Result<(), Failure> {
+    let Some((check, tag)) = subject.check.as_ref().zip(subject.sample.as_ref()) else { return Ok(()) };
+    let wants_source = subject.needs_source() && check.source.is_none() && check.source_of.is_none();
+    let wants_date = !subject.is_dated && check.date_of.is_none();
+    let amend = |check: &mut Check| {
+        check.source_of = wants_source.then(|| tag.clone()).or(check.source_of.take());
+        check.date_of = wants_date.then(|| tag.clone()).or(check.date_of.take());
+    };
+    if wants_source || wants_date {
+        request::ask(app, &[&check.subject], SOURCE_TIMEOUT, amend).await
+    } else {
+        Ok(())
     }
-    request::ask(app, &[&check.subject], SOURCE_TIMEOUT, |check| check.source_of = Some(tag.clone())).await?;
-    Ok(app.store.state().latest.check(&check.subject).source)
 }
 
 /// What is kept, fetched again if a new tag has appeared. A failure leaves the last answer and a notice.
@@ -191,7 +214,7 @@ fn find<'a>(releases: &'a [GitHubRelease], repository: &str, tag: &str) -> Optio
 
 fn describe(release: &mut Release, found: &GitHubRelease) {
     release.title = found.name.clone().filter(|name| !name.trim().is_empty());
-    release.published_at = found.published_at;
+    release.published_at = found.published_at.or(release.published_at);
     release.url = found
         .html_url
         .as_deref()

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use goliash_core::checks::plan::Plan;
 use goliash_core::checks::shrink::Listing;
 use goliash_core::estate::Estate;
+use goliash_core::log::event::Event;
 use goliash_core::log::published::UpstreamEvent;
 use goliash_core::state::Check;
 use goliash_registry::ProductIndex;
@@ -62,12 +63,12 @@ impl OutsideFact for ProductMatches {
         }
     }
 
-    fn accept(&self, estate: &Estate, index: ProductIndex, _: &mut Check) -> Vec<UpstreamEvent> {
+    fn accept(&self, estate: &Estate, index: ProductIndex, _: &mut Check) -> Vec<Event> {
         self.scope().filter_map(|repository| changed_match(estate, &index, repository)).collect()
     }
 
     /// An outage takes no match away, and the built-in ones need no request.
-    fn fall_back(&self, estate: &Estate) -> Vec<UpstreamEvent> {
+    fn fall_back(&self, estate: &Estate) -> Vec<Event> {
         let built_in = ProductIndex::default();
         let unmatched =
             self.scope().filter(|repository| !estate.upstreams.products.contains_key(*repository));
@@ -75,8 +76,9 @@ impl OutsideFact for ProductMatches {
     }
 }
 
-fn changed_match(estate: &Estate, index: &ProductIndex, repository: &str) -> Option<UpstreamEvent> {
+fn changed_match(estate: &Estate, index: &ProductIndex, repository: &str) -> Option<Event> {
     let product = index.product(repository).map(str::to_owned);
-    (estate.upstreams.products.get(repository) != product.as_ref())
-        .then(|| UpstreamEvent::ProductMatched { repository: repository.to_owned(), product })
+    (estate.upstreams.products.get(repository) != product.as_ref()).then(|| {
+        Event::Upstream(UpstreamEvent::ProductMatched { repository: repository.to_owned(), product })
+    })
 }

@@ -7,7 +7,6 @@ use goliash_core::decide::normalise::shortened;
 use goliash_core::estate::Estate;
 use goliash_core::log::SYSTEM;
 use goliash_core::log::event::Event;
-use goliash_core::log::published::UpstreamEvent;
 use goliash_core::state::{ANONYMOUS, Attempt, Check, LastCheck};
 use goliash_shared::time::{Span, Timestamp};
 
@@ -48,7 +47,7 @@ impl<F: OutsideFact> CheckRun<F> {
         Self { fact, last: None, results: vec![result] }
     }
 
-    fn apply(self, estate: &Estate, check: &mut Check, now: Timestamp, interval: Span) -> Vec<UpstreamEvent> {
+    fn apply(self, estate: &Estate, check: &mut Check, now: Timestamp, interval: Span) -> Vec<Event> {
         let (fact, mut events, mut has_failed) = (&*self.fact, Vec::new(), false);
         for CheckResult { checker, checked_at, outcome } in self.results {
             if check.attempts.get(&checker).is_some_and(|last| checked_at < last.checked_at) {
@@ -107,7 +106,7 @@ pub async fn record<F: OutsideFact>(app: &Arc<App>, runs: Vec<CheckRun<F>>) -> R
         (events, checks)
     };
     let (events, checks) = blocking(decide).await?;
-    write.append(SYSTEM, events.into_iter().map(Event::Upstream));
+    write.append(SYSTEM, events);
     checks.into_iter().for_each(|check| write.put_check(check));
     Ok(write.commit().await?)
 }

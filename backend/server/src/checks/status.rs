@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use goliash_core::checks::plan::CheckSpec;
-use goliash_core::estate::{Policy, ServiceId};
 use goliash_core::refusal::Refusal;
 use goliash_core::state::Check;
 use goliash_core::state::EstateAt;
-use goliash_core::views::{self};
-use goliash_shared::api::{CheckStatus, Checked, Upstream, UpstreamQuery};
+use goliash_shared::api::{CheckStatus, Checked, Upstream};
 use goliash_shared::protocol::RegistryCheck;
 use uuid::Uuid;
 
@@ -20,20 +18,13 @@ pub fn checks_for(app: &App, view: &EstateAt<'_>, agent: Uuid) -> Result<Vec<Reg
     Ok(own.iter().map(|spec| spec.request(view.latest.checks.get(&spec.repository))).collect())
 }
 
-/// How a service stands under `policy`, which need not be its own.
-pub fn of_service(
-    app: &App,
-    view: &EstateAt<'_>,
-    service: ServiceId,
-    policy: &Policy,
-    query: &UpstreamQuery,
-) -> Result<Upstream, Refusal> {
-    let standing = views::releases::standing(view, service, policy, query);
+/// Adds who checks its repository, and how that has gone.
+pub fn with_status(app: &App, view: &EstateAt<'_>, standing: Upstream) -> Result<Upstream, Refusal> {
     let plan = app.plan.get(view);
     let Some(spec) = standing.repository.as_ref().and_then(|name| plan.repositories.get(name)) else {
         let error = match standing.repository {
             Some(_) => "this repository is checked once the change is saved",
-            None => "the service runs no image with a repository; name one as its upstream",
+            None => "it has no repository to be compared with; name one as its upstream",
         };
         return Ok(Upstream { status: CheckStatus::Skipped, error: Some(error.to_owned()), ..standing });
     };

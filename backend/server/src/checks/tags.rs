@@ -6,13 +6,15 @@ use std::sync::Arc;
 use goliash_core::checks::answer;
 use goliash_core::checks::plan::{CheckSpec, Plan};
 use goliash_core::checks::shrink::Listing;
+use goliash_core::checks::tag_facts::{follow_up, listed_tags};
 use goliash_core::decide::normalise::shortened;
 use goliash_core::estate::Estate;
-use goliash_core::log::published::UpstreamEvent;
+use goliash_core::log::event::Event;
 use goliash_core::state::{ANONYMOUS, Check, SERVER, WorkspaceState};
 use goliash_core::views::configuration::assignments;
-use goliash_registry::Access;
-use goliash_shared::image::{ImageRef, is_attachment_tag, is_tag};
+use goliash_host::threads::spawn_cpu;
+use goliash_registry::{Access, Registries};
+use goliash_shared::image::ImageRef;
 use goliash_shared::protocol::{RegistryCheck, RegistryResult, RegistryResults};
 use uuid::Uuid;
 
@@ -22,6 +24,8 @@ use super::status;
 use crate::app::App;
 use crate::clients::UpstreamClients;
 use crate::failure::Failure;
+
+const MAX_ROUNDS: usize = 12;
 
 impl OutsideFact for CheckSpec {
     type Response = RegistryResult;
@@ -76,7 +80,7 @@ impl OutsideFact for CheckSpec {
         }
         let mut results = Vec::new();
         for (checker, access) in attempts {
-            let outcome = registries.check(&request, access).await;
+            let outcome = check_in_rounds(app, registries, self, request.clone(), access).await;
             let outcome =
                 outcome.map_err(|error| CheckError { message: error.to_string(), refused: error.refused });
             let is_refused = outcome.as_ref().is_err_and(|error| error.refused);
@@ -90,22 +94,47 @@ impl OutsideFact for CheckSpec {
 
     fn listing<'a>(&'a self, estate: &'a Estate, response: &'a RegistryResult) -> Listing<'a> {
         let known = estate.upstreams.repositories.get(&self.repository);
-        let names = response.tags.iter().map(|tag| tag.name.as_str());
         Listing {
             noun: "tags",
             known: known.into_iter().flat_map(|known| &known.tags).map(AsRef::as_ref).collect(),
-            answered: names.filter(|tag| is_tag(tag) && !is_attachment_tag(tag)).collect(),
+            answered: listed_tags(response),
         }
     }
 
-    fn accept(&self, estate: &Estate, response: RegistryResult, check: &mut Check) -> Vec<UpstreamEvent> {
-        let events = answer::events(estate, self, &response, &check.services);
+    fn accept(&self, estate: &Estate, response: RegistryResult, check: &mut Check) -> Vec<Event> {
+        let mut asked = self.clone();
+        asked.dates_of.extend(check.date_of.take());
+        let events = answer::events(estate, &asked, &response, &check.services);
         check.services.clone_from(&self.services);
         if let Some(source) = response.source {
             (check.source, check.source_of) = (Some(shortened(&source)), None);
         }
         events
     }
+}
+
+/// Asks again while an answer raises questions about tags, so that a preview is never offered in between.
+async fn check_in_rounds(
+    app: &App,
+    registries: &Registries,
+    spec: &CheckSpec,
+    mut request: RegistryCheck,
+    access: Access,
+) -> Result<RegistryResult, goliash_registry::CheckError> {
+    let (spec, mut result) = (Arc::new(spec.clone()), Arc::new(registries.check(&request, access).await?));
+    for _ in 1..MAX_ROUNDS {
+        let (store, spec, last) = (Arc::clone(&app.store), Arc::clone(&spec), Arc::clone(&result));
+        let Ok(Some(next)) =
+            spawn_cpu(move || follow_up(&store.state().estate, &spec, &request, &last)).await
+        else {
+            break;
+        };
+        // Digests and the source are known by now, and reading those again would cost pulls.
+        let asked = RegistryCheck { resolve: Vec::new(), source_of: None, ..next.clone() };
+        Arc::make_mut(&mut result).tags = registries.check(&asked, access).await?.tags;
+        request = next;
+    }
+    Ok(Arc::unwrap_or_clone(result))
 }
 
 /// An agent reports only on the repositories that are handed to it. Any other may have been until a moment ago,

@@ -5,8 +5,9 @@ use goliash_shared::api::{AuditEntry, InventoryRow, Matrix, Role};
 use goliash_shared::protocol::Config;
 
 use super::api::{
-    agents, archive, audit, comparisons, delivery, displays, environments, inventory, live, mapping,
-    notifications, releases, reports, services, targets, tokens, updates, users, workspace,
+    agents, applications, archive, audit, comparisons, delivery, displays, environments, inventory, live,
+    mapping, namespaces, notifications, releases, reports, services, targets, tokens, updates, users,
+    workspace,
 };
 use super::route::{delete, get, patch, post, put, route, section};
 use super::{Access, Route, agent, auth, monitoring, oidc, openapi};
@@ -71,7 +72,8 @@ fn estate() -> Vec<Route> {
         get("/api/v1/drifts", VIEWER, reports::drifts, "Open drift"),
         get("/api/v1/updates", VIEWER, updates::list, "What to upgrade, most urgent first"),
         get("/api/v1/hygiene", VIEWER, reports::hygiene, "Images that are hard to know or to trust"),
-        get("/api/v1/applications", VIEWER, reports::applications, "Applications and their services"),
+        get("/api/v1/applications", VIEWER, applications::list, "Applications and their services"),
+        patch("/api/v1/applications/{name}", MEMBER, applications::change, "Set an application's owner"),
         get("/api/v1/promotions", VIEWER, delivery::promotions, "Versions that wait for promotion"),
         get("/api/v1/delivery", VIEWER, delivery::figures, "Deploys per week, and lead times"),
         get("/api/v1/verify", VIEWER, delivery::verify, "Whether only one version runs in an environment"),
@@ -83,7 +85,8 @@ fn services() -> Vec<Route> {
         get("/api/v1/services", VIEWER, services::list, "List the services"),
         post("/api/v1/services", MEMBER, services::create, "Add a service before anything runs it"),
         get("/api/v1/services/{name}", VIEWER, services::one, "One service"),
-        patch("/api/v1/services/{name}", MEMBER, services::change, "Change its owner, upstream or policy"),
+        patch("/api/v1/services/{name}", MEMBER, services::change, "Change its name, owner or policy"),
+        post("/api/v1/services/{name}/merge", ADMIN, services::merge, "Merge it into another, with its past"),
         delete("/api/v1/services/{name}", ADMIN, services::delete, "Delete a service that runs nowhere"),
         get("/api/v1/services/{name}/lanes", VIEWER, services::lanes, "Its versions over 30 days"),
         get("/api/v1/services/{name}/upstream", VIEWER, releases::show, "What its registry offers, and why"),
@@ -101,6 +104,8 @@ fn mapping() -> Vec<Route> {
     vec![
         get("/api/v1/inbox", VIEWER, mapping::inbox, "Unmapped workloads, by image"),
         post("/api/v1/inbox", MEMBER, mapping::clear_inbox, "Map or ignore workloads, all or none"),
+        post("/api/v1/inbox-preview", MEMBER, mapping::preview_inbox, "What else those actions would catch"),
+        post("/api/v1/inbox-undo", MEMBER, mapping::undo_inbox, "Take back the rules that they added"),
         get("/api/v1/rules", VIEWER, mapping::rules, "List the rules in the order they are tried"),
         post("/api/v1/rules", MEMBER, mapping::create_rule, "Add a rule"),
         delete("/api/v1/rules/{id}", MEMBER, mapping::delete_rule, "Delete a rule"),
@@ -123,6 +128,14 @@ fn configuration() -> Vec<Route> {
         delete("/api/v1/targets/{target}", ADMIN, targets::delete, "Delete a target, and keep its past"),
         get("/api/v1/targets/{target}/settings", ADMIN, targets::settings, "Its settings, secrets included"),
         get("/api/v1/targets/{target}/workloads", VIEWER, targets::workloads, "What it runs"),
+        get("/api/v1/targets/{target}/namespaces", VIEWER, namespaces::propose, "Propose their environments"),
+        post(
+            "/api/v1/targets/{target}/namespaces/preview",
+            VIEWER,
+            namespaces::preview,
+            "Try a namespace map",
+        ),
+        put("/api/v1/targets/{target}/namespaces", ADMIN, namespaces::save, "Save a namespace map"),
         get("/api/v1/agents", VIEWER, agents::list, "List the agents, and how each is doing"),
         post("/api/v1/agents", ADMIN, agents::create, "Add an agent, and get its token"),
         delete("/api/v1/agents/{agent}", ADMIN, agents::delete, "Delete an agent that has no targets"),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use goliash_core::estate::PRESENT;
+use goliash_core::lines::LineFinder;
 use goliash_core::state::EstateAt;
 use goliash_core::views::updates;
 use goliash_shared::api::{Acknowledgement, NotificationMode};
@@ -111,10 +112,11 @@ fn select(app: &App, rules: &[StoredRule], now: Timestamp) -> (u64, Vec<Acknowle
     let view = EstateAt::new(&state, PRESENT, now);
     let (board, acknowledgements) = (app.board(&view), updates::acknowledgements(&view, None));
     let oldest = rules.iter().map(|rule| rule.position).min().unwrap_or(u64::MAX);
+    let mut finder = LineFinder::new(view.estate);
     let all: Vec<(u64, News)> = view
         .estate
         .history_after(oldest)
-        .filter_map(|entry| Some((entry.position, News::of(view.estate, &board, entry)?)))
+        .filter_map(|entry| Some((entry.position, News::of(view.estate, &board, &mut finder, entry)?)))
         .collect();
     let of_rule = |rule: &StoredRule| {
         let fresh = all.iter().filter(|(position, _)| *position > rule.position);

@@ -91,7 +91,7 @@ pub fn webhook(message: &Message, base: Option<&str>) -> Value {
     let item = |item: &Item| {
         json!({
             "id": item.id, "type": item.kind.map_or("test", EventType::as_str),
-            "service": item.service, "workload": item.workload, "app": only(&item.apps),
+            "service": item.service, "component": item.component, "workload": item.workload, "app": only(&item.apps),
             "owner": only(&item.owners), "environment": item.environment, "target": item.target,
             "from": item.from, "to": item.to, "note": item.note, "at": item.at,
             "text": sentence(item, Markup::Plain), "url": base.map(|base| item.url(base)),

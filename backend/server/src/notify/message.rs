@@ -23,6 +23,8 @@ pub struct Item {
     /// None for a test.
     pub kind: Option<EventType>,
     pub service: Option<String>,
+    #[serde(default)]
+    pub component: Option<String>,
     pub workload: Option<String>,
     pub apps: Vec<String>,
     pub owners: Vec<String>,
@@ -36,10 +38,24 @@ pub struct Item {
 
 impl Message {
     pub fn test(at: Timestamp) -> Self {
-        let (service, workload, apps, owners, environment, target, from, to, note) = Default::default();
+        let (service, component, workload, apps, owners, environment, target, from, to, note) =
+            Default::default();
         let id = format!("test-{}", uuid::Uuid::now_v7());
-        let item =
-            Item { id, kind: None, service, workload, apps, owners, environment, target, from, to, note, at };
+        let item = Item {
+            id,
+            kind: None,
+            service,
+            component,
+            workload,
+            apps,
+            owners,
+            environment,
+            target,
+            from,
+            to,
+            note,
+            at,
+        };
         Self { mode: NotificationMode::Instant, items: vec![item], part: (1, 1), omitted: 0 }
     }
 
@@ -75,9 +91,22 @@ impl Message {
 
 impl Item {
     pub fn of(event: HistoryEvent) -> Self {
-        let HistoryEvent { id, kind, service, workload, environment, target, from, to, note, at, .. } = event;
+        let HistoryEvent {
+            id,
+            kind,
+            service,
+            component,
+            workload,
+            environment,
+            target,
+            from,
+            to,
+            note,
+            at,
+            ..
+        } = event;
         let (kind, apps, owners) = (Some(kind), Vec::new(), Vec::new());
-        Self { id, kind, service, workload, apps, owners, environment, target, from, to, note, at }
+        Self { id, kind, service, component, workload, apps, owners, environment, target, from, to, note, at }
     }
 
     /// Takes in the same event as another rule saw it.

@@ -1,8 +1,12 @@
 //! CheckRuns an entry of the history into news, and decides whether a rule passes it on.
 
+use goliash_core::drift::acknowledgements::{Notice, covers};
 use goliash_core::estate::{Entry, Estate, HistoryKind, same_name};
-use goliash_core::views::{Board, history, updates};
-use goliash_shared::api::{Acknowledgement, AcknowledgementKind, DriftKind, EventType, Jump};
+use goliash_core::lines::{LineFinder, LineName, applications};
+use goliash_core::views::{Board, history};
+use goliash_shared::api::{Acknowledgement, DriftKind, EventType, Jump, Line};
+use goliash_shared::application::names_application;
+use goliash_shared::time::Timestamp;
 use goliash_shared::version;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +23,12 @@ pub struct News {
     version: Option<String>,
     /// Both ends of the step that `min_jump` measures.
     step: Option<(String, String)>,
+    /// The names of the program that it is about.
+    #[serde(default)]
+    program: Vec<String>,
+    /// For a drift, when it opened.
+    #[serde(default)]
+    since: Option<Timestamp>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -28,22 +38,57 @@ struct Place {
     owner: Option<String>,
 }
 
+impl Place {
+    fn is_in_app(&self, name: &str) -> bool {
+        self.app
+            .as_deref()
+            .is_some_and(|app| names_application(name, app, self.environment.as_deref().unwrap_or_default()))
+    }
+}
+
 impl News {
-    pub fn of(estate: &Estate, board: &Board, entry: &Entry) -> Option<Self> {
-        let event = history::entry(estate, entry)?;
+    pub fn of<'a>(
+        estate: &'a Estate,
+        board: &Board,
+        finder: &mut LineFinder<'a>,
+        entry: &Entry,
+    ) -> Option<Self> {
+        let (event, workload_line) = history::entry(estate, finder, entry)?;
         let service = event.service.as_deref().and_then(|name| estate.service_id(name));
-        let lines = service.map_or(&[][..], |service| board.lines_of(service));
-        let line = lines.iter().find(|line| !line.split || line.app == event.app);
-        let owner = line.and_then(|line| line.owner.clone()).or_else(|| {
+        let is_its_program = |name: &LineName| match (&workload_line, &event.component) {
+            (Some(own), _) => **own == *name,
+            (None, component) => component.as_deref().is_none_or(|component| name.is_program(component)),
+        };
+        let lines: Vec<(&Line, &LineName)> = service
+            .into_iter()
+            .flat_map(|service| board.named_lines_of(service))
+            .filter(|(_, name)| is_its_program(name))
+            .collect();
+        let is_in_its_app = |name: &LineName| {
+            let place = event.environment.as_deref().unwrap_or_default();
+            !name.split || event.app.as_deref().map_or(name.app.is_none(), |app| name.is_in_app(app, place))
+        };
+        let line = lines.iter().find(|(_, name)| is_in_its_app(name));
+        let owner = line.and_then(|(line, _)| line.owner.clone()).or_else(|| {
             service.and_then(|id| estate.service(id).owner.clone()).or_else(|| labelled_owner(estate, entry))
         });
+        let program = line.or(lines.first()).map(|(_, name)| name.program_names.clone());
+        let (program, mut since) =
+            (program.unwrap_or_else(|| event.component.iter().cloned().collect()), None);
         let own = Place { app: event.app.clone(), environment: event.environment.clone(), owner };
         let (mut places, mut version, mut step) =
             (Vec::new(), None, event.from.clone().zip(event.to.clone()));
         match entry.kind {
             HistoryKind::NewRelease { .. } => {
                 version.clone_from(&event.to);
-                for line in lines {
+                // Applications may run the program from different repositories, of which one has the release.
+                let has_it = |line: &Line| {
+                    let known =
+                        line.upstream.as_ref().and_then(|name| estate.upstreams.repositories.get(name));
+                    known.zip(event.to.as_deref()).is_some_and(|(known, tag)| known.tags.contains(tag))
+                };
+                let is_anywhere = lines.iter().any(|(line, _)| has_it(line));
+                for (line, _) in lines.iter().filter(|(line, _)| !is_anywhere || has_it(line)) {
                     places.extend(line.cells.iter().map(|cell| Place {
                         app: line.app.clone(),
                         environment: Some(cell.environment.clone()),
@@ -55,6 +100,7 @@ impl News {
             HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
                 let drift = &estate.drifts[&drift];
                 let (running, other) = drift.announced.clone()?;
+                since = Some(drift.since);
                 version = other.clone().or(Some(running.clone()));
                 let is_a_step = matches!(drift.kind, DriftKind::Env | DriftKind::Upstream);
                 step = other.filter(|_| is_a_step).map(|other| (running, other));
@@ -73,7 +119,7 @@ impl News {
         if places.is_empty() {
             places.push(own);
         }
-        Some(Self { item: Item::of(event), places, version, step })
+        Some(Self { item: Item::of(event), places, version, step, program, since })
     }
 
     /// The news with only the places that the rule is for, unless none is left.
@@ -82,9 +128,12 @@ impl News {
             wanted.is_empty()
                 || own.as_ref().is_some_and(|own| wanted.iter().any(|name| same_name(name, own)))
         };
+        let service = self.item.service.as_deref().and_then(|name| estate.service_id_by_any_name(name));
+        let is_its_service =
+            |name: &String| service.is_some() && estate.service_id_by_any_name(name) == service;
         let is_wanted = (terms.events.is_empty()
             || self.item.kind.is_some_and(|own| terms.events.contains(&own)))
-            && allows(&terms.services, &self.item.service)
+            && (terms.services.is_empty() || terms.services.iter().any(is_its_service))
             && terms.min_jump.is_none_or(|least| self.jumps(least));
         if !is_wanted {
             return None;
@@ -93,7 +142,8 @@ impl News {
             terms.environments.iter().map(|id| estate.config.environment_name(*id).to_owned()).collect();
         self.clone().keeping(|_, place| {
             allows(&terms.owners, &place.owner)
-                && allows(&terms.applications, &place.app)
+                && (terms.applications.is_empty()
+                    || terms.applications.iter().any(|name| place.is_in_app(name)))
                 && allows(&environments, &place.environment)
         })
     }
@@ -129,20 +179,18 @@ impl News {
     fn is_muted(&self, place: &Place, acknowledgement: &Acknowledgement) -> bool {
         let Some(version) = &self.version else { return false };
         let is_release = self.item.kind == Some(EventType::NewRelease);
-        let fits_kind = match acknowledgement.kind {
-            AcknowledgementKind::Release => {
-                is_release || self.item.note.as_deref() == Some(DriftKind::Upstream.as_str())
-            }
-            AcknowledgementKind::Drift => !is_release,
+        let notice = Notice {
+            kind: self.item.note.as_deref().filter(|_| !is_release).and_then(|kind| kind.parse().ok()),
+            app: place.app.as_deref(),
+            environment: place.environment.as_deref(),
+            program: &self.program,
+            has_siblings: self.item.component.is_some(),
+            running: self.item.from.as_deref(),
+            version,
+            since: self.since.unwrap_or(self.item.at),
         };
-        let fits = |wanted: Option<&String>, own: Option<&String>| {
-            wanted.is_none_or(|wanted| own.is_some_and(|own| same_name(own, wanted)))
-        };
-        fits_kind
-            && fits(Some(&acknowledgement.service), self.item.service.as_ref())
-            && fits(acknowledgement.app.as_ref(), place.app.as_ref())
-            && fits(acknowledgement.environment.as_ref(), place.environment.as_ref())
-            && acknowledgement.until_version.as_deref().is_none_or(|limit| updates::reaches(limit, version))
+        self.item.service.as_deref().is_some_and(|service| same_name(service, &acknowledgement.service))
+            && covers(acknowledgement, &notice)
     }
 }
 
@@ -155,5 +203,8 @@ fn labelled_owner(estate: &Estate, entry: &Entry) -> Option<String> {
         HistoryKind::Removed { workload, .. } => (workload, entry.at.just_before()),
         _ => return None,
     };
-    Some(estate.catalog.text(estate.reported_workload_at(workload, moment)?.placement.owner?).to_owned())
+    let seen = estate.reported_workload_at(workload, moment)?;
+    let of_app = || estate.app_owners.get(&applications::of_workload(&seen)?.name.to_lowercase()).cloned();
+    let text = |name| estate.catalog.text(name).to_owned();
+    seen.placement.owner.map(text).or_else(of_app).or(seen.placement.namespace_owner.map(text))
 }

@@ -1,6 +1,6 @@
 //! An item as a sentence. Whoever can deploy chooses the names in it, so each is made inert first.
 
-use goliash_shared::api::{DriftKind, EventType};
+use goliash_shared::api::{DriftKind, EventType, line_title};
 
 use super::message::Item;
 
@@ -22,10 +22,11 @@ pub fn sentence(item: &Item, markup: Markup) -> String {
     let name = |name: Option<&String>| name.map_or_else(|| "unknown".to_owned(), |name| quoted(name, markup));
     let [from, to, environment, target] =
         [&item.from, &item.to, &item.environment, &item.target].map(|field| name(field.as_ref()));
-    let own_name = item.service.as_ref().or(item.workload.as_ref());
+    let title = item.service.as_ref().map(|service| line_title(service, item.component.as_deref(), None));
+    let own_name = title.as_ref().or(item.workload.as_ref());
     let subject = match &item.apps[..] {
         [] => name(own_name),
-        [app] if Some(app) == own_name => name(own_name),
+        [app] if Some(app) == item.service.as_ref().or(own_name) => name(own_name),
         apps => format!("{} ({})", name(own_name), quoted(&apps.join(", "), markup)),
     };
     let note = item.note.as_deref().unwrap_or_default();

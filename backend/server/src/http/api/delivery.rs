@@ -17,5 +17,5 @@ pub async fn figures(app: Shared) -> Answer<Json<Delivery>> {
 }
 
 pub async fn verify(app: Shared, Query(query): Query<VerifyQuery>) -> Answer<Json<Verification>> {
-    Ok(Json(app.read_board(move |view, board| views::verify::verify(view, board, &query)).await??))
+    Ok(Json(app.read(move |view| views::verify::verify(view, &query)).await??))
 }

@@ -1,6 +1,7 @@
 //! The handlers of `/api/v1`, a file per resource. The types in `shared/src/api` describe each route.
 
 pub mod agents;
+pub mod applications;
 pub mod archive;
 pub mod audit;
 pub mod comparisons;
@@ -10,6 +11,7 @@ pub mod environments;
 pub mod inventory;
 pub mod live;
 pub mod mapping;
+pub mod namespaces;
 pub mod notifications;
 pub mod releases;
 pub mod reports;

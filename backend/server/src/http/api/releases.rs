@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use goliash_core::decide::{names, policy};
-use goliash_core::views::releases::mapped_workloads;
+use goliash_core::decide::names;
+use goliash_core::views::releases::{Program, mapped_workloads, program_names};
 use goliash_shared::api::{
     CheckRequest, Checked, Explanation, Releases, ServiceChange, Upstream, UpstreamQuery,
 };
@@ -28,8 +28,8 @@ pub async fn preview(
     let reader = Arc::clone(&app);
     app.read(move |view| {
         let id = names::service(view.estate, &name)?;
-        let policy = policy::changed(&view.estate.service(id).policy, &change)?;
-        Ok(Json(status::of_service(&reader, view, id, &policy, &query)?))
+        let program = Program::find(view, id, query.component.as_deref(), &change)?;
+        Ok(Json(status::with_status(&reader, view, program.standing(view, &query))?))
     })
     .await?
 }
@@ -42,20 +42,28 @@ pub async fn explain(
     let reader = Arc::clone(&app);
     app.read(move |view| {
         let id = names::service(view.estate, &name)?;
-        let service = view.estate.service(id);
-        let upstream = status::of_service(&reader, view, id, &service.policy, &query)?;
+        let standing = |component: Option<&str>| {
+            let program = Program::find(view, id, component, &ServiceChange::default())?;
+            status::with_status(&reader, view, program.standing(view, &query))
+        };
+        let others = program_names(view.estate, id).into_iter().skip(1).filter(|_| query.component.is_none());
         Ok(Json(Explanation {
-            service: service.name.clone(),
+            service: view.estate.service(id).name.clone(),
             workloads: mapped_workloads(view.estate, id),
-            upstream,
+            upstream: standing(query.component.as_deref())?,
+            other_components: others.map(|name| standing(Some(&name))).collect::<Result<_, _>>()?,
         }))
     })
     .await?
 }
 
-pub async fn releases(State(app): Shared, Named(name): Named) -> Answer<Json<Releases>> {
+pub async fn releases(
+    State(app): Shared,
+    Named(name): Named,
+    Query(query): Query<UpstreamQuery>,
+) -> Answer<Json<Releases>> {
     // It may save what it fetches, which a client that hangs up must not cut short.
-    let finished = tokio::spawn(notes::releases(app, name)).await;
+    let finished = tokio::spawn(notes::releases(app, name, query.component)).await;
     Ok(Json(finished.map_err(|error| Failure::Bug(error.to_string()))??))
 }
 

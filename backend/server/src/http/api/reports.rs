@@ -6,9 +6,7 @@ use axum::http::HeaderMap;
 use axum::response::Response;
 use goliash_core::estate::PRESENT;
 use goliash_core::views::{self, history, past, services};
-use goliash_shared::api::{
-    Application, Drift, EventQuery, Finding, HistoryEvent, MatrixQuery, Timeline, TimelineQuery,
-};
+use goliash_shared::api::{Drift, EventQuery, Finding, HistoryEvent, MatrixQuery, Timeline, TimelineQuery};
 
 use crate::encoded::Encoded;
 use crate::http::extract::Query;
@@ -50,8 +48,4 @@ pub async fn hygiene(State(app): Shared) -> Answer<Json<Vec<Finding>>> {
 
 pub async fn drifts(State(app): Shared) -> Answer<Json<Vec<Drift>>> {
     app.read_board(|_, board| Json(services::drifts(board))).await
-}
-
-pub async fn applications(State(app): Shared) -> Answer<Json<Vec<Application>>> {
-    app.read_board(|_, board| Json(services::applications(board))).await
 }

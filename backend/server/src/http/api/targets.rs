@@ -8,7 +8,7 @@ use goliash_core::decide::names;
 use goliash_core::decide::targets::{self, Defined};
 use goliash_core::log::event::Event;
 use goliash_core::refusal::Refusal;
-use goliash_core::state::{Row, TargetLabels, WorkspaceState};
+use goliash_core::state::{Row, TargetLabels, WorkspaceState, target_settings};
 use goliash_core::views::{self, configuration};
 use goliash_shared::api::{NewTarget, Target, TargetChange, TargetWorkload};
 use goliash_shared::settings::TargetSettings;
@@ -35,7 +35,7 @@ pub async fn workloads(app: Shared, Named(name): Named) -> Answer<Json<Vec<Targe
 pub async fn settings(app: Shared, Named(name): Named) -> Answer<Json<TargetSettings>> {
     app.read(move |view| {
         let id = names::target(view.estate, &name)?;
-        Ok(Json(view.latest.settings.get(&id).cloned().unwrap_or_default()))
+        Ok(Json(target_settings(view.estate, view.latest, id)))
     })
     .await?
 }
@@ -66,15 +66,15 @@ pub async fn delete(app: Shared, who: Who, Named(name): Named) -> Answer<StatusC
     Ok(StatusCode::NO_CONTENT)
 }
 
-async fn define(
+pub(super) async fn define(
     app: &Arc<App>,
     actor: &str,
     decide: impl FnOnce(&WorkspaceState) -> Result<Defined, Refusal>,
 ) -> Answer<Target> {
     let mut write = app.store.write().await?;
-    let Defined { id, definition, settings } = decide(&app.store.state())?;
-    if !targets::is_so_already(&app.store.state(), id, &definition, &settings) {
-        write.append(actor, [Event::TargetSet { id, definition }]);
+    let Defined { id, events, settings } = decide(&app.store.state())?;
+    if !events.is_empty() {
+        write.append(actor, events);
         write.put(id, Row::Settings(Box::new(settings)));
     }
     write.commit().await?;

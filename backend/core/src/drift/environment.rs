@@ -1,0 +1,99 @@
+//! `env` drift: the primary version is older than the earlier environment's.
+
+use std::cmp::Ordering;
+
+use goliash_shared::time::Timestamp;
+use goliash_shared::version;
+
+use super::cell::{CellInput, Finding};
+use super::comparison::UpstreamComparison;
+use crate::estate::{Estate, ImageView, Version, WorkloadAt};
+
+pub fn find<'a>(
+    comparison: &UpstreamComparison<'a>,
+    cell: &CellInput<'a>,
+    earlier: &CellInput<'a>,
+) -> Option<Finding> {
+    let (own, other) = (comparison.primary_release(cell), comparison.primary_release(earlier));
+    let by_build = || {
+        let built_at = |image: ImageView<'a>| comparison.source(image)?.repository?.built_at(image.tag?);
+        let [own, other] = undated_pair(comparison.estate, cell, earlier)?;
+        Some(built_at(own)?.cmp(&built_at(other)?))
+    };
+    let order = own
+        .compare(other)
+        .or_else(|| by_tags_or_arrival(comparison.estate, cell, earlier))
+        .or_else(by_build)?;
+    let place = comparison.estate.config.environment_name(earlier.environment);
+    order.is_lt().then(|| Finding::moving_to(own, Some(other), Some(place)))
+}
+
+/// The images of a line's cells that only their build times can order.
+pub fn tags_to_date<'a>(estate: &Estate, cells: &[CellInput<'a>]) -> Vec<ImageView<'a>> {
+    let running: Vec<&CellInput<'a>> = cells.iter().filter(|cell| !cell.only_declares()).collect();
+    running.windows(2).filter_map(|pair| undated_pair(estate, pair[1], pair[0])).flatten().collect()
+}
+
+/// The two primary images, if they are different commits and nothing else orders them.
+fn undated_pair<'a>(
+    estate: &Estate,
+    cell: &CellInput<'a>,
+    earlier: &CellInput<'a>,
+) -> Option<[ImageView<'a>; 2]> {
+    let pair = [cell.images().next()?, earlier.images().next()?];
+    let are_commits = pair[0].tag != pair[1].tag
+        && pair.iter().all(|image| image.tag.is_some_and(|tag| !version::is_floating(tag)));
+    (are_commits && by_tags_or_arrival(estate, cell, earlier).is_none()).then_some(pair)
+}
+
+fn by_tags_or_arrival(estate: &Estate, cell: &CellInput<'_>, earlier: &CellInput<'_>) -> Option<Ordering> {
+    let (own, other) = (cell.running[0].version, earlier.running[0].version);
+    if own == other || own == Version::Unknown || other == Version::Unknown {
+        return None;
+    }
+    own.compare(other).or_else(|| {
+        let order = arrival(estate, cell, earlier, own)?.cmp(&arrival(estate, cell, earlier, other)?);
+        order.is_ne().then_some(order)
+    })
+}
+
+/// When a version first ran on this line in the earlier environment. The first time counts, so a rollback does
+/// not make an old commit look new.
+fn arrival(
+    estate: &Estate,
+    cell: &CellInput<'_>,
+    earlier: &CellInput<'_>,
+    version: Version<'_>,
+) -> Option<Timestamp> {
+    let members = || {
+        [cell, earlier]
+            .into_iter()
+            .flat_map(|one| &one.running)
+            .flat_map(|count| &count.items)
+            .map(|(seen, _)| seen)
+    };
+    let service = members().next()?.service?;
+    let app = |seen: &WorkloadAt<'_>| seen.placement.app.map(|app| app.name);
+    // A workload that is gone belonged to this line if it had the application and the repository of one that stays.
+    let is_of_the_line = |seen: &WorkloadAt<'_>, image: ImageView<'_>| {
+        members().any(|member| {
+            member.id == seen.id
+                || (app(member) == app(seen)
+                    && member.main_images().any(|own| own.repository == image.repository))
+        })
+    };
+    let first_in = |id| {
+        let revisions = estate.workload(id).revisions.iter();
+        let having = revisions
+            .filter(|one| one.runs.iter().any(|run| estate.catalog.image(run.image).version() == version));
+        let first = having.filter_map(|revision| estate.reported_workload_at(id, revision.at)).find(|seen| {
+            (seen.service, seen.placement.environment) == (Some(service), Some(earlier.environment))
+                && !seen.target.only_declares()
+                && seen.main_images().any(|image| image.version() == version && is_of_the_line(seen, image))
+        });
+        first.map(|seen| seen.revision.at)
+    };
+    // A workload that was moved or remapped here brought its versions along, with no revision to show for it.
+    let brought = earlier.running.iter().find(|count| count.version == version).map(|count| count.first_seen);
+    estate.service(service).members.iter().copied().filter_map(first_in).chain(brought).min()
+}

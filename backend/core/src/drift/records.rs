@@ -1,0 +1,152 @@
+//! Keeps the log's record of each drift in step with what is found: it opens, is announced, and closes.
+
+use goliash_shared::api::{CellDrift, DriftKind};
+use goliash_shared::time::{Span, Timestamp};
+
+use super::cell::Finding;
+use crate::estate::{DriftId, DriftRecord, EnvironmentId, Estate, Service, ServiceId, WorkloadAt};
+use crate::lines::{LineMembers, LineName};
+use crate::log::event::Event;
+
+/// One service's drift, matched with its open records.
+#[derive(Debug, Clone, Default)]
+pub struct Ledger {
+    found: Vec<Found>,
+    /// The records that nothing found has claimed.
+    unclaimed: Vec<OpenRecord>,
+}
+
+#[derive(Debug, Clone)]
+struct Found {
+    record: Option<DriftId>,
+    app: Option<String>,
+    component: Option<String>,
+    environment: EnvironmentId,
+    kind: DriftKind,
+    since: Timestamp,
+    running: String,
+    other: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+struct OpenRecord {
+    id: DriftId,
+    /// The index of its line, if it still has one.
+    line: Option<usize>,
+    /// What that line runs now in the record's environment.
+    running: Option<String>,
+}
+
+pub const fn default_delay(kind: DriftKind) -> Span {
+    match kind {
+        DriftKind::Env => Span::days(7),
+        DriftKind::Inconsistent => Span::minutes(15),
+        DriftKind::Declared => Span::minutes(30),
+        DriftKind::Upstream | DriftKind::Eol => Span::seconds(0),
+    }
+}
+
+impl Ledger {
+    pub fn new(estate: &Estate, service: &Service, lines: &[LineMembers<'_>]) -> Self {
+        let open = |id: &DriftId| {
+            let record = &estate.drifts[id];
+            let line = line_of(estate, record, lines);
+            let here = line
+                .iter()
+                .flat_map(|index| &lines[*index].workloads)
+                .filter(|seen| seen.placement.environment == Some(record.environment));
+            let here: Vec<&WorkloadAt<'_>> = here.collect();
+            let only_declared = here.iter().all(|seen| seen.target.only_declares());
+            let counts = super::cell::count(
+                here.into_iter().filter(|seen| only_declared || !seen.target.only_declares()),
+            );
+            OpenRecord { id: *id, line, running: counts.first().map(|count| count.version.to_string()) }
+        };
+        Self { found: Vec::new(), unclaimed: service.open_drifts.iter().map(open).collect() }
+    }
+
+    /// Notes a drift of the line at `index`, and dates it: from its record, or else as early as it is sure to have held.
+    pub fn add(
+        &mut self,
+        index: usize,
+        line: &LineMembers<'_>,
+        environment: EnvironmentId,
+        kind: DriftKind,
+        Finding { detail, not_before }: Finding,
+    ) -> CellDrift {
+        let (drifts, LineName { app, .. }) = (&line.workloads[0].estate.drifts, &line.name);
+        let own = self.unclaimed.iter().enumerate().filter(|(_, open)| {
+            open.line == Some(index)
+                && (drifts[&open.id].environment, drifts[&open.id].kind) == (environment, kind)
+        });
+        let claimed = own.min_by_key(|(_, open)| drifts[&open.id].app != *app).map(|(position, _)| position);
+        let record = claimed.map(|position| self.unclaimed.remove(position).id);
+        let since = record.map_or(line.service.changed_at.max(not_before.unwrap_or(Timestamp::MIN)), |id| {
+            drifts[&id].since
+        });
+        self.found.push(Found {
+            record,
+            app: app.clone(),
+            component: line.name.component().map(str::to_owned),
+            environment,
+            kind,
+            since,
+            running: detail.running.clone(),
+            other: detail.other.clone(),
+        });
+        CellDrift { kind, since, detail }
+    }
+
+    /// The events that are due. `next_id` is the id for the next new record.
+    pub fn due(&self, estate: &Estate, service: ServiceId, now: Timestamp, next_id: &mut u32) -> Vec<Event> {
+        let (service, mut events) = (estate.service(service), Vec::new());
+        for found in &self.found {
+            let id = found.record.map_or(*next_id, |id| id.0);
+            if found.record.is_none() {
+                *next_id += 1;
+                let opened = Event::DriftOpened {
+                    id,
+                    service: service.name.clone(),
+                    app: found.app.clone(),
+                    environment: found.environment.0,
+                    kind: found.kind.to_string(),
+                    since: found.since,
+                };
+                events.push(opened.for_component(found.component.as_deref()));
+            }
+            let delay = service.drift_delays.get(&found.kind).copied().unwrap_or(default_delay(found.kind));
+            if now >= found.since + delay
+                && found.record.is_none_or(|id| estate.drifts[&id].announced.is_none())
+            {
+                events.push(Event::DriftAnnounced {
+                    id,
+                    running: found.running.clone(),
+                    other: found.other.clone(),
+                });
+            }
+        }
+        events.extend(
+            self.unclaimed
+                .iter()
+                .map(|open| Event::DriftClosed { id: open.id.0, running: open.running.clone() }),
+        );
+        events
+    }
+}
+
+/// A line keeps its records when its application is renamed, and when another program joins or leaves its service.
+fn line_of(estate: &Estate, record: &DriftRecord, lines: &[LineMembers<'_>]) -> Option<usize> {
+    let environment = estate.config.environment_name(record.environment);
+    let candidates = lines.iter().enumerate().filter(|(_, LineMembers { name, .. })| {
+        (!name.split
+            || record.app.as_deref().map_or(name.app.is_none(), |app| name.is_in_app(app, environment)))
+            && record.component.as_deref().is_none_or(|component| name.is_program(component))
+    });
+    let runs_the_announced = |line: &LineMembers<'_>| {
+        let announced = record.announced.as_ref().map(|(running, _)| running.as_str());
+        line.images().any(|image| image.tag.is_some() && image.tag == announced)
+    };
+    candidates
+        .min_by_key(|(_, line)| (!runs_the_announced(line), line.workloads[0].id))
+        .map(|(index, _)| index)
+}

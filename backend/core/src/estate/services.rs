@@ -1,0 +1,206 @@
+//! Services and their names, which can change.
+
+use std::collections::BTreeMap;
+
+use goliash_shared::api::DriftKind;
+use goliash_shared::time::{Span, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::fold::Fault;
+use super::{DriftId, Estate, Policy, WorkloadId};
+use crate::mapping::{MappedBy, RuleId};
+
+/// An index into [`Estate::services`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ServiceId(pub u32);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Service {
+    /// As first spelt, or as renamed.
+    pub name: String,
+    /// Also true of one that was merged into another, and of one that only previews have run.
+    pub deleted: bool,
+    /// The rule that brought it in, if one did.
+    pub created_by: Option<RuleId>,
+    pub owner: Option<String>,
+    pub policy: Policy,
+    /// By the program's name.
+    pub components: BTreeMap<String, ComponentSettings>,
+    pub drift_delays: BTreeMap<DriftKind, Span>,
+    /// Every workload that was ever mapped to it, sorted.
+    pub members: Vec<WorkloadId>,
+    pub open_drifts: Vec<DriftId>,
+    /// When what it runs last changed. A drift that is found now has held at least since then.
+    pub changed_at: Timestamp,
+    /// The position of the last event that may have changed its lines.
+    pub touched: u64,
+}
+
+/// What is set for one program. The service's settings fill the gaps.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct ComponentSettings {
+    pub owner: Option<String>,
+    pub policy: Policy,
+}
+
+/// All in lower case.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct ServiceNames {
+    present: BTreeMap<String, ServiceId>,
+    former: BTreeMap<String, ServiceId>,
+    /// The former names that workloads' labels held, and go on holding.
+    labelled: BTreeMap<String, ServiceId>,
+}
+
+fn key(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
+impl Service {
+    /// Whether a person has set anything for it.
+    pub fn has_settings(&self) -> bool {
+        self.owner.is_some()
+            || self.policy.definition != Default::default()
+            || !(self.components.is_empty() && self.drift_delays.is_empty())
+    }
+}
+
+impl Estate {
+    pub fn service(&self, id: ServiceId) -> &Service {
+        &self.services[id.0 as usize]
+    }
+
+    /// Deleted services too.
+    pub fn service_ids(&self) -> impl Iterator<Item = ServiceId> + use<> {
+        (0..self.services.len() as u32).map(ServiceId)
+    }
+
+    /// The same, in the order of their names, and without those that were merged into another.
+    pub fn service_ids_by_name(&self) -> impl Iterator<Item = ServiceId> {
+        self.service_names.present.values().copied()
+    }
+
+    /// Deleted services too.
+    pub fn service_id(&self, name: &str) -> Option<ServiceId> {
+        self.service_names.present.get(&key(name)).copied()
+    }
+
+    /// For names that are written down elsewhere, as in a pipeline or a notification rule, and so outlast a rename.
+    pub fn service_id_by_any_name(&self, name: &str) -> Option<ServiceId> {
+        self.service_id(name).or_else(|| self.service_names.former.get(&key(name)).copied())
+    }
+
+    /// A service, marked so that its cached lines are built again.
+    pub(super) fn touch(&mut self, service: ServiceId) -> &mut Service {
+        let service = &mut self.services[service.0 as usize];
+        service.touched = self.link.position + 1;
+        service
+    }
+
+    /// The service of that name, created or brought back if need be.
+    pub(super) fn ensure_service(&mut self, name: &str) -> ServiceId {
+        let id = self.reserve_service(name);
+        self.services[id.0 as usize].deleted = false;
+        id
+    }
+
+    /// The service that a label names. A new one counts as deleted until something brings it in.
+    pub(super) fn labelled_service(&mut self, name: &str) -> ServiceId {
+        self.service_names.labelled.get(&key(name)).copied().unwrap_or_else(|| self.reserve_service(name))
+    }
+
+    pub(super) fn known_service(&self, name: &str) -> Result<ServiceId, Fault> {
+        self.service_id(name).ok_or_else(|| Fault::unknown("service", name))
+    }
+
+    pub(super) fn delete_service(&mut self, id: ServiceId) {
+        self.upstreams.acknowledgements.retain(|_, acknowledgement| acknowledgement.service != id);
+        // One that comes back under its name starts afresh.
+        let service = self.touch(id);
+        (service.deleted, service.created_by, service.owner) = (true, None, None);
+        (service.policy, service.components, service.drift_delays) = Default::default();
+    }
+
+    pub(super) fn rename_service(&mut self, id: ServiceId, name: &str, at: Timestamp) {
+        // A deleted service of that name has a past, which a name cannot have twice.
+        if let Some(deleted) = self.service_id(name).filter(|other| *other != id) {
+            self.merge_services(deleted, id, at);
+        }
+        self.retire_name(id, id);
+        self.service_names.former.remove(&key(name));
+        self.service_names.present.insert(key(name), id);
+        name.clone_into(&mut self.touch(id).name);
+    }
+
+    pub(super) fn merge_services(&mut self, from: ServiceId, into: ServiceId, at: Timestamp) {
+        self.retire_name(from, into);
+        let ServiceNames { former, labelled, .. } = &mut self.service_names;
+        let members = std::mem::take(&mut self.services[from.0 as usize].members);
+        let workloads = self.workloads.iter_mut().zip((0..).map(WorkloadId));
+        let placements = workloads
+            .filter(|(_, id)| members.binary_search(id).is_ok())
+            .flat_map(|(workload, _)| &mut workload.placements);
+        let references = (former.values_mut().chain(labelled.values_mut()))
+            .chain(placements.filter_map(|placement| Some(&mut placement.service.as_mut()?.0)))
+            .chain(self.config.rules.services_mut())
+            .chain(self.drifts.values_mut().map(|drift| &mut drift.service))
+            .chain(self.upstreams.releases.iter_mut().map(|release| &mut release.service))
+            .chain(self.upstreams.acknowledgements.values_mut().map(|one| &mut one.service));
+        references.filter(|id| **id == from).for_each(|id| *id = into);
+
+        let source = self.touch(from);
+        let (owner, policy) = (source.owner.take(), std::mem::take(&mut source.policy));
+        let (components, delays) = (source.components.clone(), source.drift_delays.clone());
+        let mut open_drifts = std::mem::take(&mut source.open_drifts);
+        // A drift that both have goes on as one, and must not be announced as resolved.
+        let identity =
+            |id: &DriftId| (self.drifts[id].environment, self.drifts[id].kind, &self.drifts[id].app);
+        open_drifts
+            .retain(|id| self.service(into).open_drifts.iter().all(|own| identity(own) != identity(id)));
+        self.delete_service(from);
+        let target = self.touch(into);
+        target.owner = target.owner.take().or(owner);
+        target.policy = target.policy.over(&policy);
+        target.components = components.into_iter().chain(std::mem::take(&mut target.components)).collect();
+        target.drift_delays = delays.into_iter().chain(std::mem::take(&mut target.drift_delays)).collect();
+        target.open_drifts.extend(open_drifts);
+        target.members.extend(members);
+        target.members.sort_unstable();
+        target.members.dedup();
+        self.note_change(into, at);
+    }
+
+    /// From here on the service's name, wherever it is still written, means `heir`.
+    fn retire_name(&mut self, id: ServiceId, heir: ServiceId) {
+        let service = self.service(id);
+        let name = key(&service.name);
+        let mut placements = service.members.iter().flat_map(|member| &self.workload(*member).placements);
+        if placements.any(|placement| placement.service == Some((id, MappedBy::Label))) {
+            self.service_names.labelled.entry(name.clone()).or_insert(heir);
+        }
+        self.service_names.present.remove(&name);
+        self.service_names.former.insert(name, heir);
+        self.reshape();
+    }
+
+    fn reserve_service(&mut self, name: &str) -> ServiceId {
+        let next = ServiceId(self.services.len() as u32);
+        let id = *self.service_names.present.entry(key(name)).or_insert(next);
+        if id == next {
+            self.services.push(Service {
+                name: name.trim().to_owned(),
+                deleted: true,
+                created_by: None,
+                owner: None,
+                policy: Policy::default(),
+                components: BTreeMap::new(),
+                drift_delays: BTreeMap::new(),
+                members: Vec::new(),
+                open_drifts: Vec::new(),
+                changed_at: Timestamp::MIN,
+                touched: 0,
+            });
+        }
+        id
+    }
+}

@@ -1,0 +1,168 @@
+//! Builds a service's lines of the matrix.
+
+use goliash_shared::api::{Cell, CellDrift, CellVersion, Line, State};
+
+use crate::drift::records::Ledger;
+use crate::drift::verdict::{self, Verdict};
+use crate::drift::{self, CellInput, Count, UpstreamComparison};
+use crate::estate::{ServiceId, Version, WorkloadAt, WorkloadId};
+use crate::lines::{self, LineMembers, LineName, most_common};
+use crate::state::{EstateAt, LastAnswer};
+
+/// A service's lines of now, and what they rest on.
+#[derive(Default)]
+pub(super) struct ServiceLines {
+    pub lines: Vec<Line>,
+    /// One for each line.
+    pub names: Vec<LineName>,
+    pub ledger: Ledger,
+    /// By repository.
+    pub answers: Vec<(String, LastAnswer)>,
+}
+
+pub(super) fn unmapped(view: &EstateAt<'_>) -> usize {
+    let estate = view.estate;
+    // Most workloads are mapped, and their placement alone shows that.
+    let unplaced = (0..).map(WorkloadId).zip(&estate.workloads).filter(|(_, workload)| {
+        workload.placement_at(view.moment).is_some_and(|placement| placement.service.is_none())
+    });
+    unplaced
+        .filter_map(|(id, _)| estate.workload_at(id, view.moment))
+        .filter(WorkloadAt::waits_in_inbox)
+        .count()
+}
+
+pub(super) fn present_lines(view: &EstateAt<'_>, service: ServiceId) -> ServiceLines {
+    let members = lines::of_service(view.estate, service, view.moment);
+    let ledger = Ledger::new(view.estate, view.estate.service(service), &members);
+    let mut built = ServiceLines { ledger, ..ServiceLines::default() };
+    for (index, line) in members.iter().enumerate() {
+        let (comparison, inputs) =
+            (UpstreamComparison::new(line, view.now), drift::cells(line, |seen| view.is_stale(seen)));
+        let (mut cells, mut earlier) = (Vec::with_capacity(inputs.len()), None);
+        for input in &inputs {
+            let findings = drift::findings(&comparison, input, earlier).into_iter();
+            let drifts: Vec<CellDrift> = findings
+                .map(|(kind, finding)| built.ledger.add(index, line, input.environment, kind, finding))
+                .collect();
+            let verdict = verdict::of_cell(view, &comparison, &inputs, input, &drifts);
+            cells.push(cell(view, input, drifts, verdict, Some(&comparison)));
+            earlier = Some(input).filter(|input| !input.only_declares()).or(earlier);
+        }
+        let (latest, latest_released_at) = comparison.latest(line.images()).unzip();
+        let upstream = comparison.usual_source(line.images());
+        built.lines.push(Line {
+            upstream_error: upstream.and_then(|name| view.answer_from(name).error),
+            latest,
+            latest_released_at: latest_released_at.flatten(),
+            ..describe(line, upstream, cells)
+        });
+        built.names.push(line.name.clone());
+        let repositories = comparison.sources().flat_map(|source| source.names());
+        built.answers.extend(repositories.map(|name| (name.clone(), view.answer_from(name))));
+    }
+    built.lines.shrink_to_fit();
+    built.names.shrink_to_fit();
+    built.answers.shrink_to_fit();
+    built
+}
+
+/// What is known of upstream describes now, so the past is not measured against it.
+pub(super) fn past_lines(view: &EstateAt<'_>, service: ServiceId) -> Vec<Line> {
+    let line = |line: &LineMembers<'_>| {
+        let inputs = drift::cells(line, |seen| view.is_stale(seen));
+        let cells = inputs.iter().map(|input| cell(view, input, Vec::new(), Verdict::of_the_past(), None));
+        let readable = line.images().filter(|image| image.is_readable());
+        describe(line, most_common(readable.map(|image| image.repository)), cells.collect())
+    };
+    lines::of_service(view.estate, service, view.moment).iter().map(line).collect()
+}
+
+/// The worst state of some cells, and its reason. That names the environment, unless it holds for them all.
+pub(super) fn worst<'a>(cells: impl Iterator<Item = &'a Cell> + Clone) -> (State, String) {
+    match cells.clone().min_by_key(|cell| cell.state) {
+        None => (State::Unknown, "It runs nowhere.".to_owned()),
+        Some(worst) if cells.into_iter().all(|cell| cell.state_reason == worst.state_reason) => {
+            (worst.state, worst.state_reason.clone())
+        }
+        Some(worst) => (worst.state, format!("In {}: {}", worst.environment, worst.state_reason)),
+    }
+}
+
+fn describe(line: &LineMembers<'_>, upstream: Option<&str>, cells: Vec<Cell>) -> Line {
+    let (state, state_reason) = worst(cells.iter());
+    Line {
+        service: line.service.name.clone(),
+        component: line.name.component().map(str::to_owned),
+        app: line.name.app.clone(),
+        app_source: line.app.map(|app| app.source()),
+        split: line.name.split,
+        owner: line.owner().map(str::to_owned),
+        upstream: upstream.map(str::to_owned),
+        latest: None,
+        latest_released_at: None,
+        upstream_error: None,
+        state,
+        state_reason,
+        cells,
+    }
+}
+
+fn cell<'a>(
+    view: &EstateAt<'_>,
+    input: &CellInput<'a>,
+    drifts: Vec<CellDrift>,
+    verdict: Verdict,
+    comparison: Option<&UpstreamComparison<'a>>,
+) -> Cell {
+    let from_declared = input.only_declares();
+    let shown = if from_declared { &input.declared } else { &input.running };
+    let mut versions: Vec<CellVersion> =
+        shown.iter().flat_map(|count| cell_versions(count, from_declared, comparison)).collect();
+    // A board lives long, and room to spare would be most of its size.
+    versions.shrink_to_fit();
+    Cell {
+        environment: view.estate.config.environment_name(input.environment).to_owned(),
+        versions,
+        drifts,
+        state: verdict.state(),
+        state_reason: verdict.into_reason(),
+        stale: input.stale,
+        declared: input.declared.iter().map(|count| count.version.to_string()).collect(),
+        from_declared,
+    }
+}
+
+/// One, unless a moving tag stands for several releases at once.
+fn cell_versions<'a>(
+    count: &Count<'a>,
+    only_declared: bool,
+    comparison: Option<&UpstreamComparison<'a>>,
+) -> Vec<CellVersion> {
+    let parts = comparison.map(|comparison| comparison.by_release(count)).unwrap_or_default();
+    if parts.is_empty() {
+        return vec![cell_version(count, only_declared)];
+    }
+    let shown = |(exact, part): &(Option<&str>, Count<'_>)| CellVersion {
+        exact: exact.map(str::to_owned),
+        ..cell_version(part, only_declared)
+    };
+    parts.iter().map(shown).collect()
+}
+
+pub(super) fn cell_version(count: &Count<'_>, only_declared: bool) -> CellVersion {
+    let mut digests = count.items.iter().filter_map(|(seen, run)| seen.image(run).digest);
+    let digest = digests
+        .next()
+        .filter(|first| count.version != Version::Unknown && digests.all(|other| other == *first));
+    let mut targets: Vec<&str> = count.items.iter().map(|(seen, _)| seen.target.name.as_str()).collect();
+    targets.sort_unstable();
+    targets.dedup();
+    CellVersion {
+        tag: count.version.tag().map(str::to_owned),
+        exact: None,
+        digest: digest.map(ToString::to_string),
+        running: if only_declared { 0 } else { count.running },
+        targets: targets.into_iter().map(str::to_owned).collect(),
+    }
+}
