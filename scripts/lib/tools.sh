@@ -140,7 +140,7 @@ need_trunk() {
   local bindgen
   bindgen=$(sed -n '/^name = "wasm-bindgen"/{n;s/version = "\(.*\)".*/\1/p;}' "$root/Cargo.lock")
   [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $bindgen" ]] ||
-    cargo_install wasm-bindgen-cli "$bindgen" --bin wasm-bindgen ||
+    cargo_install wasm-bindgen-cli "$bindgen" --bin wasm-bindgen --no-default-features ||
     fail "wasm-bindgen $bindgen could not be compiled. Put that version on PATH and run this again."
 }
 

@@ -75,7 +75,7 @@ pub struct Store {
     checkpointed: AtomicU64,
 }
 
-#[derive(Debug, Clone, Copy, sqlx::FromRow)]
+#[derive(Debug, Clone, Copy, sqlx_macros::FromRow)]
 struct Head {
     position: i64,
     revision: i64,

@@ -15,7 +15,7 @@ use super::{Principal, Secret, unauthenticated};
 use crate::audit;
 use crate::failure::Failure;
 
-#[derive(sqlx::FromRow)]
+#[derive(sqlx_macros::FromRow)]
 struct TokenRow {
     id: String,
     name: String,

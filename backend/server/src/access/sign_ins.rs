@@ -12,7 +12,7 @@ const IDLE_LIFETIME: Span = Span::days(14);
 /// Use is noted no more often than this, so that reads do not write.
 const USE_PRECISION: Span = Span::hours(1);
 
-#[derive(sqlx::FromRow)]
+#[derive(sqlx_macros::FromRow)]
 struct SignInRow {
     user_id: Option<String>,
     email: Option<String>,

@@ -34,7 +34,7 @@ impl<'r> Decode<'r, Any> for AccountId {
 }
 
 /// A row of `users`.
-#[derive(sqlx::FromRow)]
+#[derive(sqlx_macros::FromRow)]
 pub(super) struct Account {
     pub id: AccountId,
     pub email: String,

@@ -27,7 +27,7 @@ const CSV_HEADER: [&str; 8] =
 /// A log position, and 0 for its event or the serial of a note made after it. Clocks play no part in the order.
 type SortKey = (i64, i64);
 
-#[derive(sqlx::FromRow)]
+#[derive(sqlx_macros::FromRow)]
 struct EventRow {
     position: i64,
     recorded_at: i64,
@@ -35,7 +35,7 @@ struct EventRow {
     body: Vec<u8>,
 }
 
-#[derive(sqlx::FromRow)]
+#[derive(sqlx_macros::FromRow)]
 struct Note {
     serial: i64,
     after_position: i64,

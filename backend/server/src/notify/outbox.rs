@@ -30,7 +30,7 @@ pub(super) struct Queued {
     created_at: Timestamp,
 }
 
-#[derive(sqlx::FromRow)]
+#[derive(sqlx_macros::FromRow)]
 struct DeliveryRow {
     id: i64,
     /// The channel's.

@@ -15,7 +15,7 @@ use crate::failure::Failure;
 #[serde(transparent)]
 pub(super) struct ChannelId(pub String);
 
-#[derive(sqlx::FromRow)]
+#[derive(sqlx_macros::FromRow)]
 struct ChannelRow {
     id: String,
     name: String,
