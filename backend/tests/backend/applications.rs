@@ -126,5 +126,21 @@ async fn one_application_per_environment_is_one_line_whatever_its_names() {
         .report("prod", &[postgres("pay-prod", "16.3"), postgres("pay-prod", "16.3").set("id", "replica")])
         .await;
     assert_eq!(world.matrix().await, ["postgres: staging 16.4x1, prod 16.3x2 [env]"]);
-    assert_eq!(apps(&world).await, ["pay-prod label goliash.app"]);
+    assert_eq!(apps(&world).await, ["pay label goliash.app"]);
+}
+
+#[tokio::test]
+async fn a_label_on_half_of_a_release_does_not_split_it() {
+    let world = World::new().await;
+    let part = |name: &str| {
+        workload(name, "grafana/loki:3.5.0", 1)
+            .set("namespace", "logs")
+            .label("app.kubernetes.io/name", "loki")
+            .label("app.kubernetes.io/instance", "loki")
+    };
+    world
+        .report("prod", &[part("read").label("app.kubernetes.io/part-of", "memberlist"), part("ruler")])
+        .await;
+    assert_eq!(world.matrix().await, ["loki: prod 3.5.0x2"]);
+    assert_eq!(world.rows("applications", "name").await, ["loki"]);
 }

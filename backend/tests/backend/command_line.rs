@@ -62,8 +62,10 @@ async fn the_reports_show_the_present_and_the_past() {
         .report("prod", &[service("api", "1.0.0", 3).digest(3), workload("evil\u{1b}[2J\nrow", "nginx", 1)])
         .await;
 
-    let matrix =
-        ["SERVICE APP dev staging prod LATEST STATE", "api - - 2.0.0 ×1 1.0.0 ×3 [behind staging] - behind"];
+    let matrix = [
+        "SERVICE APP dev staging prod LATEST STATE WHY",
+        "api - - 2.0.0 ×1 1.0.0 ×3 [behind staging] - behind In prod: 1.0.0 is behind staging, which runs 2.0.0.",
+    ];
     assert_eq!(squeezed(&run("matrix -drift -filter STAGING").await), matrix);
     assert_eq!(run("matrix -filter nothing").await, "");
     assert_eq!(squeezed(&run(&format!("matrix -at={then}")).await)[1], "api - - 2.0.0 ×1 0.9.0 ×2");
@@ -103,7 +105,7 @@ async fn the_inbox_is_cleared_from_the_command_line() {
     run("inbox map -workload worker -service jobs").await;
     run("inbox map -image redis -service cache").await;
     run("inbox ignore -image nginx").await;
-    assert_eq!(squeezed(&run("inbox").await)[1..], ["docker.io/library/traefik traefik w4 (prod)"]);
+    assert_eq!(squeezed(&run("inbox").await)[1..], ["docker.io/library/traefik traefik w4 (prod) -"]);
     run("inbox accept").await;
     run("service set -name jobs -owner team-ops -drift-alert-after env=3d").await;
     assert_eq!(

@@ -74,11 +74,18 @@ async fn what_cannot_be_compared_is_never_current() {
     for (staging, prod, expected) in [
         (service("api", "latest", 1), service("api", "latest", 1), "unknown"),
         (service("api", "latest", 1).digest(1), service("api", "latest", 1).digest(2), "unknown"),
-        (service("api", "latest", 1).digest(1), service("api", "latest", 1).digest(1), "current"),
+        (service("api", "latest", 1).digest(1), service("api", "latest", 1).digest(1), "unknown"),
         (unreadable.clone(), unreadable, "unknown"),
     ] {
         world.report("staging", &[staging]).await;
         world.report("prod", &[prod]).await;
+        assert_eq!(state(&world).await, expected);
+    }
+
+    world.patch("services/api", json!({"upstream": "none"})).await;
+    for (seed, expected) in [(1, "current"), (2, "unknown")] {
+        world.report("staging", &[service("api", "latest", 1).digest(1)]).await;
+        world.report("prod", &[service("api", "latest", 1).digest(seed)]).await;
         assert_eq!(state(&world).await, expected);
     }
 }
@@ -162,7 +169,7 @@ async fn reordering_environments_judges_drift_again() {
     let world = World::new().await;
     world.report("staging", &[service("api", "1.0.0", 1)]).await;
     world.report("prod", &[service("api", "2.0.0", 1)]).await;
-    assert_eq!(state(&world).await, "current");
+    assert!(world.rows("drifts", "kind").await.is_empty());
     let reordered = world.wait("1m");
     world.call("PUT", "environment-order", json!({"names": ["dev", "prod", "staging"]})).await.json();
     assert_eq!(world.rows("drifts", "environment since").await, [format!("staging {reordered}")]);
@@ -176,6 +183,7 @@ async fn data_is_stale_after_three_polls_but_at_least_fifteen_minutes() {
     for target in ["staging", "prod"] {
         world.report_at(target, T0, &[service("api", "1", 1)]).await;
     }
+    world.patch("services/api", json!({"upstream": "none"})).await;
     for (span, expected, line_state) in [
         ("15m", "api: staging 1x1, prod 1x1", "current"),
         ("1s", "api: staging 1x1 [stale], prod 1x1", "unknown"),

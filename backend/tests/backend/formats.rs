@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use goliash_core::estate::{Estate, FOLD_VERSION};
 use goliash_core::log::event::*;
+use goliash_core::log::mapping::*;
 use goliash_core::log::published::*;
 use goliash_core::log::{Link, SealedRecord};
 use goliash_shared::time::Span;
@@ -118,7 +119,86 @@ pub fn specimens() -> Vec<Event> {
     ]
     .into_iter()
     .chain(upstream_specimens().map(Event::Upstream))
+    .chain(second_format())
     .collect()
+}
+
+fn second_format() -> Vec<Event> {
+    let (target, own) = (Uuid::from_u128(3), str::to_owned);
+    let definition = TargetDefinition {
+        name: own("us"),
+        platform: own("kubernetes"),
+        environment: 2,
+        agent: None,
+        poll_interval_seconds: 300,
+        settings: own("{}"),
+    };
+    let container = |name: &str| Container {
+        name: own(name),
+        image: Image {
+            repository: format!("ghcr.io/acme/{name}"),
+            tag: Some(own("1.0")),
+            digest: None,
+            form: ImageForm::Tagged,
+        },
+        running: 1,
+    };
+    let described = WorkloadChange::Described {
+        workload: Workload {
+            id: own("db"),
+            kind: own("statefulset"),
+            name: own("db"),
+            namespace: Some(own("shop")),
+            labels: vec![(own("goliash.service"), own("db"))],
+            desired_replicas: Some(1),
+            containers: vec![container("exporter"), container("postgres")],
+        },
+        ranking: [("postgres", false), ("exporter", true)]
+            .map(|(name, is_helper)| RankedContainer { name: own(name), is_helper })
+            .into(),
+        namespace_labels: vec![(own("team"), own("data"))],
+    };
+    let (repository, tag) = (own("ghcr.io/acme/api"), own("1.1"));
+    let mut events = vec![
+        Event::EnvironmentSet { id: 2, name: own("live"), position: 0 },
+        Event::TargetSet { id: target, definition },
+        Event::SnapshotChanged {
+            target,
+            collected_at: T0 + Span::hours(33),
+            complete: true,
+            changes: vec![described],
+        },
+        Event::ServiceOwnerSet { service: own("db"), owner: Some(own("dba")) }
+            .for_component(Some("postgres")),
+        Event::Upstream(UpstreamEvent::TagDigestsSet {
+            repository: repository.clone(),
+            digests: vec![(tag.clone(), Digest::Sha256([6; 32]))],
+        }),
+        Event::Upstream(UpstreamEvent::TagDated { repository, tag, built_at: Some(T0) }),
+    ];
+    let scope =
+        RuleScope { image: Some(own("acme/web")), namespaces: vec![own("shop")], only_unmapped: true };
+    let mapping = [
+        MappingEvent::RuleAdded {
+            id: 2,
+            kind: own("ignore"),
+            pattern: own("web"),
+            service: None,
+            priority: 100,
+            scope,
+        },
+        MappingEvent::RulesUndone { ids: vec![2] },
+        MappingEvent::NamespacesMapped {
+            target,
+            patterns: vec![(own("shop"), Some(2)), (own("pr-*"), None)],
+        },
+        MappingEvent::EnvironmentRenamed { id: 2, name: own("production") },
+        MappingEvent::ServiceRenamed { service: own("db"), name: own("orders-db") },
+        MappingEvent::ServiceMerged { service: own("pin"), into: own("api") },
+        MappingEvent::ApplicationOwnerSet { app: own("shop"), owner: Some(own("team")) },
+    ];
+    events.extend(mapping.map(Event::Mapping));
+    events
 }
 
 fn upstream_specimens() -> [UpstreamEvent; 10] {
@@ -191,8 +271,19 @@ fn every_event_keeps_its_bytes_and_its_hash() {
 
 #[test]
 fn every_variant_has_golden_bytes() {
+    let (mut upstream, mut mapping, mut changes) = (Vec::new(), Vec::new(), Vec::new());
+    for event in specimens() {
+        match event {
+            Event::Upstream(nested) => upstream.push(nested),
+            Event::Mapping(nested) => mapping.push(nested),
+            Event::SnapshotChanged { changes: nested, .. } => changes.extend(nested),
+            _ => {}
+        }
+    }
     assert_all_variants(&specimens());
-    assert_all_variants(&upstream_specimens());
+    assert_all_variants(&upstream);
+    assert_all_variants(&mapping);
+    assert_all_variants(&changes);
 }
 
 fn assert_all_variants<T: serde::Serialize + serde::de::DeserializeOwned>(specimens: &[T]) {

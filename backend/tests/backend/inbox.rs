@@ -117,3 +117,84 @@ async fn one_off_work_is_in_the_inventory_only_unless_a_label_maps_it() {
     assert!(world.rows("inbox", "id").await.is_empty());
     assert_eq!(world.history().await, ["deployed migrate prod - latest -"]);
 }
+
+fn map_all(group: &str, service: &str) -> serde_json::Value {
+    json!([{"action": "map_all", "group": group, "service": service}])
+}
+
+#[tokio::test]
+async fn one_undo_takes_back_the_rules_the_services_and_the_past() {
+    let world = World::new().await;
+    let first = world.report("prod", &[workload("web", "ghcr.io/acme/shop:1", 1)]).await;
+    world.wait("1m");
+    let rules = world.post("inbox", map_all("ghcr.io/acme/shop", "shpo")).await;
+    let mistaken = world.wait("1m");
+    world.wait("1m");
+    let undo = json!({"rules": [rules[0]["id"]]});
+    assert_eq!(world.post("inbox-undo", undo.clone()).await, json!({"rules": 1, "services": ["shpo"]}));
+    world.call("POST", "inbox-undo", undo).await.refused(409, "undone already");
+    assert_eq!(world.rows("services", "name").await, [""; 0]);
+
+    let rules = world.post("inbox", map_all("ghcr.io/acme/shop", "shop")).await;
+    for moment in [first, mistaken] {
+        assert_eq!(world.matrix_at(moment).await, ["shop: prod 1x1"]);
+    }
+    world.wait("1d");
+    world
+        .call("POST", "inbox-undo", json!({"rules": [rules[0]["id"]]}))
+        .await
+        .refused(409, "more than a day old");
+}
+
+#[tokio::test]
+async fn a_suggestion_never_joins_a_namesake_of_another_team() {
+    let world = World::new().await;
+    let of = |team: &str, tag: &str| {
+        workload("api", &format!("r.io/{team}/api:{tag}"), 1).set("id", team).set("namespace", team)
+    };
+    let mut workloads = vec![of("billing", "9.2.0"), of("shop", "1.0.0")];
+    world.report("prod", &workloads).await;
+    world.post("inbox", map_all("r.io/billing/api", "billing-api")).await;
+    assert_eq!(world.rows("inbox", "suggestion merges").await, ["shop-api -"]);
+
+    world.post("inbox", map_all("r.io/shop/api", "api")).await;
+    workloads.push(of("crm", "9.2.0"));
+    world.report("prod", &workloads).await;
+    assert_eq!(world.rows("inbox", "suggestion merges").await, ["crm-api -"]);
+    let effect = &world.post("inbox-preview", map_all("r.io/crm/api", "api")).await[0];
+    assert_eq!((&effect["joins"], &effect["joins_images"]), (&json!("api"), &json!(["r.io/shop/api:1.0.0"])));
+}
+
+#[tokio::test]
+async fn ignore_spares_what_is_mapped_and_sidecars() {
+    let world = World::new().await;
+    let site = workload("site", "nginx:1.27", 1).label("goliash.service", "site");
+    let api = service("api", "1", 1).with("proxy", "nginx:1.27", 1);
+    world.report("prod", &[workload("scratch", "nginx:1.27", 1), site, api]).await;
+    let ignore = json!([{"action": "ignore", "group": "docker.io/library/nginx"}]);
+    assert_eq!(world.post("inbox-preview", ignore.clone()).await[0]["others"], json!([]));
+    world.post("inbox", ignore).await;
+    assert_eq!(world.matrix().await, ["api: prod 1x1", "site: prod 1.27x1"]);
+    assert_eq!(world.rows("inventory", "workload container").await, ["api api", "api proxy", "site site"]);
+}
+
+#[tokio::test]
+async fn map_only_this_leaves_a_namesake_with_another_image_and_previews_what_else_it_takes() {
+    let world = World::new().await;
+    let web = |namespace: &str, image: &str| {
+        workload("web", image, 1).set("id", namespace).set("namespace", namespace)
+    };
+    world.report("prod", &[web("shop", "r.io/shop:1"), web("blog", "ghost:5")]).await;
+    world.report("staging", &[web("shop-staging", "r.io/shop:2")]).await;
+    let vague = json!([{"action": "map_only", "workload": "web", "service": "shop"}]);
+    world.call("POST", "inbox", vague).await.refused(400, "several workloads are named web");
+
+    let action = json!([{"action": "map_only", "workload": "web", "group": "r.io/shop", "namespace": "shop", "service": "shop"}]);
+    let position = world.position().await;
+    let others = world.post("inbox-preview", action.clone()).await[0]["others"].take();
+    assert_eq!((&others[0]["namespace"], others.get(1)), (&json!("shop-staging"), None));
+    assert_eq!(world.position().await, position);
+    world.post("inbox", action).await;
+    assert_eq!(world.matrix().await, ["shop: staging 2x1, prod 1x1 [env]"]);
+    assert_eq!(world.rows("inbox", "suggestion").await, ["ghost"]);
+}

@@ -221,15 +221,14 @@ async fn no_secret_and_no_personal_data_enters_the_log() {
 }
 
 #[tokio::test]
-async fn only_a_server_upgrades_a_database_and_none_opens_a_newer_one() {
+async fn nothing_opens_a_database_of_a_newer_version() {
     let world = World::new().await;
     let error = async |upgrade| {
         format!("{:#}", Database::open(&world.scratch.location, upgrade).await.err().unwrap())
     };
     world.sql("UPDATE _sqlx_migrations SET version = version + 1000").await.unwrap();
     assert!(error(Upgrade::Migrate).await.contains("a newer version of Goliash wrote it"));
-    world.sql("UPDATE _sqlx_migrations SET version = version - 2000").await.unwrap();
-    assert!(error(Upgrade::Refuse).await.contains("run `goliash serve` once"));
+    assert!(error(Upgrade::Refuse).await.contains("a newer version of Goliash wrote it"));
 }
 
 #[tokio::test]

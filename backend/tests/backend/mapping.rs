@@ -87,7 +87,7 @@ async fn deleting_a_rule_returns_its_workloads_unless_another_maps_them() {
 }
 
 #[tokio::test]
-async fn the_main_container_is_labelled_or_named_or_the_first_that_is_no_sidecar() {
+async fn the_main_container_is_labelled_or_named_or_the_first_in_the_spec_that_is_no_sidecar() {
     let world = World::new().await;
     let pod = |name: &str, containers: &[&str]| {
         let mut built = service(name, "", 1).set("name", "deployment");
@@ -123,8 +123,8 @@ async fn the_main_container_is_labelled_or_named_or_the_first_that_is_no_sidecar
         "b-workload: prod deploymentx1",
         "c-service: prod c-servicex1",
         "d-sidecars: prod zebrax1",
-        "e-first: prod alphax1",
-        "f-only-sidecars: prod fluent-bitx1",
+        "e-first: prod omegax1",
+        "f-only-sidecars: prod istio-proxyx1",
         "g-wrong-label: prod serverx1",
     ];
     assert_eq!(world.matrix().await, expected);

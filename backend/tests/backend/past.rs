@@ -72,14 +72,26 @@ async fn a_first_mapping_reaches_back_and_a_later_one_does_not() {
     let first = world.report("prod", &[workload("web", "ghcr.io/acme/web:1", 1)]).await;
     world.wait("1m");
     let rule = world.add_rule("workload_name", "web", "shop").await;
-    world.wait("1m");
+    world.wait("1d");
     world.delete(&format!("rules/{rule}")).await;
     let unmapped = world.wait("1m");
     world.wait("1m");
     world.add_rule("workload_name", "web", "store").await;
     assert_eq!(world.matrix_at(first).await, ["shop: prod 1x1"]);
     assert!(world.matrix_at(unmapped).await.is_empty());
-    assert_eq!(world.matrix().await, ["store: prod 1x1"]);
+    assert_eq!(world.matrix().await, ["store: prod 1x1 [stale]"]);
+}
+
+#[tokio::test]
+async fn a_mapping_that_is_replaced_within_a_day_is_not_the_first() {
+    let world = World::new().await;
+    let first = world.report("prod", &[workload("web", "ghcr.io/acme/web:1", 1)]).await;
+    world.wait("1m");
+    let rule = world.add_rule("workload_name", "web", "shpo").await;
+    world.wait("23h");
+    world.delete(&format!("rules/{rule}")).await;
+    world.add_rule("workload_name", "web", "shop").await;
+    assert_eq!(world.matrix_at(first).await, ["shop: prod 1x1"]);
 }
 
 #[tokio::test]

@@ -74,9 +74,10 @@ async fn a_checkpoint_and_the_tail_give_the_same_as_the_whole_log() {
 /// Saves a checkpoint that is whole, but in which the service `api` is called `abi`.
 async fn plant_wrong_checkpoint(world: &World, fold_version: i64, is_whole: bool) {
     use sha2::{Digest, Sha256};
-    let mut body = world.app.store.state().estate.to_bytes();
-    let name = body.windows(8).position(|bytes| bytes == b"\x03api\x03api").unwrap();
-    body[name + 6] = b'b';
+    let mut estate: goliash_core::estate::Estate =
+        postcard::from_bytes(&world.app.store.state().estate.to_bytes()).unwrap();
+    estate.services[0].name = "abi".to_owned();
+    let body = estate.to_bytes();
     world.sql("DELETE FROM checkpoints").await.unwrap();
     let insert = sqlx::query("INSERT INTO checkpoints (fold_version, checksum, body) VALUES ($1, $2, $3)")
         .bind(fold_version);

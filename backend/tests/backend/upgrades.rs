@@ -19,6 +19,7 @@ use tower::ServiceExt;
 
 use crate::harness::*;
 use crate::rebuild::eventful;
+use crate::upstream::mock::{Mock, Reply as MockReply};
 
 const FORMATS: u32 = 1;
 const EMAIL: &str = "member@example.com";
@@ -53,13 +54,19 @@ fn folder(format: u32) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/backend/golden/formats/{format}"))
 }
 
-async fn open(format: u32) -> (World, Recording) {
-    let read = |name: &str| std::fs::read(folder(format).join(name)).unwrap();
-    let recording: Recording = serde_json::from_slice(&read("recording.json")).unwrap();
+/// A folder with the format's database in it. On SQLite, that is the scratch database itself.
+async fn unpack(format: u32) -> Scratch {
     let (scratch, mut database) = (Scratch::new().await, Vec::new());
-    GzDecoder::new(&read("database.gz")[..]).read_to_end(&mut database).unwrap();
-    // On SQLite, this is the database itself.
+    let packed = std::fs::read(folder(format).join("database.gz")).unwrap();
+    GzDecoder::new(&packed[..]).read_to_end(&mut database).unwrap();
     std::fs::write(scratch.folder.path().join("goliash.db"), database).unwrap();
+    scratch
+}
+
+async fn open(format: u32) -> (World, Recording) {
+    let recording = std::fs::read(folder(format).join("recording.json")).unwrap();
+    let (recording, scratch): (Recording, _) =
+        (serde_json::from_slice(&recording).unwrap(), unpack(format).await);
     if scratch.is_postgres() {
         succeed(&mut goliash(&scratch, "restore -from goliash.db")).await;
     }
@@ -93,10 +100,10 @@ fn assert_keeps(old: &Value, new: &Value, path: &str) {
 async fn a_database_of_every_format_gives_its_answers_from_its_log_and_from_a_checkpoint() {
     for format in 1..=FORMATS {
         let (world, recording) = open(format).await;
-        let query = sqlx::query_scalar::<_, i64>("SELECT MAX(fold_version) FROM checkpoints");
+        let query = sqlx::query_scalar::<_, Option<i64>>("SELECT MAX(fold_version) FROM checkpoints");
         let recorded_fold = query.fetch_one(&world.app.store.database.pool).await.unwrap();
         // The recorded checkpoint is read only while the fold is the one that wrote it.
-        assert_eq!(started_from_a_checkpoint(&world).await, recorded_fold == FOLD_VERSION);
+        assert_eq!(started_from_a_checkpoint(&world).await, recorded_fold == Some(FOLD_VERSION));
 
         world.sql("DELETE FROM checkpoints").await.unwrap();
         let from_log = world.another_server().await;
@@ -117,6 +124,31 @@ async fn a_database_of_every_format_gives_its_answers_from_its_log_and_from_a_ch
         let test = world.call("POST", "channels/hook/test", json!({})).await;
         assert!(test.text.contains("cannot reach 127.0.0.1:1"), "{}", test.text);
     }
+}
+
+#[tokio::test]
+async fn a_command_reads_an_old_database_and_leaves_the_upgrade_to_a_server_or_to_try() {
+    let scratch = unpack(1).await;
+    let command = |arguments: &str| {
+        let mut command = goliash(&scratch, arguments);
+        command.env("GOLIASH_DATABASE_URL", "goliash.db");
+        command
+    };
+    assert!(succeed(&mut command("log verify")).await.contains("intact"));
+    assert!(fail(&mut command("env create -name new")).await.contains("run `goliash serve` once"));
+
+    // `try` opens no database unless it finds something to collect from.
+    let docker = Mock::start(|call| match call.path.ends_with("/json") {
+        true => MockReply::ok(json!([])),
+        false => MockReply::ok(json!({"ApiVersion": "1.47"})),
+    });
+    let docker = docker.await;
+    let server = Server::of(
+        command("try -listen 127.0.0.1:0").env("DOCKER_HOST", docker.url().replace("http", "tcp")),
+    )
+    .await;
+    assert!(server.log.contains("Collecting from Docker"), "{}", server.log);
+    succeed(&mut command("env create -name new")).await;
 }
 
 #[tokio::test]

@@ -147,12 +147,10 @@ impl<'a> UpstreamComparison<'a> {
     pub fn latest(&self, images: impl Iterator<Item = ImageView<'a>>) -> Option<(String, Option<Timestamp>)> {
         let newest = images.filter_map(|image| {
             let (source, offer) = (self.source(image)?, self.offer(image)?);
-            // The last tag of a cache or an archive is not the newest there is.
-            let tag = offer
-                .survey
-                .newest_accepted
-                .clone()
-                .filter(|_| source.incomplete.is_none() || offer.survey.newest().is_some())?;
+            // The last tag of a cache or an archive is not the newest there is, and a short tag is no release.
+            let is_telling =
+                offer.survey.newest().is_some() || (source.incomplete.is_none() && !offer.is_short);
+            let tag = offer.survey.newest_accepted.clone().filter(|_| is_telling)?;
             let released_at = source.repository?.released_at(&tag);
             Some((tag, released_at))
         });

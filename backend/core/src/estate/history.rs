@@ -63,6 +63,15 @@ impl Estate {
         self.history_floors[stretch] = index.min(self.history_floors[stretch]);
     }
 
+    /// Whether a retag has turned out to be one image. CRI-O reports now an index's digest, now its platform's.
+    pub fn changed_no_image(&self, kind: HistoryKind) -> bool {
+        let HistoryKind::VersionChanged { from, to, .. } = kind else { return false };
+        let [from, to] = [from, to].map(|id| self.catalog.image(id));
+        let [before, after] =
+            [from, to].map(|image| Some(self.upstreams.whole_image(image.repository, image.digest?)));
+        from.version() == to.version() && before.is_some() && before == after
+    }
+
     /// The entries of the events after `position`, oldest first. Entries only ever move up, so none is below its floor.
     pub fn history_after(&self, position: u64) -> impl Iterator<Item = &Entry> {
         let floor = self.history_floors.iter().skip((position / EVENTS_PER_FLOOR) as usize).min();

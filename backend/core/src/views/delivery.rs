@@ -146,8 +146,9 @@ fn deploys<'a>(view: &EstateAt<'a>, since: Timestamp) -> BTreeMap<(LineKey, &'a 
         else {
             continue;
         };
-        let seen =
-            estate.reported_workload_at(workload, entry.at).filter(|seen| !seen.target.only_declares());
+        let seen = estate
+            .reported_workload_at(workload, entry.at)
+            .filter(|seen| !seen.target.only_declares() && !estate.changed_no_image(entry.kind));
         let Some((seen, service)) = seen.and_then(|seen| Some((seen, seen.service?))) else { continue };
         let Some((line, environment)) = finder.line(&seen, entry.at).zip(seen.environment()) else {
             continue;

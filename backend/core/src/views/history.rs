@@ -100,7 +100,9 @@ pub fn timeline(view: &EstateAt<'_>, query: &TimelineQuery, horizon: Timestamp) 
     let is_wanted = |entry: &&Entry| {
         let is_on =
             |wanted: &str| context(estate, entry).is_some_and(|context| context.is_on(estate, wanted));
-        types.contains(&event_type(entry.kind)) && query.target.as_deref().is_none_or(is_on)
+        types.contains(&event_type(entry.kind))
+            && !estate.changed_no_image(entry.kind)
+            && query.target.as_deref().is_none_or(is_on)
     };
     let kept = &estate.history[estate.history.partition_point(|entry| entry.at < horizon)..];
     Ok(Timeline::of(kept.iter().filter(is_wanted).map(|entry| entry.at), query, view.now))
@@ -161,6 +163,7 @@ fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
         })
     };
     match entry.kind {
+        kind if estate.changed_no_image(kind) => None,
         HistoryKind::Deployed { workload, .. } | HistoryKind::VersionChanged { workload, .. } => {
             of_workload(workload, entry.at)
         }

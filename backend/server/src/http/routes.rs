@@ -131,7 +131,7 @@ fn configuration() -> Vec<Route> {
         get("/api/v1/targets/{target}/namespaces", VIEWER, namespaces::propose, "Propose their environments"),
         post(
             "/api/v1/targets/{target}/namespaces/preview",
-            VIEWER,
+            ADMIN,
             namespaces::preview,
             "Try a namespace map",
         ),

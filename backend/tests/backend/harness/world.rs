@@ -252,7 +252,8 @@ impl World {
         self.as_agent("heartbeat", json!({"sent_at": self.now(), "collectors": []})).await.json();
     }
 
-    /// A line each, such as `api: dev 1.1x2, prod 1.0x3 1.1x1 [env]`. A split line starts `api in shop`.
+    /// A line each, such as `api: dev 1.1x2, prod 1.0x3 1.1x1 [env]`. A split line starts `api in shop`,
+    /// and a program's `db/pgbouncer`.
     pub async fn matrix(&self) -> Vec<String> {
         lines(self.get("matrix").await)
     }
@@ -316,7 +317,8 @@ fn lines(matrix: Value) -> Vec<String> {
         });
         let app =
             if line.split { format!(" in {}", line.app.as_deref().unwrap_or("-")) } else { String::new() };
-        lines.push(format!("{}{app}: {}", line.service, cells.collect::<Vec<_>>().join(", ")));
+        let program = line.component.map(|component| format!("/{component}")).unwrap_or_default();
+        lines.push(format!("{}{program}{app}: {}", line.service, cells.collect::<Vec<_>>().join(", ")));
     }
     lines
 }

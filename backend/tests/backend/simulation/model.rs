@@ -62,8 +62,17 @@ impl Model {
                 .iter()
                 .map(|kept| kept.at)
                 .chain(self.rules.iter().map(|rule| rule.0));
-            let first =
-                moments.filter(|at| mapped(*at).is_some() && self.workload_at(place, *at).is_some()).min()?;
+            let present: BTreeSet<Timestamp> =
+                moments.filter(|at| self.workload_at(place, *at).is_some()).collect();
+            let mut changes: Vec<Timestamp> = present.into_iter().collect();
+            changes.dedup_by_key(|at| mapped(*at));
+            let lasted = |index: &usize| {
+                changes.get(index + 1).is_none_or(|next| *next >= changes[*index] + Span::days(1))
+            };
+            let first = (0..changes.len())
+                .filter(lasted)
+                .map(|index| changes[index])
+                .find(|at| mapped(*at).is_some())?;
             mapped(first).filter(|_| moment < first)
         })
     }

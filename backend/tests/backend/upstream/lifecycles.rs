@@ -73,3 +73,22 @@ async fn a_policy_names_a_product_or_none() {
         "endoflife.date has no product \"postgress\""
     );
 }
+
+#[tokio::test]
+async fn putting_off_a_release_does_not_hide_a_later_end_of_life() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    cycles(
+        &internet,
+        "postgresql",
+        json!([{"name": "17", "isEol": false}, {"name": "14", "eolFrom": "2026-11-12"}]),
+    );
+    internet.publish("library/postgres", "14.19 17.6");
+    world.report("prod", &[running("db", "postgres:14.19")]).await;
+    lead(&world).await;
+    world.post("acknowledgements", json!({"service": "db", "kind": "drift", "until_version": "17.7"})).await;
+    assert_eq!(world.rows("updates", "urgency acknowledged").await, ["behind true"]);
+    world.wait("30d");
+    world.tick().await;
+    assert_eq!(world.rows("updates", "urgency acknowledged").await, ["eol_soon false"]);
+}

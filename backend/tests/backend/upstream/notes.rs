@@ -21,9 +21,10 @@ async fn notes_come_from_the_images_source_when_first_looked_at_and_stay_out_of_
     assert_eq!((&newest["url"], text(&newest["published_at"])), (&Value::Null, "2026-08-01T10:00:00Z"));
     assert_eq!(found["releases"][1]["running_in"], json!(["prod"]));
     assert_eq!(world.another_server().await.get("services/web/releases").await, found);
+    // The newest image is asked for its source and its date, and only the date is recorded.
     assert_eq!(
         (internet.calls("/manifests/"), internet.calls("/repos/"), world.position().await),
-        (1, 1, position)
+        (3, 1, position + 1)
     );
 
     internet.publish("acme/web", "1.0.0-alpine 1.1.0-alpine 1.2.0-alpine");

@@ -12,7 +12,7 @@ async fn a_repository_is_checked_once_an_hour_and_only_a_change_enters_the_log()
     assert_eq!(standings(&world).await, ["one - unknown", "two - unknown"]);
 
     lead(&world).await;
-    assert_eq!(standings(&world).await, ["one 1.1.0 behind", "two 1.0.0-alpine current"]);
+    assert_eq!(standings(&world).await, ["one 1.1.0 behind", "two - unknown"]);
     assert_eq!(world.history().await, ["drift_detected one prod 1.0.0 1.1.0 upstream"]);
     assert_eq!(world.matrix_at(world.now()).await, ["one: prod 1.0.0x1", "two: prod 1.0.0-alpinex1"]);
 
@@ -102,8 +102,8 @@ async fn a_policy_is_previewed_then_applied_per_application_line() {
     assert_eq!(world.rows("drifts", "app detail/other detail/jump").await, ["auth 17.1.0 major"]);
 
     for (policy, latest, drifting) in [
-        (json!({"pin_major": 16}), "16.4.1 17.1.0", 1),
-        (json!({"track": "Minor"}), "16.4.1 17.1.0", 0),
+        (json!({"pin_major": 16}), "16.4.1 16.4.1", 1),
+        (json!({"track": "Minor"}), "16.4.1 16.4.1", 0),
         (json!({"pin_major": null, "prerelease": true}), "18.0.0-rc1 18.0.0-rc1", 2),
         (json!({"tag_filter": "-slim$"}), "17.1.0-slim 17.1.0", 1),
     ] {
@@ -149,7 +149,7 @@ async fn a_bad_policy_is_refused_by_its_field_and_a_pasted_one_is_tidied() {
 }
 
 #[tokio::test]
-async fn the_oldest_version_counts_and_another_program_is_not_measured_by_the_repository() {
+async fn the_oldest_version_counts_and_each_image_is_measured_by_its_own_repository() {
     let internet = Internet::start().await;
     let world = internet.world(&[]).await;
     internet.publish("acme/shop", "1.0.0 1.1.0 1.2.0");
@@ -162,9 +162,9 @@ async fn the_oldest_version_counts_and_another_program_is_not_measured_by_the_re
     world.report("staging", &[running("shop", "cache.test/acme/shop:1.1.0")]).await;
     world.report("dev", &[running("shop", "proxy:1.0.0")]).await;
     check(&world).await;
-    assert_eq!(drifts(&world).await, ["shop staging upstream 1.1.0 1.2.0", "shop prod upstream 1.0.0 1.2.0"]);
+    assert_eq!(drifts(&world).await, ["shop prod upstream 1.0.0 1.2.0"]);
     let dev = &world.get("services/shop/upstream").await["versions"][0];
-    assert_eq!(dev["why_unknown"], "It is another image, docker.io/library/proxy.");
+    assert!(text(&dev["why_unknown"]).starts_with("docker.io/library/proxy has never answered"), "{dev}");
 }
 
 #[tokio::test]
@@ -233,6 +233,22 @@ async fn an_index_and_its_platforms_are_no_retag_even_for_a_sidecar() {
 }
 
 #[tokio::test]
+async fn a_runtime_that_reports_the_index_and_then_its_platform_makes_no_history() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    internet.publish("acme/api", "1.0.0");
+    internet.push("1.0.0", 10, &[11, 12]);
+    for seed in [10, 11, 10] {
+        world.report("prod", &[service("api", "1.0.0", 1).digest(seed)]).await;
+        check(&world).await;
+    }
+    assert_eq!(world.history().await, [""; 0]);
+
+    world.report("prod", &[service("api", "1.0.0", 1).digest(20)]).await;
+    assert_eq!(world.history().await, ["version_changed api prod 1.0.0 1.0.0 retag"]);
+}
+
+#[tokio::test]
 async fn a_lane_shows_each_version_for_as_long_as_it_ran() {
     let world = World::new().await;
     let first = world.report("prod", &[service("api", "1.0", 1)]).await;
@@ -246,5 +262,52 @@ async fn a_lane_shows_each_version_for_as_long_as_it_ran() {
         {"from": second, "until": silent, "version": "1.1", "stale": false},
         {"from": silent, "until": lanes["until"], "version": "1.1", "stale": true},
     ]);
-    assert_eq!(lanes["lanes"], json!([{"app": null, "environment": "prod", "stretches": stretches}]));
+    assert_eq!(
+        lanes["lanes"],
+        json!([{"app": null, "component": null, "environment": "prod", "stretches": stretches}])
+    );
+}
+
+#[tokio::test]
+async fn a_registry_that_keeps_failing_ends_the_green_and_says_why() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    let workloads = [service("api", "1.0.0", 1)];
+    internet.publish("acme/api", "0.9.0 1.0.0");
+    world.report("prod", &workloads).await;
+    check(&world).await;
+    internet.serve("/v2/acme/api/tags/list", 403, json!({}));
+    for (span, standing) in [("23h", "api 1.0.0 current"), ("2h", "api 1.0.0 unknown")] {
+        world.wait(span);
+        world.report("prod", &workloads).await;
+        check(&world).await;
+        assert_eq!(standings(&world).await, [standing]);
+    }
+    let reason = world.get("matrix").await["services"][0]["state_reason"].take();
+    assert!(text(&reason).contains("too old") && text(&reason).contains("403"), "{reason}");
+}
+
+#[tokio::test]
+async fn a_copy_in_a_cache_is_compared_with_its_original() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    internet.publish("library/nginx", "1.26.0 1.27.0");
+    world.report("prod", &[running("web", "harbor.acme.test/dockerhub/library/nginx:1.26.0")]).await;
+    check(&world).await;
+    assert_eq!(standings(&world).await, ["web 1.27.0 behind"]);
+}
+
+#[tokio::test]
+async fn a_tag_that_shares_its_image_with_a_development_line_is_never_offered() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    internet.publish("acme/lang", "5.40.0 5.42.0 5.43.1 devel latest");
+    for (tag, seed) in [("5.40.0", 1), ("5.42.0", 2), ("latest", 2), ("5.43.1", 3), ("devel", 3)] {
+        internet.push(tag, seed, &[]);
+    }
+    world.report("prod", &[running("lang", "acme/lang:5.40.0")]).await;
+    check(&world).await;
+    assert_eq!(world.history().await, ["drift_detected lang prod 5.40.0 5.42.0 upstream"]);
+    let pulls = internet.mock.count(|call| call.method == "GET" && call.path.contains("/manifests/"));
+    assert_eq!(pulls, 0);
 }

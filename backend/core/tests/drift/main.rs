@@ -1,0 +1,5 @@
+//! States and their evidence, from events alone: no database, server or registry.
+
+mod evidence;
+mod scenario;
+mod states;
