@@ -11,7 +11,7 @@ use web_sys::UrlSearchParams;
 use super::spawn_owned;
 
 /// Long enough to stay under Safari's limit on history changes while someone types.
-pub const TYPING_PAUSE: Duration = Duration::from_millis(200);
+pub const TYPING_DEBOUNCE: Duration = Duration::from_millis(200);
 
 /// A place in a list means nothing once the list's filters change.
 const PAGING: [&str; 2] = ["page", "before"];
@@ -22,7 +22,7 @@ pub fn child(base: &str, name: &str) -> String {
 }
 
 /// The router decodes `%` and `\` in a path, so the browser has to follow such an address itself.
-pub fn confuses_router(address: &str) -> bool {
+pub fn needs_page_load(address: &str) -> bool {
     address.contains("%25") || address.contains("%5C")
 }
 
@@ -63,7 +63,7 @@ pub fn typed_param(name: &'static str) -> RwSignal<String> {
         let text = typed.get();
         if text != saved.get_untracked() {
             spawn_owned(async move {
-                sleep(TYPING_PAUSE).await;
+                sleep(TYPING_DEBOUNCE).await;
                 query.replace(&[(name, &text)]);
             });
         }

@@ -10,17 +10,24 @@ use web_sys::{
 use super::on_window;
 
 /// Where a key is typed text, or belongs to a dialog.
-const KEYS_ARE_TAKEN: &str =
+const TEXT_INPUT_OR_DIALOG: &str =
     "input:not([type=checkbox], [type=radio], [type=range]), textarea, select, dialog";
 
 /// Focuses an element. A field's text is selected, so that typing replaces it.
-pub fn enter(element: &Element) {
+pub fn set(element: &Element) {
     if let Some(element) = element.dyn_ref::<HtmlElement>() {
         _ = element.focus();
     }
     if let Some(field) = element.dyn_ref::<HtmlInputElement>() {
         field.select();
     }
+}
+
+/// The focused element, with its text if it is a field.
+pub fn current() -> Option<(Element, Option<String>)> {
+    let element = document().active_element()?;
+    let text = element.dyn_ref::<HtmlInputElement>().map(HtmlInputElement::value);
+    Some((element, text))
 }
 
 pub fn all(selector: &str) -> Vec<Element> {
@@ -42,7 +49,7 @@ pub fn key(event: &KeyboardEvent) -> Option<String> {
 
 /// Whether a key is free to be a shortcut: nobody is typing, and it is not one of the browser's.
 pub fn is_shortcut(event: &KeyboardEvent) -> bool {
-    closest(event, KEYS_ARE_TAKEN).is_none() && !event.ctrl_key() && !event.meta_key()
+    closest(event, TEXT_INPUT_OR_DIALOG).is_none() && !event.ctrl_key() && !event.meta_key()
 }
 
 pub fn shortcut(wanted: &'static str, action: impl Fn() + 'static) {

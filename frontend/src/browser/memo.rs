@@ -1,4 +1,4 @@
-//! Memos that leave nothing behind.
+//! Memos that unsubscribe when their component is removed.
 
 use leptos::prelude::*;
 use leptos::reactive::graph::{Subscriber, ToAnySubscriber};
@@ -7,7 +7,7 @@ use leptos::reactive::graph::{Subscriber, ToAnySubscriber};
 ///
 /// Leptos keeps a dropped reader on its sources' lists, which on a wall display would grow without end. This one
 /// takes itself off them, so such a component reads whatever outlives it only through these.
-pub fn passing_memo<T: PartialEq + Send + Sync + 'static>(
+pub fn scoped_memo<T: PartialEq + Send + Sync + 'static>(
     read: impl Fn() -> T + Send + Sync + 'static,
 ) -> Memo<T> {
     let read: Box<dyn Fn() -> T + Send + Sync> = Box::new(read);

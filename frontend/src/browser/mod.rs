@@ -13,7 +13,7 @@ use leptos::{ev, html};
 use wasm_bindgen::prelude::*;
 use web_sys::ResizeObserver;
 
-pub use memo::passing_memo;
+pub use memo::scoped_memo;
 
 /// Matches the phone layout's media query in the style sheets.
 const PHONE: &str = "(max-width: 720px)";

@@ -6,11 +6,11 @@ use serde::de::DeserializeOwned;
 
 use super::json;
 
-pub fn recall<T: DeserializeOwned>(key: &str) -> Option<T> {
+pub fn load<T: DeserializeOwned>(key: &str) -> Option<T> {
     json::read(&window().local_storage().ok()??.get_item(key).ok()??).ok()
 }
 
-pub fn remember(key: &str, value: &impl Serialize) {
+pub fn save(key: &str, value: &impl Serialize) {
     if let (Ok(Some(storage)), Ok(text)) = (window().local_storage(), serde_json::to_string(value)) {
         _ = storage.set_item(key, &text);
     }

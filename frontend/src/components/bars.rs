@@ -1,8 +1,7 @@
 //! The bars of a deploy chart.
 
+use goliash_view_model::text::count;
 use leptos::prelude::*;
-
-use super::count;
 
 /// Each period's name and deploys. Charts that stand side by side share `busiest`, and so one scale.
 pub fn deploy_bars(label: String, periods: Vec<(String, usize)>, busiest: usize) -> AnyView {

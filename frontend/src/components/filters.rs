@@ -24,7 +24,7 @@ pub fn SearchBox(
 ) -> impl IntoView {
     let input = NodeRef::<Input>::new();
     if main {
-        focus::shortcut("/", move || input.get_untracked().iter().for_each(|input| focus::enter(input)));
+        focus::shortcut("/", move || input.get_untracked().iter().for_each(|input| focus::set(input)));
     }
     view! {
         <div class="search" class:main=main>

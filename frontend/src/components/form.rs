@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::future::LocalBoxFuture;
 use goliash_shared::api::Problem;
+use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
 use super::filters::{Options, option_views};
-use super::{Overlay, ProblemNotice, sentence};
+use super::{Overlay, ProblemNotice};
 use crate::browser::focus;
 use crate::server::{Live, refusal};
 
@@ -55,7 +56,7 @@ impl Form {
                 Err(problem) => {
                     self.problem.try_set(Some(problem));
                     request_animation_frame(|| {
-                        focus::all("[aria-invalid=true]").iter().take(1).for_each(focus::enter)
+                        focus::all("[aria-invalid=true]").iter().take(1).for_each(focus::set)
                     });
                 }
             }
@@ -96,6 +97,12 @@ pub fn filled(value: RwSignal<String>) -> Option<String> {
     Some(value.read_untracked().trim().to_owned()).filter(|text| !text.is_empty())
 }
 
+/// The entries of a field that takes several, with commas between them.
+pub fn listed(value: RwSignal<String>) -> Vec<String> {
+    let text = value.read_untracked();
+    text.split(',').map(str::trim).filter(|entry| !entry.is_empty()).map(str::to_owned).collect()
+}
+
 pub fn whole_number<T: FromStr>(field: &str, text: Option<String>) -> Result<Option<T>, Problem> {
     let read = |text: String| {
         text.parse().map_err(|_| refusal(field, format!("“{text}” is not a whole number in range.")))
@@ -107,7 +114,8 @@ pub fn whole_number<T: FromStr>(field: &str, text: Option<String>) -> Result<Opt
 pub fn FormView(
     form: Form,
     /// The words on the button.
-    action: &'static str,
+    #[prop(into)]
+    action: Signal<&'static str>,
     #[prop(into)] on_submit: UnsyncCallback<()>,
     /// In a dialog, which Cancel closes.
     #[prop(optional)]
@@ -122,14 +130,20 @@ pub fn FormView(
         event.prevent_default();
         on_submit.run(());
     };
+    // The first click may have opened the dialog, or turned the button into a confirmation.
+    let ignore_double_click = |event: leptos::ev::MouseEvent| {
+        if event.detail() > 1 {
+            event.prevent_default();
+        }
+    };
     view! {
         <form class="form" novalidate on:submit=submit>
             {children()}
             <ProblemNotice problem=Signal::derive(move || form.problem_of_no_field()) />
             <div class="actions">
                 {cancel}
-                <button class="button primary" class:danger=danger aria-disabled=move || form.busy.get().to_string()>
-                    {action}
+                <button class="button primary" class:danger=danger aria-disabled=move || form.busy.get().to_string() on:click=ignore_double_click>
+                    {move || action.get()}
                 </button>
             </div>
         </form>

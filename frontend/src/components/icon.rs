@@ -23,9 +23,11 @@ pub enum Icon {
     Inbox,
     Key,
     Menu,
+    Merge,
     Minus,
     OpenCircle,
     Pencil,
+    Person,
     Plus,
     Rotate,
     Screen,
@@ -65,11 +67,13 @@ pub fn icon(icon: Icon) -> AnyView {
         Icon::Inbox => "M2 9l2-6h8l2 6v3a1 1 0 01-1 1H3a1 1 0 01-1-1V9h3.5l1 1.5h3l1-1.5H14",
         Icon::Key => "M5.5 7.5a3 3 0 100 6 3 3 0 000-6zM7.7 8.3L13 3M11 5l2 2",
         Icon::Menu => "M2.5 4h11M2.5 8h11M2.5 12h11",
+        Icon::Merge => "M2.5 3.5H4c3 0 2 4.5 5 4.5h4.5M2.5 12.5H4c3 0 2-4.5 5-4.5M11 5.5L13.5 8 11 10.5",
         Icon::Minus => "M3.5 8h9",
         Icon::OpenCircle => {
             "M6.5 2.2a6 6 0 013 0M12.2 3.8a6 6 0 011.6 2.7M13.8 9.5a6 6 0 01-1.6 2.7M9.5 13.8a6 6 0 01-3 0M3.8 12.2a6 6 0 01-1.6-2.7M2.2 6.5a6 6 0 011.6-2.7"
         }
         Icon::Pencil => "M10.8 2.7l2.5 2.5-7.5 7.5-3.3.8.8-3.3z",
+        Icon::Person => "M8 2.5a2.5 2.5 0 100 5 2.5 2.5 0 000-5zM3 13.5c0-2.4 2.2-3.7 5-3.7s5 1.3 5 3.7",
         Icon::Plus => "M8 3.5v9M3.5 8h9",
         Icon::Rotate => "M13.7 9A5.8 5.8 0 1113 5M13.5 2.5v3h-3",
         Icon::Screen => "M2 3h12v8H2zM5.5 13.5h5",

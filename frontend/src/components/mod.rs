@@ -2,35 +2,40 @@
 
 mod bars;
 mod cell;
+mod confirm;
 mod filters;
 mod form;
 mod icon;
 mod logo;
 mod modal;
 mod overlay;
+mod overlay_host;
 mod page;
 mod secret;
 mod status;
 mod table;
 mod text;
 mod time_travel;
-mod timeline;
-mod views;
+mod tooltip;
+mod view_switch;
 
 pub use bars::deploy_bars;
-pub use cell::{CellView, cell_rows, drift_view, explain_drift, stages};
+pub use cell::{cell_view, drift_view, stages};
+pub use confirm::Confirmation;
 pub use filters::{FilterSelect, SearchBox, Segments, Switch, named, option_views};
-pub use form::{Choice, Field, Form, FormView, filled, whole_number};
+pub use form::{Choice, Field, Form, FormView, filled, listed, whole_number};
 pub use icon::{Icon, icon};
 pub use logo::{Logo, logo_cell};
 pub use modal::Modal;
-pub use overlay::{Confirmation, Overlay, Overlays};
+pub use overlay::Overlay;
+pub use overlay_host::Overlays;
 pub use page::{Empty, Loaded, Page, ProblemNotice, Section, Skeleton, set_title};
 pub use secret::{Secret, copy_text};
-pub use status::{badge, state_mark, state_shape, state_word, status};
+pub use status::{badge, reason_button, state_mark, state_shape, state_word, status};
 pub(crate) use table::{PAGE_SIZE, Pager, page_offset, paged, row, table};
 pub use text::{
-    ago, app_caption, clipped, code, count, digits, icon_button, or_dash, sentence, service_link,
+    ago, clipped, code, icon_button, line_link, or_dash, program_link, released, service_address,
+    service_link,
 };
 pub use time_travel::{TimeTravel, TimeTravelBar, TimeTravelButton};
-pub use views::{ViewSwitch, home};
+pub use view_switch::{ViewSwitch, home};

@@ -19,7 +19,7 @@ pub fn Modal(
         let opener = opener.try_get_value().flatten();
         leptos::task::spawn_local(async move {
             if focus::all("body :focus").is_empty() {
-                opener.iter().for_each(focus::enter);
+                opener.iter().for_each(focus::set);
             }
         });
     });

@@ -1,9 +1,10 @@
 //! The frame of a page, and its loading, empty and failed states.
 
 use goliash_shared::api::Problem;
+use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
-use super::{Icon, icon, sentence};
+use super::{Icon, icon};
 use crate::server::{Live, Remote};
 
 pub fn set_title(title: &str) {
@@ -35,7 +36,7 @@ pub fn Page(
 #[component]
 pub fn Section(
     title: &'static str,
-    #[prop(optional)] lead: &'static str,
+    #[prop(optional, into)] lead: String,
     #[prop(optional, into)] actions: ViewFn,
     children: Children,
 ) -> impl IntoView {

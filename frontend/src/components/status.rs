@@ -44,3 +44,14 @@ pub fn state_shape(state: State) -> AnyView {
         State::Current => Icon::CheckCircle,
     })
 }
+
+/// A state's shape, which shows its reason on hover, on focus and on a tap.
+pub fn reason_button(state: State, word: &str, reason: &str) -> AnyView {
+    let words = format!("{word}. {reason}");
+    view! {
+        <button type="button" class="why mark" data-state=state.as_str() aria-label=words.clone() data-tip=words>
+            {state_shape(state)}
+        </button>
+    }
+    .into_any()
+}

@@ -1,8 +1,8 @@
 //! Tables, which turn into a card per row on a phone, and their paging.
 
+use goliash_view_model::text::digits;
 use leptos::prelude::*;
 
-use super::digits;
 use crate::browser::address::{Query, param};
 
 pub const PAGE_SIZE: usize = 100;

@@ -1,7 +1,7 @@
 //! Small pieces of text that look the same on every page.
 
-use goliash_shared::api::{AppOrigin, AppSource};
 use goliash_shared::time::Timestamp;
+use goliash_view_model::text::{DORMANT_AFTER, release_age};
 use leptos::prelude::*;
 
 use super::{Icon, icon};
@@ -22,23 +22,47 @@ pub fn or_dash(content: Option<AnyView>) -> AnyView {
 }
 
 pub fn service_link(name: &str) -> AnyView {
-    let href = address::child("/services", name);
-    let rel = address::confuses_router(&href).then_some("external");
-    view! { <a class="clip name" href=href rel=rel>{name.to_owned()}</a> }.into_any()
+    program_link(name, None)
 }
 
-/// What stands under an application's name: its parts, and where the name came from.
-pub fn app_caption(parts: &[String], source: Option<&AppSource>) -> String {
-    let origin = source.map(|source| match (source.origin, &source.label) {
-        (AppOrigin::Label, Some(key)) => format!("label {key}"),
-        (AppOrigin::Label, None) => "label".to_owned(),
-        (AppOrigin::ComposeProject, _) => "Compose project".to_owned(),
-        (AppOrigin::SwarmStack, _) => "Swarm stack".to_owned(),
-        (AppOrigin::NomadJob, _) => "Nomad job".to_owned(),
-        (AppOrigin::Namespace, _) => "namespace, no app label".to_owned(),
-    });
-    let parts = (!parts.is_empty()).then(|| parts.join(", "));
-    parts.into_iter().chain(origin).collect::<Vec<String>>().join(" · ")
+/// The page of a service, narrowed to one program if there is one.
+pub fn service_address(service: &str, component: Option<&str>) -> String {
+    let path = address::child("/services", service);
+    component.map_or(path.clone(), |component| address::with_query(&path, &[("component", component)]))
+}
+
+/// Reads `postgresql / pgbouncer`.
+pub fn program_link(service: &str, component: Option<&str>) -> AnyView {
+    let href = service_address(service, component);
+    let rel = address::needs_page_load(&href).then_some("external");
+    let (family, own) = match component {
+        Some(component) => {
+            (Some(view! { <span class="family-name">{format!("{service} / ")}</span> }), component)
+        }
+        None => (None, service),
+    };
+    view! { <a class="clip name" href=href rel=rel>{family} {own.to_owned()}</a> }.into_any()
+}
+
+/// A line's link with its application.
+pub fn line_link(service: &str, component: Option<&str>, app: Option<&str>) -> AnyView {
+    let app = app.map(|app| view! { <span class="clip muted yields">{format!("in {app}")}</span> });
+    view! { {program_link(service, component)} {app} }.into_any()
+}
+
+/// How old a release is. One that is old enough for its project to be abandoned stands out.
+pub fn released(at: Timestamp, brief: bool) -> AnyView {
+    let age = clock::now() - at;
+    let (long, short) = release_age(age);
+    let words = format!("Released {long} ago, on {}", clock::day(at));
+    let text = if brief { short } else { format!("released {long} ago") };
+    let dormant = age >= DORMANT_AFTER;
+    view! {
+        <time class="age" class:dormant=dormant datetime=at.to_string() data-tip=words>
+            {dormant.then(|| icon(Icon::Clock))} {text}
+        </time>
+    }
+    .into_any()
 }
 
 pub fn ago(moment: Timestamp) -> AnyView {
@@ -58,23 +82,4 @@ pub fn icon_button(symbol: Icon, label: String, action: impl Fn() + 'static) -> 
         </button>
     }
     .into_any()
-}
-
-/// `1 rule`, `1,200 rules`
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", digits(number), if number == 1 { "" } else { "s" })
-}
-
-pub fn digits(number: usize) -> String {
-    js_sys::Number::from(number as f64).to_locale_string("en").into()
-}
-
-/// The server writes reasons to follow a field's name; on their own they start with a capital.
-pub fn sentence(reason: &str) -> String {
-    let first_word = reason.split(' ').next().unwrap_or_default();
-    // Anything but a plain word may be a name, whose spelling matters.
-    if first_word.is_empty() || !first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        return reason.to_owned();
-    }
-    reason[..1].to_ascii_uppercase() + &reason[1..]
 }

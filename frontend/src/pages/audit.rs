@@ -9,8 +9,7 @@ use crate::browser::clock;
 use crate::components::{
     Empty, FilterSelect, Icon, Loaded, PAGE_SIZE, Page, SearchBox, clipped, icon, or_dash, row, table,
 };
-use crate::server::{API, Remote};
-use crate::shell::may;
+use crate::server::{API, Remote, may};
 
 const FILTERS: [&str; 3] = ["q", "actor", "since"];
 const ACTORS: [(ActorKind, &str); 5] = [

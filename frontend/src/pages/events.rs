@@ -1,18 +1,21 @@
 //! The history of deploys, drift and reporting.
 
+use std::collections::BTreeSet;
+
 use goliash_shared::api::{DriftKind, EventType, HistoryEvent, State, Target};
 use goliash_shared::time::Timestamp;
+use goliash_view_model::estate::Estate;
 use leptos::prelude::*;
 
 use crate::browser::address::{Query, param, typed_param, with_query};
 use crate::browser::clock;
 use crate::components::{
-    Empty, FilterSelect, Icon, Loaded, PAGE_SIZE, Page, SearchBox, clipped, code, icon, named, or_dash, row,
-    service_link, table,
+    Empty, FilterSelect, Icon, Loaded, PAGE_SIZE, Page, SearchBox, clipped, code, icon, named, or_dash,
+    program_link, row, table,
 };
 use crate::server::{Live, Remote};
 
-const FILTERS: [&str; 6] = ["service", "environment", "target", "type", "since", "before"];
+const FILTERS: [&str; 7] = ["service", "component", "environment", "target", "type", "since", "before"];
 const PERIODS: [(&str, &str); 4] =
     [("1h", "Last hour"), ("24h", "Last 24 hours"), ("7d", "Last 7 days"), ("30d", "Last 30 days")];
 
@@ -29,8 +32,17 @@ pub fn EventsPage() -> impl IntoView {
     });
     let environments = live.environments();
     let targets = Remote::<Vec<Target>>::at("targets").names(|target| &target.name);
+    let programs = Memo::new(move |_| {
+        let (estate, service) = (live.estate.read(), values[0].read().trim().to_lowercase());
+        let own = estate
+            .iter()
+            .flat_map(Estate::lines)
+            .filter(|line| line.component.is_some() && line.service.to_lowercase() == service);
+        named(own.filter_map(|line| line.component.clone()).collect::<BTreeSet<String>>())
+    });
+    let has_programs = move || !programs.read().is_empty() || !values[1].read().is_empty();
     let types: Vec<(String, String)> =
-        EventType::ALL.iter().map(|kind| (kind.to_string(), look(*kind).0.to_owned())).collect();
+        EventType::ALL.iter().map(|kind| (kind.to_string(), appearance(*kind).0.to_owned())).collect();
 
     let list = move |mut events: Vec<HistoryEvent>| {
         let more = events.len() > PAGE_SIZE;
@@ -57,6 +69,7 @@ pub fn EventsPage() -> impl IntoView {
         <Page title="History" lead=format!("Every deploy, removal and drift, newest first. Times are in {}.", clock::zone())>
             <div class="toolbar">
                 <SearchBox label="Service name" value=typed_param("service") main=true />
+                <Show when=has_programs><FilterSelect name="component" label="Program" any="All programs" options=programs /></Show>
                 <FilterSelect name="environment" label="Environment" any="All environments" options=Signal::derive(move || named(environments.get())) />
                 <FilterSelect name="target" label="Target" any="All targets" options=Signal::derive(move || named(targets.get())) />
                 <FilterSelect name="type" label="Event type" any="All events" options=types />
@@ -94,19 +107,23 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
     let columns = [
         ("When", "fit"),
         ("Event", "fit"),
-        (if subjects { "Service" } else { "Workload" }, "grow"),
+        (if subjects { "Service" } else { "Workload" }, "grow more"),
         ("Change", "grow more"),
         ("Where", "grow muted"),
         ("", "buttons"),
     ];
     let cells = |event: HistoryEvent| {
-        let (title, symbol, state) = look(event.kind);
+        let (title, symbol, state) = appearance(event.kind);
         let subject = match (
             event.service.as_deref().filter(|_| subjects),
             event.workload.as_ref().or(event.agent.as_ref()),
         ) {
-            (Some(service), _) => Some(service_link(service)),
-            (None, name) => name.map(clipped),
+            (Some(service), _) => Some(program_link(service, event.component.as_deref())),
+            (None, name) => {
+                let program = event.component.as_ref().filter(|program| Some(*program) != name);
+                let names: Vec<&str> = program.into_iter().chain(name).map(String::as_str).collect();
+                (!names.is_empty()).then(|| clipped(names.join(" · ")))
+            }
         };
         let app = event.app.filter(|app| Some(app) != event.service.as_ref());
         let place: Vec<String> = event.environment.into_iter().chain(event.target).collect();
@@ -134,10 +151,10 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
 }
 
 pub fn event_title(kind: EventType) -> &'static str {
-    look(kind).0
+    appearance(kind).0
 }
 
-fn look(kind: EventType) -> (&'static str, Icon, State) {
+fn appearance(kind: EventType) -> (&'static str, Icon, State) {
     match kind {
         EventType::Deployed => ("Deployed", Icon::Plus, State::Unknown),
         EventType::VersionChanged => ("Version changed", Icon::Rotate, State::Unknown),

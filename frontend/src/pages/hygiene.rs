@@ -1,12 +1,11 @@
 //! Images that make what runs hard to know or to trust.
 
 use goliash_shared::api::{Finding, FindingKind, Severity, State, Workspace};
+use goliash_view_model::text::{count, digits};
 use leptos::prelude::*;
 
 use crate::browser::address::{Query, param, with_query};
-use crate::components::{
-    Empty, Icon, Loaded, Page, badge, clipped, count, digits, page_offset, paged, row, table,
-};
+use crate::components::{Empty, Icon, Loaded, Page, badge, clipped, page_offset, paged, row, table};
 use crate::server::Remote;
 
 const PLACES_SHOWN: usize = 2;

@@ -3,6 +3,7 @@
 use goliash_shared::api::{InventoryRow, State, Target};
 use goliash_shared::image::short_digest;
 use goliash_shared::matrix::STALE_BADGE;
+use goliash_view_model::text::environment_name;
 use leptos::prelude::*;
 
 use crate::browser::address::{param, typed_param, with_query};
@@ -102,7 +103,7 @@ fn inventory_table(rows: Vec<InventoryRow>) -> AnyView {
             view! { {or_dash(item.tag.map(code))} {digest} },
             view! { {clipped(workload.join(" / "))} {below(format!("{} · container {}", item.kind, item.container))} },
             or_dash(item.service.as_deref().map(service_link)),
-            view! { {clipped(item.environment)} {below(item.target)} {stale} },
+            view! { {clipped(environment_name(item.environment.as_deref()))} {below(item.target)} {stale} },
             item.running,
             view! { <time datetime=item.first_seen.to_string() data-tip=clock::in_full(item.first_seen)>{clock::day(item.first_seen)}</time> },
         ]

@@ -1,11 +1,13 @@
 //! A module per page.
 
 mod agents;
+mod application_owner;
 mod audit;
 mod compare;
-mod dead_ends;
 mod delivery;
+mod errors;
 mod events;
+mod first_steps;
 mod hygiene;
 mod inbox;
 mod inventory;
@@ -22,8 +24,8 @@ mod updates;
 pub use agents::AgentsPage;
 pub use audit::AuditPage;
 pub use compare::ComparePage;
-pub use dead_ends::{NotFoundPage, RevokedDisplay, Unreachable};
 pub use delivery::DeliveryPage;
+pub use errors::{NotFoundPage, RevokedDisplay, Unreachable};
 pub use events::EventsPage;
 pub use hygiene::HygienePage;
 pub use inbox::InboxPage;

@@ -6,17 +6,18 @@ use gloo_net::eventsource::futures::EventSource;
 use gloo_timers::future::sleep;
 use goliash_shared::api::{LIVE_KEEPALIVE_SECONDS, LiveMessage};
 use goliash_shared::time::{Span, Timestamp};
+use goliash_view_model::estate::Estate;
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::{API, Call, Estate};
-use crate::browser::{clock, json, passing_memo, spawn_owned};
+use super::call::{API, Call};
+use crate::browser::{clock, json, scoped_memo, spawn_owned};
 
-const LONGEST_SILENCE: Duration = Duration::from_millis(LIVE_KEEPALIVE_SECONDS as u64 * 2_500);
-const FIRST_RETRY: Duration = Duration::from_millis(500);
-const SLOWEST_RETRY: Duration = Duration::from_secs(8);
-/// Browsers allow six connections to a server without HTTP/2, so a tab out of view only looks in this often.
-const HIDDEN_PACE: Span = Span::minutes(1);
+const IDLE_TIMEOUT: Duration = Duration::from_millis(LIVE_KEEPALIVE_SECONDS as u64 * 2_500);
+const MIN_RETRY_DELAY: Duration = Duration::from_millis(500);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(8);
+/// Browsers allow six connections to a server without HTTP/2, so a hidden tab only polls, this often.
+const HIDDEN_POLL_INTERVAL: Span = Span::minutes(1);
 const VISIBILITY_CHECK: Duration = Duration::from_millis(200);
 const CLOCK_TICK: Duration = Duration::from_secs(15);
 
@@ -41,7 +42,7 @@ pub struct Live {
     /// Counts messages. Any may stand for a change outside the matrix, such as an agent's heartbeat.
     pub(super) messages: StoredValue<u64>,
     pub(super) edited: Trigger,
-    heard_at: StoredValue<Option<Timestamp>>,
+    last_message_at: StoredValue<Option<Timestamp>>,
     build: StoredValue<Option<String>>,
 }
 
@@ -54,7 +55,7 @@ impl Live {
             now: RwSignal::new(clock::now()),
             messages: StoredValue::new(0),
             edited: Trigger::new(),
-            heard_at: StoredValue::new(None),
+            last_message_at: StoredValue::new(None),
             build: StoredValue::new(None),
         };
         spawn_owned(live.follow(display));
@@ -81,7 +82,7 @@ impl Live {
     }
 
     pub fn environments(self) -> Memo<Vec<String>> {
-        passing_memo(move || {
+        scoped_memo(move || {
             self.estate.read().iter().flat_map(|estate| estate.environments.clone()).collect()
         })
     }
@@ -91,25 +92,25 @@ impl Live {
             Some(link) => (format!("{link}/live"), format!("{link}/status")),
             None => (format!("{API}/live"), "me".to_owned()),
         };
-        let mut pause = FIRST_RETRY;
+        let mut pause = MIN_RETRY_DELAY;
         loop {
             if self.listen(&route).await.is_some() {
                 self.connection.set(Connection::Connecting);
-                let until = clock::now() + HIDDEN_PACE;
+                let until = clock::now() + HIDDEN_POLL_INTERVAL;
                 while document().hidden() && clock::now() < until {
                     sleep(VISIBILITY_CHECK).await;
                 }
                 continue;
             }
-            let lost = Connection::Lost(self.heard_at.get_value());
+            let lost = Connection::Lost(self.last_message_at.get_value());
             if self.connection.get_untracked() != lost {
                 self.connection.set(lost);
-                pause = FIRST_RETRY;
+                pause = MIN_RETRY_DELAY;
             }
             sleep(pause).await;
-            pause = SLOWEST_RETRY.min(pause * 2);
+            pause = MAX_RETRY_DELAY.min(pause * 2);
             // A stream hides its status, so a plain call is what notices an ended sign-in or a revoked link.
-            let answer = select(Box::pin(Call::get(&probe).send()), sleep(SLOWEST_RETRY)).await;
+            let answer = select(Box::pin(Call::get(&probe).send()), sleep(MAX_RETRY_DELAY)).await;
             if display.is_some() && matches!(answer, Either::Left((Err(problem), _)) if problem.status == 404)
             {
                 self.estate.set(None);
@@ -121,11 +122,9 @@ impl Live {
     /// Applies messages until the tab goes out of view, or gives `None` when the stream fails or falls silent.
     async fn listen(self, route: &str) -> Option<()> {
         let mut source = EventSource::new(route).ok()?;
-        // The browser would mend a broken stream in silence, while the page passed for live. Errors hold no text.
+        // An error ends the loop, as it has no text. Otherwise the browser would reconnect unseen, with old data shown as live.
         let mut events = stream::select(source.subscribe("message").ok()?, source.subscribe("error").ok()?);
-        while let Either::Left((Some(Ok((_, event))), _)) =
-            select(events.next(), sleep(LONGEST_SILENCE)).await
-        {
+        while let Either::Left((Some(Ok((_, event))), _)) = select(events.next(), sleep(IDLE_TIMEOUT)).await {
             let text = event.data().as_string()?;
             let Ok(message) = json::read(&text) else {
                 // A newer server's greeting may have a shape that this build cannot read.
@@ -160,7 +159,7 @@ impl Live {
             }
             LiveMessage::Keepalive { .. } => {}
         }
-        self.heard_at.set_value(Some(clock::now()));
+        self.last_message_at.set_value(Some(clock::now()));
         *self.messages.write_value() += 1;
     }
 

@@ -6,14 +6,14 @@ use goliash_shared::api::{Problem, TOTAL_COUNT_HEADER};
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 
-use super::call::Answer;
-use super::{Call, Live};
+use super::call::{Answer, Call};
+use super::live::Live;
 use crate::browser::{clock, spawn_owned};
 
-/// An answer is asked for again after this many times what it took, so that a large one stays a small load.
-const REST_FACTOR: u32 = 20;
-const SHORTEST_REST: Duration = Duration::from_millis(250);
-const LONGEST_REST: Duration = Duration::from_secs(10);
+/// The delay before a refetch is this many times what the fetch took, so that large answers cost the server little.
+const REFETCH_DELAY_FACTOR: u32 = 20;
+const MIN_REFETCH_DELAY: Duration = Duration::from_millis(250);
+const MAX_REFETCH_DELAY: Duration = Duration::from_secs(10);
 
 /// The answer of a `GET`. The last one stays while the next is on its way.
 pub struct Remote<T: 'static> {
@@ -58,7 +58,7 @@ impl<T: DeserializeOwned + PartialEq + Send + Sync + 'static> Remote<T> {
             }
             Ok(())
         };
-        let Asking { problem, outdated, total, .. } = Asking::start(route, follows, Rc::new(keep));
+        let Fetcher { problem, outdated, total, .. } = Fetcher::start(route, follows, Rc::new(keep));
         Self { value, problem, outdated, total }
     }
 }
@@ -69,23 +69,23 @@ type Keep = Rc<dyn Fn(Option<&Answer>) -> Result<(), Problem>>;
 
 /// The part of a [`Remote`] that is the same for every type, so that the download holds it once.
 #[derive(Clone)]
-struct Asking {
+struct Fetcher {
     keep: Keep,
     problem: RwSignal<Option<Problem>>,
     outdated: RwSignal<bool>,
     total: RwSignal<usize>,
 }
 
-impl Asking {
+impl Fetcher {
     fn start(route: Route, follows: bool, keep: Keep) -> Self {
         let (live, route) = (Live::of_page(), Memo::new(move |_| route()));
-        let asking = Self {
+        let fetcher = Self {
             keep,
             problem: RwSignal::new(None),
             outdated: RwSignal::new(false),
             total: RwSignal::new(0),
         };
-        let own = asking.clone();
+        let own = fetcher.clone();
         Effect::new(move |before: Option<Option<String>>| {
             live.edited.track();
             let route = route.get();
@@ -99,7 +99,7 @@ impl Asking {
             }
             route
         });
-        asking
+        fetcher
     }
 
     async fn keep_fresh(self, route: String, follows: bool, live: Live) {
@@ -114,9 +114,9 @@ impl Asking {
                 return;
             }
             let took = Duration::from_micros(clock::now().micros().abs_diff(started.micros()));
-            sleep(LONGEST_REST.min(took * REST_FACTOR)).await;
+            sleep(MAX_REFETCH_DELAY.min(took * REFETCH_DELAY_FACTOR)).await;
             while live.messages.get_value() == seen {
-                sleep(SHORTEST_REST).await;
+                sleep(MIN_REFETCH_DELAY).await;
             }
         }
     }

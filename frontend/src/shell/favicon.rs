@@ -1,6 +1,8 @@
 //! The tab's icon: the logo, coloured by the workspace.
 
 use goliash_shared::api::State;
+use goliash_view_model::estate::Estate;
+use goliash_view_model::tally::Tally;
 use leptos::prelude::*;
 
 use crate::browser::focus;
@@ -10,12 +12,11 @@ use crate::server::{Connection, Live};
 pub fn follow(live: Live) {
     let cells = Memo::new(move |_| {
         let estate = live.estate.read();
-        let states: Vec<State> =
-            estate.iter().flat_map(|estate| &estate.entries).map(|entry| entry.line.state).collect();
+        let tally: Tally = estate.iter().flat_map(Estate::lines).map(|line| line.state).collect();
         if matches!(live.connection.get(), Connection::Lost(_)) {
             [State::Unknown; 9]
         } else {
-            shares(&states)
+            tally.logo_cells()
         }
     });
     Effect::new(move || {
@@ -24,20 +25,6 @@ pub fn follow(live: Live) {
             _ = link.set_attribute("href", &address);
         }
     });
-}
-
-/// Nine cells in proportion to the states, best first. Trouble is rounded up, so that one line in thousands shows.
-fn shares(states: &[State]) -> [State; 9] {
-    let count = |state: State| states.iter().filter(|own| **own == state).count();
-    let present: Vec<State> = State::ALL.iter().copied().filter(|state| count(*state) > 0).collect();
-    let (mut cells, mut free) = ([State::Unknown; 9], 9);
-    for (index, &state) in present.iter().enumerate() {
-        let kept_for_the_rest = present.len() - index - 1;
-        let taken = (9 * count(state)).div_ceil(states.len()).min(free - kept_for_the_rest);
-        cells[..free].fill(state);
-        free -= taken;
-    }
-    cells
 }
 
 fn drawing(cells: [State; 9]) -> String {

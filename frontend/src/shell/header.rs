@@ -1,12 +1,13 @@
 use goliash_shared::api::Me;
+use goliash_view_model::text::digits;
 use leptos::ev;
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-use super::places::{Place, places};
+use super::navigation::{NavItem, nav_items};
 use super::shortcuts::command_key;
 use crate::browser::{address, focus, on_window};
-use crate::components::{Icon, Logo, Overlay, digits, home, icon, icon_button};
+use crate::components::{Icon, Logo, Overlay, home, icon, icon_button};
 use crate::server::{Call, Connection, Live};
 
 #[component]
@@ -16,8 +17,8 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
     let menu_open = RwSignal::new(false);
     // Read again on every move, as a move is what changes it.
     let home = move || path.with(|_| home());
-    let link = move |place: &'static Place| {
-        let (href, text) = (place.path, place.tab.unwrap_or(place.title));
+    let link = move |item: &'static NavItem| {
+        let (href, text) = (item.path, item.tab.unwrap_or(item.title));
         let here = move || match path.read().split('/').nth(1).unwrap_or_default() {
             "tiles" => href == "/",
             "targets" => href == "/agents",
@@ -31,7 +32,7 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
         view! { <a href=address aria-current=move || here().then_some("page")>{text} {waiting}</a> }
     };
     let links = move |tabs: bool| {
-        places().into_iter().filter(|place| place.tab.is_some() == tabs).map(link).collect_view()
+        nav_items().into_iter().filter(|item| item.tab.is_some() == tabs).map(link).collect_view()
     };
     let expanded = move || menu_open.get().to_string();
     let toggle = move |event: ev::MouseEvent| {
@@ -48,7 +49,7 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
         if event.key() == "Escape" && menu_open.get_untracked() {
             event.stop_propagation();
             menu_open.set(false);
-            focus::all(".header [aria-expanded]").iter().for_each(focus::enter);
+            focus::all(".header [aria-expanded]").iter().for_each(focus::set);
         }
     };
     let connection = move || match live.connection.get() {

@@ -1,12 +1,13 @@
 //! The routes, and what surrounds every signed-in page.
 
+mod destinations;
 mod favicon;
 mod header;
+mod navigation;
 mod palette;
-mod places;
 mod shortcuts;
 
-use goliash_shared::api::{Me, Problem, Role};
+use goliash_shared::api::{Me, Problem};
 use leptos::prelude::*;
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
@@ -19,11 +20,6 @@ use header::Header;
 use palette::Palette;
 
 const RETRY: std::time::Duration = std::time::Duration::from_secs(3);
-
-/// Whether the person signed in has at least this role. The server decides; this only hides controls.
-pub fn may(role: Role) -> bool {
-    expect_context::<Me>().role >= role
-}
 
 /// Signing in and out loads the page afresh, so nothing of one person's stays for the next.
 #[component]

@@ -5,16 +5,16 @@ use leptos::ev::{self, KeyboardEvent};
 use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
 
-use super::places::places;
+use super::navigation::nav_items;
 use crate::browser::{clock, focus, on_window};
 use crate::components::Overlay;
 
 /// How long `g` waits for its letter.
-const PATIENCE: Span = Span::seconds(2);
+const CHORD_TIMEOUT: Span = Span::seconds(2);
 
 pub fn listen(searching: RwSignal<bool>) {
     let (overlay, navigate) = (Overlay::of_page(), use_navigate());
-    let places = places();
+    let nav_items = nav_items();
     let began = StoredValue::new(None::<Timestamp>);
     on_window(ev::keydown, move |event: KeyboardEvent| {
         let Some(key) = focus::key(&event).map(|key| key.to_lowercase()) else { return };
@@ -22,17 +22,17 @@ pub fn listen(searching: RwSignal<bool>) {
             event.prevent_default();
             return searching.update(|open| *open = !*open);
         }
-        let after_g = began.write_value().take().is_some_and(|at| clock::now() < at + PATIENCE);
+        let after_g = began.write_value().take().is_some_and(|at| clock::now() < at + CHORD_TIMEOUT);
         if !focus::is_shortcut(&event) {
             // Leaves a field, so that the shortcuts work again. A filter with text is first emptied by the browser.
             let field = "main input:not(dialog *, [type=search]:not(:placeholder-shown))";
             if key == "escape" && focus::closest(&event, field).is_some() {
-                focus::all("#content").iter().for_each(focus::enter);
+                focus::all("#content").iter().for_each(focus::set);
             }
             return;
         }
-        match places.iter().find(|place| after_g && place.key == key) {
-            Some(place) => navigate(place.path, Default::default()),
+        match nav_items.iter().find(|item| after_g && item.key == key) {
+            Some(item) => navigate(item.path, Default::default()),
             None if key == "g" => began.set_value(Some(clock::now())),
             None if key == "?" => overlay.open("Keyboard shortcuts", List),
             None => return,
@@ -65,8 +65,8 @@ fn List() -> impl IntoView {
             ])}
             {group("Tiles", vec![("Move", vec!["←", "↑", "↓", "→"]), ("Open", vec!["Enter"])])}
             {group("Timeline", vec![("Previous or next change", vec!["←", "→"])])}
-            {group("Inbox", vec![("Map", vec!["Enter"]), ("Ignore", vec!["Alt", "I"]), ("Move", vec!["↑", "↓"])])}
-            {group("Go to", places().iter().map(|place| (place.title, vec!["g", place.key])).collect())}
+            {group("Inbox", vec![("Map", vec!["Enter"]), ("Ignore", vec!["Alt", "I"]), ("Start, or move", vec!["↑", "↓"])])}
+            {group("Go to", nav_items().iter().map(|item| (item.title, vec!["g", item.key])).collect())}
         </div>
     }
 }

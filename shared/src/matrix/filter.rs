@@ -1,5 +1,5 @@
 use super::{DECLARED_ONLY_BADGE, STALE_BADGE, drift_badge};
-use crate::api::Line;
+use crate::api::{Line, State};
 
 /// Typed words, all of which must appear, in any letter case.
 #[derive(Debug, Clone)]
@@ -22,7 +22,8 @@ impl Filter {
     }
 }
 
-/// Whether every word appears in the line's service, its owner, a version, a target or a badge.
+/// Whether every word appears in the line's title, its owner, a version, a target or a badge. `unknown` finds the
+/// lines with an unknown cell.
 pub fn matches(line: &Line, words: &str) -> bool {
     Filter::new(words).accepts(&search_text(line))
 }
@@ -54,6 +55,9 @@ pub fn search_text(line: &Line) -> String {
         for drift in &cell.drifts {
             add(&drift_badge(drift));
             add(drift.kind.as_str());
+        }
+        if cell.state == State::Unknown {
+            add(cell.state.as_str());
         }
         if cell.stale {
             add(STALE_BADGE);

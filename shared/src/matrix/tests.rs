@@ -76,6 +76,16 @@ fn a_split_line_is_found_by_its_application() {
 }
 
 #[test]
+fn one_unknown_cell_makes_a_line_unknown_and_its_service_unchecked() {
+    let current = line(json!({"cells": cells(&[], false)}));
+    let mut partly = current.clone();
+    partly.cells.push(crate::api::Cell { state: State::Unknown, ..current.cells[0].clone() });
+    assert_eq!(state_of([&partly], None), State::Unknown);
+    assert!(matches(&partly, "unknown") && !matches(&current, "unknown"));
+    assert_eq!((unchecked_services([&current]), unchecked_services([&current, &partly, &partly])), (0, 1));
+}
+
+#[test]
 fn the_parts_of_a_project_share_a_heading() {
     let lines = [
         line(json!({})),

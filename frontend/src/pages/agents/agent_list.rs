@@ -1,11 +1,12 @@
 use goliash_shared::api::{Agent, AgentStatus, IssuedToken, NewAgent, State, Workspace};
+use goliash_view_model::text::count;
 use leptos::prelude::*;
 
 use super::start_agent::StartAgent;
 use crate::browser::address::child;
 use crate::components::{
-    Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Section, ago, clipped, code, count,
-    filled, icon, icon_button, or_dash, row, status, table,
+    Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Section, ago, clipped, code, filled,
+    icon, icon_button, or_dash, row, status, table,
 };
 use crate::server::{Call, Remote};
 

@@ -1,11 +1,12 @@
 use goliash_shared::api::{Environment, EnvironmentChange, EnvironmentOrder, NewEnvironment};
+use goliash_view_model::text::count;
 use leptos::prelude::*;
 
 use crate::browser::address::child;
 use crate::browser::focus;
 use crate::components::{
     Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, ProblemNotice, Section, clipped,
-    count, filled, icon, icon_button, row, table,
+    filled, icon, icon_button, row, table,
 };
 use crate::server::{Call, Remote};
 
@@ -28,7 +29,7 @@ pub fn Environments(admin: bool) -> impl IntoView {
                 let labelled = |label: &String| {
                     buttons.iter().find(|button| button.get_attribute("aria-label").as_ref() == Some(label))
                 };
-                own_labels.iter().find_map(labelled).into_iter().for_each(focus::enter);
+                own_labels.iter().find_map(labelled).into_iter().for_each(focus::set);
             });
             Ok(())
         });
@@ -94,7 +95,9 @@ fn EnvironmentForm(renamed: Option<String>) -> impl IntoView {
     let (form, overlay, name) =
         (Form::new(), Overlay::of_page(), RwSignal::new(renamed.clone().unwrap_or_default()));
     let (action, hint) = match renamed {
-        Some(_) => ("Rename", "A goliash.env label that gives the old name will no longer match."),
+        Some(_) => {
+            ("Rename", "Its targets follow, and so do the workloads that name it by label or by namespace.")
+        }
         None => ("Add environment", "It goes last. You can move it afterwards."),
     };
     let submit = move || {

@@ -2,7 +2,7 @@
 
 mod agent_list;
 mod environment_list;
-mod platform_fields;
+mod namespaces;
 mod start_agent;
 mod target_form;
 mod target_list;
@@ -11,7 +11,8 @@ use goliash_shared::api::Role;
 use leptos::prelude::*;
 
 use crate::components::Page;
-use crate::shell::may;
+use crate::server::may;
+pub use namespaces::{NamespaceProposal, environments_of, has_namespaces, open_namespaces};
 pub use target_form::{add_target, edit_target};
 pub use target_list::target_status;
 

@@ -4,10 +4,10 @@ use goliash_shared::api::{Agent, Environment, NewEnvironment, NewTarget, Problem
 use goliash_shared::settings::{
     DEFAULT_POLL_INTERVAL_SECONDS, MIN_POLL_INTERVAL_SECONDS, Platform, TargetSettings,
 };
+use goliash_view_model::platform_fields::{Setting, Shape, settings_of};
 use leptos::prelude::*;
 use serde_json::{Value, json};
 
-use super::platform_fields::{Setting, Shape, settings_of};
 use crate::browser::address::child;
 use crate::browser::json::read as read_json;
 use crate::components::{Choice, Field, Form, FormView, Overlay, filled, named, whole_number};
@@ -15,7 +15,7 @@ use crate::server::{Call, refusal};
 
 /// What the form starts from.
 #[derive(Clone)]
-struct Start {
+struct FormData {
     edited: Option<Target>,
     /// The stored settings, with what the list of targets withholds.
     settings: Value,
@@ -33,14 +33,14 @@ pub fn edit_target(overlay: Overlay, target: Target) {
 
 fn open(overlay: Overlay, title: String, edited: Option<Target>) {
     leptos::task::spawn_local(async move {
-        match Start::load(edited).await {
+        match FormData::load(edited).await {
             Ok(start) => overlay.open(title, move || view! { <TargetForm start=start.clone() /> }),
             Err(problem) => overlay.fail(problem.detail),
         }
     });
 }
 
-impl Start {
+impl FormData {
     async fn load(edited: Option<Target>) -> Result<Self, Problem> {
         let settings = match &edited {
             Some(target) => Call::get(child("targets", &target.id) + "/settings").read().await?,
@@ -58,8 +58,8 @@ impl Start {
 }
 
 #[component]
-fn TargetForm(start: Start) -> impl IntoView {
-    let Start { edited, settings: stored, environments, agents } = start;
+fn TargetForm(start: FormData) -> impl IntoView {
+    let FormData { edited, settings: stored, environments, agents } = start;
     let (form, overlay) = (Form::new(), Overlay::of_page());
     let from_target = |text: fn(&Target) -> String, otherwise: String| {
         RwSignal::new(edited.as_ref().map_or(otherwise, text))

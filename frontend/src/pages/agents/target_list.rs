@@ -1,11 +1,13 @@
 use goliash_shared::api::{State, Target, TargetStatus};
+use goliash_view_model::text::count;
 use leptos::prelude::*;
 
+use super::namespaces::{environments_of, has_namespaces, open_namespaces};
 use super::target_form::{add_target, edit_target};
 use crate::browser::address::child;
 use crate::components::{
-    Confirmation, Empty, Icon, Loaded, Overlay, Section, ago, clipped, count, icon, icon_button, or_dash,
-    row, status, table,
+    Confirmation, Empty, Icon, Loaded, Overlay, Section, ago, clipped, icon, icon_button, or_dash, row,
+    status, table,
 };
 use crate::server::{Call, Remote};
 
@@ -22,11 +24,17 @@ pub fn Targets(admin: bool) -> impl IntoView {
                 {icon_button(Icon::Trash, format!("Delete {}", target.name), move || overlay.confirm(confirmation.clone()))}
             }
         });
+        let environments = clipped(environments_of(&target));
+        let namespaces = has_namespaces(&target).then(|| {
+            let (id, name) = (target.id.clone(), target.name.clone());
+            let label = format!("Namespaces of {name}");
+            view! { <button class="link below" aria-label=label on:click=move |_| open_namespaces(overlay, id.clone(), &name)>"Namespaces"</button> }
+        });
         row![
             view! { <a class="clip name" href=child("/targets", &target.id)>{target.name.clone()}</a> },
             view! { {status} {cause} },
             target.platform.title(),
-            clipped(target.environment),
+            view! { {environments} {namespaces} },
             clipped(target.agent.unwrap_or_else(|| "This server".to_owned())),
             target.workloads,
             or_dash(target.last_snapshot_at.map(ago)),
@@ -45,7 +53,7 @@ pub fn Targets(admin: bool) -> impl IntoView {
             ("Target", "grow"),
             ("Status", "grow more stacked"),
             ("Platform", "fit"),
-            ("Environment", "grow"),
+            ("Environment", "grow stacked"),
             ("Collected by", "grow muted"),
             ("Workloads", "fit number"),
             ("Last snapshot", "fit muted"),

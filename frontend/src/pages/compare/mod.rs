@@ -7,14 +7,15 @@ use goliash_shared::image::short_digest;
 use goliash_shared::matrix::STALE_BADGE;
 use goliash_shared::matrix::diff::{change_title, markdown};
 use goliash_shared::time::Timestamp;
+use goliash_view_model::text::{count, digits, sentence};
 use leptos::prelude::*;
 
 use super::events::event_table;
 use crate::browser::address::{param, with_query};
 use crate::browser::clock;
 use crate::components::{
-    Empty, Icon, Loaded, Overlay, Page, Section, badge, clipped, code, copy_text, count, digits, icon,
-    or_dash, page_offset, paged, row, sentence, service_link, table,
+    Empty, Icon, Loaded, Overlay, Page, Section, badge, clipped, code, copy_text, icon, line_link, or_dash,
+    page_offset, paged, row, table,
 };
 use crate::server::Remote;
 use controls::{Controls, DEFAULT_FROM};
@@ -100,7 +101,7 @@ fn differences(diff: Diff, offset: usize) -> AnyView {
         let stale = one.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None));
         let title = sentence(&change_title(&one));
         let mut cells = row![
-            view! { {service_link(&one.service)} {one.app.map(|app| view! { <span class="clip muted yields">{format!("in {app}")}</span> })} },
+            line_link(&one.service, one.component.as_deref(), one.app.as_deref()),
             clipped(one.environment.unwrap_or_default()),
             view! { <span class="status">{icon(symbol)} {title}</span> {stale} },
             versions(&one.from, one.change),

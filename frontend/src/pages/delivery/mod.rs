@@ -5,13 +5,14 @@ use goliash_shared::api::{
 };
 use goliash_shared::matrix::{Filter, STALE_BADGE};
 use goliash_shared::time::Span;
+use goliash_view_model::text::{count, digits};
 use leptos::prelude::*;
 
 use crate::browser::address::typed_param;
 use crate::browser::clock;
 use crate::components::{
-    Empty, Icon, Loaded, Page, SearchBox, Section, badge, clipped, code, count, deploy_bars, digits, icon,
-    or_dash, page_offset, paged, row, service_link, table,
+    Empty, Icon, Loaded, Page, SearchBox, Section, badge, clipped, code, deploy_bars, icon, line_link,
+    or_dash, page_offset, paged, row, table,
 };
 use crate::server::{Live, Remote};
 
@@ -23,10 +24,9 @@ pub fn DeliveryPage() -> impl IntoView {
     let (promotions, delivery) =
         (Remote::<Vec<Promotion>>::at("promotions"), Remote::<Delivery>::at("delivery"));
     let (words, offset) = (typed_param("q"), page_offset());
-    let is_shown = move |service: &str, app: &Option<String>, owner: &Option<String>| {
-        let text =
-            [service, app.as_deref().unwrap_or_default(), owner.as_deref().unwrap_or_default()].join("\n");
-        Filter::new(&words.read()).accepts(&text.to_lowercase())
+    let is_shown = move |service: &str, others: [&Option<String>; 3]| {
+        let texts: Vec<&str> = others.into_iter().flatten().map(String::as_str).chain([service]).collect();
+        Filter::new(&words.read()).accepts(&texts.join("\n").to_lowercase())
     };
     let no_match = || {
         view! { <Empty symbol=Icon::Search title="No match" text="No service here fits the filter." /> }
@@ -38,13 +38,13 @@ pub fn DeliveryPage() -> impl IntoView {
             let text = "No environment is known to run an older version than the one before it.";
             return view! { <Empty symbol=Icon::CheckCircle title="Nothing is waiting" text /> }.into_any();
         }
-        promotions.retain(|one| is_shown(&one.service, &one.app, &one.owner));
+        promotions.retain(|one| is_shown(&one.service, [&one.component, &one.app, &one.owner]));
         if promotions.is_empty() {
             return no_match();
         }
         let more = promotions.len().checked_sub(PROMOTIONS_SHOWN).filter(|more| *more > 0);
         let columns = [
-            ("Service", "grow"),
+            ("Service", "grow more"),
             ("Version", "grow"),
             ("Promotion", "grow"),
             ("Replaces", "grow muted"),
@@ -68,12 +68,12 @@ pub fn DeliveryPage() -> impl IntoView {
             .map(|lead| lead.median_seconds)
             .max()
             .unwrap_or(0);
-        services.retain(|one| is_shown(&one.service, &one.app, &one.owner));
+        services.retain(|one| is_shown(&one.service, [&one.component, &one.app, &one.owner]));
         if services.is_empty() {
             return no_match();
         }
         let counts = environments.iter().map(|name| (name.as_str(), "tally number"));
-        let columns: Vec<(&str, &str)> = [("Service", "grow")]
+        let columns: Vec<(&str, &str)> = [("Service", "grow more")]
             .into_iter()
             .chain(counts)
             .chain([("Median lead time", "leads stacked")])
@@ -118,17 +118,11 @@ fn charts(Delivery { environments, weeks, .. }: Delivery) -> AnyView {
         .into_any()
 }
 
-fn line_name(service: &str, app: Option<String>, split: bool) -> AnyView {
-    let app =
-        app.filter(|_| split).map(|app| view! { <span class="clip muted">{format!("in {app}")}</span> });
-    view! { {service_link(service)} {app} }.into_any()
-}
-
 fn promotion(one: Promotion) -> Vec<AnyView> {
     let now = Live::of_page().now;
     let stale = one.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None));
     row![
-        line_name(&one.service, one.app, one.split),
+        line_link(&one.service, one.component.as_deref(), one.app.as_deref().filter(|_| one.split)),
         view! { {code(one.version)} <span class="note">{one.jump.map(|jump| jump.as_str())}</span> },
         view! { {clipped(one.from)} {icon(Icon::ArrowRight)} <span class="unseen">"to"</span> {clipped(one.to)} },
         code(one.running),
@@ -153,5 +147,9 @@ fn service(one: ServiceDelivery, slowest: i64) -> Vec<AnyView> {
         .deploys
         .into_iter()
         .map(|deploys| or_dash(deploys.map(|deploys| digits(deploys as usize).into_any())));
-    [line_name(&one.service, one.app, one.split)].into_iter().chain(counts).chain([or_dash(leads)]).collect()
+    [line_link(&one.service, one.component.as_deref(), one.app.as_deref().filter(|_| one.split))]
+        .into_iter()
+        .chain(counts)
+        .chain([or_dash(leads)])
+        .collect()
 }

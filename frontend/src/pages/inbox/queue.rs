@@ -1,80 +1,111 @@
-use std::collections::{HashMap, HashSet};
+//! Sends the inbox's actions: each is previewed, and saved only if it does no more than was picked.
 
-use goliash_shared::api::{InboxAction, InboxGroup, Problem, Rule};
+use goliash_shared::api::{InboxAction, InboxEffect, InboxGroup, InboxUndo, Problem, Rule};
+use goliash_view_model::inbox::{Click, InboxQueue, Job, Progress, warnings};
+use goliash_view_model::text::{full_sentence, sentence};
+use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 
-use crate::components::{Overlay, count, sentence};
-use crate::server::{Call, Live, Remote};
+use crate::components::Overlay;
+use crate::server::{Call, Live, Remote, refusal};
 
-/// The inbox as it is being cleared. A group leaves at once, so that the next key never waits for the server.
 #[derive(Clone, Copy)]
-pub struct Queue {
+pub struct Inbox {
     pub groups: Remote<Vec<InboxGroup>>,
-    /// The groups whose action is on its way.
-    pub sent: RwSignal<HashSet<String>>,
-    /// The names typed over suggestions, by group.
-    pub names: StoredValue<HashMap<String, String>>,
-    overlay: Overlay,
+    /// Reference-counted inside, so that queued actions are still sent after the page is left.
+    queue: StoredValue<ArcRwSignal<InboxQueue>>,
+    sending: RwSignal<bool>,
+    last_click: StoredValue<Option<Click>>,
+    pub overlay: Overlay,
     live: Live,
 }
 
-impl Queue {
-    pub fn of_page() -> Self {
+impl Inbox {
+    pub fn new() -> Self {
         Self {
             groups: Remote::at("inbox"),
-            sent: RwSignal::default(),
-            names: StoredValue::default(),
+            queue: StoredValue::new(ArcRwSignal::default()),
+            sending: RwSignal::new(false),
+            last_click: StoredValue::new(None),
             overlay: Overlay::of_page(),
             live: Live::of_page(),
         }
     }
 
-    pub fn name_for(self, group: &InboxGroup) -> String {
-        self.names.read_value().get(&group.id).unwrap_or(&group.suggestion).trim().to_owned()
+    pub fn queue(self) -> ArcRwSignal<InboxQueue> {
+        self.queue.get_value()
     }
 
-    pub fn accept_all(self) {
-        let (groups, sent) = (self.groups.value.read_untracked(), self.sent.get_untracked());
-        let waiting = groups.iter().flatten().filter(|group| !sent.contains(&group.id));
-        let actions: Vec<InboxAction> = waiting
-            .map(|group| InboxAction::MapAll { group: group.id.clone(), service: self.name_for(group) })
-            .collect();
-        if !actions.is_empty() {
-            let done = format!("Mapped {}.", count(actions.len(), "image"));
-            self.apply(actions, done, |_| {});
+    /// Whether this is the second half of a double click, by when another row may lie under the pointer.
+    pub fn is_repeated(self, event: &MouseEvent) -> bool {
+        // A click that a key caused has no count.
+        if event.detail() == 0 {
+            return false;
         }
+        let click = Click { millis: event.time_stamp(), x: event.client_x(), y: event.client_y() };
+        let before = self.last_click.write_value().replace(click);
+        event.detail() > 1 || before.is_some_and(|before| click.repeats(before))
     }
 
-    /// A refusal brings the groups back.
-    pub fn apply(self, actions: Vec<InboxAction>, done: String, refused: impl FnOnce(Problem) + 'static) {
-        let ids = actions.iter().filter_map(|action| match action {
-            InboxAction::MapAll { group, .. } | InboxAction::Ignore { group } => Some(group.clone()),
-            InboxAction::MapOnly { .. } => None,
-        });
-        let ids: HashSet<String> = ids.collect();
-        self.sent.write().extend(ids.clone());
+    pub fn send(self, job: Job, hidden: bool) {
+        let queue = self.queue();
+        queue.write().push(job, hidden);
+        if self.sending.get_untracked() {
+            return;
+        }
+        self.sending.set(true);
         leptos::task::spawn_local(async move {
-            match send(&actions, done, self.overlay).await {
-                Ok(()) => {
-                    self.groups.value.try_update(|groups| {
-                        groups.as_mut().map(|groups| groups.retain(|group| !ids.contains(&group.id)))
-                    });
-                }
-                Err(problem) => {
-                    // Focus has moved on, and the group may be out of view.
-                    self.overlay.fail(sentence(&problem.detail));
-                    refused(problem);
-                }
+            while let Some(job) = queue.try_update_untracked(InboxQueue::next_job).flatten() {
+                let progress = self.run(&job).await.unwrap_or_else(|problem| {
+                    // The focus has moved on, and the row may be out of view.
+                    self.overlay.fail(format!("{}: {}", job.title, problem.detail));
+                    Progress::Refused(sentence(problem.reason()))
+                });
+                queue.write().set_progress(job.group, progress);
             }
-            self.sent.try_update(|sent| sent.retain(|id| !ids.contains(id)));
+            // Once for a run of actions, since a large inbox is slow to fetch.
+            self.groups
+                .value
+                .try_update(|groups| groups.iter_mut().for_each(|groups| queue.write().remove_done(groups)));
+            self.sending.try_set(false);
             self.live.refresh();
         });
     }
+
+    async fn run(self, job: &Job) -> Result<Progress, Problem> {
+        let actions = [job.action.clone()];
+        let effect = preview_one(&job.action).await?;
+        let warnings_now = warnings(&effect);
+        if !warnings_now.is_empty() && job.confirmed.as_ref().map(warnings) != Some(warnings_now) {
+            return Ok(Progress::NeedsConfirmation(job.action.clone(), effect));
+        }
+        let done = match &job.action {
+            InboxAction::MapAll { service, .. } | InboxAction::MapOnly { service, .. } => {
+                format!("Mapped {} to {service}.", job.title)
+            }
+            InboxAction::Ignore { .. } => format!("Ignoring {}.", job.title),
+        };
+        apply(&actions, format!("{done} {}", full_sentence(&effect.later)), self.overlay).await?;
+        Ok(Progress::Done)
+    }
 }
 
-/// Applies actions, and offers to undo them by deleting the rules that they added.
-pub async fn send(actions: &[InboxAction], done: String, overlay: Overlay) -> Result<(), Problem> {
+pub async fn preview(actions: &[InboxAction]) -> Result<Vec<InboxEffect>, Problem> {
+    let effects: Vec<InboxEffect> = Call::post("inbox-preview").json(&actions).read().await?;
+    if effects.len() != actions.len() {
+        return Err(refusal("preview", "The server did not say what this would do."));
+    }
+    Ok(effects)
+}
+
+pub async fn preview_one(action: &InboxAction) -> Result<InboxEffect, Problem> {
+    Ok(preview(std::slice::from_ref(action)).await?.remove(0))
+}
+
+/// Saves actions, and offers to take them all back.
+pub async fn apply(actions: &[InboxAction], done: String, overlay: Overlay) -> Result<(), Problem> {
     let rules: Vec<Rule> = Call::post("inbox").json(&actions).read().await?;
-    overlay.say(done, rules.iter().map(|rule| Call::delete(format!("rules/{}", rule.id))).collect());
+    let undo = InboxUndo { rules: rules.iter().map(|rule| rule.id).collect() };
+    overlay.say(done, vec![Call::post("inbox-undo").json(&undo)]);
     Ok(())
 }

@@ -2,15 +2,13 @@
 
 use gloo_timers::future::sleep;
 use goliash_shared::api::{DEFAULT_RULE_PRIORITY, MatchKind, NewRule, Problem, RuleMatch};
+use goliash_view_model::text::{count, digits};
 use leptos::prelude::*;
 
-use super::group::place;
-use super::rules::kind_title;
-use crate::browser::address::TYPING_PAUSE;
+use super::effect::match_list;
+use crate::browser::address::TYPING_DEBOUNCE;
 use crate::browser::spawn_owned;
-use crate::components::{
-    Choice, Field, Form, FormView, Overlay, clipped, count, digits, filled, whole_number,
-};
+use crate::components::{Choice, Field, Form, FormView, Overlay, filled, whole_number};
 use crate::server::Call;
 
 const MATCHES_SHOWN: usize = 50;
@@ -36,7 +34,7 @@ pub fn RuleForm() -> impl IntoView {
         priority.track();
         let (rule, blank) = (draft(), pattern.read().trim().is_empty());
         spawn_owned(async move {
-            sleep(TYPING_PAUSE).await;
+            sleep(TYPING_DEBOUNCE).await;
             let preview = match rule {
                 Ok(_) if blank => return matches.set(None),
                 Ok(rule) => Call::post("rule-preview").json(&NewRule { service: None, ..rule }).read().await,
@@ -101,6 +99,15 @@ pub fn RuleForm() -> impl IntoView {
     }
 }
 
+pub fn kind_title(kind: MatchKind) -> &'static str {
+    match kind {
+        MatchKind::ImageRepo => "Image repository",
+        MatchKind::WorkloadName => "Workload name",
+        MatchKind::Label => "Label",
+        MatchKind::Ignore => "Ignore",
+    }
+}
+
 fn preview(matches: Option<Vec<RuleMatch>>) -> AnyView {
     let Some(matches) = matches else {
         return view! { <p class="note">"The workloads that the pattern catches show here."</p> }.into_any();
@@ -110,21 +117,5 @@ fn preview(matches: Option<Vec<RuleMatch>>) -> AnyView {
     if overridden > 0 {
         summary += &format!("; a label or another rule decides {} more", digits(overridden));
     }
-    let unlisted = matches.len().saturating_sub(MATCHES_SHOWN);
-    let item = |found: RuleMatch| {
-        let today = found.overridden_by.or(found.service.map(|service| format!("now {service}")));
-        view! {
-            <li>
-                {clipped(found.workload.name.clone())}
-                <span class="clip muted">{place(&found.workload)}</span>
-                <span class="clip muted">{today.unwrap_or_else(|| "not mapped".to_owned())}</span>
-            </li>
-        }
-    };
-    view! {
-        <strong aria-live="polite">{summary}</strong>
-        <ul>{matches.into_iter().take(MATCHES_SHOWN).map(item).collect_view()}</ul>
-        {(unlisted > 0).then(|| view! { <p class="note">{format!("And {} more.", digits(unlisted))}</p> })}
-    }
-    .into_any()
+    view! { <strong aria-live="polite">{summary}</strong> {match_list(&matches, MATCHES_SHOWN)} }.into_any()
 }

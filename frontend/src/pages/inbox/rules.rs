@@ -1,10 +1,11 @@
-use goliash_shared::api::{MatchKind, Rule};
+use goliash_shared::api::Rule;
+use goliash_view_model::text::{count, sentence};
 use leptos::prelude::*;
 
-use super::rule_form::RuleForm;
+use super::rule_form::{RuleForm, kind_title};
 use crate::components::{
-    Confirmation, Empty, Icon, Loaded, Overlay, Section, code, count, icon, icon_button, page_offset, paged,
-    row, service_link, table,
+    Confirmation, Empty, Icon, Loaded, Overlay, Section, code, icon, icon_button, page_offset, paged, row,
+    service_link, table,
 };
 use crate::server::{Call, Remote};
 
@@ -16,7 +17,7 @@ pub fn Rules(member: bool) -> impl IntoView {
         let label = format!("Delete the rule {}", rule.pattern);
         row![
             kind_title(rule.kind),
-            code(rule.pattern),
+            view! { {code(rule.pattern)} {rule.scope.map(|scope| view! { <span class="below">{sentence(&scope)}</span> })} },
             rule.service
                 .as_deref()
                 .map_or_else(|| view! { <span class="tag">"ignored"</span> }.into_any(), service_link),
@@ -31,7 +32,7 @@ pub fn Rules(member: bool) -> impl IntoView {
         }
         let columns = [
             ("Match", "fit muted"),
-            ("Pattern", "grow more"),
+            ("Pattern", "grow more stacked wraps"),
             ("Service", "grow"),
             ("Priority", "fit number"),
             ("Workloads", "fit number"),
@@ -46,15 +47,6 @@ pub fn Rules(member: bool) -> impl IntoView {
         <Section title="Rules" lead="Ignore rules come first, then labels, then the others from the lowest priority number." actions>
             <Loaded remote={Remote::<Vec<Rule>>::at("rules")} children=list />
         </Section>
-    }
-}
-
-pub fn kind_title(kind: MatchKind) -> &'static str {
-    match kind {
-        MatchKind::ImageRepo => "Image repository",
-        MatchKind::WorkloadName => "Workload name",
-        MatchKind::Label => "Label",
-        MatchKind::Ignore => "Ignore",
     }
 }
 

@@ -3,26 +3,30 @@
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
+use goliash_shared::api::Role;
+use goliash_shared::matrix::Grouping;
+use goliash_view_model::matrix::{Folding, PooledRow, Row, RowPool, ViewKey, in_view, offsets};
 use leptos::prelude::*;
 use leptos::{ev, html};
 
-use super::drawn::{Drawn, Row, ViewKey};
-use super::layout::{Item, in_view, offsets};
-use super::rows::{heading_view, line_view};
+use super::rows::{RowContext, row_class, row_view};
 use crate::browser::{is_phone, on_window, spawn_owned};
+use crate::components::Overlay;
+use crate::server::may;
 
 /// Drawn beyond each edge, in pixels, so that Tab and a quick scroll find rows in place.
 const OVERSCAN: f64 = 320.0;
 /// After a keystroke, the rows beyond the edges wait this long for the next.
-const OVERSCAN_PAUSE: Duration = Duration::from_millis(250);
+const OVERSCAN_DELAY: Duration = Duration::from_millis(250);
 
 #[component]
 pub fn Grid(
-    items: Memo<Vec<Item>>,
+    rows: Memo<Vec<Row>>,
     environments: Memo<Vec<String>>,
     is_past: Memo<bool>,
     /// When it changes, the list starts from its top.
     view_key: Memo<ViewKey>,
+    folding: RwSignal<Folding>,
 ) -> impl IntoView {
     let (scroller, body) = (NodeRef::<html::Div>::new(), NodeRef::<html::Div>::new());
     let phone = RwSignal::new(is_phone());
@@ -36,7 +40,7 @@ pub fn Grid(
             viewport.set((top, top + window_height()));
         }
     };
-    let (rested, scrolled) = (RwSignal::new(None::<ViewKey>), StoredValue::new(false));
+    let (overscanned_view, scrolled) = (RwSignal::new(None::<ViewKey>), StoredValue::new(false));
     let on_scroll = move || {
         scrolled.set_value(true);
         measure();
@@ -55,26 +59,28 @@ pub fn Grid(
             scroller.get_untracked().iter().for_each(|scroller| scroller.set_scroll_top(0));
         }
         spawn_owned(async move {
-            sleep(OVERSCAN_PAUSE).await;
+            sleep(OVERSCAN_DELAY).await;
             measure();
-            rested.set(Some(view));
+            overscanned_view.set(Some(view));
         });
     });
 
-    let offsets = Memo::new(move |_| offsets(&items.read(), phone.get()));
+    let offsets = Memo::new(move |_| offsets(&rows.read(), phone.get(), is_past.get()));
     let range = Memo::new(move |_| {
         let (top, bottom) = viewport.get();
-        let beyond = if rested.read().as_ref() == Some(&*view_key.read()) { OVERSCAN } else { 0.0 };
+        let beyond = if overscanned_view.read().as_ref() == Some(&*view_key.read()) { OVERSCAN } else { 0.0 };
         in_view(&offsets.read(), top - beyond, bottom + beyond)
     });
-    let drawn = Memo::new(move |before: Option<&Drawn>| {
-        before.unwrap_or(&Drawn::default()).followed_by(view_key.get(), &items.read(), range.get())
+    let pool = Memo::new(move |before: Option<&RowPool>| {
+        before.unwrap_or(&RowPool::default()).assign(view_key.get(), &rows.read(), range.get())
     });
-    let row = move |first: Row| {
-        let placed = Memo::new(move |before: Option<&Row>| {
+    let (overlay, member) = (Overlay::of_page(), may(Role::Member));
+    let edits_owners =
+        Memo::new(move |_| member && !is_past.get() && view_key.read().2 == Grouping::Application);
+    let row = move |first: PooledRow| {
+        let placed = Memo::new(move |before: Option<&PooledRow>| {
             // A row that has just left is read once more before it is removed.
-            drawn
-                .read()
+            pool.read()
                 .rows
                 .iter()
                 .find(|row| row.element == first.element)
@@ -82,17 +88,24 @@ pub fn Grid(
                 .unwrap_or(&first)
                 .clone()
         });
-        let item = Memo::new(move |_| placed.read().item.clone());
-        let content = move || match &*item.read() {
-            Item::Heading(heading) => heading_view(heading, is_past.get()),
-            Item::Line(entry) => line_view(&entry.line, &environments.read(), is_past.get()),
+        let row = Memo::new(move |_| placed.read().row.clone());
+        let content = move || {
+            let environments = &environments.read();
+            let context = RowContext {
+                environments,
+                past: is_past.get(),
+                edits_owners: edits_owners.get(),
+                overlay,
+                folding,
+            };
+            row_view(&row.read(), context)
         };
         view! {
             <div
                 role="row"
-                class=move || if matches!(*item.read(), Item::Line(_)) { "line" } else { "group" }
+                class=move || row_class(&row.read())
                 aria-rowindex=move || placed.read().index + 2
-                style:height=move || format!("{}px", item.read().height(phone.get()))
+                style:height=move || format!("{}px", row.read().height(phone.get(), is_past.get()))
             >
                 {content}
             </div>
@@ -109,7 +122,7 @@ pub fn Grid(
             <div
                 role="table"
                 aria-label="Versions by service and environment"
-                aria-rowcount=move || items.read().len() + 1
+                aria-rowcount=move || rows.read().len() + 1
                 style=("--environments", move || environments.read().len().max(1).to_string())
             >
                 <div role="row" class="columns" aria-rowindex="1">
@@ -119,7 +132,7 @@ pub fn Grid(
                 </div>
                 <div role="rowgroup" node_ref=body>
                     <div class="spacer" style:height=above></div>
-                    <For each=move || drawn.read().rows.clone() key=|row| row.element children=row />
+                    <For each=move || pool.read().rows.clone() key=|row| row.element children=row />
                     <div class="spacer" style:height=below></div>
                 </div>
             </div>

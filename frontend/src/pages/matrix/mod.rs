@@ -1,31 +1,29 @@
-//! The matrix: a line per service, a column per environment.
+//! The matrix: a line per program of a service, a column per environment.
 
-mod drawn;
-mod first_steps;
 mod grid;
-mod layout;
+mod reasons;
 mod rows;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
-use goliash_shared::api::{Line, Role, Severity};
+use goliash_shared::api::{Role, Severity};
 use goliash_shared::matrix::{self, Filter, Grouping};
+use goliash_view_model::estate::{Entry, Estate};
+use goliash_view_model::matrix::{Folding, group_rows, services_in, visible_rows};
+use goliash_view_model::text::{count, digits};
 use leptos::prelude::*;
 
+use super::first_steps::FirstSteps;
 use crate::browser::address::{Query, param, typed_param, with_query};
 use crate::browser::spawn_owned;
 use crate::components::{
     Empty, Icon, ProblemNotice, SearchBox, Segments, Skeleton, Switch, TimeTravel, TimeTravelBar,
-    TimeTravelButton, ViewSwitch, count, digits, icon, set_title,
+    TimeTravelButton, ViewSwitch, icon, set_title,
 };
-use crate::server::{API, Entry, Estate, Live, Remote};
-use crate::shell::may;
-pub use first_steps::FirstSteps;
+use crate::server::{API, Live, Remote, may};
 use grid::Grid;
-use layout::{Heading, Item};
 
 const FRAME: Duration = Duration::from_millis(16);
 const LINES_PER_FRAME: usize = 250;
@@ -41,7 +39,7 @@ enum Showing {
 
 /// All that the count of warnings needs of a finding.
 #[derive(PartialEq, serde::Deserialize)]
-struct Graded {
+struct FindingSeverity {
     severity: Severity,
 }
 
@@ -59,36 +57,23 @@ pub fn MatrixPage() -> impl IntoView {
     let grouping = Memo::new(move |_| group.read().parse().unwrap_or(Grouping::Application));
     let only_drift = move || drift.get() == "1" && !is_past.get();
 
+    let fold = param("fold");
+    let folding = RwSignal::new(Folding::of_all(fold.get_untracked() == "1"));
+    Effect::watch(move || fold.get() == "1", move |all, _, _| folding.set(Folding::of_all(*all)), false);
+    let any_programs =
+        Memo::new(move |_| estate().iter().flat_map(Estate::lines).any(|line| line.component.is_some()));
+
     // Grouped apart from filtering, so that a keystroke only filters.
     let groups = Memo::new_with_compare(
-        move |_| {
-            let estate = estate();
-            let entries = estate.as_ref().map_or(&[][..], |estate| &estate.entries);
-            let lines: Vec<&Line> = entries.iter().map(|entry| &entry.line).collect();
-            let members =
-                |indices: &[usize]| indices.iter().map(|index| entries[*index].clone()).collect::<Vec<_>>();
-            let groups = matrix::group(&lines, grouping.get()).into_iter();
-            groups
-                .map(|group| (members(&group.lines), Arc::new(Heading::of(group, &lines))))
-                .collect::<Vec<_>>()
-        },
+        move |_| group_rows(estate().as_ref().map_or(&[], |estate| &estate.entries), grouping.get()),
         |_, _| true,
     );
-    let items = Memo::new(move |_| {
+    let rows = Memo::new(move |_| {
         let (filter, only_drift) = (Filter::new(&words.read()), only_drift());
-        let (mut items, headed) = (Vec::new(), grouping.get() != Grouping::None);
-        for (entries, heading) in groups.read().iter() {
-            let kept = entries.iter().filter(|entry| {
-                (!only_drift || matrix::has_drift(&entry.line))
-                    && (filter.is_empty() || filter.accepts(entry.search_text()))
-            });
-            let mut kept = kept.cloned().map(Item::Line).peekable();
-            if kept.peek().is_some() && headed {
-                items.push(Item::Heading(heading.clone()));
-            }
-            items.extend(kept);
-        }
-        items
+        visible_rows(&groups.read(), grouping.get() != Grouping::None, &folding.read(), |entry| {
+            (!only_drift || matrix::has_drift(&entry.line))
+                && (filter.is_empty() || filter.accepts(entry.search_text()))
+        })
     });
     let environments =
         Memo::new(move |_| estate().iter().flat_map(|estate| estate.environments.clone()).collect());
@@ -108,12 +93,12 @@ pub fn MatrixPage() -> impl IntoView {
         None if past.problem.read().is_some() => Showing::Failed,
         None => Showing::Loading,
         Some(0) => Showing::NoServices,
-        Some(_) if items.read().is_empty() => Showing::NoMatch,
+        Some(_) if rows.read().is_empty() => Showing::NoMatch,
         Some(_) => Showing::Lines,
     });
     let summary = move || {
-        let items = items.read();
-        match (total.get(), services_in(&items)) {
+        let rows = rows.read();
+        match (total.get(), services_in(&rows)) {
             (Some(total), shown) if shown < total => {
                 format!("{} of {}", digits(shown), count(total, "service"))
             }
@@ -146,14 +131,14 @@ pub fn MatrixPage() -> impl IntoView {
                 text=match (words.read().trim().is_empty(), only_drift()) {
                     (true, _) => "No service has drift.",
                     (false, true) => "No service with drift has all those words.",
-                    (false, false) => "Each word must be in a service's name, owner, versions, targets or badges.",
+                    (false, false) => "Each word must be in a service's name, programs, owner, versions, targets or badges.",
                 }
             >
                 <button class="button" on:click=clear>"Clear filters"</button>
             </Empty>
         }
         .into_any(),
-        Showing::Lines => view! { <Grid items environments is_past view_key /> }.into_any(),
+        Showing::Lines => view! { <Grid rows environments is_past view_key folding /> }.into_any(),
     }
     };
 
@@ -178,6 +163,7 @@ pub fn MatrixPage() -> impl IntoView {
             <div class="toolbar" hidden=move || total.get() == Some(0)>
                 <SearchBox label="Filter services" value=words main=true />
                 <Show when=move || !is_past.get()><Switch name="drift" label="Only with drift" /></Show>
+                <Show when=move || any_programs.get()><Switch name="fold" label="Fold programs" /></Show>
                 <Segments
                     name="group"
                     label="Group by"
@@ -201,22 +187,9 @@ async fn prepare_filter(entries: Vec<Arc<Entry>>) {
     }
 }
 
-/// Only a split service has several lines, so only those need telling apart.
-fn services_in(items: &[Item]) -> usize {
-    let (mut whole, mut split) = (0, HashSet::new());
-    for item in items {
-        match item {
-            Item::Line(entry) if entry.line.split => _ = split.insert(&entry.line.service),
-            Item::Line(_) => whole += 1,
-            Item::Heading(_) => {}
-        }
-    }
-    whole + split.len()
-}
-
 #[component]
 fn HygieneLink() -> impl IntoView {
-    let findings = Remote::<Vec<Graded>>::at("hygiene");
+    let findings = Remote::<Vec<FindingSeverity>>::at("hygiene");
     let warnings = move || {
         let number = findings
             .value

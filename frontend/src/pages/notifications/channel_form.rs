@@ -3,9 +3,8 @@
 use goliash_shared::api::{Channel, ChannelChange, ChannelType};
 use leptos::prelude::*;
 
-use super::listed;
 use crate::browser::address::child;
-use crate::components::{Choice, Field, Form, FormView, Overlay, filled};
+use crate::components::{Choice, Field, Form, FormView, Overlay, filled, listed};
 use crate::server::Call;
 
 const KEPT: &str = "Leave empty to keep the saved one";

@@ -1,12 +1,13 @@
 use goliash_shared::api::{Channel, NotificationDelivery, NotificationStatus, State};
+use goliash_view_model::text::count;
 use leptos::prelude::*;
 
 use super::channel_form::{open_channel, type_title};
 use super::deliveries::delivery_status;
 use crate::browser::address::child;
 use crate::components::{
-    Confirmation, Empty, Icon, Loaded, Overlay, Section, ago, clipped, count, icon, icon_button, or_dash,
-    row, status, table,
+    Confirmation, Empty, Icon, Loaded, Overlay, Section, ago, clipped, icon, icon_button, or_dash, row,
+    status, table,
 };
 use crate::server::{Call, Live, Remote};
 

@@ -1,10 +1,11 @@
 use goliash_shared::api::{NotificationDelivery, NotificationStatus, State};
+use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
 use crate::browser::address::{param, with_query};
 use crate::browser::clock;
 use crate::components::{
-    Empty, FilterSelect, Icon, Loaded, Section, ago, clipped, icon, named, row, sentence, status, table,
+    Empty, FilterSelect, Icon, Loaded, Section, ago, clipped, icon, named, row, status, table,
 };
 use crate::server::Remote;
 

@@ -10,8 +10,7 @@ use goliash_shared::api::{Channel, Role};
 use leptos::prelude::*;
 
 use crate::components::Page;
-use crate::server::Remote;
-use crate::shell::may;
+use crate::server::{Remote, may};
 
 #[component]
 pub fn NotificationsPage() -> impl IntoView {
@@ -24,10 +23,4 @@ pub fn NotificationsPage() -> impl IntoView {
             <deliveries::Deliveries channels=names />
         </Page>
     }
-}
-
-/// The entries of a field that takes several, with commas between them.
-fn listed(value: RwSignal<String>) -> Vec<String> {
-    let text = value.read_untracked();
-    text.split(',').map(str::trim).filter(|entry| !entry.is_empty()).map(str::to_owned).collect()
 }

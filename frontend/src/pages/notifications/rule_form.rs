@@ -3,11 +3,11 @@
 use goliash_shared::api::{
     DEFAULT_DIGEST_HOUR, EventType, NotificationMode, NotificationRule, NotificationRuleChange, Weekday,
 };
+use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
-use super::listed;
 use crate::browser::clock;
-use crate::components::{Choice, Field, Form, FormView, Overlay, filled, named, sentence};
+use crate::components::{Choice, Field, Form, FormView, Overlay, filled, listed, named};
 use crate::pages::events::event_title;
 use crate::server::{Call, refusal};
 

@@ -4,18 +4,19 @@ use goliash_shared::api::{Acknowledgement, AcknowledgementKind, NewAcknowledgeme
 use goliash_shared::time::Span;
 use leptos::prelude::*;
 
+use super::selection::Selection;
 use crate::browser::address::with_query;
 use crate::components::{
     Choice, Field, Form, FormView, Icon, Loaded, Overlay, Section, ago, clipped, filled, icon, named, row,
     table,
 };
 use crate::pages::updates::{how_long, withdraw_button};
-use crate::server::{Call, Remote, refusal};
-use crate::shell::may;
+use crate::server::{Call, Remote, may, refusal};
 
 #[component]
-pub fn AcknowledgementsSection(name: String, service: Remote<Service>) -> impl IntoView {
+pub fn AcknowledgementsSection(selection: Selection, service: Remote<Service>) -> impl IntoView {
     let (overlay, member) = (Overlay::of_page(), may(Role::Member));
+    let (name, component) = (selection.service.clone(), StoredValue::new(selection.component.clone()));
     let remote = Remote::<Vec<Acknowledgement>>::following(move || {
         with_query("acknowledgements", &[("service", &name)])
     });
@@ -23,20 +24,22 @@ pub fn AcknowledgementsSection(name: String, service: Remote<Service>) -> impl I
         if let Some(service) = service.value.get() {
             overlay.open(
                 format!("Acknowledge for {}", service.name),
-                move || view! { <AcknowledgementForm service=service.clone() /> },
+                move || view! { <AcknowledgementForm service=service.clone() chosen=component.get_value() /> },
             );
         }
     };
-    let list = move |all: Vec<Acknowledgement>| {
+    let list = move |mut all: Vec<Acknowledgement>| {
+        all.retain(|one| selection.covers(&one.component));
         if all.is_empty() {
             return view! { <p class="muted">"Nothing is acknowledged."</p> }.into_any();
         }
         let cells = |one: Acknowledgement| {
             let place = one.environment.clone().unwrap_or("Every environment".to_owned());
             let app = one.app.as_ref().map(|app| format!(" in {app}")).unwrap_or_default();
+            let program = one.component.as_ref().map(|program| format!("{program}: ")).unwrap_or_default();
             row![
                 kind_title(one.kind),
-                clipped(place + &app),
+                clipped(program + &place + &app),
                 clipped(how_long(&one)),
                 ago(one.created_at),
                 member.then(|| withdraw_button(vec![one]))
@@ -44,7 +47,7 @@ pub fn AcknowledgementsSection(name: String, service: Remote<Service>) -> impl I
         };
         let columns = [
             ("Covers", "fit"),
-            ("Where", "grow"),
+            ("Where", "grow more"),
             ("Holds", "grow more"),
             ("Added", "fit muted"),
             ("", "buttons"),
@@ -63,21 +66,31 @@ pub fn AcknowledgementsSection(name: String, service: Remote<Service>) -> impl I
 }
 
 #[component]
-fn AcknowledgementForm(service: Service) -> impl IntoView {
+fn AcknowledgementForm(service: Service, chosen: Option<String>) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
     let kind = RwSignal::new(AcknowledgementKind::Release.to_string());
     let [environment, app, until_version, duration] = [(); 4].map(|()| RwSignal::new(String::new()));
+    let component = RwSignal::new(chosen.unwrap_or_default());
     let submit = move || {
         let (service, kind, duration) = (service.name.clone(), kind.get().parse(), filled(duration));
-        let [environment, app, until_version] = [environment, app, until_version].map(filled);
+        let [component, environment, app, until_version] =
+            [component, environment, app, until_version].map(filled);
         form.submit(async move {
             let duration = duration
                 .map(|text| text.parse::<Span>())
                 .transpose()
                 .map_err(|error| refusal("until", error))?;
             let kind = kind.map_err(|error| refusal("kind", error))?;
-            let new =
-                NewAcknowledgement { service, kind, app, environment, until_version, until: None, duration };
+            let new = NewAcknowledgement {
+                service,
+                component,
+                kind,
+                app,
+                environment,
+                until_version,
+                until: None,
+                duration,
+            };
             Call::post("acknowledgements").json(&new).send().await?;
             overlay.done("Acknowledged.");
             Ok(())
@@ -90,12 +103,15 @@ fn AcknowledgementForm(service: Service) -> impl IntoView {
     let or_every =
         |every: &str, names: Vec<String>| [vec![(String::new(), every.to_owned())], named(names)].concat();
     let environments = or_every("Every environment", service.environments);
+    let programs: Vec<String> = service.components.into_iter().map(|program| program.name).collect();
+    let programs = (!programs.is_empty()).then(|| or_every("Every program", programs));
     let apps = (service.apps.len() > 1).then(|| or_every("Every application", service.apps));
     view! {
         <FormView form action="Acknowledge" on_submit=submit cancel=true>
             <div class="pair">
                 <Choice form name="kind" label="Covers" value=kind options=kinds />
                 <Choice form name="environment" label="Environment" value=environment options=environments />
+                {programs.map(|options| view! { <Choice form name="component" label="Program" value=component options /> })}
                 {apps.map(|apps| view! { <Choice form name="app" label="Application" value=app options=apps /> })}
             </div>
             <fieldset>

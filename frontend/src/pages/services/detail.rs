@@ -1,43 +1,47 @@
-use goliash_shared::api::{Cell, CellDrift, HistoryEvent, Jump, Line, Role, Service, VersionPolicy};
-use goliash_shared::matrix::drift_badge;
-use goliash_shared::time::Timestamp;
+//! The page of one service, or with `component` in the address, of one of its programs.
+
+use goliash_shared::api::{HistoryEvent, Line, Role, Service};
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
 
 use super::acknowledgements::AcknowledgementsSection;
+use super::facts::facts;
 use super::lanes::LanesSection;
+use super::naming::{open_merge, open_rename};
 use super::policy::PolicyForm;
+use super::release_check::UpstreamSection;
 use super::releases::ReleasesSection;
-use super::service_status;
+use super::selection::Selection;
 use super::settings::{ServiceForm, deletion};
-use super::upstream::UpstreamSection;
-use crate::browser::address::{child, with_query};
+use super::versions::{drift_section, line_view};
+use crate::browser::address::{child, param, with_query};
+use crate::browser::scoped_memo;
 use crate::components::{
-    Empty, Icon, Loaded, Overlay, Page, ProblemNotice, Section, Skeleton, ago, clipped, code, count,
-    explain_drift, icon, or_dash, row, sentence, stages, status, table,
+    Empty, FilterSelect, Icon, Loaded, Overlay, Page, ProblemNotice, Section, Segments, Skeleton, icon, named,
 };
 use crate::pages::events::event_table;
-use crate::server::{Live, Remote};
-use crate::shell::may;
+use crate::server::{Live, Remote, may};
 
+/// With more programs than this, they are chosen from a list.
+const PROGRAMS_IN_A_ROW: usize = 4;
 const RECENT_EVENTS: &str = "15";
 
 #[component]
 pub fn ServicePage() -> impl IntoView {
     let params = use_params_map();
     // Keyed, so that nothing of one service lingers on the page of the next.
-    view! { <For each=move || params.read().get("name") key=String::clone children=|name| view! { <Named name /> } /> }
+    view! { <For each=move || params.read().get("name") key=String::clone children=|name| view! { <ServiceLoader name /> } /> }
 }
 
 #[component]
-fn Named(name: String) -> impl IntoView {
+fn ServiceLoader(name: String) -> impl IntoView {
     let route = child("services", &name);
     let service = Remote::<Service>::following(move || route.clone());
     let found = Memo::new(move |_| service.value.read().as_ref().map(|service| service.name.clone()));
     let missing =
         Memo::new(move |_| service.problem.read().as_ref().is_some_and(|problem| problem.status == 404));
     move || match found.get() {
-        Some(name) => view! { <Found name service /> }.into_any(),
+        Some(name) => view! { <ServiceView name service /> }.into_any(),
         None if missing.get() => {
             let history = with_query("/events", &[("service", &name)]);
             view! {
@@ -61,48 +65,96 @@ fn Named(name: String) -> impl IntoView {
 }
 
 #[component]
-fn Found(name: String, service: Remote<Service>) -> impl IntoView {
-    let (live, overlay) = (Live::of_page(), Overlay::of_page());
-    let name = StoredValue::new(name);
-    let lines = Memo::new(move |_| {
-        live.estate
+fn ServiceView(name: String, service: Remote<Service>) -> impl IntoView {
+    let (overlay, wanted) = (Overlay::of_page(), param("component"));
+    let whole = Selection { service: name.clone(), component: None, leading: None };
+    let selection = Memo::new(move |_| {
+        service
+            .value
             .read()
             .as_ref()
-            .map(|estate| estate.lines_of(&name.read_value()).cloned().collect::<Vec<Line>>())
+            .map_or_else(|| whole.clone(), |service| Selection::of(service, &wanted.read()))
     });
-    let environments = live.environments();
-    let link =
-        move |path: &str, limit: &str| with_query(path, &[("service", &name.read_value()), ("limit", limit)]);
-    let events = Remote::<Vec<HistoryEvent>>::following(move || link("events", RECENT_EVENTS));
+    let (name, member, admin) = (StoredValue::new(name), may(Role::Member), may(Role::Admin));
+    let narrowed = move || Some(selection.read().narrow(service.value.get()?));
 
-    let (member, admin) = (may(Role::Member), may(Role::Admin));
-    let edit = move |_| {
-        if let Some(service) = service.value.get() {
-            overlay.open(
-                format!("Edit {}", service.name),
-                move || view! { <ServiceForm service=service.clone() /> },
-            );
+    let open = move |title: &str, form: fn(Service, Selection) -> AnyView| {
+        if let Some(service) = narrowed() {
+            let selection = selection.get();
+            overlay.open(format!("{title} {}", selection.title()), move || {
+                form(service.clone(), selection.clone())
+            });
         }
     };
+    let edit =
+        move |_| open("Edit", |service, selection| view! { <ServiceForm service selection /> }.into_any());
     let edit_policy = move |_| {
-        if let Some(service) = service.value.get() {
-            overlay.open(
-                format!("Version policy of {}", service.name),
-                move || view! { <PolicyForm service=service.clone() /> },
-            );
-        }
+        open("Version policy of", |service, selection| view! { <PolicyForm service selection /> }.into_any())
     };
+    let rename = move |_| open_rename(overlay, name.get_value());
+    let merge = move |_| service.value.get().into_iter().for_each(|service| open_merge(overlay, service));
     let delete = move |_| service.value.get().iter().for_each(|service| overlay.confirm(deletion(service)));
     let unused =
         Memo::new(move |_| service.value.read().as_ref().is_some_and(|service| service.workloads == 0));
     let actions = move || {
         view! {
-            <a class="button quiet" href=link("/inventory", "")>{icon(Icon::Server)} "Containers"</a>
+            <a class="button quiet" href=with_query("/inventory", &[("service", &name.read_value())])>{icon(Icon::Server)} "Containers"</a>
+            {member.then(|| view! { <button class="button quiet" on:click=rename>"Rename"</button> })}
+            {admin.then(|| view! { <button class="button quiet" on:click=merge>{icon(Icon::Merge)} "Merge"</button> })}
             {member.then(|| view! { <button class="button" on:click=edit_policy>{icon(Icon::ArrowUp)} "Version policy"</button> })}
             {member.then(|| view! { <button class="button" on:click=edit>{icon(Icon::Pencil)} "Edit"</button> })}
             {move || (admin && unused.get()).then(|| view! { <button class="button" on:click=delete>{icon(Icon::Trash)} "Delete"</button> })}
         }
     };
+    let programs = Memo::new(move |_| {
+        named(
+            service
+                .value
+                .read()
+                .iter()
+                .flat_map(|service| &service.components)
+                .map(|program| program.name.clone()),
+        )
+    });
+    let chooser = move || {
+        let chosen = Signal::derive(move || selection.get().component.unwrap_or_default());
+        let control = match programs.get() {
+            options if options.is_empty() => return None,
+            options if options.len() > PROGRAMS_IN_A_ROW => {
+                view! { <FilterSelect name="component" label="Program" any="All programs" options /> }
+                    .into_any()
+            }
+            options => {
+                let options = [vec![(String::new(), "All".to_owned())], options].concat();
+                view! { <Segments name="component" label="Program" options chosen /> }.into_any()
+            }
+        };
+        Some(view! { <div class="toolbar programs">{control}</div> })
+    };
+    view! {
+        <Page title=name.get_value() actions>
+            <ProblemNotice problem=service.problem retry=true />
+            {chooser}
+            {move || narrowed().map(|service| facts(service, selection.read().component.is_none()))}
+            // Keyed, so that nothing of one program lingers under the name of the next.
+            <For
+                each=move || [selection.get()]
+                key=|selection| (selection.component.clone(), selection.leading.clone())
+                children=move |selection| view! { <Sections selection service /> }
+            />
+        </Page>
+    }
+}
+
+#[component]
+fn Sections(selection: Selection, service: Remote<Service>) -> impl IntoView {
+    let (live, own) = (Live::of_page(), selection.clone());
+    let lines = scoped_memo(move || {
+        let estate = live.estate.read();
+        let lines = estate.as_ref()?.lines_of(&own.service).filter(|line| own.covers(&line.component));
+        Some(lines.cloned().collect::<Vec<Line>>())
+    });
+    let environments = live.environments();
     let versions = move || {
         match lines.get() {
         None => Skeleton().into_any(),
@@ -112,6 +164,12 @@ fn Found(name: String, service: Remote<Service>) -> impl IntoView {
         Some(lines) => lines.iter().map(|line| line_view(line, &environments.read())).collect_view().into_any(),
     }
     };
+    let history_at = |path: &str, limit: &str| {
+        let component = selection.component.as_deref().unwrap_or_default();
+        with_query(path, &[("service", &selection.service), ("component", component), ("limit", limit)])
+    };
+    let (recent, all) = (history_at("events", RECENT_EVENTS), history_at("/events", ""));
+    let events = Remote::<Vec<HistoryEvent>>::following(move || recent.clone());
     let history = |events: Vec<HistoryEvent>| {
         if events.is_empty() {
             return view! { <Empty symbol=Icon::History title="No changes yet" text="Its deploys and drift will appear here." /> }.into_any();
@@ -119,92 +177,14 @@ fn Found(name: String, service: Remote<Service>) -> impl IntoView {
         event_table(events, false)
     };
     view! {
-        <Page title=name.get_value() actions>
-            <ProblemNotice problem=service.problem retry=true />
-            {move || service.value.get().map(facts)}
-            <Section title="Versions">{versions}</Section>
-            <LanesSection service=name.get_value() />
-            {move || drift_view(&lines.get().unwrap_or_default())}
-            <UpstreamSection service=name.get_value() />
-            <ReleasesSection service=name.get_value() />
-            <AcknowledgementsSection name=name.get_value() service />
-            <Section title="History" actions=move || view! { <a class="button" href=link("/events", "")>"All its history"</a> }>
-                <Loaded remote=events children=history />
-            </Section>
-        </Page>
+        <Section title="Versions">{versions}</Section>
+        <LanesSection selection=selection.clone() />
+        {move || drift_section(&lines.get().unwrap_or_default())}
+        <UpstreamSection selection=selection.clone() />
+        <ReleasesSection selection=selection.clone() />
+        <AcknowledgementsSection selection service />
+        <Section title="History" actions=move || view! { <a class="button" href=all.clone()>"All its history"</a> }>
+            <Loaded remote=events children=history />
+        </Section>
     }
-}
-
-fn facts(service: Service) -> impl IntoView {
-    let fact = |term: &'static str, value: AnyView| view! { <div><dt>{term}</dt><dd>{value}</dd></div> };
-    let delays = service.version_policy.drift_alert_after.iter().flatten();
-    let delays: Vec<String> = delays.map(|(kind, delay)| format!("{kind} {delay}")).collect();
-    let policy = policy_summary(&service.version_policy);
-    view! {
-        <dl class="summary">
-            {fact("State", service_status(&service))}
-            {fact("Owner", or_dash(service.owner.map(clipped)))}
-            {fact(if service.upstream_set_by_hand { "Compared with" } else { "Image" }, or_dash(service.upstream.map(code)))}
-            {fact("Applications", or_dash((!service.apps.is_empty()).then(|| clipped(service.apps.join(", ")))))}
-            {fact("Runs as", count(service.workloads, "workload").into_any())}
-            {(!policy.is_empty()).then(|| fact("Version policy", clipped(policy)))}
-            {(!delays.is_empty()).then(|| fact("Drift announced after", clipped(delays.join(", "))))}
-        </dl>
-    }
-}
-
-/// What differs from the default.
-fn policy_summary(policy: &VersionPolicy) -> String {
-    let parts = [
-        policy.track.filter(|track| *track != Jump::Patch).map(|track| format!("tracks {track} releases")),
-        policy.pin_major.flatten().map(|pin| format!("pinned to major {pin}")),
-        policy.tag_filter.clone().flatten().map(|filter| format!("tags matching {filter}")),
-        (policy.prerelease == Some(true)).then(|| "accepts pre-releases".to_owned()),
-    ];
-    sentence(&parts.into_iter().flatten().collect::<Vec<String>>().join(", "))
-}
-
-fn line_view(line: &Line, environments: &[String]) -> AnyView {
-    view! {
-        {line.app.clone().filter(|_| line.split).map(|app| view! { <h3 class="clip">{format!("in {app}")}</h3> })}
-        {stages(line, environments)}
-    }
-    .into_any()
-}
-
-/// The environments of a line that have the very same drift share a row.
-fn drift_view(lines: &[Line]) -> AnyView {
-    let mut rows = Vec::new();
-    for line in lines {
-        let mut shared: Vec<(&CellDrift, Vec<&Cell>, Timestamp)> = Vec::new();
-        for (cell, drift) in
-            line.cells.iter().flat_map(|cell| cell.drifts.iter().map(move |drift| (cell, drift)))
-        {
-            match shared
-                .iter_mut()
-                .find(|(known, ..)| (known.kind, &known.detail) == (drift.kind, &drift.detail))
-            {
-                Some((_, cells, since)) => {
-                    cells.push(cell);
-                    *since = drift.since.min(*since);
-                }
-                None => shared.push((drift, vec![cell], drift.since)),
-            }
-        }
-        let app = line.app.iter().filter(|_| line.split).map(|app| format!(" in {app}")).collect::<String>();
-        rows.extend(shared.into_iter().map(|(drift, cells, since)| {
-            let environments: Vec<&str> = cells.iter().map(|cell| cell.environment.as_str()).collect();
-            row![
-                status(drift.kind.state(), drift_badge(drift)),
-                clipped(environments.join(", ") + &app),
-                explain_drift(drift),
-                ago(since)
-            ]
-        }));
-    }
-    let columns =
-        [("Drift", "grow"), ("Environment", "grow more"), ("Why", "grow more wraps"), ("Since", "fit muted")];
-    (!rows.is_empty())
-        .then(|| view! { <Section title="Drift">{table("Drift", &columns, rows)}</Section> })
-        .into_any()
 }

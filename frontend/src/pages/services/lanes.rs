@@ -4,14 +4,19 @@ use goliash_shared::api::{Lane, Lanes, Stretch};
 use goliash_shared::time::{Span, Timestamp};
 use leptos::prelude::*;
 
+use super::selection::Selection;
 use crate::browser::address::child;
 use crate::browser::clock;
 use crate::components::{Loaded, Section, clipped};
 use crate::server::Remote;
 
 #[component]
-pub fn LanesSection(service: String) -> impl IntoView {
-    let route = child("services", &service) + "/lanes";
+pub fn LanesSection(selection: Selection) -> impl IntoView {
+    let route = child("services", &selection.service) + "/lanes";
+    let chart = move |mut all: Lanes| {
+        all.lanes.retain(|lane| selection.covers(&lane.component));
+        chart(all)
+    };
     view! {
         <Section title="Last 30 days"><Loaded remote={Remote::<Lanes>::following(move || route.clone())} children=chart /></Section>
     }
@@ -38,7 +43,11 @@ fn chart(Lanes { from, until, lanes }: Lanes) -> AnyView {
         }
     };
     let lane = |lane: Lane| {
-        let name = lane.app.map_or(lane.environment.clone(), |app| format!("{} · {app}", lane.environment));
+        let name = [lane.component, Some(lane.environment), lane.app]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<String>>()
+            .join(" · ");
         view! { {clipped(name.clone())} <ul class="lane" aria-label=name>{lane.stretches.into_iter().map(stretch).collect_view()}</ul> }
     };
     let third = Span::seconds((until - from).as_seconds() / 3);

@@ -2,12 +2,14 @@
 
 use gloo_timers::future::sleep;
 use goliash_shared::api::{Problem, Service, ServiceChange, Upstream, VersionPolicy};
+use goliash_view_model::text::{count, sentence};
 use leptos::prelude::*;
 
-use super::upstream::standings;
-use crate::browser::address::{TYPING_PAUSE, child};
+use super::selection::Selection;
+use super::standings::standings;
+use crate::browser::address::{TYPING_DEBOUNCE, child};
 use crate::browser::spawn_owned;
-use crate::components::{Choice, Field, Form, FormView, Overlay, count, filled, sentence, whole_number};
+use crate::components::{Choice, Field, Form, FormView, Overlay, filled, whole_number};
 use crate::server::Call;
 
 const TRACKS: [(&str, &str); 3] =
@@ -15,7 +17,7 @@ const TRACKS: [(&str, &str); 3] =
 const PRERELEASES: [(&str, &str); 2] = [("false", "Only if one runs"), ("true", "Accept them")];
 
 #[component]
-pub fn PolicyForm(service: Service) -> impl IntoView {
+pub fn PolicyForm(service: Service, selection: Selection) -> impl IntoView {
     let (form, overlay, policy) = (Form::new(), Overlay::of_page(), service.version_policy);
     let text = |saved: Option<String>| RwSignal::new(saved.unwrap_or_default());
     let running = service.upstream.clone().filter(|_| !service.upstream_set_by_hand).unwrap_or_default();
@@ -31,21 +33,37 @@ pub fn PolicyForm(service: Service) -> impl IntoView {
     ]
     .map(text);
     let [upstream, track, pin_major, tag_filter, prerelease, eol, github, changelog] = fields;
+    // Only what was edited is sent, or a program would get its own copy of all that it inherits.
+    let saved = StoredValue::new(fields.map(|field| (field, filled(field))));
+    let edited = move |field: RwSignal<String>| {
+        Some(filled(field)).filter(|text| !saved.read_value().contains(&(field, text.clone())))
+    };
+    let scope = match (&selection.component, &selection.leading) {
+        (Some(_), _) => {
+            "For this program only. A field that you empty goes back to the service's setting.".to_owned()
+        }
+        (None, Some(leading)) => {
+            format!("For every program that has no setting of its own. The preview is of {leading}.")
+        }
+        (None, None) => String::new(),
+    };
+    let selection = StoredValue::new(selection);
     let draft = move || -> Result<ServiceChange, Problem> {
         let version_policy = VersionPolicy {
-            track: filled(track).and_then(|word| word.parse().ok()),
-            pin_major: Some(whole_number("pin_major", filled(pin_major))?),
-            tag_filter: Some(filled(tag_filter)),
-            prerelease: filled(prerelease).map(|word| word == "true"),
+            track: edited(track).flatten().and_then(|word| word.parse().ok()),
+            pin_major: edited(pin_major).map(|text| whole_number("pin_major", text)).transpose()?,
+            tag_filter: edited(tag_filter),
+            prerelease: edited(prerelease).flatten().map(|word| word == "true"),
             drift_alert_after: None,
-            eol: Some(filled(eol)),
-            github: Some(filled(github)),
-            changelog: Some(filled(changelog)),
+            eol: edited(eol),
+            github: edited(github),
+            changelog: edited(changelog),
         };
         Ok(ServiceChange {
-            owner: None,
-            upstream: Some(filled(upstream).unwrap_or_default()),
+            component: selection.get_value().component,
+            upstream: edited(upstream).map(Option::unwrap_or_default),
             version_policy: Some(version_policy),
+            ..ServiceChange::default()
         })
     };
 
@@ -53,9 +71,9 @@ pub fn PolicyForm(service: Service) -> impl IntoView {
         (StoredValue::new(child("services", &service.name)), RwSignal::new(None::<Upstream>));
     Effect::new(move || {
         fields.iter().for_each(Track::track);
-        let (change, route) = (draft(), route.get_value() + "/upstream/preview");
+        let (change, route) = (draft(), selection.read_value().route("/upstream/preview", ""));
         spawn_owned(async move {
-            sleep(TYPING_PAUSE).await;
+            sleep(TYPING_DEBOUNCE).await;
             let preview = async { Call::post(route).json(&change?).read().await }.await;
             form.problem.set(preview.as_ref().err().cloned());
             effect.set(preview.ok());
@@ -75,6 +93,7 @@ pub fn PolicyForm(service: Service) -> impl IntoView {
     let (tracks, prereleases) = (options(&TRACKS), options(&PRERELEASES));
     view! {
         <FormView form action="Save" on_submit=submit cancel=true>
+            <p class="note">{scope}</p>
             <div class="pair">
                 <Choice form name="track" label="Open drift for" value=track options=tracks />
                 <Field form name="pin_major" label="Pinned major" value=pin_major placeholder="None" />
@@ -82,11 +101,14 @@ pub fn PolicyForm(service: Service) -> impl IntoView {
                 <Choice form name="prerelease" label="Pre-releases" value=prerelease options=prereleases />
             </div>
             <div class="preview policy-effect" role="region" aria-label="What the policy would offer" tabindex="0">
-                {move || effect.get().map(preview)}
+                {move || match upstream.read().trim().eq_ignore_ascii_case("none") {
+                    true => view! { <p class="note">"No registry is asked. A line is up to date when all its environments, and at least two, run the same image."</p> }.into_any(),
+                    false => effect.get().map(preview).into_any(),
+                }}
             </div>
             <fieldset>
                 <legend>"Sources"</legend>
-                <Field form name="upstream" label="Repository" value=upstream mono=true placeholder=running hint="Left empty, the one that the service runs." />
+                <Field form name="upstream" label="Repository" value=upstream mono=true placeholder=running hint="Left empty, each image's own. Or none, to compare only across environments." />
                 <div class="pair">
                     <Field form name="eol" label="Product on endoflife.date" value=eol placeholder="Looked up" hint="Or none, to turn it off." />
                     <Field form name="github" label="GitHub repository" value=github placeholder="The image's source" hint="owner/repo, for release notes." />

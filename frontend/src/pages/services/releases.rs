@@ -1,16 +1,17 @@
 //! The releases that a service could move to, with their notes.
 
 use goliash_shared::api::{Release, Releases};
+use goliash_view_model::text::count;
 use leptos::prelude::*;
 
-use crate::browser::address::child;
+use super::selection::Selection;
 use crate::browser::clock;
-use crate::components::{Empty, Icon, Loaded, Section, count, icon};
+use crate::components::{Empty, Icon, Loaded, Section, icon};
 use crate::server::Remote;
 
 #[component]
-pub fn ReleasesSection(service: String) -> impl IntoView {
-    let route = child("services", &service) + "/releases";
+pub fn ReleasesSection(selection: Selection) -> impl IntoView {
+    let route = selection.route("/releases", "");
     let list = |found: Releases| {
         if found.releases.is_empty() {
             return view! { <Empty symbol=Icon::File title="No releases to show" text="Releases appear here once a running tag is known as a version." /> }.into_any();
@@ -23,7 +24,7 @@ pub fn ReleasesSection(service: String) -> impl IntoView {
         view! { <ul class="panel releases">{items.collect_view()}</ul> <p class="note">{remarks.join(" ")}</p> }.into_any()
     };
     view! {
-        <Section title="Releases"><Loaded remote={Remote::<Releases>::following(move || route.clone())} children=list /></Section>
+        <Section title="Releases" lead=selection.leading_note()><Loaded remote={Remote::<Releases>::following(move || route.clone())} children=list /></Section>
     }
 }
 

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use goliash_shared::api::{DriftKind, Service, ServiceChange, VersionPolicy};
 use goliash_shared::time::Span;
+use goliash_view_model::text::count;
 use leptos::prelude::*;
 
+use super::selection::Selection;
 use crate::browser::address::child;
-use crate::components::{Confirmation, Field, Form, FormView, Overlay, count, filled};
+use crate::components::{Confirmation, Field, Form, FormView, Overlay, filled};
 use crate::server::{Call, refusal};
 
 /// Each kind of drift with its label, and its delay when a service sets none.
@@ -20,7 +22,7 @@ const DELAYS: [(DriftKind, &str, &str); 5] = [
 ];
 
 #[component]
-pub fn ServiceForm(service: Service) -> impl IntoView {
+pub fn ServiceForm(service: Service, selection: Selection) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
     let owner_if = |by_hand: bool| {
         service.owner.clone().filter(|_| service.owner_set_by_hand == by_hand).unwrap_or_default()
@@ -31,8 +33,12 @@ pub fn ServiceForm(service: Service) -> impl IntoView {
         (kind, label, default, RwSignal::new(saved.map(Span::to_string).unwrap_or_default()))
     });
     let field_name = |kind: DriftKind| format!("version_policy.drift_alert_after.{kind}");
+    let hint = match selection.component {
+        Some(_) => "For this program only. Left empty, it comes from the service or from the labels.",
+        None => "Left empty, it comes from the label goliash.team, team or owner, or from the application.",
+    };
     let submit = move || {
-        let name = service.name.clone();
+        let (selection, saved) = (selection.clone(), service.version_policy.drift_alert_after.clone());
         let (owner, typed) =
             (filled(owner).unwrap_or_default(), delays.map(|(kind, .., text)| (kind, filled(text))));
         form.submit(async move {
@@ -45,18 +51,22 @@ pub fn ServiceForm(service: Service) -> impl IntoView {
                     );
                 }
             }
-            let version_policy =
-                VersionPolicy { drift_alert_after: Some(delays), ..VersionPolicy::default() };
-            let change =
-                ServiceChange { owner: Some(owner), upstream: None, version_policy: Some(version_policy) };
-            Call::patch(child("services", &name)).json(&change).send().await?;
-            overlay.done(format!("Saved {name}."));
+            // Unless they were edited, a program goes on inheriting them.
+            let drift_alert_after = Some(delays).filter(|delays| *delays != saved.unwrap_or_default());
+            let change = ServiceChange {
+                component: selection.component.clone(),
+                owner: Some(owner),
+                version_policy: Some(VersionPolicy { drift_alert_after, ..VersionPolicy::default() }),
+                ..ServiceChange::default()
+            };
+            Call::patch(child("services", &selection.service)).json(&change).send().await?;
+            overlay.done(format!("Saved {}.", selection.title()));
             Ok(())
         });
     };
     view! {
         <FormView form action="Save" on_submit=submit cancel=true>
-            <Field form name="owner" label="Owner" value=owner placeholder=from_label hint="Left empty, it comes from the label goliash.team, team or owner." />
+            <Field form name="owner" label="Owner" value=owner placeholder=from_label hint />
             <fieldset>
                 <legend>"Announce drift after"</legend>
                 <p class="note">"A badge shows at once. The history records the drift when it has lasted this long, such as 30m or 7d."</p>

@@ -6,11 +6,11 @@ mod tokens;
 mod users;
 
 use goliash_shared::api::{Role, Workspace, WorkspaceChange};
+use goliash_view_model::text::count;
 use leptos::prelude::*;
 
-use crate::components::{Field, Form, FormView, Icon, Loaded, Overlay, Page, Section, count, filled, icon};
-use crate::server::{Call, Remote};
-use crate::shell::may;
+use crate::components::{Field, Form, FormView, Icon, Loaded, Overlay, Page, Section, filled, icon};
+use crate::server::{Call, Remote, may};
 
 #[component]
 pub fn SettingsPage() -> impl IntoView {

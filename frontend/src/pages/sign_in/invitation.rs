@@ -1,12 +1,14 @@
 //! What an invitation or a sign-in link opens.
 
 use goliash_shared::api::{Acceptance, AuthStatus, Invitation, Problem};
+use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
-use super::{Gate, NewPassword, single_sign_on, with_status};
+use super::frame::{AuthFrame, single_sign_on, with_status};
+use super::password::NewPassword;
 use crate::browser::address::{initial_param, load, with_query};
 use crate::browser::spawn_owned;
-use crate::components::{Form, FormView, ProblemNotice, sentence};
+use crate::components::{Form, FormView, ProblemNotice};
 use crate::server::Call;
 
 #[component]
@@ -21,14 +23,14 @@ pub fn InvitationPage() -> impl IntoView {
             answer.get().map(|answer| match answer {
                 Ok(invitation) => welcome(invitation, status.clone()),
                 Err(problem) if problem.status == 404 => view! {
-                    <Gate title="This link no longer works">
+                    <AuthFrame title="This link no longer works">
                         <p>{sentence(&problem.detail)} "."</p>
                         <a class="button primary" href="/login">"Sign in"</a>
-                    </Gate>
+                    </AuthFrame>
                 }
                 .into_any(),
                 Err(problem) => {
-                    view! { <Gate title="The link cannot be checked"><ProblemNotice problem=Some(problem) /></Gate> }.into_any()
+                    view! { <AuthFrame title="The link cannot be checked"><ProblemNotice problem=Some(problem) /></AuthFrame> }.into_any()
                 }
             })
         };
@@ -62,7 +64,7 @@ fn welcome(Invitation { email, role, is_first, needs_password }: Invitation, sta
     let optional =
         (status.password_login && !needs_password).then_some(" Choosing a new password is up to you.");
     view! {
-        <Gate title>
+        <AuthFrame title>
             <p>{lead} {optional}</p>
             {(status.oidc && is_first).then(|| single_sign_on("", false))}
             <FormView form action on_submit=submit>
@@ -73,7 +75,7 @@ fn welcome(Invitation { email, role, is_first, needs_password }: Invitation, sta
                 </div>
                 {status.password_login.then(|| password.fields(form, labels))}
             </FormView>
-        </Gate>
+        </AuthFrame>
     }
     .into_any()
 }

@@ -1,8 +1,8 @@
 use goliash_shared::api::{AuthStatus, Login, SignInFault};
 use leptos::prelude::*;
 
+use super::frame::{AuthFrame, single_sign_on, with_status};
 use super::setup::SetupNeeded;
-use super::{Gate, single_sign_on, with_status};
 use crate::browser::address::{initial_param, load};
 use crate::components::{Field, Form, FormView, Icon, filled, icon};
 use crate::server::Call;
@@ -30,12 +30,12 @@ fn ways_in(AuthStatus { needs_setup, password_login, oidc }: AuthStatus) -> AnyV
         _ => "An admin can give you a sign-in link.",
     };
     view! {
-        <Gate title="Sign in to Goliash">
+        <AuthFrame title="Sign in to Goliash">
             {fault}
             {oidc.then(|| single_sign_on(&next_page(), !password_login))}
             {password_login.then(PasswordForm)}
             <p class="note">{note}</p>
-        </Gate>
+        </AuthFrame>
     }
     .into_any()
 }

@@ -1,7 +1,8 @@
 use goliash_shared::api::Setup;
 use leptos::prelude::*;
 
-use super::{Gate, NewPassword, with_status};
+use super::frame::{AuthFrame, with_status};
+use super::password::NewPassword;
 use crate::browser::address::{initial_param, load};
 use crate::components::{Field, Form, FormView, filled};
 use crate::server::Call;
@@ -12,10 +13,10 @@ pub fn SetupPage() -> impl IntoView {
         true if initial_param("token").is_empty() => SetupNeeded().into_any(),
         true => view! { <SetupForm with_password=status.password_login /> }.into_any(),
         false => view! {
-            <Gate title="Goliash is set up">
+            <AuthFrame title="Goliash is set up">
                 <p>"The owner's account exists, so the setup link has done its work."</p>
                 <a class="button primary" href="/login">"Sign in"</a>
-            </Gate>
+            </AuthFrame>
         }
         .into_any(),
     })
@@ -24,11 +25,11 @@ pub fn SetupPage() -> impl IntoView {
 #[component]
 pub fn SetupNeeded() -> impl IntoView {
     view! {
-        <Gate title="Finish setting up Goliash">
+        <AuthFrame title="Finish setting up Goliash">
             <p>"Goliash has no owner yet. The server wrote a setup link to its log when it started. Open that link to become the owner:"</p>
             <pre class="secret">{format!("{}/setup?token=…", window().origin())}</pre>
             <a class="button" href="/login?account=1">"I have an account"</a>
-        </Gate>
+        </AuthFrame>
     }
 }
 
@@ -46,12 +47,12 @@ fn SetupForm(with_password: bool) -> impl IntoView {
     };
     let hint = if with_password { "" } else { "The address that your identity provider knows you by." };
     view! {
-        <Gate title="Welcome to Goliash">
+        <AuthFrame title="Welcome to Goliash">
             <p>"Create the owner's account. This link works once."</p>
             <FormView form action="Create account" on_submit=submit>
                 <Field form name="email" label="Email" value=email kind="email" autocomplete="username" hint=hint.to_owned() />
                 {with_password.then(|| password.fields(form, ["Password", "Password again"]))}
             </FormView>
-        </Gate>
+        </AuthFrame>
     }
 }

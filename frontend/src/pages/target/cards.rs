@@ -2,11 +2,12 @@
 
 use goliash_shared::api::{CellVersion, Role, State};
 use goliash_shared::matrix::STALE_BADGE;
+use goliash_view_model::target::{Card, Column};
+use goliash_view_model::text::{count, digits};
 use leptos::prelude::*;
 
-use super::model::{Card, Column};
-use crate::components::{Icon, badge, code, count, digits, drift_view, icon, service_link, state_shape};
-use crate::shell::may;
+use crate::components::{Icon, badge, code, drift_view, icon, program_link, reason_button};
+use crate::server::may;
 
 const CARDS_SHOWN: usize = 12;
 const DOTS_SHOWN: u32 = 40;
@@ -36,7 +37,10 @@ pub fn column_view(column: Column, expanded: RwSignal<Vec<String>>) -> AnyView {
 
 fn card_view(card: Card) -> AnyView {
     let status = card.status();
-    let Card { workload, state, drifts, newer, .. } = card;
+    let preview = card.is_preview();
+    let Card { workload, state, reason, drifts, newer, .. } = card;
+    // Badges and the footer explain the other cards.
+    let unknown = (state == State::Unknown && workload.service.is_some() && !preview).then(|| reason.clone());
     let mut newer = newer.map(|tag| {
         view! { <span class="newer">{icon(Icon::ArrowRight)} <span class="unseen">"newer: "</span> {code(tag)}</span> }
     });
@@ -44,7 +48,7 @@ fn card_view(card: Card) -> AnyView {
         view! { <div class="version">{code(version.shown())} {newer.take()} {dots(version)}</div> }
     });
     let service = match &workload.service {
-        Some(service) => service_link(service),
+        Some(service) => program_link(service, workload.component.as_deref()),
         None if workload.in_inbox => {
             let text = if may(Role::Member) { "Map it in the inbox" } else { "Waits in the inbox" };
             view! { <a class="link" href="/inbox">{text}</a> }.into_any()
@@ -57,7 +61,8 @@ fn card_view(card: Card) -> AnyView {
         <li class="workload" data-state=state.as_str()>
             <header>
                 <strong class="clip">{workload.name.clone()}</strong>
-                <span class="mark" role="img" aria-label=status data-tip=status>{state_shape(state)}</span>
+                {preview.then(|| view! { <span class="tag">"preview"</span> })}
+                {reason_button(state, status, &reason)}
             </header>
             {versions.collect_view()}
             <code class="clip muted">{workload.image.clone()}</code>
@@ -65,6 +70,7 @@ fn card_view(card: Card) -> AnyView {
                 {drifts.iter().map(drift_view).collect_view()}
                 {workload.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None))}
             </div>
+            <p class="note reason">{unknown}</p>
             <footer>{service} <span class="clip">{place.join(" · ")}</span></footer>
         </li>
     }

@@ -1,24 +1,24 @@
 //! One target at a glance.
 
 mod cards;
-mod model;
 mod overview;
 
 use goliash_shared::api::{HistoryEvent, Role, Target, TargetWorkload};
 use goliash_shared::matrix::Filter;
+use goliash_view_model::target::{self as model, Card, GROUPINGS};
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
 
-use super::agents::{edit_target, target_status};
+use super::agents::{
+    NamespaceProposal, edit_target, environments_of, has_namespaces, open_namespaces, target_status,
+};
 use super::events::event_table;
 use crate::browser::address::{child, param, typed_param, with_query};
 use crate::components::{
     Empty, Icon, Loaded, Overlay, Page, ProblemNotice, SearchBox, Section, Segments, Skeleton, ago, clipped,
     icon, or_dash, page_offset, paged,
 };
-use crate::server::{Live, Remote};
-use crate::shell::may;
-use model::{Card, GROUPINGS};
+use crate::server::{Live, Remote, may};
 use overview::Overview;
 
 const RECENT_CHANGES: &str = "10";
@@ -27,11 +27,11 @@ const RECENT_CHANGES: &str = "10";
 pub fn TargetPage() -> impl IntoView {
     let params = use_params_map();
     // Keyed, so that nothing of one target lingers on the page of the next.
-    view! { <For each=move || params.read().get("id") key=String::clone children=|id| view! { <Asked id /> } /> }
+    view! { <For each=move || params.read().get("id") key=String::clone children=|id| view! { <TargetLoader id /> } /> }
 }
 
 #[component]
-fn Asked(id: String) -> impl IntoView {
+fn TargetLoader(id: String) -> impl IntoView {
     let target = Remote::<Target>::following(move || child("targets", &id));
     let found = Memo::new(move |_| {
         target.value.read().as_ref().map(|target| (target.id.clone(), target.name.clone()))
@@ -75,9 +75,12 @@ fn Found(id: String, name: String, target: Remote<Target>) -> impl IntoView {
     });
     let filtered = move |path: &str| with_query(path, &[("target", &name.read_value())]);
     let edit = move |_| target.value.get().into_iter().for_each(|target| edit_target(overlay, target));
+    let namespaced = target.value.read_untracked().as_ref().is_some_and(has_namespaces);
+    let namespaces = move |_| open_namespaces(overlay, id.get_value(), &name.read_value());
     let actions = move || {
         view! {
             <a class="button quiet" href=filtered("/inventory")>{icon(Icon::Server)} "Containers"</a>
+            {namespaced.then(|| view! { <button class="button" on:click=namespaces>{icon(Icon::Table)} "Namespaces"</button> })}
             {admin.then(|| view! { <button class="button" on:click=edit>{icon(Icon::Pencil)} "Edit"</button> })}
         }
     };
@@ -94,6 +97,7 @@ fn Found(id: String, name: String, target: Remote<Target>) -> impl IntoView {
     view! {
         <Page title=name.get_value() actions>
             {move || target.value.get().map(facts)}
+            {namespaced.then(|| view! { <NamespaceProposal id=id.get_value() name=name.get_value() /> })}
             <ProblemNotice problem=workloads.problem retry=true />
             {content}
             <Section title="What changed here" actions=move || view! { <a class="button" href=filtered("/events")>"All its history"</a> }>
@@ -105,12 +109,12 @@ fn Found(id: String, name: String, target: Remote<Target>) -> impl IntoView {
 
 fn facts(target: Target) -> impl IntoView {
     let fact = |term: &'static str, value: AnyView| view! { <div><dt>{term}</dt><dd>{value}</dd></div> };
-    let (status, cause) = target_status(&target);
+    let ((status, cause), environments) = (target_status(&target), environments_of(&target));
     view! {
         <dl class="summary">
             {fact("Status", status)}
             {fact("Platform", clipped(target.platform.title()))}
-            {fact("Environment", clipped(target.environment))}
+            {fact("Environment", clipped(environments))}
             {fact("Collected by", clipped(target.agent.unwrap_or_else(|| "This server".to_owned())))}
             {fact("Last snapshot", or_dash(target.last_snapshot_at.map(ago)))}
         </dl>

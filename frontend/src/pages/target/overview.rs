@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use goliash_shared::api::{State, Timeline};
 use goliash_shared::time::Span;
+use goliash_view_model::tally::Tally;
+use goliash_view_model::target::Card;
+use goliash_view_model::text::{count, digits};
 use leptos::prelude::*;
 
-use super::model::Card;
 use crate::browser::address::with_query;
 use crate::browser::clock;
-use crate::components::{ProblemNotice, count, deploy_bars, digits};
+use crate::components::{ProblemNotice, deploy_bars};
 use crate::server::{Live, Remote};
 
 const DAYS: u32 = 30;
@@ -37,19 +39,20 @@ pub fn Overview(id: String, cards: Memo<Vec<Card>>) -> impl IntoView {
 }
 
 fn ring(cards: &[Card]) -> AnyView {
-    let having = |state: State| cards.iter().filter(|card| card.state == state).count();
-    let (current, total) = (having(State::Current), cards.len());
+    let tally: Tally = cards.iter().filter(|card| !card.is_preview()).map(|card| card.state).collect();
+    let (current, total) = (tally.of(State::Current), tally.total());
     let mut start = 0;
     let arcs = [State::Current, State::Behind, State::Attention].map(|state| {
-        let (length, offset) = (having(state), format!("-{start}"));
+        let (length, offset) = (tally.of(state), format!("-{start}"));
         start += length;
         view! {
             <circle cx="20" cy="20" r="17.5" data-state=state.as_str() pathLength=total.max(1) stroke-dasharray=format!("{length} {total}") stroke-dashoffset=offset />
         }
     });
-    let unknown = Some(having(State::Unknown)).filter(|number| *number > 0);
-    let unknown =
-        unknown.map(|number| view! { " " <span class="note">{format!("{} unknown", digits(number))}</span> });
+    let previews =
+        (cards.len() > total).then(|| format!("{} left out", count(cards.len() - total, "preview")));
+    let remarks = [tally.unknown(), previews].into_iter().flatten();
+    let remarks = remarks.map(|remark| view! { " " <span class="note">{remark}</span> }).collect_view();
     // Rounded down, so that 100% means all.
     let share =
         (100 * current).checked_div(total).map_or_else(|| "–".to_owned(), |share| format!("{share}%"));
@@ -58,7 +61,7 @@ fn ring(cards: &[Card]) -> AnyView {
             <svg viewBox="0 0 40 40" aria-hidden="true"><circle cx="20" cy="20" r="17.5" />{(total > 0).then_some(arcs)}</svg>
             <strong>{share}</strong>
         </div>
-        <p><strong>{format!("{} of {}", digits(current), count(total, "workload"))}</strong> " " <span class="muted">"up to date"</span> {unknown}</p>
+        <p><strong>{format!("{} of {}", digits(current), count(total, "workload"))}</strong> " " <span class="muted">"up to date"</span> {remarks}</p>
     }
     .into_any()
 }

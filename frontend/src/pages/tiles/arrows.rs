@@ -22,7 +22,7 @@ pub fn follow(event: &KeyboardEvent) {
     let on_card = own.is_none() || focus::closest(event, ".card").is_some();
     let cells = Some(focus::all(".card .tile")).filter(|cells| on_card && !cells.is_empty());
     let cells = cells.unwrap_or_else(|| focus::all(".boards .tile"));
-    let Some(own) = own else { return cells.iter().take(1).for_each(focus::enter) };
+    let Some(own) = own else { return cells.iter().take(1).for_each(focus::set) };
 
     // An element's extent along the way, growing in its direction, and its extent sideways.
     let extent = |element: &Element| {
@@ -40,5 +40,5 @@ pub fn follow(event: &KeyboardEvent) {
         (ahead > -1.0 && (!across || aside < 0.0)).then(|| (ahead.round() as i32, aside.max(0.0) as i32))
     };
     let nearest = cells.iter().filter_map(|cell| Some((distance(cell)?, cell))).min_by_key(|found| found.0);
-    nearest.into_iter().for_each(|(_, cell)| focus::enter(cell));
+    nearest.into_iter().for_each(|(_, cell)| focus::set(cell));
 }

@@ -7,12 +7,14 @@ use std::time::Duration;
 use gloo_timers::future::sleep;
 use goliash_shared::api::{CellVersion, State};
 use goliash_shared::matrix;
+use goliash_view_model::tally::Tally;
+use goliash_view_model::text::{digits, sentence};
+use goliash_view_model::tiles::{Tile, TileSummary};
 use leptos::prelude::*;
 
-use super::model::{Face, Tile};
 use crate::browser::address::Query;
-use crate::browser::{passing_memo, spawn_owned};
-use crate::components::{Logo, count, digits, state_shape, state_word};
+use crate::browser::{scoped_memo, spawn_owned};
+use crate::components::{Logo, state_shape, state_word};
 use crate::server::Live;
 
 const PULSE: Duration = Duration::from_secs(4);
@@ -36,14 +38,14 @@ pub fn Board(
     #[prop(into)]
     marked: Signal<Option<String>>,
 ) -> impl IntoView {
-    let tiles = passing_memo(move || tiles.get());
+    let tiles = scoped_memo(move || tiles.get());
     let by_key = Memo::new(move |_| {
         tiles.read().iter().map(|tile| (tile.key.clone(), tile.clone())).collect::<HashMap<_, _>>()
     });
     let environments = Live::of_page().environments();
     let cell = move |first: Arc<Tile>| {
         // A tile that has just left is read once more before it is removed.
-        let tile = passing_memo(move || by_key.read().get(&first.key).unwrap_or(&first).clone());
+        let tile = scoped_memo(move || by_key.read().get(&first.key).unwrap_or(&first).clone());
         view! { <TileView tile level environment environments marked /> }
     };
     view! { <div class="cells"><For each=move || tiles.get() key=|tile| tile.key.clone() children=cell /></div> }
@@ -59,12 +61,12 @@ fn TileView(
 ) -> impl IntoView {
     let (query, now) = (Query::of_page(), Live::of_page().now);
     let key = StoredValue::new(tile.read_untracked().key.clone());
-    let environment = passing_memo(move || environment.get());
-    let is_marked = passing_memo(move || marked.read().as_ref() == Some(&key.read_value()));
-    let face = passing_memo(move || {
-        tile.read().face(environment.read().as_deref(), &environments.read(), now.get_untracked())
+    let environment = scoped_memo(move || environment.get());
+    let is_marked = scoped_memo(move || marked.read().as_ref() == Some(&key.read_value()));
+    let summary = scoped_memo(move || {
+        tile.read().summary(environment.read().as_deref(), &environments.read(), now.get_untracked())
     });
-    let state = Memo::new(move |_| face.read().state);
+    let state = Memo::new(move |_| summary.read().state);
 
     let pulsing = RwSignal::new(false);
     Effect::new(move |before: Option<(Option<String>, Option<State>)>| {
@@ -80,7 +82,7 @@ fn TileView(
         }
         shown
     });
-    let href = passing_memo(move || match level {
+    let href = scoped_memo(move || match level {
         Level::Groups => query.link(&[("app", &key.read_value()), ("service", "")]),
         Level::Services => query.link(&[("service", &key.read_value())]),
     });
@@ -94,59 +96,76 @@ fn TileView(
             data-state=move || state.get().map_or("absent", State::as_str)
             aria-current=move || is_marked.get().then_some("true")
         >
-            {move || content(&tile.read(), face.get(), level, environment.read().as_deref())}
+            {move || content(&tile.read(), summary.get(), level, environment.read().as_deref())}
         </a>
     }
 }
 
-fn content(tile: &Tile, face: Face, level: Level, environment: Option<&str>) -> AnyView {
-    let current = face.services.iter().filter(|state| **state == State::Current).count();
-    let (summary, words) = match (face.state, level) {
+fn content(tile: &Tile, summary: TileSummary, level: Level, environment: Option<&str>) -> AnyView {
+    let tally: Tally = summary.lines.iter().copied().collect();
+    let (current, unknown) = (tally.of(State::Current), tally.of(State::Unknown));
+    let (foot, words) = match (summary.state, level) {
         (None, _) => ("Not here".to_owned(), ""),
-        (Some(State::Unknown), Level::Groups) if current == 0 => (count(face.services.len(), "service"), ""),
+        (Some(_), Level::Groups) if unknown == tally.total() => (digits(unknown), " unknown"),
         (Some(_), Level::Groups) => {
-            (format!("{} of {}", digits(current), digits(face.services.len())), " up to date")
+            (format!("{} of {}", digits(current), digits(tally.total())), " up to date")
         }
         (Some(state), Level::Services) => (state_word(state).to_owned(), ""),
     };
     // With nothing to upgrade, there is room to say what the group holds.
-    let names = (level == Level::Groups && face.urgent.is_none()).then(|| {
+    let names = (level == Level::Groups && summary.urgent.is_none()).then(|| {
         let there = tile.lines().filter(|line| matrix::cells_in(line, environment).next().is_some());
-        let names: Vec<&str> = there.take(NAMES_SHOWN).map(|line| line.service.as_str()).collect();
-        let more = if face.services.len() > NAMES_SHOWN { ", …" } else { "" };
+        let mut names: Vec<&str> = there.map(|line| line.service.as_str()).collect();
+        names.dedup();
+        let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
+        names.truncate(NAMES_SHOWN);
         view! { <span class="clip names">{names.join(", ") + more}</span> }
     });
-    let (subject, change, reason) = match (face.urgent, level) {
+    let last_cell = tile.lines().flat_map(|line| matrix::cells_in(line, environment)).last();
+    let version =
+        || last_cell.and_then(|cell| cell.versions.first()).map(CellVersion::shown).unwrap_or_default();
+    let (subject, change, reason) = match (summary.urgent, level) {
         (Some(urgent), Level::Groups) => (urgent.service, urgent.change, urgent.reason),
+        (Some(urgent), Level::Services) if urgent.change.is_empty() => {
+            (String::new(), version(), urgent.reason)
+        }
         (Some(urgent), Level::Services) => (String::new(), urgent.change, urgent.reason),
         (None, Level::Groups) => Default::default(),
         (None, Level::Services) => {
-            let last = tile.lines().flat_map(|line| matrix::cells_in(line, environment)).last();
-            let version = last.and_then(|cell| cell.versions.first()).map(CellVersion::shown);
-            (String::new(), version.unwrap_or_default(), String::new())
+            (String::new(), version(), last_cell.map(|cell| sentence(&cell.state_reason)).unwrap_or_default())
         }
     };
-    let square = |(name, state): (String, Option<State>)| {
+    let square = |(name, state, lines): (String, Option<State>, Tally)| {
+        let unknown = lines.unknown().filter(|_| state != Some(State::Unknown));
         let words = format!("{name}: {}", state.map_or("Not here", state_word));
-        view! { <i role="img" aria-label=words.clone() data-tip=words data-state=state.map_or("absent", State::as_str)></i> }
+        let words = unknown.iter().fold(words, |words, unknown| format!("{words}, {unknown}"));
+        view! {
+            <i role="img" aria-label=words.clone() data-tip=words class:partly=unknown.is_some() data-state=state.map_or("absent", State::as_str)></i>
+        }
     };
-    let mark = face.state.map(|state| {
-        view! { <span class="shape" role="img" aria-label=state_word(state)>{state_shape(state)}</span> }
+    let mark = summary.state.map(|state| {
+        // A tile stays bright with unknown lines in it, so their number shows at every size.
+        let count = tally.unknown().filter(|_| unknown < tally.total()).map(|words| {
+            view! {
+                <span class="unknown-count" role="img" aria-label=words.clone() data-tip=words>{state_shape(State::Unknown)} {digits(unknown)}</span>
+            }
+        });
+        view! { <span class="shape">{count} <span role="img" aria-label=state_word(state)>{state_shape(state)}</span></span> }
     });
     let logo =
-        (level == Level::Groups && face.state.is_some()).then(|| view! { <Logo cells=face.services /> });
+        (level == Level::Groups && summary.state.is_some()).then(|| view! { <Logo cells=summary.lines /> });
     view! {
         <span class="title"><strong class="clip">{tile.title.clone()}</strong> {mark}</span>
         <span class="middle">
             {logo}
             <span class="urgent">
-                <b class="clip">{subject}</b> " " <code class="clip">{change}</code> " " <span class="clip">{reason}</span>
+                <b class="clip">{subject}</b> " " <code class="clip">{change}</code> " " <span class="clip reason">{reason}</span>
                 {names}
             </span>
         </span>
         <span class="foot">
-            <span class="clip">{summary}<span class="words">{words}</span></span>
-            <span class="squares">{face.strip.into_iter().map(square).collect_view()}</span>
+            <span class="clip">{foot}<span class="words">{words}</span></span>
+            <span class="squares">{summary.strip.into_iter().map(square).collect_view()}</span>
         </span>
     }
     .into_any()

@@ -2,34 +2,45 @@
 
 use std::sync::Arc;
 
-use goliash_shared::api::{Line, Releases};
+use goliash_shared::api::{Line, Releases, Role, line_title};
+use goliash_shared::matrix::Grouping;
+use goliash_view_model::text::explain_drift;
+use goliash_view_model::tiles::{NO_NAME_KEY, Tile};
 use leptos::prelude::*;
 
 use super::board::{Board, Level};
-use super::model::Tile;
-use crate::browser::address::{Query, child, confuses_router, param};
-use crate::browser::{clock, focus};
+use crate::browser::address::{Query, child, needs_page_load, param, with_query};
+use crate::browser::focus;
 use crate::components::{
-    Icon, Modal, ProblemNotice, code, explain_drift, icon, icon_button, stages, state_word, status,
+    Icon, Modal, Overlay, ProblemNotice, code, icon, icon_button, released, service_address, stages,
+    state_word, status,
 };
-use crate::server::{Live, Remote};
+use crate::pages::application_owner::owner_button;
+use crate::server::{Live, Remote, may};
 
 #[component]
 pub fn GroupCard(
     tile: Memo<Arc<Tile>>,
     environment: Signal<Option<String>>,
+    grouping: Memo<Grouping>,
     signed_in: bool,
 ) -> impl IntoView {
     let (query, service) = (Query::of_page(), param("service"));
-    let tiles = Memo::new(move |_| tile.read().opened());
+    let tiles = Memo::new(move |_| tile.read().line_tiles());
     let open = Memo::new(move |_| tiles.read().iter().find(|tile| tile.key == *service.read()).cloned());
     let open_key = Memo::new(move |_| open.read().as_ref().map(|tile| tile.key.clone()));
     request_animation_frame(|| {
         if focus::all("dialog[open]").is_empty() {
-            focus::all(".card .tile").iter().take(1).for_each(focus::enter);
+            focus::all(".card .tile").iter().take(1).for_each(focus::set);
         }
     });
     let title = move || tile.read().title.clone();
+    let (overlay, member, key) =
+        (Overlay::of_page(), signed_in && may(Role::Member), tile.read_untracked().key.clone());
+    let owner = move || {
+        (member && grouping.get() == Grouping::Application && key != NO_NAME_KEY)
+            .then(|| owner_button(overlay, key.clone()))
+    };
     let service_card = move |_| {
         let first = open.get_untracked().unwrap_or_default();
         let line = Memo::new(move |_| open.read().as_ref().unwrap_or(&first).entries[0].line.clone());
@@ -45,7 +56,8 @@ pub fn GroupCard(
                         {move || tile.read().caption.clone()}
                     </p>
                 </div>
-                {icon_button(Icon::Close, "Close".to_owned(), move || lay_down(query))}
+                {owner}
+                {icon_button(Icon::Close, "Close".to_owned(), move || close_card(query))}
             </header>
             <Board tiles level=Level::Services environment marked=open_key />
         </section>
@@ -54,15 +66,16 @@ pub fn GroupCard(
 }
 
 /// Closes a group's card, and returns to its cell.
-pub fn lay_down(query: Query) {
-    focus::all(".boards .tile[aria-current]").iter().take(1).for_each(focus::enter);
+pub fn close_card(query: Query) {
+    focus::all(".boards .tile[aria-current]").iter().take(1).for_each(focus::set);
     query.push(&[("app", ""), ("service", "")]);
 }
 
 #[component]
 fn ServiceCard(line: Memo<Line>, signed_in: bool) -> impl IntoView {
     let (query, environments) = (Query::of_page(), Live::of_page().environments());
-    let name = line.read_untracked().service.clone();
+    let Line { service, component, .. } = line.get_untracked();
+    let name = line_title(&service, component.as_deref(), None);
     let close = move || query.push(&[("service", "")]);
     let facts = move || {
         let line = line.get();
@@ -77,9 +90,9 @@ fn ServiceCard(line: Memo<Line>, signed_in: bool) -> impl IntoView {
             .collect();
         (!items.is_empty()).then(|| view! { <h3>"Drift"</h3> <ul class="drifts">{items}</ul> })
     };
-    let href = child("/services", &name);
+    let href = service_address(&service, component.as_deref());
     let page = signed_in.then(|| {
-        let rel = confuses_router(&href).then_some("external");
+        let rel = needs_page_load(&href).then_some("external");
         view! { <div class="actions"><a class="button primary" href=href rel=rel>"Open the service's page" {icon(Icon::ArrowRight)}</a></div> }
     });
     view! {
@@ -101,12 +114,12 @@ fn ServiceCard(line: Memo<Line>, signed_in: bool) -> impl IntoView {
 #[component]
 fn NewestRelease(line: Memo<Line>, signed_in: bool) -> impl IntoView {
     let latest = Memo::new(move |_| line.read().latest.clone());
+    let released_at = Memo::new(move |_| line.read().latest_released_at);
     let releases = Remote::<Releases>::once(move || {
-        latest
-            .read()
-            .as_ref()
-            .filter(|_| signed_in)
-            .map(|_| child("services", &line.read_untracked().service) + "/releases")
+        let line = line.read_untracked();
+        let component = [("component", line.component.as_deref().unwrap_or_default())];
+        (latest.read().is_some() && signed_in)
+            .then(|| with_query(&(child("services", &line.service) + "/releases"), &component))
     });
     let release = move || {
         let Some(tag) = latest.get() else {
@@ -119,7 +132,7 @@ fn NewestRelease(line: Memo<Line>, signed_in: bool) -> impl IntoView {
         view! {
             <p class="about">
                 {code(tag)}
-                {published.map(|at| view! { <span class="muted">{clock::day(at)}</span> })}
+                {published.or(released_at.get()).map(|at| released(at, false))}
                 {url.map(|url| view! { <a class="link" href=url target="_blank" rel="noopener noreferrer">"Release notes"</a> })}
             </p>
             // The server has taken out all that could run or load.

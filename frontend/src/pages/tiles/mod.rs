@@ -3,45 +3,26 @@
 mod arrows;
 mod board;
 mod cards;
-mod model;
+mod scope;
 mod tv;
 
 use std::sync::Arc;
 
-use goliash_shared::api::{Me, Role, State};
-use goliash_shared::matrix::{self, Grouping};
+use goliash_shared::api::{Me, Role};
+use goliash_shared::matrix::Grouping;
+use goliash_view_model::tiles::{self, Fit, Tile};
 use leptos::prelude::*;
 use leptos::{ev, html};
 
-use super::matrix::FirstSteps;
+use super::first_steps::FirstSteps;
 use crate::browser::address::{Query, param};
-use crate::browser::{focus, on_resize, on_window, passing_memo};
-use crate::components::{
-    Icon, Segments, Skeleton, ViewSwitch, digits, icon, named, set_title, state_shape, state_word,
-};
-use crate::server::Live;
-use crate::shell::may;
+use crate::browser::{focus, on_resize, on_window, scoped_memo};
+use crate::components::{Icon, Segments, Skeleton, ViewSwitch, icon, named, set_title};
+use crate::server::{Live, may};
 use board::{Board, Level};
 use cards::GroupCard;
-use model::Tile;
-use tv::{Fit, TvHeader};
-
-const SIDE_BY_SIDE: &str = "side";
-
-/// The environments that colour the board.
-#[derive(Clone, PartialEq)]
-enum Scope {
-    All,
-    One(String),
-    /// A board for each.
-    Side,
-}
-
-impl Scope {
-    fn environment(self) -> Option<String> {
-        if let Self::One(name) = self { Some(name) } else { None }
-    }
-}
+use scope::{Legend, SIDE_BY_SIDE, Scope};
+use tv::TvHeader;
 
 /// Without a sign-in this is a display link's page, which stays in TV mode.
 #[component]
@@ -71,7 +52,7 @@ pub fn TilesPage() -> impl IntoView {
         live.estate
             .read()
             .as_ref()
-            .map_or_else(Vec::new, |estate| model::of_groups(&estate.entries, grouping.get()))
+            .map_or_else(Vec::new, |estate| tiles::of_groups(&estate.entries, grouping.get()))
     });
     let open = Memo::new(move |_| {
         let (tiles, app) = (tiles.read(), app.get());
@@ -84,7 +65,7 @@ pub fn TilesPage() -> impl IntoView {
     on_window(ev::keydown, move |event| arrows::follow(&event));
     focus::shortcut("Escape", move || {
         if open_key.read_untracked().is_some() {
-            cards::lay_down(query);
+            cards::close_card(query);
         } else if signed_in && tv.get_untracked() {
             tv::leave(query);
         }
@@ -93,7 +74,7 @@ pub fn TilesPage() -> impl IntoView {
     let card = move |_| {
         let first = open.get_untracked().unwrap_or_default();
         let tile = Memo::new(move |_| open.get().unwrap_or_else(|| first.clone()));
-        view! { <GroupCard tile environment signed_in /> }
+        view! { <GroupCard tile environment grouping signed_in /> }
     };
     let admin = signed_in && may(Role::Admin);
     let content = move || match is_empty.get() {
@@ -108,7 +89,7 @@ pub fn TilesPage() -> impl IntoView {
         false => view! { <Controls scope grouping environments /> }.into_any(),
     }
     };
-    // A wall that asks for an environment which is gone must not pass for it.
+    // Otherwise a wall set to a deleted environment would show all of them as if they were that one.
     let unknown = move || {
         (is_empty.get().is_some() && scope.get() == Scope::All && !env.read().is_empty()).then(|| {
             view! { <p class="notice" data-state="behind" role="alert">{format!("No environment is named “{}”, so all are shown.", env.get())}</p> }
@@ -153,27 +134,6 @@ fn Controls(scope: Memo<Scope>, grouping: Memo<Grouping>, environments: Memo<Vec
     }
 }
 
-/// What each colour means, and how many services have it.
-#[component]
-fn Legend(scope: Memo<Scope>) -> impl IntoView {
-    let estate = Live::of_page().estate;
-    let states = Memo::new(move |_| {
-        let (estate, environment) = (estate.read(), scope.get().environment());
-        let lines = estate.iter().flat_map(|estate| &estate.entries).map(|entry| &entry.line);
-        let there = lines.filter(|line| matrix::cells_in(line, environment.as_deref()).next().is_some());
-        there.map(|line| matrix::state_of([line], environment.as_deref())).collect::<Vec<State>>()
-    });
-    let item = move |&state: &State| {
-        let number = Memo::new(move |_| states.read().iter().filter(|own| **own == state).count());
-        let words = move || match (state, number.get()) {
-            (State::Attention, 0 | 2..) => "need attention".to_owned(),
-            _ => state_word(state).to_lowercase(),
-        };
-        view! { <li><i data-state=state.as_str()>{state_shape(state)}</i> <b>{move || digits(number.get())}</b> " " {words}</li> }
-    };
-    view! { <ul class="legend" aria-label="Services by state">{State::ALL.iter().map(item).collect_view()}</ul> }
-}
-
 #[component]
 fn Boards(
     tiles: Memo<Vec<Arc<Tile>>>,
@@ -188,7 +148,8 @@ fn Boards(
     let boards = move || if side.get() { environments.read().len().max(1) } else { 1 };
     let fit = Memo::new(move |_| {
         let (width, height) = room.get();
-        tv.get().then(|| Fit::of(&tiles.read(), width / boards() as f64, height))
+        let doubles = tiles.read().iter().filter(|tile| tile.double).count();
+        tv.get().then(|| Fit::of(tiles.read().len(), doubles, width / boards() as f64, height))
     });
     let detail = move || match fit.get() {
         Some(fit) => fit.detail(room.get().1),
@@ -206,7 +167,7 @@ fn Boards(
     };
     let content = move || match side.get() {
         true => {
-            let environments = passing_memo(move || environments.get());
+            let environments = scoped_memo(move || environments.get());
             view! { <For each=move || environments.get() key=String::clone children=beside /> }.into_any()
         }
         false => {

@@ -7,19 +7,20 @@ use std::collections::BTreeSet;
 use goliash_shared::api::{
     CellDrift, DriftKind, Role, State, Update, UpdateQuery, Urgency, markdown_checklist,
 };
-use goliash_shared::matrix::{Filter, STALE_BADGE, drift_badge};
+use goliash_shared::matrix::{Filter, STALE_BADGE, drift_badge, unchecked_services};
+use goliash_view_model::text::{count, digits, explain_drift};
 use leptos::prelude::*;
 
 use crate::browser::address::{param, typed_param};
 use crate::components::{
-    Empty, FilterSelect, Icon, Loaded, Overlay, PAGE_SIZE, Page, SearchBox, Section, ago, badge, clipped,
-    code, copy_text, digits, explain_drift, icon, named, or_dash, page_offset, paged, row, service_link,
-    table,
+    Empty, FilterSelect, Icon, Loaded, Overlay, PAGE_SIZE, Page, SearchBox, Section, Skeleton, ago, badge,
+    clipped, code, copy_text, icon, named, or_dash, page_offset, paged, program_link, row, table,
 };
-use crate::server::{Live, Remote};
-use crate::shell::may;
+use crate::server::{Live, Remote, may};
 use put_off::put_off_buttons;
 pub use put_off::{how_long, withdraw_button};
+
+const UNCHECKED_LINES: &str = "/?q=unknown";
 
 #[component]
 pub fn UpdatesPage() -> impl IntoView {
@@ -31,6 +32,7 @@ pub fn UpdatesPage() -> impl IntoView {
             filters.map(|value| Some(value.get()).filter(|value| !value.is_empty()));
         let query = UpdateQuery {
             service: None,
+            component: None,
             app,
             owner,
             environment,
@@ -51,6 +53,9 @@ pub fn UpdatesPage() -> impl IntoView {
     };
     let (apps, owners, environments) =
         (values(|update| &update.app), values(|update| &update.owner), Live::of_page().environments());
+    let estate = Live::of_page().estate;
+    let unchecked =
+        Memo::new(move |_| estate.read().as_ref().map(|estate| unchecked_services(estate.lines())));
     let urgencies: Vec<(String, String)> =
         Urgency::ALL.iter().map(|urgency| (urgency.to_string(), urgency.title().to_owned())).collect();
 
@@ -70,14 +75,11 @@ pub fn UpdatesPage() -> impl IntoView {
                 </Empty>
             }
             .into_any(),
-            (true, false) => view! {
-                <Empty symbol=Icon::Check title="No updates waiting" text="A service appears here when it is known to be behind upstream or the environment before, or near its end of life. Those with nothing to compare with show as unknown on the matrix.">
-                    <a class="button" href="/?group=status">"Services by status"</a>
-                </Empty>
-            }
-            .into_any(),
+            (true, false) => (move || nothing_waiting(unchecked.get())).into_any(),
         };
-        view! { {to_do} {(!acknowledged.is_empty()).then(|| acknowledged_section(acknowledged, member))} }
+        let notice = any_open
+            .then_some(move || unchecked.get().filter(|services| *services > 0).map(unchecked_notice));
+        view! { {notice} {to_do} {(!acknowledged.is_empty()).then(|| acknowledged_section(acknowledged, member))} }
             .into_any()
     };
     view! {
@@ -94,10 +96,43 @@ pub fn UpdatesPage() -> impl IntoView {
     }
 }
 
+fn unchecked_notice(services: usize) -> AnyView {
+    view! {
+        <div class="notice" data-state="unknown">
+            {icon(Icon::OpenCircle)}
+            <p><strong>{count(services, "service")} " could not be checked"</strong> ", so this list may be missing updates."</p>
+            <a class="button" href=UNCHECKED_LINES>"See why"</a>
+        </div>
+    }
+    .into_any()
+}
+
+/// An empty list is good news only when every service was checked.
+fn nothing_waiting(unchecked: Option<usize>) -> AnyView {
+    match unchecked {
+        None => Skeleton().into_any(),
+        Some(0) => view! {
+            <Empty symbol=Icon::Check title="No updates waiting" text="A service appears here when it is behind upstream or the environment before, or near its end of life.">
+                <a class="button" href="/?group=status">"Services by status"</a>
+            </Empty>
+        }
+        .into_any(),
+        Some(services) => {
+            let text = format!("{} could not be checked, so there may be updates that Goliash cannot see.", count(services, "service"));
+            view! {
+                <Empty symbol=Icon::OpenCircle title="No known updates" text>
+                    <a class="button primary" href=UNCHECKED_LINES>"See why"</a>
+                </Empty>
+            }
+            .into_any()
+        }
+    }
+}
+
 fn open_table(updates: Vec<Update>, member: bool) -> AnyView {
     let columns = [
         ("Urgency", "fit"),
-        ("Service", "grow stacked"),
+        ("Service", "grow more stacked"),
         ("Environment", "grow"),
         ("Update", "grow more stacked"),
         ("Owner", "grow muted"),
@@ -115,7 +150,7 @@ fn open_table(updates: Vec<Update>, member: bool) -> AnyView {
 fn acknowledged_section(updates: Vec<Update>, member: bool) -> AnyView {
     let columns = [
         ("Urgency", "fit"),
-        ("Service", "grow stacked"),
+        ("Service", "grow more stacked"),
         ("Environment", "grow"),
         ("Update", "grow more stacked"),
         ("Holds", "grow more muted"),
@@ -164,7 +199,7 @@ fn description(update: &Update) -> Vec<AnyView> {
     let below = |text: String| view! { <span class="clip below">{text}</span> };
     row![
         badge(update.kind.state(), symbol, title, own.map(explain_drift)),
-        view! { {service_link(&update.service)} {update.app.as_ref().filter(|app| **app != update.service).map(|app| below(format!("in {app}")))} },
+        view! { {program_link(&update.service, update.component.as_deref())} {update.app.as_ref().filter(|app| **app != update.service).map(|app| below(format!("in {app}")))} },
         view! { {clipped(update.environment.clone())} {update.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None))} },
         view! {
             <div class="step">
@@ -179,6 +214,7 @@ fn description(update: &Update) -> Vec<AnyView> {
 fn search_text(update: &Update) -> String {
     let fields = [&update.service, &update.environment, &update.running]
         .into_iter()
+        .chain(&update.component)
         .chain(&update.app)
         .chain(&update.owner);
     let texts = fields

@@ -1,11 +1,14 @@
 //! Putting an update off, and taking that back.
 
-use goliash_shared::api::{Acknowledgement, AcknowledgementKind, DriftKind, NewAcknowledgement, Update};
+use goliash_shared::api::{
+    Acknowledgement, AcknowledgementKind, DriftKind, NewAcknowledgement, Update, line_title,
+};
 use goliash_shared::time::Span;
+use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
 use crate::browser::clock;
-use crate::components::{Overlay, sentence};
+use crate::components::Overlay;
 use crate::server::{Call, Live};
 
 /// A label, and for how many days; none means this version.
@@ -16,10 +19,15 @@ pub fn put_off_buttons(update: &Update) -> AnyView {
     let (live, overlay) = (Live::of_page(), Overlay::of_page());
     // Putting off a release must not hide an end of life that comes later.
     let only_releases = update.drifts.iter().all(|drift| drift.kind == DriftKind::Upstream);
-    let subject = format!("{} in {}", update.service, update.environment);
+    let subject = format!(
+        "{} in {}",
+        line_title(&update.service, update.component.as_deref(), None),
+        update.environment
+    );
     let button = |(text, days): (&'static str, Option<i64>)| {
         let call = Call::post("acknowledgements").json(&NewAcknowledgement {
             service: update.service.clone(),
+            component: update.component.clone(),
             kind: if only_releases { AcknowledgementKind::Release } else { AcknowledgementKind::Drift },
             app: update.app.clone().filter(|_| update.split),
             environment: Some(update.environment.clone()),
@@ -55,9 +63,12 @@ pub fn withdraw_button(acknowledgements: Vec<Acknowledgement>) -> AnyView {
                     overlay.fail(sentence(&problem.detail));
                     return live.refresh();
                 }
-                let Acknowledgement { service, kind, app, environment, until_version, until, .. } = one;
+                let Acknowledgement {
+                    service, component, kind, app, environment, until_version, until, ..
+                } = one;
                 let again = NewAcknowledgement {
                     service,
+                    component,
                     kind,
                     app,
                     environment,

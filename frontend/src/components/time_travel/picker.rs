@@ -1,67 +1,21 @@
-//! Choosing a past moment, which the address holds as `at`.
+//! The button and the bar that choose a moment.
 
 use goliash_shared::time::{Span, Timestamp};
 use leptos::prelude::*;
 
+use super::moment::TimeTravel;
 use super::timeline::TimelineStrip;
-use super::{Icon, icon};
-use crate::browser::address::{Query, param};
 use crate::browser::{clock, focus};
+use crate::components::{Icon, icon};
 
 const SHORTCUTS: [(&str, Span); 3] =
     [("1 hour ago", Span::hours(1)), ("1 day ago", Span::days(1)), ("1 week ago", Span::days(7))];
-
-#[derive(Clone, Copy)]
-pub struct TimeTravel {
-    /// As the address spells it, so that the server reads it to the microsecond, or says why it cannot.
-    pub at: Memo<String>,
-    pub is_past: Memo<bool>,
-    picking: RwSignal<bool>,
-    query: Query,
-}
-
-impl TimeTravel {
-    pub fn of_page() -> Self {
-        let at = param("at");
-        let is_past = Memo::new(move |_| !at.read().is_empty());
-        Self { at, is_past, picking: RwSignal::new(false), query: Query::of_page() }
-    }
-
-    pub(super) fn moment(self) -> Option<Timestamp> {
-        self.at.read().parse().ok()
-    }
-
-    fn is_open(self) -> bool {
-        self.picking.get() || self.is_past.get()
-    }
-
-    fn go(self, moment: Timestamp) {
-        self.query.push(&[("at", &moment.to_string())]);
-    }
-
-    /// Shows a moment or the present with the bar kept open, as a new step for Back or in place of the last.
-    pub(super) fn show(self, moment: Option<Timestamp>, new_step: bool) {
-        self.picking.set(true);
-        let at = moment.map(|moment| moment.to_string()).unwrap_or_default();
-        if at != self.at.get_untracked() {
-            if new_step { self.query.push(&[("at", &at)]) } else { self.query.replace(&[("at", &at)]) }
-        }
-    }
-
-    fn leave(self) {
-        self.picking.set(false);
-        if self.is_past.get_untracked() {
-            self.query.push(&[("at", "")]);
-        }
-        focus::all("#time-travel").iter().for_each(focus::enter);
-    }
-}
 
 #[component]
 pub fn TimeTravelButton(travel: TimeTravel) -> impl IntoView {
     let toggle = move |_| {
         travel.picking.update(|picking| *picking = !*picking);
-        request_animation_frame(|| focus::all(".travel [type=datetime-local]").iter().for_each(focus::enter));
+        request_animation_frame(|| focus::all(".travel [type=datetime-local]").iter().for_each(focus::set));
     };
     view! {
         <button id="time-travel" class="button" aria-expanded=move || travel.is_open().to_string() on:click=toggle>

@@ -2,7 +2,7 @@
 
 use goliash_shared::api::Role;
 
-pub struct Place {
+pub struct NavItem {
     pub path: &'static str,
     pub title: &'static str,
     /// The letter that follows `g`.
@@ -12,34 +12,34 @@ pub struct Place {
     needs: Role,
 }
 
-const fn place(path: &'static str, title: &'static str, key: &'static str) -> Place {
-    Place { path, title, key, tab: None, needs: Role::Viewer }
+const fn item(path: &'static str, title: &'static str, key: &'static str) -> NavItem {
+    NavItem { path, title, key, tab: None, needs: Role::Viewer }
 }
 
 /// The header has room for about nine of these.
-const fn tab(path: &'static str, title: &'static str, key: &'static str) -> Place {
-    Place { tab: Some(title), ..place(path, title, key) }
+const fn tab(path: &'static str, title: &'static str, key: &'static str) -> NavItem {
+    NavItem { tab: Some(title), ..item(path, title, key) }
 }
 
 /// Those that the person signed in may open.
-pub fn places() -> Vec<&'static Place> {
-    PLACES.iter().filter(|place| super::may(place.needs)).collect()
+pub fn nav_items() -> Vec<&'static NavItem> {
+    NAV_ITEMS.iter().filter(|item| crate::server::may(item.needs)).collect()
 }
 
-const PLACES: &[Place] = &[
+const NAV_ITEMS: &[NavItem] = &[
     tab("/", "Matrix", "m"),
-    place("/tiles", "Tiles", "t"),
+    item("/tiles", "Tiles", "t"),
     tab("/updates", "Updates", "u"),
     tab("/services", "Services", "s"),
     tab("/inventory", "Inventory", "v"),
-    place("/hygiene", "Image hygiene", "y"),
+    item("/hygiene", "Image hygiene", "y"),
     tab("/events", "History", "h"),
     tab("/delivery", "Delivery", "d"),
     tab("/compare", "Compare", "c"),
     tab("/inbox", "Inbox", "i"),
-    place("/agents", "Agents and targets", "a"),
-    place("/notifications", "Notifications", "n"),
-    place("/reference", "API reference", "r"),
-    Place { needs: Role::Admin, ..place("/audit", "Audit trail", "l") },
+    item("/agents", "Agents and targets", "a"),
+    item("/notifications", "Notifications", "n"),
+    item("/reference", "API reference", "r"),
+    NavItem { needs: Role::Admin, ..item("/audit", "Audit trail", "l") },
     tab("/settings", "Settings", ","),
 ];

@@ -1,7 +1,7 @@
 use goliash_shared::api::Problem;
 use leptos::prelude::*;
 
-use super::sign_in::Gate;
+use super::sign_in::AuthFrame;
 use crate::components::{Empty, Icon, Page, ProblemNotice};
 
 #[component]
@@ -19,18 +19,18 @@ pub fn NotFoundPage() -> impl IntoView {
 #[component]
 pub fn Unreachable(problem: Problem) -> impl IntoView {
     view! {
-        <Gate title="Waiting for the server">
+        <AuthFrame title="Waiting for the server">
             <ProblemNotice problem=Some(problem) />
             <p class="note">"This page keeps trying."</p>
-        </Gate>
+        </AuthFrame>
     }
 }
 
 #[component]
 pub fn RevokedDisplay() -> impl IntoView {
     view! {
-        <Gate title="This display link does not work">
+        <AuthFrame title="This display link does not work">
             <p>"It was revoked, or it is mistyped. An admin can make a new one under Settings, Display links."</p>
-        </Gate>
+        </AuthFrame>
     }
 }

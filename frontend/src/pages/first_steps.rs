@@ -1,10 +1,10 @@
 use goliash_shared::api::{Role, Target, TargetStatus};
+use goliash_view_model::text::count;
 use leptos::prelude::*;
 
-use crate::components::{Empty, Icon, Loaded, Overlay, count, icon};
+use crate::components::{Empty, Icon, Loaded, Overlay, icon};
 use crate::pages::agents::add_target;
-use crate::server::{Live, Remote};
-use crate::shell::may;
+use crate::server::{Live, Remote, may};
 
 /// What an empty matrix shows: the one next step towards a first line.
 #[component]
@@ -19,7 +19,7 @@ pub fn FirstSteps(admin: bool) -> impl IntoView {
             );
             return view! {
                 <Empty symbol=Icon::Inbox title="Name your services" text>
-                    <a class="button primary" href="/inbox">"Open the inbox"</a>
+                    <a class="button primary" href="/inbox?focus=1">"Open the inbox"</a>
                 </Empty>
             }
             .into_any();

@@ -1,3 +1,5 @@
+//! The matrix as the browser holds it between live updates.
+
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
@@ -19,19 +21,23 @@ pub struct Entry {
 }
 
 impl Estate {
-    /// Drops every line of the `replaced` services, and adds `lines` in their order.
+    /// Drops every line of the `replaced` services, and adds `lines`. Within a service they keep the server's order.
     pub fn replace(&mut self, replaced: &[String], lines: Vec<Line>) {
         let replaced: HashSet<&String> = replaced.iter().collect();
         self.entries.retain(|entry| !replaced.contains(&entry.line.service));
         for line in lines {
-            let key = line.sort_key();
-            let index = self.entries.partition_point(|entry| entry.line.sort_key() <= key);
+            let key = line.service.to_lowercase();
+            let index = self.entries.partition_point(|entry| entry.line.service.to_lowercase() <= key);
             self.entries.insert(index, Entry::new(line));
         }
     }
 
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.entries.iter().map(|entry| &entry.line)
+    }
+
     pub fn lines_of<'a>(&'a self, service: &'a str) -> impl Iterator<Item = &'a Line> {
-        self.entries.iter().map(|entry| &entry.line).filter(move |line| line.service == service)
+        self.lines().filter(move |line| line.service == service)
     }
 }
 
@@ -56,5 +62,20 @@ impl Entry {
 impl PartialEq for Entry {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other) || self.line == other.line
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::fixtures::{estate, line};
+
+    #[test]
+    fn a_live_update_keeps_the_leading_program_first() {
+        let mut estate = estate(["api", "db", "gone", "Web"].map(|title| line(title, &[])));
+        let mut programs = ["db/postgres", "db/exporter", "db/pooler"].map(|title| line(title, &[]));
+        programs[0].app = Some("orders".to_owned());
+        estate.replace(&["db".to_owned(), "gone".to_owned()], programs.to_vec());
+        let titles: Vec<String> = estate.lines().map(|line| line.title()).collect();
+        assert_eq!(titles, ["api", "db / postgres", "db / exporter", "db / pooler", "Web"]);
     }
 }

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
-use goliash_shared::api::{DEFAULT_TIMELINE_SLOTS as SLOTS, HistoryEvent, Problem, Timeline};
+use goliash_shared::api::{DEFAULT_TIMELINE_SLOTS as SLOTS, HistoryEvent, Problem, Timeline, line_title};
 use goliash_shared::time::{Span, Timestamp};
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 
-use super::filters::option_views;
-use super::{Icon, Overlay, ProblemNotice, TimeTravel, icon_button};
+use super::moment::TimeTravel;
 use crate::browser::address::with_query;
 use crate::browser::{clock, focus, spawn_owned};
+use crate::components::{Icon, Overlay, ProblemNotice, icon_button, option_views};
 use crate::server::{Call, Live, Remote};
 
 const PERIODS: [(Span, &str); 5] = [
@@ -22,7 +22,7 @@ const PERIODS: [(Span, &str); 5] = [
     (Span::days(400), "400 days"),
 ];
 /// A drag asks for a matrix only where it rests this long.
-const DRAG_PAUSE: Duration = Duration::from_millis(80);
+const DRAG_DEBOUNCE: Duration = Duration::from_millis(80);
 const CHANGES: &str = "deployed,version_changed,removed";
 const CHANGES_NAMED: usize = 2;
 
@@ -75,7 +75,7 @@ pub fn TimelineStrip(travel: TimeTravel) -> impl IntoView {
     Effect::new(move || {
         let Some(slot) = dragged.get() else { return };
         spawn_owned(async move {
-            sleep(DRAG_PAUSE).await;
+            sleep(DRAG_DEBOUNCE).await;
             let marks = timeline.value.get_untracked().unwrap_or_default().marks;
             let mark = marks.iter().find(|mark| mark.slot == slot).map(|mark| mark.at);
             let moment = mark.unwrap_or_else(|| period.get_untracked().start_of(slot));
@@ -136,7 +136,7 @@ pub fn TimelineStrip(travel: TimeTravel) -> impl IntoView {
             <div class="steps">
                 {icon_button(Icon::ChevronLeft, "Previous change".to_owned(), move || step(-1))}
                 {icon_button(Icon::ChevronRight, "Next change".to_owned(), move || step(1))}
-                <Happened travel />
+                <ChangesAtMoment travel />
                 <a class="link" hidden=move || !travel.is_past.get() href=move || with_query("/compare", &[("from", &travel.at.read())])>
                     "Compare with now"
                 </a>
@@ -151,18 +151,18 @@ pub fn TimelineStrip(travel: TimeTravel) -> impl IntoView {
 
 /// Steps back or forth by one change. Steps that are asked for while one is under way follow it, so none is lost.
 fn stepper(travel: TimeTravel) -> impl Fn(i32) + Copy {
-    let (owed, overlay) = (RwSignal::new(0_i32), Overlay::of_page());
-    let walking = StoredValue::new(false);
+    let (queued, overlay) = (RwSignal::new(0_i32), Overlay::of_page());
+    let stepping = StoredValue::new(false);
     let walk = move || async move {
         let mut at = untrack(|| travel.moment());
-        while let Some(direction) = owed.try_get_untracked().map(i32::signum).filter(|sign| *sign != 0) {
+        while let Some(direction) = queued.try_get_untracked().map(i32::signum).filter(|sign| *sign != 0) {
             let (any, moment) = (clock::now().to_string(), at.map(|at| at.to_string()).unwrap_or_default());
             let route = with_query(
                 "timeline",
                 &[("from", "1970-01-01"), ("to", &any), ("slots", "1"), ("at", &moment)],
             );
             let Timeline { previous, next, .. } = Call::get(route).read().await?;
-            if owed.try_update(|owed| *owed -= direction).is_none() {
+            if queued.try_update(|queued| *queued -= direction).is_none() {
                 break;
             }
             match (direction, previous) {
@@ -178,14 +178,14 @@ fn stepper(travel: TimeTravel) -> impl Fn(i32) + Copy {
         Ok::<(), Problem>(())
     };
     move |direction| {
-        *owed.write() += direction;
-        if !std::mem::replace(&mut *walking.write_value(), true) {
+        *queued.write() += direction;
+        if !std::mem::replace(&mut *stepping.write_value(), true) {
             leptos::task::spawn_local(async move {
                 if let Err(problem) = walk().await {
                     overlay.fail(problem.detail);
                 }
-                owed.try_set(0);
-                walking.try_set_value(false);
+                queued.try_set(0);
+                stepping.try_set_value(false);
             });
         }
     }
@@ -193,14 +193,17 @@ fn stepper(travel: TimeTravel) -> impl Fn(i32) + Copy {
 
 /// Names what changed at the very moment on show.
 #[component]
-fn Happened(travel: TimeTravel) -> impl IntoView {
+fn ChangesAtMoment(travel: TimeTravel) -> impl IntoView {
     let events = Remote::<Vec<HistoryEvent>>::once(move || {
         let at = travel.moment()?;
         let (since, before) = (at.to_string(), Timestamp::from_micros(at.micros() + 1).to_string());
         Some(with_query("events", &[("type", CHANGES), ("since", &since), ("before", &before)]))
     });
     let describe = |event: &HistoryEvent| {
-        let subject = event.service.as_ref().or(event.workload.as_ref()).cloned().unwrap_or_default();
+        let subject = match &event.service {
+            Some(service) => line_title(service, event.component.as_deref(), None),
+            None => event.workload.clone().unwrap_or_default(),
+        };
         let change = match (&event.from, &event.to) {
             (Some(from), Some(to)) if from == to => format!("{to} retagged"),
             (Some(from), Some(to)) => format!("{from} → {to}"),

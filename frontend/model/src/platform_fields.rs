@@ -1,7 +1,13 @@
 //! What the target form asks for each platform, and how typed text becomes settings.
 
+use std::collections::BTreeMap;
+
 use goliash_shared::settings::Platform;
-use serde_json::{Map, Value};
+use serde_json::Value;
+
+pub const NAMESPACE_MAP_EXAMPLE: &str = "shop-dev=dev\n*-staging=staging\nshop-pr-*=-";
+pub const NAMESPACE_MAP_HINT: &str =
+    "One namespace=environment per line. * stands for any text, and a dash marks previews.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
@@ -48,6 +54,13 @@ pub fn settings_of(platform: Platform) -> Vec<Setting> {
         "",
         "Optional. The name of a credential on the collector's host.",
     );
+    let namespace_environments = own(
+        "namespace_environments",
+        Pairs,
+        "Environments of namespaces",
+        NAMESPACE_MAP_EXAMPLE,
+        NAMESPACE_MAP_HINT,
+    );
     let token = "Optional. The name of a credential on the collector's host, never the token itself.";
     match platform {
         Platform::Kubernetes => vec![
@@ -58,8 +71,15 @@ pub fn settings_of(platform: Platform) -> Vec<Setting> {
                 "",
                 "Empty for the in-cluster account, or else the current context.",
             ),
-            own("include_namespaces", Names, "Only these namespaces", "shop, payments", "Empty for all."),
-            own("exclude_namespaces", Names, "Leave out namespaces", "kube-system", ""),
+            own(
+                "include_namespaces",
+                Names,
+                "Only these namespaces",
+                "shop-*, payments",
+                "Empty for all. * stands for any text.",
+            ),
+            own("exclude_namespaces", Names, "Leave out namespaces", "kube-*", ""),
+            namespace_environments,
             Setting {
                 outer: true,
                 ..own(
@@ -90,6 +110,7 @@ pub fn settings_of(platform: Platform) -> Vec<Setting> {
             own("address", Text, "Address", "https://nomad.service.consul:4646", ""),
             own("region", Text, "Region", "", "Empty for the server's own."),
             own("namespaces", Names, "Namespaces", "", "Empty for all."),
+            namespace_environments,
             credentials("ACL token", token),
             certificate,
         ],
@@ -162,22 +183,52 @@ impl Setting {
             }
             Shape::Names => typed.split(',').flat_map(str::split_whitespace).collect(),
             Shape::Lines => lines.collect(),
-            Shape::Pairs => {
-                let mut pairs = Map::new();
-                for line in lines.filter(|line| !line.starts_with('#')) {
-                    let (key, value) =
-                        line.split_once('=').ok_or_else(|| format!("“{line}” has no equals sign."))?;
-                    if pairs.insert(key.trim().to_owned(), unquoted(value.trim()).into()).is_some() {
-                        return Err(format!("“{}” is given twice.", key.trim()));
-                    }
-                }
-                pairs.into()
-            }
+            Shape::Pairs => parse_pairs(typed)?.into_iter().collect(),
         })
     }
+}
+
+/// Reads `key=value` lines.
+pub fn parse_pairs(typed: &str) -> Result<BTreeMap<String, String>, String> {
+    let mut pairs = BTreeMap::new();
+    for line in typed.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let (key, value) = line.split_once('=').ok_or_else(|| format!("“{line}” has no equals sign."))?;
+        if pairs.insert(key.trim().to_owned(), unquoted(value.trim()).to_owned()).is_some() {
+            return Err(format!("“{}” is given twice.", key.trim()));
+        }
+    }
+    Ok(pairs)
+}
+
+pub fn pairs_text(pairs: &BTreeMap<String, String>) -> String {
+    pairs.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<String>>().join("\n")
 }
 
 /// Lines pasted from a `.env` file often quote their values.
 fn unquoted(value: &str) -> &str {
     ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_namespace_map_survives_the_form_on_both_platforms() {
+        let map = json!({"*-staging": "staging", "shop-pr-*": "-"});
+        for platform in [Platform::Kubernetes, Platform::Nomad] {
+            let settings = settings_of(platform);
+            let setting = settings.iter().find(|setting| setting.key == "namespace_environments").unwrap();
+            assert_eq!(setting.to_value(&setting.to_text(&map)), Ok(map.clone()));
+        }
+    }
+
+    #[test]
+    fn pairs_are_read_as_in_an_env_file() {
+        assert_eq!(pairs_text(&parse_pairs("# tags\n B = '2=3' \n\nA=1").unwrap()), "A=1\nB=2=3");
+        assert_eq!(parse_pairs("A=1\nA=2"), Err("“A” is given twice.".to_owned()));
+        assert_eq!(parse_pairs("A"), Err("“A” has no equals sign.".to_owned()));
+    }
 }

@@ -10,14 +10,14 @@ const PREFERS_TILES: &str = "goliash.tiles";
 
 /// The address of the view that was used last.
 pub fn home() -> &'static str {
-    if storage::recall(PREFERS_TILES) == Some(true) { "/tiles" } else { "/" }
+    if storage::load(PREFERS_TILES) == Some(true) { "/tiles" } else { "/" }
 }
 
 #[component]
 pub fn ViewSwitch(tiles: bool) -> impl IntoView {
     // Following someone's link to a filtered or past matrix is no choice of the table.
     if tiles || leptos_router::hooks::use_location().search.read_untracked().is_empty() {
-        storage::remember(PREFERS_TILES, &tiles);
+        storage::save(PREFERS_TILES, &tiles);
     }
     let group = param("group");
     let link = move |path: &'static str, symbol: Icon, text: &'static str, is_tiles: bool| {
@@ -26,7 +26,7 @@ pub fn ViewSwitch(tiles: bool) -> impl IntoView {
             with_query(path, &[("group", &group)])
         };
         view! {
-            <a href=href aria-current=(tiles == is_tiles).then_some("true") on:click=move |_| storage::remember(PREFERS_TILES, &is_tiles)>
+            <a href=href aria-current=(tiles == is_tiles).then_some("true") on:click=move |_| storage::save(PREFERS_TILES, &is_tiles)>
                 {icon(symbol)} {text}
             </a>
         }

@@ -1,16 +1,20 @@
 //! What the tiles show, worked out from the lines of the matrix.
 
+mod fit;
+
 use std::sync::Arc;
 
-use goliash_shared::api::{CellDrift, DriftKind, Jump, Line, State};
+use goliash_shared::api::{CellDrift, DriftKind, Jump, Line, State, line_title};
 use goliash_shared::matrix::{self, Grouping, STALE_BADGE};
 use goliash_shared::time::Timestamp;
 
-use crate::components::app_caption;
-use crate::server::Entry;
+use crate::estate::Entry;
+use crate::tally::Tally;
+use crate::text::{app_caption, sentence};
+pub use fit::Fit;
 
 /// Stands in the address for the group of lines that have no application, or no owner.
-const NAMELESS: &str = "-";
+pub const NO_NAME_KEY: &str = "-";
 /// A board with this many cells gives two to each application with `DOUBLE_FROM` services.
 const CROWDED: usize = 6;
 const DOUBLE_FROM: usize = 4;
@@ -29,16 +33,17 @@ pub struct Tile {
 
 /// A tile as one environment, or all together, make it look.
 #[derive(Clone, PartialEq)]
-pub struct Face {
+pub struct TileSummary {
     /// Absent when none of its services is in the environment.
     pub state: Option<State>,
-    /// The state of each service that is there.
-    pub services: Vec<State>,
+    /// The state of each line that is there.
+    pub lines: Vec<State>,
     pub urgent: Option<Urgent>,
-    pub strip: Vec<(String, Option<State>)>,
+    /// Each environment with its state, if the tile is there, and its lines.
+    pub strip: Vec<(String, Option<State>, Tally)>,
 }
 
-/// The one thing to do first.
+/// The one thing to do first, or else why a line is unknown.
 #[derive(Clone, PartialEq)]
 pub struct Urgent {
     pub service: String,
@@ -51,7 +56,7 @@ pub fn of_groups(entries: &[Arc<Entry>], grouping: Grouping) -> Vec<Arc<Tile>> {
     let groups = matrix::group(&lines, grouping);
     let crowded = groups.len() >= CROWDED;
     let tile = |group: matrix::Group| Tile {
-        key: group.name.unwrap_or_else(|| NAMELESS.to_owned()),
+        key: group.name.unwrap_or_else(|| NO_NAME_KEY.to_owned()),
         title: group.title,
         caption: app_caption(&group.parts, group.source.as_ref()),
         parts: group.parts,
@@ -66,29 +71,33 @@ impl Tile {
         self.entries.iter().map(|entry| &entry.line)
     }
 
-    /// A tile for each line. Its key starts with the service, and names the application of a split line.
-    pub fn opened(&self) -> Vec<Arc<Tile>> {
+    /// A tile for each line. Its key is the line's title, without an application that the group names.
+    pub fn line_tiles(&self) -> Vec<Arc<Tile>> {
         let tile = |entry: &Arc<Entry>| {
-            let Line { service, app, split, .. } = &entry.line;
+            let Line { service, component, app, split, .. } = &entry.line;
             let app = app.as_ref().filter(|app| *split && **app != self.title);
-            let title = app.map_or_else(|| service.clone(), |app| format!("{service} in {app}"));
+            let title = line_title(service, component.as_deref(), app.map(String::as_str));
             Arc::new(Tile { key: title.clone(), title, entries: vec![entry.clone()], ..Tile::default() })
         };
         self.entries.iter().map(tile).collect()
     }
 
-    pub fn face(&self, environment: Option<&str>, environments: &[String], now: Timestamp) -> Face {
+    pub fn summary(&self, environment: Option<&str>, environments: &[String], now: Timestamp) -> TileSummary {
         let there = |environment| {
             self.lines().filter(move |line| matrix::cells_in(line, environment).next().is_some())
         };
         let state = |environment| {
             there(environment).next().map(|_| matrix::state_of(there(environment), environment))
         };
-        Face {
+        let states = |environment| there(environment).map(move |line| matrix::state_of([line], environment));
+        TileSummary {
             state: state(environment),
-            services: there(environment).map(|line| matrix::state_of([line], environment)).collect(),
+            lines: states(environment).collect(),
             urgent: self.urgent(environment, now),
-            strip: environments.iter().map(|name| (name.clone(), state(Some(name)))).collect(),
+            strip: environments
+                .iter()
+                .map(|name| (name.clone(), state(Some(name)), states(Some(name)).collect()))
+                .collect(),
         }
     }
 
@@ -113,12 +122,20 @@ impl Tile {
             };
             let reason =
                 if environment.is_some() { reason } else { format!("{}: {reason}", cell.environment) };
-            return Some(Urgent { service: line.service.clone(), change, reason });
+            return Some(Urgent { service: program(line), change, reason });
         }
-        let (line, cell) = cells.iter().find(|(_, cell)| cell.stale)?;
-        let reason = format!("{}: {STALE_BADGE}", cell.environment);
-        Some(Urgent { service: line.service.clone(), change: String::new(), reason })
+        let stale = cells.iter().find(|(_, cell)| cell.stale);
+        let (line, cell) = stale.or_else(|| cells.iter().rfind(|(_, cell)| cell.state == State::Unknown))?;
+        let reason = match cell.stale {
+            true => format!("{}: {STALE_BADGE}", cell.environment),
+            false => sentence(&cell.state_reason),
+        };
+        Some(Urgent { service: program(line), change: String::new(), reason })
     }
+}
+
+fn program(line: &Line) -> String {
+    line_title(&line.service, line.component.as_deref(), None)
 }
 
 /// Lower is more urgent.
@@ -134,5 +151,61 @@ fn urgency(drift: &CellDrift, now: Timestamp) -> u8 {
         (DriftKind::Env, _) => 5,
         (DriftKind::Upstream, _) => 6,
         (DriftKind::Declared, _) => 7,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use State::{Attention, Behind, Current, Unknown};
+
+    use super::*;
+    use crate::fixtures::{estate, line};
+
+    fn summary(lines: impl IntoIterator<Item = Line>, environment: Option<&str>) -> TileSummary {
+        let estate = estate(lines);
+        let tile = &of_groups(&estate.entries, Grouping::Team)[0];
+        tile.summary(environment, &estate.environments, Timestamp::from_seconds(0))
+    }
+
+    #[test]
+    fn a_tile_counts_its_unknown_lines_and_gives_a_reason() {
+        let lines = || [line("api", &[Current, Current]), line("db/pooler", &[Current, Unknown])];
+        let all = summary(lines(), None);
+        assert_eq!((all.state, &all.lines[..]), (Some(Current), &[Current, Unknown][..]));
+        assert_eq!(
+            all.urgent.map(|one| [one.service, one.reason]).unwrap(),
+            ["db / pooler", "db/pooler is unknown"]
+        );
+        assert_eq!(all.strip[1].2.of(Unknown), 1);
+        assert!(summary(lines(), Some("dev")).urgent.is_none());
+    }
+
+    #[test]
+    fn a_tile_is_faint_when_nothing_is_known_or_something_is_stale() {
+        assert_eq!(summary([line("api", &[Current, Unknown])], None).state, Some(Unknown));
+        let mut stale = line("db", &[Unknown]);
+        stale.cells[0].stale = true;
+        assert_eq!(summary([line("api", &[Current]), stale], None).state, Some(Unknown));
+        assert_eq!(summary([line("api", &[Current])], Some("prod")).state, None);
+    }
+
+    #[test]
+    fn an_end_of_life_comes_before_a_release() {
+        let urgent =
+            summary([line("api", &[Behind]), line("db/postgres", &[Attention])], None).urgent.unwrap();
+        assert_eq!(
+            [urgent.service, urgent.change, urgent.reason],
+            ["db / postgres", "1.0.0 → 2.0.0", "dev: end of life"]
+        );
+    }
+
+    #[test]
+    fn each_program_has_a_tile_of_its_own() {
+        let estate = estate(["db/postgres@shop", "db/pooler@shop"].map(|title| line(title, &[Current])));
+        let keys = |grouping| -> Vec<String> {
+            of_groups(&estate.entries, grouping)[0].line_tiles().iter().map(|tile| tile.key.clone()).collect()
+        };
+        assert_eq!(keys(Grouping::Application), ["db / postgres", "db / pooler"]);
+        assert_eq!(keys(Grouping::Team), ["db / postgres in shop", "db / pooler in shop"]);
     }
 }
