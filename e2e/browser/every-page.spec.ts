@@ -8,7 +8,14 @@ import {
 import { Receiver } from "../harness/receiver";
 
 /** By page, the buttons that open a form. */
-const FORMS = { "/agents": ["Add a target"], "/notifications": ["Add a channel", "Add a rule"], "/settings": ["Invite person"] };
+const FORMS = {
+  "/": ["Behind: reasons for api"],
+  "/agents": ["Add a target", "Namespaces of prod-eu"],
+  "/inbox": ["Map only this", "Accept all suggestions"],
+  "/notifications": ["Add a channel", "Add a rule"],
+  "/services/api": ["Rename", "Merge"],
+  "/settings": ["Invite person"],
+};
 
 const ODD_NAMES = ['<img src=x onerror="alert(1)">', "team/api?x=1#y", "100%25 \\ done", "Zahlungs-Übersicht 支払い مرحبا", "long-".repeat(40)];
 

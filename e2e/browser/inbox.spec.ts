@@ -38,9 +38,10 @@ test("one workload is mapped alone, then every suggestion is accepted and undone
   await button(page.locator(".workloads li", { hasText: "worker" }), "Map only this").click();
   await field(page.getByRole("dialog"), "Service").fill("jobs");
   await page.keyboard.press("Enter");
-  await expect(rows(page, "Rules")).toHaveText([/Workload nameworkerjobs501/]);
+  await expect(rows(page, "Rules")).toHaveText([/Workload nameworker.*jobs501/]);
 
   await button(page, "Accept all suggestions").click();
+  await button(page.getByRole("dialog"), "Accept all").click();
   await expect(page.getByText("The inbox is clear")).toBeVisible();
   const services = await server.api<{ name: string }[]>("GET", "services");
   expect(services.map((service) => service.name)).toEqual(["jobs", "monolith", "redis"]);

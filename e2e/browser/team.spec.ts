@@ -31,8 +31,8 @@ test("from the setup link, through a viewer who can change nothing, to a signed 
   await button(dialog, "Add rule").click();
   await expect(rows(page, "Notification rules")).toHaveCount(1);
 
-  const changing = /^(Add|New|Edit|Delete|Test|Invite|Save|Revoke|Rotate|Map|Ignore|Put off|Acknowledge|Check now)\b/;
-  for (const path of ["/agents", "/inbox", "/services/api", "/settings", "/notifications"]) {
+  const changing = /^(Add|New|Edit|Delete|Test|Invite|Save|Revoke|Rotate|Map|Ignore|Put off|Acknowledge|Check now|Rename|Merge|Set|Accept)\b/;
+  for (const path of ["/", "/agents", "/inbox", "/services/api", "/settings", "/notifications"]) {
     await viewer.goto(server.url + path);
     await settled(viewer);
     await expect(viewer.getByRole("button", { name: changing }), path).toHaveCount(0);

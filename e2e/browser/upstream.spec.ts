@@ -86,6 +86,16 @@ test("the policy form previews its effect on the real tags before it saves", asy
   await expect(section(page, "Upstream")).toContainText("2.0.0 is out, above the pinned major.");
 });
 
+test("the newest release shows its age, and an old one stands out", async ({ page, server, visit, published }) => {
+  published[TAGS] = { tags: ["1.0.0", "1.0.1", "1.1.0", "1.2.0-alpine", "2.0.0", "2.1.0", "3.0.0-rc1"] };
+  await server.api("POST", "check", {});
+  await page.clock.setFixedTime(Date.now() + 800 * 86_400_000);
+  await visit("/");
+  await expect(line(page, "api").locator(".latest .dormant")).toHaveText("2 y");
+  await link(page, "api").click();
+  await expect(section(page, "Upstream").locator(".dormant").first()).toHaveText("released 2 years ago");
+});
+
 test("updates are ranked, filtered, copied, put off and taken back", async ({ page, context, visit }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await visit("/");

@@ -50,6 +50,11 @@ export function minutesAgo(minutes: number): Date {
   return new Date(Math.floor(Date.now() / 1000 - minutes * 60) * 1000);
 }
 
+/** Compares services only across environments, so that they can be up to date with no registry to ask. */
+export async function withoutUpstream(server: Server, ...services: string[]): Promise<void> {
+  for (const name of services) await server.api("PATCH", `services/${encodeURIComponent(name)}`, { upstream: "none" });
+}
+
 /** Targets whose snapshots the test sends itself, over the agent protocol. */
 export class Fleet {
   private constructor(

@@ -4,7 +4,7 @@ import { settled } from "./page";
 import { Server } from "./server";
 
 export { expect };
-export { Fleet, type Workload, minutesAgo, workload } from "./fleet";
+export { Fleet, type Workload, minutesAgo, withoutUpstream, workload } from "./fleet";
 export { cell, line, versions } from "./matrix";
 export * from "./page";
 export { PASSWORD, accept, invite } from "./people";

@@ -1,4 +1,4 @@
-import { Fleet, type Workload, workload } from "./fleet";
+import { Fleet, type Workload, withoutUpstream, workload } from "./fleet";
 import type { Server } from "./server";
 
 const SHOP = { app: "shop", team: "storefront", namespace: "shop" };
@@ -29,6 +29,7 @@ export const SHOP_WORKLOADS = {
 export async function openShop(server: Server, at?: Date): Promise<Fleet> {
   const fleet = await Fleet.create(server, { staging: ["staging-eu"], prod: ["prod-eu", "prod-us"] });
   for (const [target, workloads] of Object.entries(SHOP_WORKLOADS)) await fleet.report(target, workloads, at);
+  await withoutUpstream(server, "web", "api", "ledger", "search");
   return fleet;
 }
 

@@ -52,7 +52,7 @@ pub fn param(name: &'static str) -> Memo<String> {
 pub fn typed_param(name: &'static str) -> RwSignal<String> {
     let (saved, query) = (param(name), Query::of_page());
     let typed = RwSignal::new(saved.get_untracked());
-    // When the address only catches up, nothing may be drawn again, or what was opened meanwhile would close.
+    // Setting the same text would redraw the page, and close whatever was opened since it was typed.
     let follow = move |saved: &String| {
         if *typed.read_untracked() != *saved {
             typed.set(saved.clone());

@@ -49,7 +49,7 @@ fn DialogView() -> impl IntoView {
             <div class="body">{body()}</div>
         }
     };
-    // The event arrives late, by when another dialog may have opened.
+    // The close event is asynchronous, so another dialog may have opened since.
     let closed = move |_| {
         if element.get_untracked().is_some_and(|element| !element.open()) {
             overlay.close();
@@ -70,6 +70,10 @@ fn ToastView() -> impl IntoView {
         if overlay.toast.read().as_ref().is_some_and(|toast| !toast.failed) {
             spawn_owned(async move {
                 sleep(TOAST_DURATION).await;
+                // Undo must not vanish under the pointer or the focus.
+                while !focus::all(".toast:is(:hover, :focus-within)").is_empty() {
+                    sleep(TOAST_DURATION).await;
+                }
                 overlay.toast.set(None);
             });
         }

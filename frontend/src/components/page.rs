@@ -80,7 +80,7 @@ pub fn Skeleton() -> impl IntoView {
 #[component]
 pub fn ProblemNotice(
     #[prop(into)] problem: Signal<Option<Problem>>,
-    /// Offers to ask again, when the fault was not in the question.
+    /// Offers a retry, unless the server refused the request itself.
     #[prop(optional)]
     retry: bool,
 ) -> impl IntoView {

@@ -15,7 +15,7 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
     let (live, overlay, me) = (Live::of_page(), Overlay::of_page(), expect_context::<Me>());
     let (path, unmapped) = (use_location().pathname, live.unmapped());
     let menu_open = RwSignal::new(false);
-    // Read again on every move, as a move is what changes it.
+    // Storage is not reactive, and the preferred view changes only on navigation, so it is read again then.
     let home = move || path.with(|_| home());
     let link = move |item: &'static NavItem| {
         let (href, text) = (item.path, item.tab.unwrap_or(item.title));

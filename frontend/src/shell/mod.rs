@@ -86,7 +86,7 @@ fn SignedIn() -> impl IntoView {
 
 #[component]
 fn Shell(me: Me) -> impl IntoView {
-    // Every page is built for one role, so another starts afresh.
+    // Pages read the role once, so a changed role reloads.
     let (role, present) = (me.role, Remote::<Me>::at("me").value);
     Effect::new(move || {
         if present.read().as_ref().is_some_and(|present| present.role != role) {

@@ -16,15 +16,24 @@ pub fn AcceptAll(batch: Batch) -> impl IntoView {
     spawn_owned(async move {
         previewed.set(Some(preview(&batch.actions()).await.map(|effects| batch.with_effects(&effects))));
     });
-    move || match previewed.get() {
+    let changed = RwSignal::new(false);
+    let on_change = Callback::new(move |batch| {
+        changed.set(true);
+        previewed.set(Some(Ok(batch)));
+    });
+    let content = move || match previewed.get() {
         None => Skeleton().into_any(),
         Some(Err(problem)) => view! { <ProblemNotice problem=Some(problem) /> }.into_any(),
-        Some(Ok(batch)) => view! { <Summary batch /> }.into_any(),
+        Some(Ok(batch)) => view! { <Summary batch on_change /> }.into_any(),
+    };
+    view! {
+        <p class="note refused" role="alert">{move || changed.get().then_some("More would merge now, so nothing was saved. Check the list again.")}</p>
+        {content}
     }
 }
 
 #[component]
-fn Summary(batch: Batch) -> impl IntoView {
+fn Summary(batch: Batch, on_change: Callback<Batch>) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
     let (merging, plain): (Vec<&BatchEntry>, Vec<&BatchEntry>) =
         batch.entries.iter().partition(|entry| entry.merges.is_some());
@@ -50,19 +59,29 @@ fn Summary(batch: Batch) -> impl IntoView {
         _ => format!("{} would merge with something else.", count(merges, "image")),
     };
     let (summary, batch) = (format!("Maps {}. ", batch.summary()), StoredValue::new(batch));
-    let accept = move |batch: Batch| {
-        let done = format!("Mapped {}.", count(batch.entries.len(), "image"));
-        form.submit(async move { apply(&batch.actions(), done, overlay).await.map(|()| overlay.close()) });
+    let accept = move |with_merges: bool| {
+        let shown = batch.get_value();
+        form.submit(async move {
+            // A service may have appeared while the dialog was open.
+            let fresh = shown.clone().with_effects(&preview(&shown.actions()).await?);
+            if fresh != shown {
+                on_change.try_run(fresh);
+                return Ok(());
+            }
+            let chosen = if with_merges { shown } else { shown.without_merges() };
+            let done = format!("Mapped {}.", count(chosen.entries.len(), "image"));
+            apply(&chosen.actions(), done, overlay).await.map(|()| overlay.close())
+        });
     };
     let only_harmless = (merges > 0 && harmless > 0).then(|| {
         view! {
-            <button type="button" class="button" on:click=move |event| if event.detail() < 2 { accept(batch.get_value().without_merges()) }>
+            <button type="button" class="button" on:click=move |event| if event.detail() < 2 { accept(false) }>
                 {format!("Accept only the {} without a merge", digits(harmless))}
             </button>
         }
     });
     view! {
-        <FormView form action="Accept all" on_submit=move || accept(batch.get_value()) cancel=true>
+        <FormView form action="Accept all" on_submit=move || accept(true) cancel=true>
             <p class="wide">{summary} <strong>{verdict}</strong></p>
             <ul class="batch scrolls" aria-label="Images and their services" tabindex="0">{items}</ul>
             <p class="note">{remarks}</p>

@@ -71,7 +71,8 @@ fn family_view(family: &Arc<Family>, folded: bool, context: RowContext) -> AnyVi
     let label = format!("{programs} of {title}");
     let cell = |environment: &String| match family.worst_cell(environment).filter(|_| folded) {
         Some((line, cell, tally)) => {
-            let others = (tally.total() > 1).then(|| format!(" and {} more", tally.total() - 1));
+            let rank = if past || cell.state == State::Current { "first" } else { "worst" };
+            let others = (tally.total() > 1).then(|| format!(", {rank} of {}", tally.total()));
             let caption = line.component.clone().unwrap_or_default() + &others.unwrap_or_default();
             cell_box(environment, Some(cell), Some(&caption), past)
         }

@@ -25,7 +25,7 @@ pub fn AuthFrame(title: &'static str, children: Children) -> impl IntoView {
     }
 }
 
-/// Without an answer the page's own form shows, and sending it tells what is wrong.
+/// If the status cannot be read, the page's form shows anyway, and submitting it reports the error.
 pub fn with_status(needs_setup: bool, page: fn(AuthStatus) -> AnyView) -> impl IntoView {
     let status = RwSignal::new(None);
     spawn_owned(async move {
@@ -35,7 +35,7 @@ pub fn with_status(needs_setup: bool, page: fn(AuthStatus) -> AnyView) -> impl I
     move || status.get().map(page)
 }
 
-/// The way to the identity provider, and from there to the path `next`.
+/// The link to the identity provider, which returns to the path `next`.
 pub fn single_sign_on(next: &str, is_only_way: bool) -> impl IntoView + use<> {
     view! {
         <a class="button" class:primary=is_only_way rel="external" href=with_query("/auth/oidc/start", &[("next", next)])>
