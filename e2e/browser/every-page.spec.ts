@@ -9,7 +9,7 @@ import { Receiver } from "../harness/receiver";
 
 /** By page, the buttons that open a form. */
 const FORMS = {
-  "/": ["Behind: reasons for api"],
+  "/?group=none": ["Behind: reasons for api"],
   "/agents": ["Add a target", "Namespaces of prod-eu"],
   "/inbox": ["Map only this", "Accept all suggestions"],
   "/notifications": ["Add a channel", "Add a rule"],

@@ -75,8 +75,8 @@ test("a password is changed in the settings, or through a sign-in link", async (
 
 /** The first words of the buttons that change something, by the least role that may. */
 const DEEDS = {
-  member: ["Accept", "Acknowledge", "Check", "Ignore", "Map", "Put", "Version"],
-  admin: ["Add", "Invite", "Move", "Rename", "Revoke", "Rotate"],
+  member: ["Accept", "Acknowledge", "Check", "Ignore", "Map", "Put", "Rename", "Set", "Version"],
+  admin: ["Add", "Invite", "Merge", "Move", "Revoke", "Rotate"],
 };
 
 for (const role of ["viewer", "member"] as const) {
@@ -97,6 +97,8 @@ for (const role of ["viewer", "member"] as const) {
     }
     const starting = (words: string[]): string[] => [...offered].filter((label) => words.includes(label.split(" ")[0]!));
     expect(starting(DEEDS.admin)).toEqual([]);
+    // A member may rename a service, but not an environment.
+    expect([...offered]).not.toContain("Rename prod");
     if (role === "viewer") expect(starting([...DEEDS.member, "Delete", "Edit", "New", "Remove", "Save", "Withdraw"])).toEqual([]);
     else expect([...offered]).toEqual(expect.arrayContaining(["Accept all suggestions", "New rule", "Edit"]));
 

@@ -95,7 +95,7 @@ test("tiles, the search, a target and the lists tell the programs apart", async 
 
   await page.keyboard.press("Control+k");
   await page.getByRole("combobox", { name: "Search" }).fill("pgbouncer");
-  await expect(page.getByRole("option").first()).toHaveText(`${POOLER}Program`);
+  await expect(page.getByRole("listbox").getByRole("option").first()).toHaveText(`${POOLER}Program`);
   await page.keyboard.press("Enter");
   await expect(page).toHaveURL(/\/services\/postgresql\?component=pgbouncer$/);
 });
@@ -127,4 +127,15 @@ test("a program has an owner, a policy and acknowledgements of its own", async (
   await expect(page.locator(".summary")).not.toContainText("Pinned");
   await expect(page.getByText("Nothing is acknowledged.")).toBeVisible();
   await expect(rows(page, "Events")).toHaveCount(0);
+});
+
+test("an application that runs one program shows only under that program", async ({ page, server, visit }) => {
+  const fleet = await Fleet.create(server, { prod: ["live"] });
+  await fleet.report("live", [...chart("1.24.0"), workload("postgresql", "13.2.0", { app: "chat" })]);
+  await visit("/services/postgresql?component=pgbouncer");
+  await expect(section(page, "Versions").locator(".running")).toHaveText(["1.24.0 ×2"]);
+  await expect(page.locator(".lane")).toHaveCount(1);
+  await field(page, "postgresql").check();
+  await expect(section(page, "Versions").locator(".running")).toHaveText(["13.2.0 ×2", "17.6.0 ×2"]);
+  await expect(page.locator(".lane")).toHaveCount(2);
 });

@@ -1,4 +1,4 @@
-import { Fleet, expect, field, link, minutesAgo, openShop, prodWithApi, rows, test, workload } from "../harness";
+import { Fleet, expect, field, link, minutesAgo, openShop, prodWithApi, rows, test, withoutUpstream, workload } from "../harness";
 
 const COLUMNS = ".column h3";
 
@@ -36,10 +36,12 @@ test("a target's page shows its figures, its workloads and what changed", async 
 test("a workload that lags behind the rest of its cell is not shown as up to date", async ({ page, server, visit }) => {
   const fleet = await Fleet.create(server, { staging: ["one"], prod: ["two"] });
   await fleet.report("one", [workload("web", "2.0.0")]);
-  await fleet.report("two", [workload("web", { "2.0.0": 5 }), workload("web-old", "1.0.0", { service: "web", repository: "ghcr.io/acme/web" })]);
+  await fleet.report("two", [workload("web", { "2.0.0": 5 })]);
+  await withoutUpstream(server, "web");
   await visit(`/targets/${fleet.ids.two}`);
   await expect(page.locator(".workload[data-state=current] strong")).toHaveText(["web"]);
-  await expect(page.locator(".workload[data-state=unknown] strong")).toHaveText(["web-old"]);
+  await fleet.report("two", [workload("web", { "2.0.0": 5 }), workload("web-old", "1.0.0", { service: "web", repository: "ghcr.io/acme/web" })]);
+  await expect(page.locator(".workload[data-state=unknown] strong")).toHaveText(["web", "web-old"]);
 });
 
 test("a workload that has moved on is not blamed for its cell being behind", async ({ page, server, visit }) => {

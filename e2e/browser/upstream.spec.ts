@@ -11,12 +11,13 @@ import { Fleet, REFUSED, Server, button, cell, line, tile, test as base, expect,
 type Published = Record<string, object | number>;
 
 const TAGS = "/v2/acme/api/tags/list";
+const API_TAGS = ["1.0.0", "1.0.1", "1.1.0", "1.2.0-alpine", "2.0.0", "3.0.0-rc1"];
 
 const test = base.extend<{ published: Published }>({
   published: async ({}, use) => {
     const body = "## Fixes\n- **Faster** [docs](https://docs.test/)\n\n<img src=x onerror=alert(1)> [x](javascript:alert(1))";
     await use({
-      [TAGS]: { tags: ["1.0.0", "1.0.1", "1.1.0", "1.2.0-alpine", "2.0.0", "3.0.0-rc1"] },
+      [TAGS]: { tags: API_TAGS },
       "/v2/acme/db/tags/list": { tags: ["13.2", "17.1"] },
       "/eol/products/postgresql": { result: { releases: [{ name: "13", eolFrom: "2020-11-13" }] } },
       "/repos/acme/api/releases": [{ tag_name: "v2.0.0", body, published_at: "2026-03-04T12:00:00Z" }],
@@ -64,14 +65,17 @@ test("a service's page explains its offer, shows notes as text, and checks on re
   published[TAGS] = 500;
   await button(page, "Check upstream now").click();
   await expect(section(page, "Upstream")).toContainText(/500 Internal Server Error.*The last answer still stands/);
-  published[TAGS] = { tags: ["1.0.0", "2.0.0", "2.1.0"] };
+  published[TAGS] = { tags: [...API_TAGS, "2.1.0"] };
   await button(page, "Check upstream now").click();
   await expect(prod.locator(".step")).toContainText("2.1.0");
   await expect(rows(page, "Events").filter({ hasText: "New release" })).toContainText("2.1.0");
 });
 
-test("the policy form previews its effect on the real tags before it saves", async ({ page, visit, expectedErrors }) => {
+test("the policy form previews its effect on the real tags before it saves", async ({ page, server, visit, published, expectedErrors }) => {
   expectedErrors.push(REFUSED);
+  // Under the pin, a later release in another flavour only would leave 1.1.0 unknown.
+  published[TAGS] = { tags: API_TAGS.filter((tag) => tag !== "1.2.0-alpine") };
+  await server.api("POST", "check", {});
   await visit("/services/api");
   await button(page, "Version policy").click();
   const offers = section(page, "What the policy would offer").locator(".step");
@@ -87,7 +91,7 @@ test("the policy form previews its effect on the real tags before it saves", asy
 });
 
 test("the newest release shows its age, and an old one stands out", async ({ page, server, visit, published }) => {
-  published[TAGS] = { tags: ["1.0.0", "1.0.1", "1.1.0", "1.2.0-alpine", "2.0.0", "2.1.0", "3.0.0-rc1"] };
+  published[TAGS] = { tags: [...API_TAGS, "2.1.0"] };
   await server.api("POST", "check", {});
   await page.clock.setFixedTime(Date.now() + 800 * 86_400_000);
   await visit("/");

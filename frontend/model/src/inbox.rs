@@ -4,8 +4,9 @@ use std::collections::{HashMap, VecDeque};
 
 use goliash_shared::api::{InboxAction, InboxEffect, InboxGroup, WorkloadSummary};
 
-use crate::text::{count, environment_name};
+use crate::text::{count, environment_name, full_sentence};
 
+const IMAGES_NAMED: usize = 3;
 /// The longest pause between the two taps of a double tap, in milliseconds.
 const DOUBLE_CLICK_MILLIS: f64 = 500.0;
 /// How far apart they may land, in pixels.
@@ -179,11 +180,26 @@ impl Batch {
 pub fn warnings(effect: &InboxEffect) -> Vec<String> {
     let joins = effect.joins.as_ref().map(|service| match &effect.joins_images[..] {
         [] => format!("Joins the existing service {service}."),
-        images => format!("Joins the existing service {service}, which runs {}.", images.join(", ")),
+        images => {
+            let (named, more) = images.split_at(images.len().min(IMAGES_NAMED));
+            let more = if more.is_empty() {
+                String::new()
+            } else {
+                format!(" and {}", count(more.len(), "other image"))
+            };
+            format!("Joins the existing service {service}, which runs {}{more}.", named.join(", "))
+        }
     });
     let caught = effect.others.iter().filter(|other| other.overridden_by.is_none()).count();
     let others = (caught > 0).then(|| format!("Also catches {}.", count(caught, "other workload")));
     joins.into_iter().chain(others).collect()
+}
+
+/// What the action's rule would catch from now on.
+pub fn later_words(effect: &InboxEffect) -> String {
+    let mut letters = effect.later.chars();
+    let later: String = letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect();
+    full_sentence(&format!("The rule also covers {later}"))
 }
 
 pub fn group_title(group: &InboxGroup) -> &str {

@@ -8,6 +8,7 @@ mod fixtures;
 pub mod inbox;
 pub mod matrix;
 pub mod platform_fields;
+pub mod selection;
 pub mod tally;
 pub mod target;
 pub mod text;

@@ -38,6 +38,7 @@ pub enum Icon {
     SignOut,
     Swap,
     Table,
+    Tag,
     Trash,
     Warning,
 }
@@ -84,6 +85,7 @@ pub fn icon(icon: Icon) -> AnyView {
         Icon::SignOut => "M6 2.5H3.5a1 1 0 00-1 1v9a1 1 0 001 1H6M6.5 8h7M10.7 5l3 3-3 3",
         Icon::Swap => "M3 5.5h10L10.5 3M13 10.5H3L5.5 13",
         Icon::Table => "M2.5 3h11v10h-11zM2.5 6.3h11M2.5 9.7h11M6 3v10",
+        Icon::Tag => "M2.5 2.5h5l6 6-5 5-6-6zM5.3 5.3h.01",
         Icon::Trash => "M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9",
         Icon::Warning => "M8 2.2l6.2 11H1.8zM8 6.6v2.8M8 11.3v.01",
     };

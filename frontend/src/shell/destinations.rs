@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use goliash_shared::api::{Line, State, Target, line_title};
 use goliash_shared::matrix::{self, Grouping};
 use goliash_view_model::estate::Estate;
+use goliash_view_model::selection::Selection;
 use goliash_view_model::tally::Tally;
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32String};
@@ -55,9 +56,11 @@ pub fn destinations(
     for own in lines.chunk_by(|one, other| one.service == other.service) {
         let name = &own[0].service;
         add("Service", name, child("/services", name), worst_status(own.iter().copied()));
-        for program in own.iter().filter_map(|line| line.component.as_deref()).collect::<BTreeSet<&str>>() {
-            let status =
-                worst_status(own.iter().copied().filter(|line| line.component.as_deref() == Some(program)));
+        let programs =
+            own.iter().filter_map(|line| Some((line.component.as_deref()?, line.upstream.as_deref())));
+        for program in programs.clone().map(|(name, _)| name).collect::<BTreeSet<&str>>() {
+            let selection = Selection::of_program(name, program, programs.clone());
+            let status = worst_status(own.iter().copied().filter(|line| selection.covers_line(line)));
             add(
                 "Program",
                 &line_title(name, Some(program), None),
@@ -91,7 +94,13 @@ pub fn destinations(
 
 fn worst_status<'a>(lines: impl Iterator<Item = &'a Line>) -> Option<Status> {
     let line = lines.min_by_key(|line| line.state)?;
-    Some(Status { state: line.state, reason: line.state_reason.clone(), unknown: None })
+    let subject = (line.state != State::Current && (line.split || line.component.is_some()))
+        .then(|| line.title() + ": ");
+    Some(Status {
+        state: line.state,
+        reason: subject.unwrap_or_default() + &line.state_reason,
+        unknown: None,
+    })
 }
 
 pub fn best_matches<'a>(all: &'a [Destination], typed: &str, matcher: &mut Matcher) -> Vec<&'a Destination> {

@@ -1,8 +1,8 @@
 //! What an action or a rule would catch.
 
 use goliash_shared::api::{InboxEffect, RuleMatch};
-use goliash_view_model::inbox::{location, warnings};
-use goliash_view_model::text::{digits, full_sentence};
+use goliash_view_model::inbox::{later_words, location, warnings};
+use goliash_view_model::text::digits;
 use leptos::prelude::*;
 
 use crate::components::{Icon, clipped, icon};
@@ -12,9 +12,10 @@ const OTHERS_SHOWN: usize = 8;
 pub fn effect_view(effect: &InboxEffect) -> AnyView {
     let warnings = warnings(effect);
     let warning = (!warnings.is_empty()).then(
-        || view! { <p class="warning">{icon(Icon::Warning)} <strong>{warnings.join(" ")}</strong></p> },
+        || view! { <p class="warning">{icon(Icon::Warning)} <span class="name">{warnings.join(" ")}</span></p> },
     );
-    view! { {warning} {match_list(&effect.others, OTHERS_SHOWN)} <p class="note">{full_sentence(&effect.later)}</p> }.into_any()
+    view! { {warning} {match_list(&effect.others, OTHERS_SHOWN)} <p class="note">{later_words(effect)}</p> }
+        .into_any()
 }
 
 pub fn match_list(matches: &[RuleMatch], limit: usize) -> AnyView {

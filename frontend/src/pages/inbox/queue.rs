@@ -1,8 +1,8 @@
 //! Sends the inbox's actions: each is previewed, and saved only if it does no more than was picked.
 
 use goliash_shared::api::{InboxAction, InboxEffect, InboxGroup, InboxUndo, Problem, Rule};
-use goliash_view_model::inbox::{Click, InboxQueue, Job, Progress, warnings};
-use goliash_view_model::text::{full_sentence, sentence};
+use goliash_view_model::inbox::{Click, InboxQueue, Job, Progress, later_words, warnings};
+use goliash_view_model::text::sentence;
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 
@@ -85,7 +85,7 @@ impl Inbox {
             }
             InboxAction::Ignore { .. } => format!("Ignoring {}.", job.title),
         };
-        apply(&actions, format!("{done} {}", full_sentence(&effect.later)), self.overlay).await?;
+        apply(&actions, format!("{done} {}", later_words(&effect)), self.overlay).await?;
         Ok(Progress::Done)
     }
 }

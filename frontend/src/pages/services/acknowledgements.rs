@@ -2,9 +2,9 @@
 
 use goliash_shared::api::{Acknowledgement, AcknowledgementKind, NewAcknowledgement, Role, Service};
 use goliash_shared::time::Span;
+use goliash_view_model::selection::Selection;
 use leptos::prelude::*;
 
-use super::selection::Selection;
 use crate::browser::address::with_query;
 use crate::components::{
     Choice, Field, Form, FormView, Icon, Loaded, Overlay, Section, ago, clipped, filled, icon, named, row,

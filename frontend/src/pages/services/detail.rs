@@ -1,6 +1,7 @@
 //! The page of one service, or with `component` in the address, of one of its programs.
 
 use goliash_shared::api::{HistoryEvent, Line, Role, Service};
+use goliash_view_model::selection::Selection;
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
 
@@ -11,7 +12,6 @@ use super::naming::{open_merge, open_rename};
 use super::policy::PolicyForm;
 use super::release_check::UpstreamSection;
 use super::releases::ReleasesSection;
-use super::selection::Selection;
 use super::settings::{ServiceForm, deletion};
 use super::versions::{drift_section, line_view};
 use crate::browser::address::{child, param, with_query};
@@ -67,7 +67,7 @@ fn ServiceLoader(name: String) -> impl IntoView {
 #[component]
 fn ServiceView(name: String, service: Remote<Service>) -> impl IntoView {
     let (overlay, wanted) = (Overlay::of_page(), param("component"));
-    let whole = Selection { service: name.clone(), component: None, leading: None };
+    let whole = Selection::whole(&name);
     let selection = Memo::new(move |_| {
         service
             .value
@@ -99,7 +99,7 @@ fn ServiceView(name: String, service: Remote<Service>) -> impl IntoView {
     let actions = move || {
         view! {
             <a class="button quiet" href=with_query("/inventory", &[("service", &name.read_value())])>{icon(Icon::Server)} "Containers"</a>
-            {member.then(|| view! { <button class="button quiet" on:click=rename>"Rename"</button> })}
+            {member.then(|| view! { <button class="button quiet" on:click=rename>{icon(Icon::Tag)} "Rename"</button> })}
             {admin.then(|| view! { <button class="button quiet" on:click=merge>{icon(Icon::Merge)} "Merge"</button> })}
             {member.then(|| view! { <button class="button" on:click=edit_policy>{icon(Icon::ArrowUp)} "Version policy"</button> })}
             {member.then(|| view! { <button class="button" on:click=edit>{icon(Icon::Pencil)} "Edit"</button> })}
@@ -151,7 +151,7 @@ fn Sections(selection: Selection, service: Remote<Service>) -> impl IntoView {
     let (live, own) = (Live::of_page(), selection.clone());
     let lines = scoped_memo(move || {
         let estate = live.estate.read();
-        let lines = estate.as_ref()?.lines_of(&own.service).filter(|line| own.covers(&line.component));
+        let lines = estate.as_ref()?.lines_of(&own.service).filter(|line| own.covers_line(line));
         Some(lines.cloned().collect::<Vec<Line>>())
     });
     let environments = live.environments();
@@ -178,7 +178,7 @@ fn Sections(selection: Selection, service: Remote<Service>) -> impl IntoView {
     };
     view! {
         <Section title="Versions">{versions}</Section>
-        <LanesSection selection=selection.clone() />
+        <LanesSection selection=selection.clone() lines />
         {move || drift_section(&lines.get().unwrap_or_default())}
         <UpstreamSection selection=selection.clone() />
         <ReleasesSection selection=selection.clone() />

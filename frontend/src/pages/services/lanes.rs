@@ -1,20 +1,28 @@
 //! The last thirty days, as a lane per environment.
 
-use goliash_shared::api::{Lane, Lanes, Stretch};
+use goliash_shared::api::{Lane, Lanes, Line, Stretch};
 use goliash_shared::time::{Span, Timestamp};
+use goliash_view_model::selection::Selection;
 use leptos::prelude::*;
 
-use super::selection::Selection;
 use crate::browser::address::child;
 use crate::browser::clock;
 use crate::components::{Loaded, Section, clipped};
 use crate::server::Remote;
 
 #[component]
-pub fn LanesSection(selection: Selection) -> impl IntoView {
+pub fn LanesSection(selection: Selection, lines: Memo<Option<Vec<Line>>>) -> impl IntoView {
     let route = child("services", &selection.service) + "/lanes";
     let chart = move |mut all: Lanes| {
-        all.lanes.retain(|lane| selection.covers(&lane.component));
+        // A lane that names no program belongs where its line does.
+        let has_line = |lane: &Lane| {
+            lines.read().iter().flatten().any(|line| line.component.is_none() && line.app == lane.app)
+        };
+        all.lanes.retain(|lane| {
+            selection.component.is_none()
+                || lane.component == selection.component
+                || (lane.component.is_none() && has_line(lane))
+        });
         chart(all)
     };
     view! {

@@ -9,7 +9,7 @@ mod naming;
 mod policy;
 mod release_check;
 mod releases;
-mod selection;
+mod route;
 mod settings;
 mod standings;
 mod versions;

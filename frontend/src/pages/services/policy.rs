@@ -2,10 +2,11 @@
 
 use gloo_timers::future::sleep;
 use goliash_shared::api::{Problem, Service, ServiceChange, Upstream, VersionPolicy};
+use goliash_view_model::selection::Selection;
 use goliash_view_model::text::{count, sentence};
 use leptos::prelude::*;
 
-use super::selection::Selection;
+use super::route::program_route;
 use super::standings::standings;
 use crate::browser::address::{TYPING_DEBOUNCE, child};
 use crate::browser::spawn_owned;
@@ -71,7 +72,7 @@ pub fn PolicyForm(service: Service, selection: Selection) -> impl IntoView {
         (StoredValue::new(child("services", &service.name)), RwSignal::new(None::<Upstream>));
     Effect::new(move || {
         fields.iter().for_each(Track::track);
-        let (change, route) = (draft(), selection.read_value().route("/upstream/preview", ""));
+        let (change, route) = (draft(), program_route(&selection.read_value(), "/upstream/preview", ""));
         spawn_owned(async move {
             sleep(TYPING_DEBOUNCE).await;
             let preview = async { Call::post(route).json(&change?).read().await }.await;

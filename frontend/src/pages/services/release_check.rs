@@ -1,10 +1,11 @@
 //! The last check of a service's repository, and asking for a new one.
 
 use goliash_shared::api::{CheckRequest, CheckStatus, Checked, Role, State, Upstream};
+use goliash_view_model::selection::Selection;
 use goliash_view_model::text::{count, sentence};
 use leptos::prelude::*;
 
-use super::selection::Selection;
+use super::route::program_route;
 use super::standings::standings;
 use crate::browser::address::typed_param;
 use crate::components::{Icon, Overlay, ProblemNotice, SearchBox, Section, Skeleton, ago, icon};
@@ -13,7 +14,8 @@ use crate::server::{Call, Live, Remote, may};
 #[component]
 pub fn UpstreamSection(selection: Selection) -> impl IntoView {
     let (service, lead, wanted) = (selection.service.clone(), selection.leading_note(), typed_param("tag"));
-    let upstream = Remote::<Upstream>::following(move || selection.route("/upstream", wanted.read().trim()));
+    let upstream =
+        Remote::<Upstream>::following(move || program_route(&selection, "/upstream", wanted.read().trim()));
     // A memo of its own, so that a check which finds nothing new leaves open lists of tags open.
     let versions =
         Memo::new(move |_| upstream.value.read().as_ref().map(|upstream| upstream.versions.clone()));

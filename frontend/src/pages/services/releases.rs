@@ -1,17 +1,18 @@
 //! The releases that a service could move to, with their notes.
 
 use goliash_shared::api::{Release, Releases};
+use goliash_view_model::selection::Selection;
 use goliash_view_model::text::count;
 use leptos::prelude::*;
 
-use super::selection::Selection;
+use super::route::program_route;
 use crate::browser::clock;
 use crate::components::{Empty, Icon, Loaded, Section, icon};
 use crate::server::Remote;
 
 #[component]
 pub fn ReleasesSection(selection: Selection) -> impl IntoView {
-    let route = selection.route("/releases", "");
+    let route = program_route(&selection, "/releases", "");
     let list = |found: Releases| {
         if found.releases.is_empty() {
             return view! { <Empty symbol=Icon::File title="No releases to show" text="Releases appear here once a running tag is known as a version." /> }.into_any();

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use goliash_shared::api::{DriftKind, Service, ServiceChange, VersionPolicy};
 use goliash_shared::time::Span;
+use goliash_view_model::selection::Selection;
 use goliash_view_model::text::count;
 use leptos::prelude::*;
 
-use super::selection::Selection;
 use crate::browser::address::child;
 use crate::components::{Confirmation, Field, Form, FormView, Overlay, filled};
 use crate::server::{Call, refusal};
@@ -33,6 +33,7 @@ pub fn ServiceForm(service: Service, selection: Selection) -> impl IntoView {
         (kind, label, default, RwSignal::new(saved.map(Span::to_string).unwrap_or_default()))
     });
     let field_name = |kind: DriftKind| format!("version_policy.drift_alert_after.{kind}");
+    let is_program = selection.component.is_some();
     let hint = match selection.component {
         Some(_) => "For this program only. Left empty, it comes from the service or from the labels.",
         None => "Left empty, it comes from the label goliash.team, team or owner, or from the application.",
@@ -51,7 +52,6 @@ pub fn ServiceForm(service: Service, selection: Selection) -> impl IntoView {
                     );
                 }
             }
-            // Unless they were edited, a program goes on inheriting them.
             let drift_alert_after = Some(delays).filter(|delays| *delays != saved.unwrap_or_default());
             let change = ServiceChange {
                 component: selection.component.clone(),
@@ -67,7 +67,8 @@ pub fn ServiceForm(service: Service, selection: Selection) -> impl IntoView {
     view! {
         <FormView form action="Save" on_submit=submit cancel=true>
             <Field form name="owner" label="Owner" value=owner placeholder=from_label hint />
-            <fieldset>
+            // The delays are the whole service's.
+            <fieldset hidden=is_program>
                 <legend>"Announce drift after"</legend>
                 <p class="note">"A badge shows at once. The history records the drift when it has lasted this long, such as 30m or 7d."</p>
                 <div class="pair">

@@ -8,7 +8,7 @@ use gloo_timers::future::sleep;
 use goliash_shared::api::{CellVersion, State};
 use goliash_shared::matrix;
 use goliash_view_model::tally::Tally;
-use goliash_view_model::text::{digits, sentence};
+use goliash_view_model::text::digits;
 use goliash_view_model::tiles::{Tile, TileSummary};
 use leptos::prelude::*;
 
@@ -106,7 +106,7 @@ fn content(tile: &Tile, summary: TileSummary, level: Level, environment: Option<
     let (current, unknown) = (tally.of(State::Current), tally.of(State::Unknown));
     let (foot, words) = match (summary.state, level) {
         (None, _) => ("Not here".to_owned(), ""),
-        (Some(_), Level::Groups) if unknown == tally.total() => (digits(unknown), " unknown"),
+        (Some(_), Level::Groups) if unknown == tally.total() => (digits(unknown) + " unknown", ""),
         (Some(_), Level::Groups) => {
             (format!("{} of {}", digits(current), digits(tally.total())), " up to date")
         }
@@ -125,15 +125,17 @@ fn content(tile: &Tile, summary: TileSummary, level: Level, environment: Option<
     let version =
         || last_cell.and_then(|cell| cell.versions.first()).map(CellVersion::shown).unwrap_or_default();
     let (subject, change, reason) = match (summary.urgent, level) {
+        (Some(urgent), Level::Groups) if urgent.change.is_empty() => {
+            (urgent.service, "unknown".to_owned(), urgent.reason)
+        }
         (Some(urgent), Level::Groups) => (urgent.service, urgent.change, urgent.reason),
         (Some(urgent), Level::Services) if urgent.change.is_empty() => {
             (String::new(), version(), urgent.reason)
         }
         (Some(urgent), Level::Services) => (String::new(), urgent.change, urgent.reason),
         (None, Level::Groups) => Default::default(),
-        (None, Level::Services) => {
-            (String::new(), version(), last_cell.map(|cell| sentence(&cell.state_reason)).unwrap_or_default())
-        }
+        // A current tile stays quiet. Its reason is on the card that it opens.
+        (None, Level::Services) => (String::new(), version(), String::new()),
     };
     let square = |(name, state, lines): (String, Option<State>, Tally)| {
         let unknown = lines.unknown().filter(|_| state != Some(State::Unknown));
