@@ -2,7 +2,7 @@
 
 use gloo_timers::future::sleep;
 use goliash_shared::api::{InboxAction, InboxEffect, WorkloadSummary};
-use goliash_view_model::inbox::{location, warnings};
+use goliash_view_model::inbox::warnings;
 use leptos::prelude::*;
 
 use super::effect::effect_view;
@@ -14,7 +14,10 @@ use crate::components::{Field, Form, FormView, Overlay, filled};
 #[component]
 pub fn MapOnlyForm(workload: WorkloadSummary, group: String) -> impl IntoView {
     let (form, overlay, service) = (Form::new(), Overlay::of_page(), RwSignal::new(workload.name.clone()));
-    let hint = format!("For {} in {}. It wins over rules for the image.", workload.name, location(&workload));
+    let hint = format!(
+        "Maps {} in every environment that runs it, and wins over rules for its image.",
+        workload.name
+    );
     let picked = StoredValue::new((workload, group));
     let action = move || {
         let (WorkloadSummary { name, namespace, .. }, group) = picked.get_value();

@@ -62,10 +62,9 @@ fn MergeForm(service: Service, others: Vec<Service>) -> impl IntoView {
         });
         let other = other.map_or("the other service", |other| &other.name);
         format!(
-            "{} stops being a service. Its {}, its {}, its history and its acknowledgements move to {other}. Where both have an owner or a policy, that of {other} stays.{} This cannot be undone.",
+            "{} stops being a service. Its {}, rules, history and acknowledgements move to {other}. Where both have an owner or a policy, that of {other} stays.{} This cannot be undone.",
             service.name,
             count(service.workloads, "workload"),
-            count(service.rules, "rule"),
             images.unwrap_or_default(),
         )
     };

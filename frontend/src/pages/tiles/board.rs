@@ -8,7 +8,7 @@ use gloo_timers::future::sleep;
 use goliash_shared::api::{CellVersion, State};
 use goliash_shared::matrix;
 use goliash_view_model::tally::Tally;
-use goliash_view_model::text::digits;
+use goliash_view_model::text::{digits, sentence};
 use goliash_view_model::tiles::{Tile, TileSummary};
 use leptos::prelude::*;
 
@@ -126,7 +126,7 @@ fn content(tile: &Tile, summary: TileSummary, level: Level, environment: Option<
         || last_cell.and_then(|cell| cell.versions.first()).map(CellVersion::shown).unwrap_or_default();
     let (subject, change, reason) = match (summary.urgent, level) {
         (Some(urgent), Level::Groups) if urgent.change.is_empty() => {
-            (urgent.service, "unknown".to_owned(), urgent.reason)
+            (urgent.service, String::new(), format!("Unknown. {}", sentence(&urgent.reason)))
         }
         (Some(urgent), Level::Groups) => (urgent.service, urgent.change, urgent.reason),
         (Some(urgent), Level::Services) if urgent.change.is_empty() => {
