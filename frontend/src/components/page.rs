@@ -1,9 +1,10 @@
 //! The frame of a page, and its loading, empty and failed states.
 
 use goliash_shared::api::Problem;
+use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
-use super::{Icon, icon, sentence};
+use super::{Icon, icon};
 use crate::server::{Live, Remote};
 
 pub fn set_title(title: &str) {
@@ -35,7 +36,7 @@ pub fn Page(
 #[component]
 pub fn Section(
     title: &'static str,
-    #[prop(optional)] lead: &'static str,
+    #[prop(optional, into)] lead: String,
     #[prop(optional, into)] actions: ViewFn,
     children: Children,
 ) -> impl IntoView {
@@ -79,7 +80,7 @@ pub fn Skeleton() -> impl IntoView {
 #[component]
 pub fn ProblemNotice(
     #[prop(into)] problem: Signal<Option<Problem>>,
-    /// Offers to ask again, when the fault was not in the question.
+    /// Offers a retry, unless the server refused the request itself.
     #[prop(optional)]
     retry: bool,
 ) -> impl IntoView {

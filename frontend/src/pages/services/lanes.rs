@@ -1,7 +1,8 @@
 //! The last thirty days, as a lane per environment.
 
-use goliash_shared::api::{Lane, Lanes, Stretch};
+use goliash_shared::api::{Lane, Lanes, Line, Stretch};
 use goliash_shared::time::{Span, Timestamp};
+use goliash_view_model::selection::Selection;
 use leptos::prelude::*;
 
 use crate::browser::address::child;
@@ -10,8 +11,20 @@ use crate::components::{Loaded, Section, clipped};
 use crate::server::Remote;
 
 #[component]
-pub fn LanesSection(service: String) -> impl IntoView {
-    let route = child("services", &service) + "/lanes";
+pub fn LanesSection(selection: Selection, lines: Memo<Option<Vec<Line>>>) -> impl IntoView {
+    let route = child("services", &selection.service) + "/lanes";
+    let chart = move |mut all: Lanes| {
+        // A lane that names no program belongs where its line does.
+        let has_line = |lane: &Lane| {
+            lines.read().iter().flatten().any(|line| line.component.is_none() && line.app == lane.app)
+        };
+        all.lanes.retain(|lane| {
+            selection.component.is_none()
+                || lane.component == selection.component
+                || (lane.component.is_none() && has_line(lane))
+        });
+        chart(all)
+    };
     view! {
         <Section title="Last 30 days"><Loaded remote={Remote::<Lanes>::following(move || route.clone())} children=chart /></Section>
     }
@@ -38,7 +51,11 @@ fn chart(Lanes { from, until, lanes }: Lanes) -> AnyView {
         }
     };
     let lane = |lane: Lane| {
-        let name = lane.app.map_or(lane.environment.clone(), |app| format!("{} · {app}", lane.environment));
+        let name = [lane.component, Some(lane.environment), lane.app]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<String>>()
+            .join(" · ");
         view! { {clipped(name.clone())} <ul class="lane" aria-label=name>{lane.stretches.into_iter().map(stretch).collect_view()}</ul> }
     };
     let third = Span::seconds((until - from).as_seconds() / 3);
