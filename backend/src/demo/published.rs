@@ -33,6 +33,12 @@ const UNUSED_TAGS: [(&str, &str); 8] = [
 ];
 /// What each host got when it pulled `latest`.
 const BEHIND_LATEST: [&str; 2] = ["1.23.16", "1.23.13"];
+/// How many days ago some of the newest images were built.
+const AGES: [(&str, &str, i64); 3] = [
+    ("docker.io/library/redis", "7.4.2", 62),
+    ("docker.io/library/nginx", "1.29.1", 20),
+    ("docker.io/louislam/uptime-kuma", "1.23.16", 760),
+];
 const CHANGES: [&str; 7] = [
     "Requests are retried once when the database restarts.",
     "The health check no longer waits for the cache.",
@@ -98,6 +104,11 @@ pub async fn the_rest(app: &Arc<App>, pipelines: &[Pipeline]) -> Result<()> {
         cycles("redis", &[("7.4", 340)]),
         cycles(LAMBDA_PRODUCT, &[("nodejs20.x", 44), ("nodejs22.x", 410), ("python3.12", 960)]),
     ];
+    events.extend(AGES.map(|(repository, tag, days)| UpstreamEvent::TagDated {
+        repository: repository.to_owned(),
+        tag: tag.to_owned(),
+        built_at: Some(today - Span::days(days)),
+    }));
     for pipeline in pipelines {
         let repository = repository(pipeline)?;
         let product = ProductIndex::default().product(&repository).map(str::to_owned);

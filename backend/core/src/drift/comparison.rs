@@ -10,7 +10,7 @@ use goliash_shared::time::Timestamp;
 use goliash_shared::version::{self, TagList};
 
 use super::cell::{CellInput, Count, is_older};
-use crate::estate::{Estate, ImageView, NONE, Offer, Policy, Repository, Tally, Version, WorkloadAt};
+use crate::estate::{Estate, ImageView, NONE, Offer, Policy, Repository, Run, Tally, Version, WorkloadAt};
 use crate::lines::{LineMembers, most_common};
 
 const MAX_CACHED_OFFERS: usize = 1024;
@@ -192,7 +192,7 @@ impl<'a> UpstreamComparison<'a> {
 
     /// A tag's replicas by the release behind it, most first. Empty when none is known.
     pub fn by_release(&self, count: &Count<'a>) -> Vec<(Option<&'a str>, Count<'a>)> {
-        let exact = |(seen, run): &(WorkloadAt<'a>, _)| self.exact(seen.image(*run));
+        let exact = |(seen, run): &(WorkloadAt<'a>, &'a Run)| self.exact(seen.image(run));
         if count.items.iter().all(|item| exact(item).is_none()) {
             return Vec::new();
         }

@@ -84,11 +84,16 @@ fn describe(view: &EstateAt<'_>, board: &Board, rules: &HashMap<ServiceId, usize
     let (service, own) = (view.estate.service(id), board.lines_of(id));
     let members = lines::of_service(view.estate, id, PRESENT);
     let cells = || own.iter().flat_map(|line| &line.cells);
-    let (state, state_reason) = worst(cells());
     let mut programs: Vec<(&LineMembers<'_>, &Line)> = members.iter().zip(own).collect();
     programs.sort_by_key(|(line, _)| (!line.leads, line.name.program()));
     let components: Vec<Component> =
         programs.chunk_by(|one, next| one.0.name.program() == next.0.name.program()).map(component).collect();
+    let (state, state_reason) = match components.iter().min_by_key(|program| program.state) {
+        Some(worst) if components.len() > 1 => {
+            (worst.state, format!("{}: {}", worst.name, worst.state_reason))
+        }
+        _ => worst(cells()),
+    };
     let labelled = || most_common(members.iter().filter_map(LineMembers::owner)).map(str::to_owned);
     Service {
         name: service.name.clone(),

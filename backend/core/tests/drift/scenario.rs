@@ -5,7 +5,7 @@ use goliash_core::log::SealedRecord;
 use goliash_core::log::event::*;
 use goliash_core::log::published::*;
 use goliash_core::state::{Check, EstateAt, Silences, WorkspaceState};
-use goliash_core::views::board::Board;
+use goliash_core::views::Board;
 use goliash_shared::api::Line;
 use goliash_shared::time::{Span, Timestamp};
 use uuid::Uuid;

@@ -35,7 +35,10 @@ pub fn Agents(admin: bool) -> impl IntoView {
             view! { {status(state, word)} {cause.map(|cause| view! { <span class="note">{cause}</span> })} },
             or_dash((!agent.targets.is_empty()).then(|| clipped(agent.targets.join(", ")))),
             or_dash(agent.hostname.map(clipped)),
-            or_dash(agent.version.map(code)),
+            view! {
+                {or_dash(agent.version.map(code))}
+                {agent.outdated.then(|| view! { <span class="note">"Older than the server"</span> })}
+            },
             or_dash(agent.last_seen_at.map(ago)),
             buttons,
         ]
@@ -49,7 +52,7 @@ pub fn Agents(admin: bool) -> impl IntoView {
             ("Status", "grow stacked"),
             ("Targets", "grow more"),
             ("Host", "grow muted"),
-            ("Version", "fit muted"),
+            ("Version", "fit muted stacked"),
             ("Last seen", "fit muted"),
             ("", "buttons"),
         ];
