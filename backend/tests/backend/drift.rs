@@ -181,7 +181,7 @@ async fn data_is_stale_after_three_polls_but_at_least_fifteen_minutes() {
     world.patch("targets/staging", json!({"poll_interval_seconds": 30})).await;
     world.patch("targets/prod", json!({"poll_interval_seconds": 600})).await;
     for target in ["staging", "prod"] {
-        world.report_at(target, T0, &[service("api", "1", 1)]).await;
+        world.report_at(target, T0, &[service("api", "1", 1).digest(1)]).await;
     }
     world.patch("services/api", json!({"upstream": "none"})).await;
     for (span, expected, line_state) in [

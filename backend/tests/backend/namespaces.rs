@@ -8,9 +8,11 @@ fn web(namespace: &str, tag: &str) -> Built {
     service("web", tag, 1).set("id", namespace).set("namespace", namespace)
 }
 
-fn labelled(mut workload: Built, key: &str, value: &str) -> Built {
-    workload.0["namespace_labels"] = json!({key: value});
-    workload
+/// A complete snapshot from prod, in which one namespace has a label.
+async fn report_labelled(world: &World, workloads: &[Built], [namespace, key, value]: [&str; 3]) {
+    let mut snapshot = world.snapshot("prod", world.wait("1s"), workloads).await;
+    snapshot["namespace_labels"] = json!({namespace: {key: value}});
+    world.as_agent("snapshot", snapshot).await.json();
 }
 
 async fn map(world: &World, map: Value) {
@@ -22,13 +24,13 @@ async fn the_workloads_label_then_its_namespaces_then_the_most_specific_pattern_
     let world = World::new().await;
     map(&world, json!({"*-a": "dev", "shop-*-a": "staging"})).await;
     for (workload, environment) in [
-        (labelled(web("x-a", "1"), "goliash.env", "staging").label("goliash.env", "prod"), "prod"),
-        (labelled(web("x-a", "1"), "goliash.env", "staging"), "staging"),
+        (web("told-a", "1").label("goliash.env", "prod"), "prod"),
+        (web("told-a", "1"), "staging"),
         (web("shop-x-a", "1"), "staging"),
         (web("x-a", "1"), "dev"),
         (web("other", "1"), "prod"),
     ] {
-        world.report("prod", &[workload]).await;
+        report_labelled(&world, &[workload], ["told-a", "goliash.env", "staging"]).await;
         assert_eq!(world.matrix().await, [format!("web: {environment} 1x1")]);
     }
 }
@@ -59,9 +61,9 @@ async fn a_proposal_saves_nothing_and_applying_it_is_no_deploy() {
         web("shop-qa", "1.1"),
         web("shop-prod", "1.0"),
         web("shop-pr-41", "1.3"),
-        labelled(service("api", "1", 1).set("namespace", "blue"), "environment", "Staging"),
+        service("api", "1", 1).set("namespace", "blue"),
     ];
-    world.report("prod", &workloads).await;
+    report_labelled(&world, &workloads, ["blue", "environment", "Staging"]).await;
     let position = world.position().await;
     let plan = world.get("targets/prod/namespaces").await;
     assert_eq!(plan["environments"], json!(["dev", "qa", "staging", "prod"]));
@@ -100,7 +102,10 @@ async fn a_renamed_environment_keeps_the_workloads_that_name_it() {
 async fn an_owner_is_set_by_hand_or_labelled_or_the_applications_or_the_namespaces() {
     let world = World::new().await;
     let owner = async || world.get("matrix").await["services"][0]["owner"].take();
-    let workload = labelled(web("shop", "1").label("goliash.app", "store"), "team", "of-namespace");
+    let workload = web("shop", "1").label("goliash.app", "store");
+    report_labelled(&world, std::slice::from_ref(&workload), ["shop", "team", "of-namespace"]).await;
+    assert_eq!(owner().await, "of-namespace");
+    // Labels that could not be read stand as they were.
     world.report("prod", std::slice::from_ref(&workload)).await;
     assert_eq!(owner().await, "of-namespace");
     world.patch("applications/Store", json!({"owner": "of-app"})).await;

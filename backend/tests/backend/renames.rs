@@ -31,7 +31,7 @@ async fn a_renamed_service_keeps_its_past_rules_policy_acknowledgements_and_labe
     assert_eq!(world.rows("updates", "service acknowledged").await, ["payments true"]);
     assert_eq!(world.rows("drifts", "since").await, since);
     assert_eq!(world.get("verify?service=api&environment=prod&version=1.0.0").await["verified"], true);
-    assert_eq!(world.post("rebuild", json!({})).await["identical"], true);
+    assert!(world.app.store.rebuild(true, |_, _| ()).await.unwrap().identical);
 }
 
 #[tokio::test]
@@ -55,5 +55,5 @@ async fn a_merge_joins_two_pasts_and_a_rename_never_merges() {
     assert_eq!(world.rows("rules", "service").await, ["api"]);
     assert_eq!(world.rows("updates", "service acknowledged").await, ["api true"]);
     assert_eq!(world.history().await, [""; 0]);
-    assert_eq!(world.post("rebuild", json!({})).await["identical"], true);
+    assert!(world.app.store.rebuild(true, |_, _| ()).await.unwrap().identical);
 }

@@ -134,7 +134,7 @@ async fn a_command_reads_an_old_database_and_leaves_the_upgrade_to_a_server_or_t
         command.env("GOLIASH_DATABASE_URL", "goliash.db");
         command
     };
-    assert!(succeed(&mut command("log verify")).await.contains("intact"));
+    assert!(succeed(&mut command("log verify")).await.starts_with("The log is whole"));
     assert!(fail(&mut command("env create -name new")).await.contains("run `goliash serve` once"));
 
     // `try` opens no database unless it finds something to collect from.
@@ -144,7 +144,9 @@ async fn a_command_reads_an_old_database_and_leaves_the_upgrade_to_a_server_or_t
     });
     let docker = docker.await;
     let server = Server::of(
-        command("try -listen 127.0.0.1:0").env("DOCKER_HOST", docker.url().replace("http", "tcp")),
+        command("try -listen 127.0.0.1:0")
+            .env("DOCKER_HOST", docker.url().replace("http", "tcp"))
+            .stdout(std::process::Stdio::null()),
     )
     .await;
     assert!(server.log.contains("Collecting from Docker"), "{}", server.log);

@@ -4,17 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use goliash_shared::protocol::{RegistryCheck, RunningImage};
-use goliash_shared::time::Timestamp;
+use goliash_shared::time::{Span, Timestamp};
 use goliash_shared::version;
 use uuid::Uuid;
 
 use crate::drift::{self, UpstreamComparison};
-use crate::estate::{Estate, ImageView, NONE, PRESENT, Policy, SurveyKey, WorkloadAt};
+use crate::estate::{Estate, HistoryKind, ImageView, NONE, PRESENT, Policy, SurveyKey, WorkloadAt};
 use crate::lines::{self, LineMembers};
 use crate::log::event::Digest;
 use crate::state::{ANONYMOUS, Check, SERVER};
 
 const MAX_IMAGES_PER_CHECK: usize = 100;
+/// For how much of the history's end a retag's digests are looked up.
+const RETAG_DOUBT: Span = Span::hours(1);
 
 #[derive(Default)]
 pub struct Plan {
@@ -60,6 +62,7 @@ impl Plan {
             lines.iter().for_each(|line| plan.add_line(estate, line));
         }
         plan.add_retag_suspects(estate);
+        plan.add_recent_retags(estate);
         plan
     }
 
@@ -133,6 +136,23 @@ impl Plan {
                 let spec = self.spec(repository);
                 spec.holders.extend(uses.iter().map(|(_, holder)| holder));
                 spec.resolve.extend(uses.iter().filter_map(|(image, _)| running_image(*image)));
+            }
+        }
+    }
+
+    /// A retag may be one image, reported first by its index's digest and then by its platform's.
+    fn add_recent_retags(&mut self, estate: &Estate) {
+        let Some(newest) = estate.history.last() else { return };
+        for entry in estate.history.iter().rev().take_while(|entry| entry.at + RETAG_DOUBT >= newest.at) {
+            let HistoryKind::VersionChanged { workload, from, to } = entry.kind else { continue };
+            let images = [from, to].map(|id| estate.catalog.image(id));
+            if images[0].version() != images[1].version() || estate.changed_no_image(entry.kind) {
+                continue;
+            }
+            // Only what is checked anyway, and what still runs.
+            let spec = self.repositories.get_mut(images[1].repository);
+            if let Some(spec) = spec.filter(|_| estate.workload_at(workload, PRESENT).is_some()) {
+                Arc::make_mut(spec).resolve.extend(images.into_iter().filter_map(running_image));
             }
         }
     }

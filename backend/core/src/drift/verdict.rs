@@ -79,7 +79,8 @@ pub fn of_cell<'a>(
     }
     let proof = |image: ImageView<'a>| match has_no_order(comparison, image) {
         true => same_everywhere(comparison, line),
-        false => newest_release(view, comparison, image),
+        false => newest_release(view, comparison, image)
+            .and_then(|evidence| is_not_overtaken(comparison, line, cell, image).map(|()| evidence)),
     };
     let mut images: Vec<ImageView<'a>> = cell.images().collect();
     images.dedup();
@@ -120,6 +121,26 @@ pub fn newest_release<'a>(
         (_, Some(newest)) => Err(format!("{newest} is out.")),
         (_, None) => Err(offer.survey.doubt.as_ref().unwrap_or(&Doubt::NoVersion).to_string()),
     }
+}
+
+/// Where the policy passes over later releases, an unresolved tag in the earlier environment may be one of them.
+fn is_not_overtaken<'a>(
+    comparison: &UpstreamComparison<'a>,
+    line: &[CellInput<'a>],
+    cell: &CellInput<'a>,
+    image: ImageView<'a>,
+) -> Result<(), String> {
+    let has_later = comparison
+        .offer(image)
+        .is_some_and(|offer| offer.survey.newest().is_some() || offer.survey.beyond_pin.is_some());
+    let before = line.iter().take_while(|one| one.environment != cell.environment);
+    let Some(earlier) = before.filter(|one| has_later && !one.only_declares()).last() else { return Ok(()) };
+    let (own, other) = (comparison.primary_release(cell), comparison.primary_release(earlier));
+    if own == other || own.compare(other).is_some() {
+        return Ok(());
+    }
+    let place = comparison.estate.config.environment_name(earlier.environment);
+    Err(format!("Later releases exist, and {other} in {place} may be one of them."))
 }
 
 fn has_trusted_list(view: &EstateAt<'_>, source: &Source<'_>) -> Result<(), String> {

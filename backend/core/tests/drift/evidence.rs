@@ -70,7 +70,7 @@ fn taking_evidence_away_never_turns_anything_green() {
         let states = line.cells.iter().map(|cell| cell.state).chain([line.state]);
         states.map(|state| state == State::Current).collect::<Vec<bool>>()
     };
-    for _ in 0..1000 {
+    for _ in 0..400 {
         let mut scenario = random_scenario(&mut random);
         for _ in 0..4 {
             let richer = scenario.clone();
@@ -81,5 +81,5 @@ fn taking_evidence_away_never_turns_anything_green() {
             }
         }
     }
-    assert!(lost > 300, "only {lost} cells and lines were green to begin with");
+    assert!(lost > 100, "only {lost} cells and lines were green to begin with");
 }

@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
 use crate::harness::*;
-use model::{FRESH, Kept, Model, Running, TARGETS, WORKLOADS, digest_seed};
+use model::{FRESH, Kept, Model, REPOSITORY, Running, TARGETS, WORKLOADS, digest_seed};
 
 const STEPS: i64 = 150;
 /// Most steps take minutes. Every tenth takes so long that together they span nearly all of the retention.
@@ -212,7 +212,7 @@ impl Run {
 
 fn as_sent(target: usize, name: &str, tags: &BTreeMap<u32, u32>) -> Built {
     let mut built = if name == "api" { service(name, "", 0) } else { workload(name, "", 0) };
-    let container = |(tag, running): (&u32, &u32)| json!({"name": name, "image": format!("ghcr.io/acme/{name}:{tag}"), "running": running, "digest": digest_seed(target, *tag).map(digest)});
+    let container = |(tag, running): (&u32, &u32)| json!({"name": name, "image": format!("{REPOSITORY}:{tag}"), "running": running, "digest": digest_seed(target, *tag).map(digest)});
     built.0["containers"] = tags.iter().rev().map(container).collect();
     built
 }

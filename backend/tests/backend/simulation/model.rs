@@ -8,6 +8,8 @@ pub const TARGETS: [(&str, &str); 4] =
     [("dev", "dev"), ("staging", "staging"), ("prod", "prod"), ("prod-us", "prod")];
 /// The first has a service label. Rules map the others.
 pub const WORKLOADS: [&str; 3] = ["api", "web", "worker"];
+/// All run one program, so that a service is one line.
+pub const REPOSITORY: &str = "ghcr.io/acme/app";
 pub const FRESH: Span = Span::minutes(15);
 
 /// Replicas by tag, for each workload.
@@ -165,10 +167,7 @@ impl Model {
         for (place, tag) in
             places().flat_map(|place| self.tags(place, now).into_keys().map(move |tag| (place, tag)))
         {
-            digests
-                .entry(format!("ghcr.io/acme/{}:{tag}", place.1))
-                .or_default()
-                .insert(digest_seed(place.0, tag));
+            digests.entry(format!("{REPOSITORY}:{tag}")).or_default().insert(digest_seed(place.0, tag));
         }
         let findings = digests.iter().flat_map(|(image, digests)| {
             let kinds =

@@ -87,7 +87,7 @@ async fn putting_off_a_release_does_not_hide_a_later_end_of_life() {
     world.report("prod", &[running("db", "postgres:14.19")]).await;
     lead(&world).await;
     world.post("acknowledgements", json!({"service": "db", "kind": "drift", "until_version": "17.7"})).await;
-    assert_eq!(world.rows("updates", "urgency acknowledged").await, ["behind true"]);
+    assert_eq!(world.rows("updates", "urgency acknowledged").await, ["major true"]);
     world.wait("30d");
     world.tick().await;
     assert_eq!(world.rows("updates", "urgency acknowledged").await, ["eol_soon false"]);

@@ -28,7 +28,7 @@ async fn notes_come_from_the_images_source_when_first_looked_at_and_stay_out_of_
     );
 
     internet.publish("acme/web", "1.0.0-alpine 1.1.0-alpine 1.2.0-alpine");
-    internet.serve("/repos/acme/Web/releases", 403, json!({}));
+    internet.serve("/repos/acme/Web/releases", 429, json!({}));
     check(&world).await;
     set_policy(&world, "web", json!({"github": "acme/Web", "changelog": "https://a.test/v{version}#{tag}"}))
         .await;

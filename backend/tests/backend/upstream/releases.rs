@@ -6,15 +6,15 @@ const NEW_RELEASES: (&str, &str) = ("events?type=new_release", "service from to 
 async fn a_repository_is_checked_once_an_hour_and_only_a_change_enters_the_log() {
     let internet = Internet::start().await;
     let world = internet.world(&[]).await;
-    internet.publish("acme/web", "1.0.0 1.0.0-alpine 1.1.0 1.2.0-rc1 9799770991 latest");
-    let both = [running("one", "acme/web:1.0.0"), running("two", "acme/web:1.0.0-alpine")];
+    internet.publish("acme/web", "1.0.0 1.0.0-alpine 1.1.0 1.1.0-alpine 1.2.0-rc1 9799770991 latest");
+    let both = [running("one", "acme/web:1.0.0"), running("two", "acme/web:1.1.0-alpine")];
     world.report("prod", &both).await;
     assert_eq!(standings(&world).await, ["one - unknown", "two - unknown"]);
 
     lead(&world).await;
-    assert_eq!(standings(&world).await, ["one 1.1.0 behind", "two - unknown"]);
+    assert_eq!(standings(&world).await, ["one 1.1.0 behind", "two 1.1.0-alpine current"]);
     assert_eq!(world.history().await, ["drift_detected one prod 1.0.0 1.1.0 upstream"]);
-    assert_eq!(world.matrix_at(world.now()).await, ["one: prod 1.0.0x1", "two: prod 1.0.0-alpinex1"]);
+    assert_eq!(world.matrix_at(world.now()).await, ["one: prod 1.0.0x1", "two: prod 1.1.0-alpinex1"]);
 
     world.wait("59m");
     goliash_server::checks::tick(&world.app).await.unwrap();
