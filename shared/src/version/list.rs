@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::facts::{FactReader, TagFacts};
 use super::moving::MovingTags;
 use super::order::LETTER_B;
-use super::previews::named_previews;
+use super::short_previews::named_previews;
 use super::strays::hash_widths;
 use super::tag::{Letters, Tag};
 use super::tokens::hash_lengths;
@@ -53,7 +53,7 @@ impl TagList {
         }
         entries.sort_by(|a, b| b.tag.rank(&a.tag).then_with(|| a.name.cmp(&b.name)));
         entries.dedup_by(|a, b| a.name == b.name);
-        for at in named_previews(&entries) {
+        for at in named_previews(&entries.iter().map(|entry| &entry.tag).collect::<Vec<_>>()) {
             entries[at].is_preview = true;
         }
         let hash_widths = hash_widths(lengths.into_iter(), entries.iter().map(|entry| &entry.tag));

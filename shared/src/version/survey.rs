@@ -8,18 +8,9 @@ use super::facts::{FactReader, Questions};
 use super::judge::{Judge, first};
 use super::list::{Entry, TagList};
 use super::order::are_near;
+use super::policy::Policy;
 use super::verdict::{Reason, Verdict};
 use super::words::Stage;
-
-/// The part of a service's version policy that decides which tags are accepted.
-#[derive(Clone, Copy, Default)]
-pub struct Policy<'a> {
-    /// Higher first numbers are reported in [`Survey::beyond_pin`] only.
-    pub pin_major: Option<u64>,
-    pub prerelease: bool,
-    /// Replaces the rule that flavour and precision must be the running tag's.
-    pub filter: Option<&'a dyn Fn(&str) -> bool>,
-}
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Survey {

@@ -4,7 +4,7 @@
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::event::Digest;
+use super::digest::Digest;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum UpstreamEvent {
