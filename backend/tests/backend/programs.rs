@@ -62,6 +62,24 @@ async fn two_programs_are_never_compared() {
 }
 
 #[tokio::test]
+async fn namesakes_from_two_charts_and_neighbours_in_one_pod_are_not_compared_across_environments() {
+    let world = World::new().await;
+    let webhook = |release: &str, image: &str| {
+        workload(release, image, 1)
+            .label("app.kubernetes.io/name", "webhook")
+            .label("app.kubernetes.io/component", "webhook")
+            .label("app.kubernetes.io/instance", release)
+    };
+    let pod = |main: &str| {
+        let pod = workload("a", "r.io/front:3.4", 1).with("b", "r.io/back:3.9", 1).set("name", "edge");
+        pod.label("goliash.service", "edge").label("goliash.container", main)
+    };
+    world.report("staging", &[webhook("certs", "r.io/certs-hook:v1.17.1"), pod("b")]).await;
+    world.report("prod", &[webhook("builds", "r.io/builds/admission:v0.69.0"), pod("a")]).await;
+    assert_eq!((world.matrix().await.len(), world.rows("drifts", "kind").await), (4, vec![]));
+}
+
+#[tokio::test]
 async fn one_program_stays_one_line_across_registries_and_through_a_change_of_repository() {
     let world = World::new().await;
     world.report("staging", &[part("db", "cache.test/library/redis:7.4.0")]).await;

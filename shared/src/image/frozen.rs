@@ -7,6 +7,7 @@ const MOVED: &[(&str, &str)] = &[
     ("k8s.gcr.io/", "registry.k8s.io/"),
     ("gcr.io/google-containers/", "registry.k8s.io/"),
     ("gcr.io/google_containers/", "registry.k8s.io/"),
+    ("gcr.io/kubebuilder/kube-rbac-proxy", "quay.io/brancz/kube-rbac-proxy"),
     ("mcr.microsoft.com/dotnet/core/", "mcr.microsoft.com/dotnet/"),
     ("docker.io/jboss/keycloak", "quay.io/keycloak/keycloak"),
     ("docker.io/library/consul", "docker.io/hashicorp/consul"),
@@ -28,8 +29,13 @@ const MOVED: &[(&str, &str)] = &[
 const ARCHIVES: &[(&str, &str)] = &[("docker.io/bitnamilegacy/", "docker.io/bitnami/")];
 
 /// Repositories with no successor that continues their tags.
-const ENDED: &[&str] =
-    &["docker.io/library/adoptopenjdk", "docker.io/library/centos", "docker.io/library/java"];
+const ENDED: &[&str] = &[
+    "docker.io/library/adoptopenjdk",
+    "docker.io/library/centos",
+    "docker.io/library/java",
+    "docker.io/library/openjdk",
+    "gcr.io/kaniko-project/executor",
+];
 
 /// `Display` gives it as a sentence.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

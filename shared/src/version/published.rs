@@ -84,8 +84,11 @@ fn is_released(tags: &[&Tag], running: &Tag, own: &HashSet<&[u64]>) -> bool {
         // Builds of commits run ahead of the releases, unless they have replaced them.
         return first.scheme == running.scheme && later == tags.len() && later_versions >= SERIES;
     }
+    // `pg16.8-ts2.19.3` continues `pg16.4-ts2.17.2`.
+    let is_name = |word: &&str| !word.starts_with(|c: char| c.is_ascii_digit());
+    let has_same_words = first.words().filter(is_name).eq(running.words().filter(is_name));
     // A branch's name has several words and turns up with one version.
-    first.has_same_flavour(running)
+    has_same_words
         || (first.words().count() <= 1 && first.prefix.split_terminator('-').all(words::names_stable))
         || first.words().any(|word| words::code_name(word).is_some())
         || tags.iter().any(|tag| own.contains(&tag.numbers[..]))

@@ -122,12 +122,34 @@ fn prove_current(judge: &Judge<'_>, facts: &mut FactReader<'_>) -> Result<(), Do
             Doubt::FlavourDropped { later }
         });
     }
+    let is_fixed_inside = |entry: &&Entry| {
+        has_later_part(&entry.name, judge.running_name)
+            && judge.policy.filter.is_none_or(|filter| filter(&entry.name))
+    };
+    if let Some(later) = list.numbered(&running.numbers).iter().find(is_fixed_inside) {
+        return Err(Doubt::FormChanged { later: later.name.clone() });
+    }
     match possible_fix(judge) {
         Some(fix) if facts.share_image(&[&listed.name], &[&fix.name]) != Some(true) => {
             Err(Doubt::FormChanged { later: fix.name.clone() })
         }
         _ => Ok(()),
     }
+}
+
+/// Whether a second version in the tag has had a fix, as in `0.45.0-kafka-3.8.1` after `0.45.0-kafka-3.8.0`.
+fn has_later_part(name: &str, running: &str) -> bool {
+    fn patch(part: &str) -> Option<(&str, u64)> {
+        let (line, patch) = part.rsplit_once('.').filter(|(line, _)| line.contains('.'))?;
+        Some((line, patch.parse().ok()?))
+    }
+    let is_later = |(part, own): (&str, &str)| {
+        patch(part).zip(patch(own)).is_some_and(|(part, own)| part.0 == own.0 && part.1 > own.1)
+    };
+    let mut differing = name.split('-').zip(running.split('-')).filter(|(part, own)| part != own);
+    name.split('-').count() == running.split('-').count()
+        && differing.next().is_some_and(is_later)
+        && differing.next().is_none()
 }
 
 /// A number is a counter only beside others. Alone, `4829173` may be a commit hash and `login-2` a branch.

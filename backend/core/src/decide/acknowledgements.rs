@@ -3,11 +3,12 @@
 use goliash_shared::api::NewAcknowledgement;
 use goliash_shared::image::{is_tag, short_digest};
 use goliash_shared::time::Timestamp;
+use goliash_shared::version::{is_floating, numbers};
 
 use super::names;
 use crate::drift::UpstreamComparison;
 use crate::drift::acknowledgements::has_same_major;
-use crate::estate::{Estate, PRESENT, same_name};
+use crate::estate::{Estate, PRESENT, WorkloadAt, same_name};
 use crate::lines::{self, LineFinder, LineMembers};
 use crate::log::event::Event;
 use crate::log::published::{Terms, UpstreamEvent};
@@ -42,7 +43,14 @@ pub fn add(estate: &Estate, new: &NewAcknowledgement, now: Timestamp) -> Result<
         until: new.until.or(new.duration.map(|duration| now + duration)),
     };
     // The matrix shows a pin as the start of its digest.
-    let is_version = |text: &str| is_tag(text) || (text.starts_with("sha256:") && short_digest(text) == text);
+    let is_pin = |text: &str| text.starts_with("sha256:") && short_digest(text) == text;
+    let is_in_use = |text: &str| {
+        let workloads = lines.iter().flat_map(|line| &line.workloads);
+        workloads.flat_map(WorkloadAt::main_images).any(|image| image.tag == Some(text))
+    };
+    let is_version = |text: &str| {
+        is_pin(text) || (is_tag(text) && (numbers(text).is_some() || !is_floating(text) || is_in_use(text)))
+    };
     match (&terms.until_version, terms.until) {
         _ if new.until.is_some() && new.duration.is_some() => {
             Err(Refusal::invalid("for", "give a time or a duration, not both"))
@@ -50,9 +58,10 @@ pub fn add(estate: &Estate, new: &NewAcknowledgement, now: Timestamp) -> Result<
         (None, None) => {
             Err(Refusal::invalid("until", "say when it ends: at a version, at a time or after a duration"))
         }
-        (Some(version), _) if !is_version(version) => {
-            Err(Refusal::invalid("until_version", format!("{version:?} is no tag")))
-        }
+        (Some(version), _) if !is_version(version) => Err(Refusal::invalid(
+            "until_version",
+            format!("{version:?} is no tag with a version, and nothing runs it"),
+        )),
         (Some(version), _)
             if component.is_none()
                 && !lines.is_empty()

@@ -110,7 +110,7 @@ pub fn newest_release<'a>(
     };
     let is_unresolved =
         offer.is_short || (offer.survey.doubt == Some(Doubt::NoVersion) && version::is_floating(tag));
-    if is_unresolved {
+    if is_unresolved || has_moved_on(comparison, source, image, tag) {
         is_what_its_tag_points_at(comparison, source, image, offer.is_short)?;
     }
     match (offer.survey.standing, offer.survey.newest()) {
@@ -160,6 +160,20 @@ fn has_trusted_list(view: &EstateAt<'_>, source: &Source<'_>) -> Result<(), Stri
     }
 }
 
+/// A lone number is short for something even where no longer tag shows it. `17.6` may only have been built again.
+fn has_moved_on(
+    comparison: &UpstreamComparison<'_>,
+    source: &Source<'_>,
+    image: ImageView<'_>,
+    tag: &str,
+) -> bool {
+    let is_lone =
+        version::is_floating(tag) && version::numbers(tag).is_some_and(|numbers| numbers.len() == 1);
+    let now = source.repository.and_then(|known| known.digests.get(tag)).filter(|_| is_lone);
+    now.zip(image.digest)
+        .is_some_and(|(now, own)| now != comparison.estate.upstreams.whole_image(&source.name, own))
+}
+
 /// `17` may be the newest tag of its kind, while what runs under it is some old `17.x`.
 fn is_what_its_tag_points_at(
     comparison: &UpstreamComparison<'_>,
@@ -174,7 +188,7 @@ fn is_what_its_tag_points_at(
     let whole = comparison.estate.upstreams.whole_image(&source.name, digest);
     match image.tag.and_then(|tag| repository.digests.get(tag)) {
         Some(now) if is_short && now == whole => Ok(()),
-        _ if repository.outdated.contains(digest) => {
+        now if repository.outdated.contains(digest) || (now.is_some() && !is_short) => {
             Err("The tag has moved on to another image, and no recent release has the digest that runs."
                 .to_owned())
         }

@@ -5,12 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use goliash_shared::protocol::label;
 use goliash_shared::stage::without_environment;
 use goliash_shared::version;
 
+use super::applications;
 use crate::estate::{EnvironmentId, ImageView, TargetIndex, WorkloadAt};
 use crate::mapping::ranking::words;
-use crate::mapping::{COMPONENT_LABEL, path_of};
+use crate::mapping::{COMPONENT_LABEL, MappedBy, path_of};
 
 const ARCHITECTURES: [&str; 7] = ["-amd64", "-arm64", "-arm", "-aarch64", "-x86_64", "-s390x", "-ppc64le"];
 /// Container names that say nothing of what runs in them.
@@ -91,7 +93,7 @@ fn joined(service: &str, uses: &[Use<'_>]) -> Sets {
     sets.join_if_apart(uses, |one| Some((stem(one), one.container)));
     sets.join_if_apart(uses, |one| Some((image_name(one.image.repository), &one.variant)));
     sets.join_if_apart(uses, |one| Some(stem(one)));
-    sets.join_if_apart(uses, component);
+    sets.join_if_apart(uses, |one| component(one).filter(|name| !name.eq_ignore_ascii_case(service)));
     sets.join_if_apart(uses, |one| {
         Some(one.container)
             .filter(|name| !GENERIC_NAMES.contains(name) && !name.eq_ignore_ascii_case(service))
@@ -103,10 +105,34 @@ fn joined(service: &str, uses: &[Use<'_>]) -> Sets {
         let root = sets.root(index);
         *sole.entry((one.seen.placement.environment, one.seen.target.only_declares())).or_insert(root) == root
     });
-    if is_one_each && uses.iter().filter_map(component).collect::<BTreeSet<&str>>().len() < 2 {
+    let has_one_component = uses.iter().filter_map(component).collect::<BTreeSet<&str>>().len() < 2;
+    if is_one_each && has_one_component && is_one_by_intent(uses) && !run_in_one_pod(uses.iter()) {
         sets.join(uses, |_| Some(()));
     }
     sets
+}
+
+/// Unrelated charts share names such as `webhook`, so a chart's label counts only within one application.
+fn is_one_by_intent(uses: &[Use<'_>]) -> bool {
+    let is_named_by_chart = |one: &Use<'_>| {
+        matches!(one.seen.placement.service, Some((_, MappedBy::Label)))
+            && one.seen.label(label::SERVICE).is_none()
+    };
+    let apps: BTreeSet<&str> = (uses.iter().filter(|one| is_named_by_chart(one)))
+        .filter_map(|one| Some(applications::of_workload(&one.seen)?.name))
+        .collect();
+    apps.len() < 2
+}
+
+/// Whether one's image runs beside another's main container, which makes them two programs.
+fn run_in_one_pod<'a: 'u, 'u>(mut uses: impl Iterator<Item = &'u Use<'a>> + Clone) -> bool {
+    let mains: BTreeSet<&str> = uses.clone().map(|one| one.image.repository).collect();
+    uses.any(|one| {
+        let others = one.seen.revision.runs.iter().filter(|run| Some(run.container) != one.seen.main);
+        others
+            .map(|run| one.seen.image(run).repository)
+            .any(|other| other != one.image.repository && mains.contains(other))
+    })
 }
 
 /// A mirror's path ends with the original's. And in a rollout to another repository, one workload goes first.
@@ -163,6 +189,7 @@ impl Sets {
             let roots: BTreeSet<usize> = alike.iter().map(|index| self.root(*index)).collect();
             let mut taken = BTreeSet::new();
             if roots.len() > 1
+                && !run_in_one_pod(alike.iter().map(|index| &uses[*index]))
                 && roots.iter().flat_map(|root| &self.places[*root]).all(|place| taken.insert(*place))
             {
                 roots.iter().for_each(|root| self.unite(alike[0], *root));

@@ -10,8 +10,22 @@ use super::namespaces::most_specific;
 /// The labels by which teams mark a namespace's environment.
 pub const STAGE_LABELS: [&str; 2] = ["env", "environment"];
 /// Words that name a stage even in a namespace with no sibling, unlike `test` or `demo`.
-const SURE_WORDS: [&str; 9] =
-    ["dev", "development", "qa", "uat", "staging", "stg", "preprod", "prod", "production"];
+const SURE_WORDS: [&str; 12] = [
+    "dev",
+    "development",
+    "qa",
+    "uat",
+    "nonprod",
+    "non-prod",
+    "staging",
+    "stg",
+    "preprod",
+    "pre-prod",
+    "prod",
+    "production",
+];
+/// After `preview`, these name a program rather than a branch.
+const PROGRAM_WORDS: [&str; 7] = ["api", "app", "controller", "operator", "server", "service", "system"];
 /// Before a number, these mark a pull or merge request.
 const REQUEST_WORDS: [&str; 3] = ["pr", "mr", "pull"];
 /// Before a branch's name, these mark a preview.
@@ -80,9 +94,13 @@ fn entry(
             if is_preview { PREVIEW.to_owned() } else { environment(label, environments) },
         ));
     }
-    let existing = environments
-        .iter()
-        .filter(|own| own.eq_ignore_ascii_case(name) || name.ends_with(&format!("-{}", own.to_lowercase())));
+    // `pay-non-prod` ends like `prod`, and says the opposite.
+    let is_whole_word =
+        |own: &str| Stage::in_name(name).is_none_or(|(_, word)| !word.ends_with(&format!("-{own}")));
+    let existing = environments.iter().filter(|own| {
+        let own = own.to_lowercase();
+        own == *name || (name.ends_with(&format!("-{own}")) && is_whole_word(&own))
+    });
     if let Some(own) = existing.max_by_key(|own| own.len()).filter(|own| !own.eq_ignore_ascii_case(name)) {
         return Some((format!("*-{}", own.to_lowercase()), (*own).to_owned()));
     }
@@ -126,7 +144,8 @@ fn preview_pattern(name: &str) -> Option<String> {
         let is_marked = (REQUEST_WORDS.contains(part) && next.is_some_and(|next| is_number(next)))
             || (PREVIEW_WORDS.contains(part)
                 && next.is_some()
-                && (names_a_branch || *part == "preview")
+                && (names_a_branch
+                    || (*part == "preview" && next.is_some_and(|next| !PROGRAM_WORDS.contains(next))))
                 && Stage::in_name(name).is_none());
         // `shop-pr*` would fit `shop-prod`, so `shop-pr12` stands for itself.
         let is_joined = REQUEST_WORDS.iter().any(|word| part.strip_prefix(word).is_some_and(is_number));
@@ -167,6 +186,7 @@ mod tests {
             ("shop-pr12 shop-prod preview-login mr-7", "*-prod=prod mr-*=- preview-*=- shop-pr12=-"),
             ("otel-demo dev-tools load-test review-service feature-flags pr-bot", ""),
             ("review-service-prod", "*-prod=prod"),
+            ("preview-service preview-login", "preview-login=-"),
         ] {
             assert_eq!(proposed(&[], namespaces, &[]), map, "{namespaces}");
         }
@@ -177,6 +197,10 @@ mod tests {
         assert_eq!(
             proposed(&[], "shop-prod shop-blue", &["Production", "blue"]),
             "*-blue=blue *-prod=Production"
+        );
+        assert_eq!(
+            proposed(&[], "pay-prod pay-non-prod pay-pre-prod", &["prod"]),
+            "*-non-prod=nonprod *-pre-prod=preprod *-prod=prod"
         );
         assert_eq!(proposed(&[("x*", "qa")], "x-dev shop-dev", &["qa"]), "*-dev=dev x*=qa x-dev=qa");
     }

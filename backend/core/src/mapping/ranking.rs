@@ -193,6 +193,9 @@ mod tests {
                 "kube-rbac-proxy=tools/kube-rbac-proxy:v0.18.0",
                 "manager=acme/widgets:1.2.0",
             ),
+            ("wiki", "backup=acme/wiki-backup:0.3.0", "pages=library/mediawiki:1.39.0"),
+            ("hub-https", "secret-sync=hub/k8s-secret-sync:4.1.1", "traefik=library/traefik:v3.3.1"),
+            ("db-backup", "metrics=acme/exporter:1.0.0", "job=acme/db-backup:0.3.0"),
             ("db-0", "metrics=acme/postgres-exporter:0.17.1", "server=acme/pg:17.6"),
             (
                 "stack-node-exporter",

@@ -25,7 +25,10 @@ struct Candidate<'a> {
 }
 
 pub fn verify(view: &EstateAt<'_>, query: &VerifyQuery) -> Result<Verification, Refusal> {
-    let environment = names::environment(view.estate, &query.environment)
+    // A pipeline outlives a rename.
+    let config = &view.estate.config;
+    let environment = (config.environment_by_any_name(&query.environment, config.epoch()))
+        .map_or_else(|| names::environment(view.estate, &query.environment), Ok)
         .map_err(|refusal| refusal.in_field("environment"))?;
     let VerifyQuery { service: name, environment: place, version, app, component } = query;
     // A service that is unknown now may be the one that the pipeline is deploying for the first time.

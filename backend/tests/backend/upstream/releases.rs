@@ -212,6 +212,21 @@ async fn a_short_tag_that_has_moved_on_is_not_current_though_no_newer_one_exists
 }
 
 #[tokio::test]
+async fn a_lone_number_is_current_only_until_the_registry_moves_it() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    internet.publish("acme/api", "1 2");
+    world.report("prod", &[service("api", "2", 1).digest(10)]).await;
+    for (seed, standing) in [(10, "api 2 current"), (20, "api 2 unknown")] {
+        internet.push("2", seed, &[seed + 1]);
+        check(&world).await;
+        assert_eq!(standings(&world).await, [standing]);
+    }
+    let bound = json!({"service": "api", "kind": "release", "until_version": "banana"});
+    world.call("POST", "acknowledgements", bound).await.refused(400, "no tag with a version");
+}
+
+#[tokio::test]
 async fn an_index_and_its_platforms_are_no_retag_even_for_a_sidecar() {
     let internet = Internet::start().await;
     let world = internet.world(&[]).await;
