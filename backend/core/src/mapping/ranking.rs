@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use goliash_shared::protocol::role;
-use goliash_shared::settings::fits_pattern;
 use goliash_shared::version;
+use regex::Regex;
 
 use super::containers::is_sidecar;
 use super::subject::{ContainerRef, Subject};
@@ -26,9 +26,12 @@ const NAME_LABELS: [&str; 6] = [
 /// What people call the container that matters.
 const MAIN_NAMES: [&str; 4] = ["main", "app", "application", "user-container"];
 
-static HELPERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+/// One expression, since every container of every snapshot is looked up.
+static HELPERS: LazyLock<Regex> = LazyLock::new(|| {
     let lines = include_str!("helpers.txt").lines().filter(|line| !line.starts_with('#'));
-    lines.flat_map(str::split_whitespace).collect()
+    let patterns: Vec<String> =
+        lines.flat_map(str::split_whitespace).map(|name| regex::escape(name).replace(r"\*", ".*")).collect();
+    Regex::new(&format!("^(?:{})$", patterns.join("|"))).expect("escaped names are valid patterns")
 });
 
 /// One container with one of its images.
@@ -108,10 +111,7 @@ fn evidence(candidate: &Candidate<'_>, names: &[Vec<String>], labelled_version: 
     // An exporter that the workload is named after is its program.
     let is_named_after =
         is_namesake || names[0].ends_with(&image_words) || (own.len() > 1 && names[0].ends_with(&own));
-    let is_listed = [&own, &image_words].iter().any(|words| {
-        let name = words.join("-");
-        HELPERS.iter().any(|pattern| fits_pattern(pattern, &name))
-    });
+    let is_listed = [&own, &image_words].iter().any(|words| HELPERS.is_match(&words.join("-")));
     let is_helper = has_role(role::SIDECAR)
         || has_role(role::INIT)
         || ((is_listed || is_sidecar(&candidate.container)) && !is_named_after);
