@@ -19,5 +19,6 @@ mod plan_cache;
 pub mod proof;
 pub mod settings;
 mod threads;
+mod vault;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

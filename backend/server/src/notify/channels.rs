@@ -10,11 +10,11 @@ use uuid::Uuid;
 
 use super::stored_channel::{ChannelId, StoredChannel};
 use super::stored_rule::StoredRule;
-use super::vault::Vault;
 use super::{mail, outbox};
 use crate::app::App;
 use crate::audit;
 use crate::failure::Failure;
+use crate::vault::Vault;
 
 const MAX_SECRET_BYTES: usize = 4000;
 

@@ -17,7 +17,6 @@ mod schedule;
 mod sender;
 mod stored_channel;
 mod stored_rule;
-mod vault;
 mod wording;
 
 use std::sync::Arc;

@@ -10,8 +10,8 @@ use super::formats;
 use super::message::Message;
 use super::outbox::DeliveryError;
 use super::stored_channel::StoredChannel;
-use super::vault::Vault;
 use crate::app::App;
+use crate::vault::Vault;
 
 const MAX_ERROR_WORD_BYTES: usize = 40;
 

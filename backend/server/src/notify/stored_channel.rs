@@ -8,8 +8,8 @@ use goliash_store::{StoreError, parse_column};
 use serde::{Deserialize, Serialize};
 use sqlx::AnyConnection;
 
-use super::vault::Vault;
 use crate::failure::Failure;
+use crate::vault::Vault;
 
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
