@@ -20,13 +20,13 @@ use tower::ServiceExt;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub enum Client {
-    Local(Router, Credential),
+    Local(Arc<App>, Router, Credential),
     Remote { http: reqwest::Client, url: String, token: String },
 }
 
 impl Client {
     pub fn local(app: &Arc<App>) -> Self {
-        Self::Local(goliash_server::http::router(app), Credential::CommandLine)
+        Self::Local(Arc::clone(app), goliash_server::http::router(app), Credential::CommandLine)
     }
 
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
@@ -61,7 +61,7 @@ impl Client {
         let (path, body) =
             (format!("/api/v1/{route}"), if body.is_null() { String::new() } else { body.to_string() });
         let answer = match self {
-            Self::Local(router, credential) => {
+            Self::Local(_, router, credential) => {
                 let request = Request::builder().method(method).uri(path).extension(credential.clone());
                 router.clone().oneshot(request.body(Body::from(body))?).await?
             }

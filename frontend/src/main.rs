@@ -8,5 +8,6 @@ mod shell;
 
 fn main() {
     console_error_panic_hook::set_once();
+    browser::repeats::ignore_everywhere();
     leptos::mount::mount_to_body(shell::App);
 }

@@ -5,11 +5,12 @@ mod spelling;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::{AppOrigin, AppSource};
+use crate::names::same_name;
 use crate::stage::without_environment;
 
 /// Whether `typed` is the application `app`, or what it is called in `environment`: `pay-prod` for `pay`.
 pub fn names_application(typed: &str, app: &str, environment: &str) -> bool {
-    let is_app = |name: &str| name.to_lowercase() == app.to_lowercase();
+    let is_app = |name: &str| same_name(name, app);
     is_app(typed.trim()) || without_environment(typed.trim(), environment).is_some_and(|name| is_app(&name))
 }
 

@@ -10,6 +10,7 @@ pub mod application;
 pub mod github;
 pub mod image;
 pub mod matrix;
+pub mod names;
 pub mod protocol;
 pub mod settings;
 pub mod stage;

@@ -26,6 +26,8 @@ pub enum TimeError {
     AmbiguousDate(String),
     #[error("{0:?} is not a duration; write it like 90s, 15m, 72h or 7d")]
     Span(String),
+    #[error("{0:?} could mean minutes or months; write minutes like 15m, and months in days, like 90d")]
+    AmbiguousSpan(String),
 }
 
 impl Timestamp {
@@ -56,7 +58,10 @@ impl Timestamp {
 
     /// Reads a moment, or a duration that counts back from `now`.
     pub fn parse_relative(text: &str, now: Self) -> Result<Self, TimeError> {
-        text.parse::<Span>().map(|ago| now - ago).or_else(|_| text.parse())
+        match text.parse::<Span>() {
+            Err(TimeError::Span(_)) => text.parse(),
+            ago => ago.map(|ago| now - ago),
+        }
     }
 }
 
@@ -211,20 +216,26 @@ impl FromStr for Span {
     type Err = TimeError;
 
     fn from_str(typed: &str) -> Result<Self, TimeError> {
-        let text = typed.split_whitespace().collect::<String>().to_ascii_lowercase();
-        let term = |term: &str| -> Option<i64> {
+        let text = typed.trim();
+        if text == "0" {
+            return Ok(Self(0));
+        }
+        let term = |term: &str| -> Option<(i64, i64)> {
+            let lower = term.to_ascii_lowercase();
             let (digits, size) =
-                Self::UNITS.iter().find_map(|(unit, size)| Some((term.strip_suffix(*unit)?, size)))?;
-            Some(i64::from(digits.parse::<u32>().ok()?) * size)
+                Self::UNITS.iter().find_map(|(unit, size)| Some((lower.strip_suffix(*unit)?, *size)))?;
+            Some((digits.trim().parse::<u32>().ok()?.into(), size))
         };
-        let total = match text.as_str() {
-            "" => None,
-            "0" => Some(0),
-            _ => text
-                .split_inclusive(char::is_alphabetic)
-                .try_fold(0, |sum: i64, next| sum.checked_add(term(next)?)),
-        };
-        total.map(Self).ok_or_else(|| TimeError::Span(typed.to_owned()))
+        let terms: Option<Vec<(i64, i64)>> = text.split_inclusive(char::is_alphabetic).map(term).collect();
+        let unreadable = || TimeError::Span(typed.to_owned());
+        let terms = terms.filter(|terms| !terms.is_empty()).ok_or_else(unreadable)?;
+        // Other tools write months as `M`, and an `m` before days can only have been meant so.
+        let is_misplaced = terms.windows(2).any(|pair| pair[0].1 == 60 && pair[1].1 >= 60);
+        if text.contains('M') || is_misplaced {
+            return Err(TimeError::AmbiguousSpan(typed.to_owned()));
+        }
+        let total = terms.iter().try_fold(0, |sum: i64, (count, size)| sum.checked_add(count * size));
+        total.map(Self).ok_or_else(unreadable)
     }
 }
 
@@ -245,7 +256,21 @@ impl Serialize for Span {
 
 impl<'de> Deserialize<'de> for Span {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+        struct Text;
+
+        impl serde::de::Visitor<'_> for Text {
+            type Value = Span;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a duration like 90s, 15m, 72h or 7d")
+            }
+
+            fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Span, E> {
+                text.parse().map_err(E::custom)
+            }
+        }
+
+        deserializer.deserialize_str(Text)
     }
 }
 
@@ -295,7 +320,8 @@ mod tests {
     fn durations_read_and_print() {
         for (text, seconds, printed) in [
             ("90s", 90, "90s"),
-            ("15M", 900, "15m"),
+            ("15 m", 900, "15m"),
+            ("7D", 604_800, "7d"),
             ("72h", 259_200, "3d"),
             (" 1h 30m", 5_400, "90m"),
             ("0", 0, "0s"),
@@ -303,8 +329,17 @@ mod tests {
             let span: Span = text.parse().unwrap();
             assert_eq!((span.as_seconds(), span.to_string().as_str()), (seconds, printed));
         }
-        for text in ["", "5", "d", "-1h", "1.5h", "3y", "99999999999d"] {
+        for text in ["", "5", "d", "-1h", "1.5h", "3y", "3mo", "1 5m", "99999999999d"] {
             assert!(text.parse::<Span>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_duration_that_could_be_months_is_refused() {
+        for text in ["3M", "1w 3M", "1m15d"] {
+            let refusal = TimeError::AmbiguousSpan(text.to_owned());
+            assert_eq!(text.parse::<Span>(), Err(refusal.clone()));
+            assert_eq!(Timestamp::parse_relative(text, Timestamp::from_seconds(0)), Err(refusal));
         }
     }
 }

@@ -55,6 +55,11 @@ impl Host {
         Ok(host)
     }
 
+    /// This host, with these variables where it has none of that name.
+    pub fn with_defaults(&self, defaults: BTreeMap<String, String>) -> Result<Self> {
+        Self::from_variables(defaults.into_iter().chain((*self.variables).clone()))
+    }
+
     /// Whether only addresses that a setting, target or channel names may be contacted.
     pub fn is_offline(&self) -> bool {
         self.offline

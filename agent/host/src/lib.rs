@@ -1,6 +1,7 @@
 //! What the server and the agent need from the machine they run on: settings, the clock, logging, threads,
 //! credentials, and clients that honour its proxies and CA certificates.
 
+pub mod arguments;
 pub mod aws;
 pub mod clock;
 pub mod credentials;

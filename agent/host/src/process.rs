@@ -1,6 +1,5 @@
-//! What both binaries need from the operating system: arguments, settings, logging, signals and the clock.
+//! What both binaries need from the operating system: settings, logging, signals and the clock.
 
-use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -32,31 +31,6 @@ pub fn setting(name: &str) -> Result<Option<String>> {
 /// A value without the byte order mark and the white space that editors add. Blank is `None`.
 pub fn non_blank(text: &str) -> Option<String> {
     Some(text.trim_start_matches('\u{feff}').trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-/// The process's arguments, with `-long` spelt `--long`.
-///
-/// A value that itself looks like a flag is safe in the form `-flag=-value`.
-pub fn arguments() -> Vec<OsString> {
-    with_double_dashes(std::env::args_os())
-}
-
-fn with_double_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let mut flags_ended = false;
-    let respell = |argument: OsString| {
-        flags_ended |= argument == "--";
-        match argument.to_str() {
-            Some(text) if !flags_ended && is_long_flag(text) => format!("-{text}").into(),
-            _ => argument,
-        }
-    };
-    arguments.map(respell).collect()
-}
-
-fn is_long_flag(argument: &str) -> bool {
-    let flag = argument.split_once('=').map_or(argument, |(flag, _)| flag);
-    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
-    flag.strip_prefix('-').is_some_and(|name| name.len() > 1 && name.split('-').all(is_word))
 }
 
 /// Logs to standard error as `GOLIASH_LOG_LEVEL` and `GOLIASH_LOG_FORMAT` ask.
@@ -93,17 +67,5 @@ pub async fn shutdown_signal() {
     }
     if tokio::signal::ctrl_c().await.is_err() {
         std::future::pending::<()>().await;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn long_flags_gain_a_dash_and_nothing_else_changes() {
-        let typed = "goliash -at=-2h -data-dir d --once -h -5 -pattern -alpine$ -rc1 - -- -json";
-        let read = with_double_dashes(typed.split(' ').map(OsString::from)).join(" ".as_ref());
-        assert_eq!(read, "goliash --at=-2h --data-dir d --once -h -5 --pattern -alpine$ -rc1 - -- -json");
     }
 }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use goliash_host::errors::describe;
 use goliash_host::{Host, process};
 use goliash_shared::protocol::CollectorHealth;
@@ -62,7 +62,7 @@ struct Options {
 }
 
 pub fn main() -> ExitCode {
-    let options = Options::parse_from(process::arguments());
+    let options = Options::parse_from(goliash_host::arguments::of_process(Options::command()));
     process::init_logging();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let outcome = runtime.block_on(run(options));

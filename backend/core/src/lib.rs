@@ -4,6 +4,7 @@ pub mod checks;
 pub mod decide;
 pub mod drift;
 pub mod estate;
+pub mod etag;
 pub mod lines;
 pub mod log;
 pub mod mapping;

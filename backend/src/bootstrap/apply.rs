@@ -9,11 +9,13 @@ use goliash_server::access::{Credential, agent_tokens};
 use goliash_server::address::item;
 use goliash_server::app::App;
 use goliash_shared::api::{self, DEFAULT_RULE_PRIORITY, Jump, NewEnvironment, NewRule, NewTarget, Problem};
+use goliash_shared::names::find_named;
 use goliash_shared::settings::DEFAULT_POLL_INTERVAL_SECONDS;
 use serde_json::{Value, json};
 
 use super::file::{Agent, Channel, File, Service};
 use super::notifications;
+use super::place::Place;
 use crate::client::Client;
 
 struct Applier<'a> {
@@ -26,10 +28,10 @@ struct Applier<'a> {
 pub async fn all(app: &Arc<App>, file: &File) -> Result<Vec<Lock>> {
     let mut applier = Applier {
         app,
-        api: Client::Local(goliash_server::http::router(app), Credential::Bootstrap),
+        api: Client::Local(Arc::clone(app), goliash_server::http::router(app), Credential::Bootstrap),
         locks: Vec::new(),
     };
-    let at = |section: &'static str, index: usize| move || format!("{section}[{index}]");
+    let at = |section: &'static str, index: usize| move || Place(format!("{section}[{index}]"));
     for (index, environment) in file.environments.iter().enumerate() {
         applier.environment(environment, index).await.with_context(at("environments", index))?;
     }
@@ -65,13 +67,8 @@ impl Applier<'_> {
 
     async fn agent(&mut self, declared: &Agent) -> Result<()> {
         let find = async || {
-            anyhow::Ok(
-                self.api
-                    .get::<Vec<api::Agent>>("agents")
-                    .await?
-                    .into_iter()
-                    .find(|agent| same_name(&agent.name, &declared.name)),
-            )
+            let agents: Vec<api::Agent> = self.api.get("agents").await?;
+            anyhow::Ok(find_named(agents, &declared.name, |agent| &agent.name))
         };
         if find().await?.is_none() {
             self.api.post::<Value>("agents", json!({"name": declared.name})).await?;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow};
 use goliash_core::estate::same_name;
 use goliash_server::access::{Secret, agent_tokens};
 use goliash_server::json;
@@ -12,6 +12,8 @@ use goliash_shared::api::{
 use goliash_shared::protocol::null_as_empty;
 use serde::Deserialize;
 use serde_json::Value;
+
+use super::place::Place;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -64,10 +66,12 @@ pub struct Channel {
     pub to: Option<Vec<String>>,
 }
 
-pub fn read(path: &Path) -> Result<File> {
+pub fn read(path: &Path, text: &str) -> Result<File> {
     // JSON is YAML too.
-    let value: Option<Value> = serde_saphyr::from_str(&std::fs::read_to_string(path)?)
-        .map_err(|error| anyhow!("{}", error.without_snippet()))?;
+    let value: Option<Value> = serde_saphyr::from_str(text).map_err(|error| {
+        let reason = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        anyhow!("it is not valid YAML: {reason}")
+    })?;
     let mut file: File = json::strictly(value.map(|value| value.to_string()).unwrap_or_default().as_bytes())?;
     refuse_twins("environments", file.environments.iter().map(|one| &one.name))?;
     refuse_twins("agents", file.agents.iter().map(|one| &one.name))?;
@@ -79,13 +83,16 @@ pub fn read(path: &Path) -> Result<File> {
     {
         for (key, value, source) in [("url", url, url_file), ("secret", own, secret_file)] {
             let Some(source) = source else { continue };
-            ensure!(value.is_none(), "channels[{index}]: give {key} or {key}_file, not both");
-            *value = Some(secret(path, source).with_context(|| format!("channels[{index}].{key}_file"))?);
+            let place = Place(format!("channels[{index}].{key}_file"));
+            if value.is_some() {
+                return Err(anyhow!("give {key} or {key}_file, not both").context(place));
+            }
+            *value = Some(secret(path, source).context(place)?);
         }
     }
     for (index, agent) in file.agents.iter_mut().enumerate() {
         let token = secret(path, &agent.token_file).and_then(|text| Ok(agent_tokens::chosen(&text)?));
-        agent.token = Some(token.with_context(|| format!("agents[{index}].token_file"))?);
+        agent.token = Some(token.context(Place(format!("agents[{index}].token_file")))?);
     }
     Ok(file)
 }
@@ -102,7 +109,8 @@ fn refuse_twins<'a>(section: &str, names: impl Iterator<Item = &'a String>) -> R
     match (0..names.len())
         .find(|index| names[..*index].iter().any(|earlier| same_name(earlier, names[*index])))
     {
-        Some(index) => bail!("{section}[{index}].name: {:?} is declared twice", names[index]),
+        Some(index) => Err(anyhow!("{:?} is declared twice", names[index])
+            .context(Place(format!("{section}[{index}].name")))),
         None => Ok(()),
     }
 }

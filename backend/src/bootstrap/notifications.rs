@@ -8,8 +8,10 @@ use goliash_server::access::locks::Lock;
 use goliash_server::address::item;
 use goliash_server::app::App;
 use goliash_shared::api::{NotificationMode, NotificationRule, NotificationRuleChange, Weekday};
+use goliash_shared::names::comparable;
 use serde_json::{Value, json};
 
+use super::place::Place;
 use crate::client::Client;
 
 /// Each reuses an identical rule, or else one that was declared for its channel before, or else is created.
@@ -39,7 +41,7 @@ pub async fn rules(app: &App, api: &Client, declared: &[NotificationRuleChange])
             Some(id) => api.patch(&route(id), terms).await,
             None => api.post("notification-rules", terms).await,
         };
-        let route = route(saved.with_context(|| format!("notification_rules[{index}]"))?.id);
+        let route = route(saved.with_context(|| Place(format!("notification_rules[{index}]")))?.id);
         // Deleting a channel deletes its rules.
         locks.extend([
             Lock::new("PATCH", &route),
@@ -76,7 +78,7 @@ fn says(rule: &Value, terms: &Value) -> bool {
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         items
             .iter()
-            .map(|item| item.as_str().map_or_else(|| item.to_string(), |text| text.trim().to_lowercase()))
+            .map(|item| item.as_str().map_or_else(|| item.to_string(), |text| comparable(text.trim())))
             .collect()
     };
     terms.as_object().into_iter().flatten().all(|(key, value)| words(value) == words(&rule[key]))

@@ -27,7 +27,7 @@ pub enum EnvCommand {
         #[arg(long)]
         name: String,
         /// Lower comes first [default: after the last]
-        #[arg(long, allow_negative_numbers = true)]
+        #[arg(long)]
         position: Option<i32>,
     },
     /// Rename or move an environment
@@ -36,7 +36,7 @@ pub enum EnvCommand {
         name: String,
         #[arg(long, value_name = "NEW NAME")]
         rename: Option<String>,
-        #[arg(long, allow_negative_numbers = true)]
+        #[arg(long)]
         position: Option<i32>,
     },
     /// Put all environments in a new order

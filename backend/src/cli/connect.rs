@@ -1,12 +1,14 @@
 //! Finds the API that a command talks to: this process's own router on the database, or a remote server.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail};
 use goliash_host::Host;
 use goliash_host::clock::Clock;
 use goliash_host::process::setting;
 use goliash_server::address::web_address;
 use goliash_server::app::App;
-use goliash_server::settings::Settings;
+use goliash_server::settings::{Settings, published};
 use goliash_store::{Database, Upgrade};
 
 use crate::client::Client;
@@ -18,7 +20,16 @@ pub async fn client(database: Option<String>) -> Result<Client> {
         return Ok(remote);
     }
     let database = open_database(database, Upgrade::Refuse).await?;
-    Ok(Client::local(&App::open(database, Settings::from_env(crate::UI)?, Clock::default()).await?))
+    Ok(Client::local(&app(database).await?))
+}
+
+/// With the settings of the server that last started on the database.
+pub async fn app(database: Database) -> Result<Arc<App>> {
+    let mut settings = Settings::from_env(crate::UI)?;
+    for remark in published::adopt(&database, &mut settings).await? {
+        eprintln!("{remark}");
+    }
+    Ok(App::open(database, settings, Clock::default()).await?)
 }
 
 /// The server that the environment names. A `-database` flag wins over it.

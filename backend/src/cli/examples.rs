@@ -68,6 +68,7 @@ log export > log.jsonl
 log import -database new.db log.jsonl
 backup -out backups/monday
 restore -from backups/monday -database restored.db
+bootstrap release
 completions bash > ~/.local/share/bash-completion/completions/goliash
 completions zsh > ~/.zfunc/_goliash
 completions fish > ~/.config/fish/completions/goliash.fish"#;
@@ -92,10 +93,9 @@ mod tests {
     fn every_example_parses_and_is_in_its_commands_help() {
         let overview = OVERVIEW.lines().filter_map(|line| line.strip_prefix("  goliash "));
         for example in EXAMPLES.lines().chain(overview) {
-            let typed = example.split(' ').take_while(|word| *word != ">");
-            let words =
-                typed.map(|word| if word.starts_with('-') { format!("-{word}") } else { word.into() });
-            let parsed = crate::cli::definition().no_binary_name(true).try_get_matches_from(words);
+            let typed = ["goliash"].into_iter().chain(example.split(' ')).take_while(|word| *word != ">");
+            let words = goliash_host::arguments::respelt(crate::cli::definition(), typed.map(Into::into));
+            let parsed = crate::cli::definition().try_get_matches_from(words.unwrap());
             assert!(parsed.is_ok(), "{example}: {parsed:?}");
         }
         let help =

@@ -113,6 +113,7 @@ async fn place_namespaces(api: &Client, target: &Target) -> Result<()> {
         (used.len() > 1 || is_production(last)) && same_name(&target.environment, LOCAL_ENVIRONMENT)
     });
     let change = NamespaceChange {
+        etag: None,
         namespace_environments: proposal.namespace_environments.clone(),
         environment: last.map(|name| (*name).clone()),
     };

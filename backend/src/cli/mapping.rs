@@ -30,12 +30,12 @@ pub struct RuleFlags {
     #[arg(long = "match", value_name = "KIND")]
     kind: String,
     /// A regular expression for the whole value; for a label, key=regex
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(long)]
     pattern: String,
     #[arg(long)]
     service: Option<String>,
     /// Lower is tried first [default: 100]
-    #[arg(long, allow_negative_numbers = true)]
+    #[arg(long)]
     priority: Option<i32>,
 }
 

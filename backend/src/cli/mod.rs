@@ -1,6 +1,7 @@
 //! The command line. Apart from starting a server, it is a client of the API, so no command exists twice.
 
 mod archive;
+mod bootstrap;
 mod configuration;
 mod connect;
 mod delivery;
@@ -25,7 +26,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
-use goliash_host::process;
+use goliash_host::{arguments, process};
 
 use crate::client::Client;
 use output::Output;
@@ -61,6 +62,9 @@ enum Command {
     Backup(archive::Backup),
     /// Fill an empty database, of either kind, from a backup
     Restore(archive::Restore),
+    /// Stop using a bootstrap file
+    #[command(subcommand)]
+    Bootstrap(bootstrap::BootstrapCommand),
     /// Print a shell's completion script
     Completions {
         #[arg(ignore_case = true)]
@@ -150,7 +154,7 @@ enum Call {
 
 #[tokio::main]
 pub async fn main() -> ExitCode {
-    let matches = definition().get_matches_from(process::arguments());
+    let matches = definition().get_matches_from(arguments::of_process(definition()));
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     process::init_logging();
     match run(arguments).await {
@@ -177,6 +181,7 @@ async fn run(Arguments { database, json, command }: Arguments) -> Result<()> {
         Command::Log(command) => command.run(database, out).await,
         Command::Backup(flags) => flags.run(database).await,
         Command::Restore(flags) => flags.run(database).await,
+        Command::Bootstrap(command) => command.run(database).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut definition(), "goliash", &mut script);

@@ -23,12 +23,12 @@ pub struct Flags {
 pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
     let mut answer: Value = api.get(&route(&flags.name)).await?;
     if flags.apply {
-        let NamespacePlan { namespace_environments, .. } = serde_json::from_value(answer)?;
+        let NamespacePlan { namespace_environments, etag, .. } = serde_json::from_value(answer)?;
         answer = api
             .call(
                 Method::PUT,
                 &route(&flags.name),
-                json!(NamespaceChange { namespace_environments, environment: None }),
+                json!(NamespaceChange { namespace_environments, environment: None, etag: Some(etag) }),
             )
             .await?;
     }

@@ -128,13 +128,14 @@ fn print_link(api: &Client, out: Output, mut answer: Value) -> Result<()> {
     if let Some(path) = answer["link"].as_str().filter(|link| link.starts_with('/')) {
         let base = match api {
             Client::Remote { url, .. } => url.clone(),
-            Client::Local(..) => {
+            Client::Local(app, ..) => {
                 eprintln!(
                     "GOLIASH_PUBLIC_URL is not set; if the server is elsewhere, change the link's host and port."
                 );
                 let listen = setting("LISTEN")?.unwrap_or_default();
                 let port = listen.rsplit(':').next().and_then(|port| port.parse::<u16>().ok());
-                format!("http://127.0.0.1:{}", port.unwrap_or(super::server::DEFAULT_PORT))
+                let guess = format!("http://127.0.0.1:{}", port.unwrap_or(super::server::DEFAULT_PORT));
+                app.settings.server_url.clone().unwrap_or(guess)
             }
         };
         answer["link"] = format!("{base}{path}").into();

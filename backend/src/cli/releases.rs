@@ -28,7 +28,7 @@ pub struct ExplainFlags {
     #[arg(long)]
     component: Option<String>,
     /// Only the tags that hold this text
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT")]
     tag: Option<String>,
 }
 
@@ -53,7 +53,7 @@ pub struct PolicyFlags {
     #[arg(long, value_name = "N")]
     pin_major: Option<String>,
     /// A regular expression that replaces the rule of the same flavour; empty for none
-    #[arg(long, value_name = "RE", allow_hyphen_values = true)]
+    #[arg(long, value_name = "RE")]
     tag_filter: Option<String>,
     /// Accept pre-releases; -prerelease=false stops that
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true", value_parser = BoolishValueParser::new())]

@@ -16,7 +16,7 @@ use goliash_server::access::{Secret, accounts, sign_ins};
 use goliash_server::address::web_address;
 use goliash_server::app::App;
 use goliash_server::clients::Clients;
-use goliash_server::settings::{AllowedRegistries, CheckSettings, Settings};
+use goliash_server::settings::{AllowedRegistries, CheckSettings, Settings, published};
 use goliash_server::{http, jobs};
 use goliash_shared::time::Span;
 use goliash_store::{Database, Upgrade};
@@ -159,6 +159,7 @@ pub async fn healthcheck(flags: Healthcheck) -> Result<()> {
 /// Serves until a signal and for `drain` after it, then finishes what is under way.
 async fn run(app: &Arc<App>, listener: TcpListener, host: Host, drain: Duration) -> Result<()> {
     let (address, router) = (listener.local_addr()?, http::router(app));
+    published::store(app, format!("http://{}", reachable(address))).await?;
     let stop = async {
         shutdown_signal().await;
         // Listening for a second signal before the first shows any effect.

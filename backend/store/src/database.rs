@@ -35,7 +35,7 @@ pub struct Database {
     /// As it was named. None for PostgreSQL.
     pub sqlite_file: Option<PathBuf>,
     /// An older release made it, and it was opened without migrating it.
-    pub(super) is_read_only: bool,
+    pub is_read_only: bool,
 }
 
 /// What to do with a database that an older release made.

@@ -120,17 +120,56 @@ async fn what_it_declares_is_read_only_until_it_no_longer_does() {
 }
 
 #[tokio::test]
+async fn a_server_without_the_file_keeps_its_locks_until_they_are_released() {
+    let world = World::with(with_secret_key()).await;
+    apply(&world, FILE).await.unwrap();
+    let server = Server::start(&world.scratch).await;
+    assert!(server.log.contains("stays read-only"), "{}", server.log);
+    world.call("DELETE", "rules/1", Value::Null).await.refused(409, "goliash bootstrap release");
+
+    let release = || goliash(&world.scratch, "bootstrap release");
+    let remotely = fail(release().env("GOLIASH_URL", &server.url).env("GOLIASH_TOKEN", &world.admin)).await;
+    assert!(remotely.contains("only on the database itself"), "{remotely}");
+    assert!(succeed(&mut release()).await.contains("can be edited again"));
+    assert_eq!(world.rows("audit?q=released", "actor").await, ["command line"]);
+    world.delete("rules/1").await;
+    assert!(succeed(&mut release()).await.contains("No bootstrap file holds"));
+}
+
+#[tokio::test]
 async fn a_mistake_is_named_by_its_place_in_the_file() {
     let world = World::empty(with_secret_key()).await;
     std::fs::write(world.scratch.folder.path().join("weak.token"), "glsh_agent_123").unwrap();
     let position = world.position().await;
     for (from, to, cause) in [
-        ("\nrules:", "\nrulez:", "unknown field `rulez`"),
-        ("exclude_namespaces", "exclude", "kubernetes.exclude: there is no such key"),
-        ("track: minor", "trak: minor", "services[0].version_policy.trak: unknown field"),
-        ("- name: staging", "- name: PROD", "environments[1].name: \"prod\" is declared twice"),
-        ("token_file: eu", "token_file: missing", "agents[0].token_file: cannot read"),
-        ("secret_file: eu", "secret_file: missing", "channels[0].secret_file: cannot read"),
+        (
+            "\nrules:",
+            "\nrulez:",
+            "line 15: rulez: there is no key `rulez`; the keys here are environments, agents,",
+        ),
+        (
+            "exclude_namespaces",
+            "exclude",
+            "line 14: targets[0].settings.kubernetes.exclude: there is no such key",
+        ),
+        ("track: minor", "trak: minor", "line 20: services[0].version_policy.trak: there is no key"),
+        ("- name: staging", "- name: PROD", "line 4: environments[1].name: \"prod\" is declared twice"),
+        (
+            "name: staging",
+            "{name: a, position: first}",
+            "line 3: environments[0].position: it must be a whole number, but it is text",
+        ),
+        ("name: staging", "{name: a, position: 9999999999}", "position: the number is out of range"),
+        ("name: staging", "staging", "line 3: environments[0]: it must be keys with values, but it is text"),
+        ("name: staging", "name: 2026", "name: it must be text, but it is a number; put it in quotes"),
+        ("name: staging", "{name: a, name: b}", "line 3"),
+        ("pin_major: 16", "prerelease: maybe", "prerelease: it must be true or false, but it is text"),
+        ("env: 3d", "env: 3", "it must be a duration like 90s, 15m, 72h or 7d, but it is a number"),
+        ("env: 3d", "env: 3M", "could mean minutes or months"),
+        ("[Prod]", "Prod", "line 24: notification_rules[0].environments: it must be a list, but it is text"),
+        ("    platform: kubernetes\n", "", "line 9: targets[0].platform: it is required"),
+        ("token_file: eu", "token_file: missing", "line 7: agents[0].token_file: cannot read"),
+        ("secret_file: eu", "secret_file: missing", "line 22: channels[0].secret_file: cannot read"),
         ("token_file: eu", "token_file: weak", "at least 20 random characters"),
         ("    agent: eu", "   agent: eu", "line 12"),
     ] {
@@ -139,7 +178,7 @@ async fn a_mistake_is_named_by_its_place_in_the_file() {
     }
     assert_eq!(world.position().await, position);
     let error = apply(&world, &FILE.replace("environment: prod", "environment: live")).await.unwrap_err();
-    assert!(error.contains("targets[0]: environment: there is no environment \"live\""), "{error}");
+    assert!(error.contains("line 10: targets[0]: environment: there is no environment \"live\""), "{error}");
     let refused = fail(
         goliash(&world.scratch, "serve -listen 127.0.0.1:0").env("GOLIASH_BOOTSTRAP_FILE", "bootstrap.yaml"),
     )

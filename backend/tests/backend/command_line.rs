@@ -176,3 +176,32 @@ async fn an_agent_older_than_the_server_is_called_outdated() {
         assert_eq!(table.contains(&format!("{version} (outdated)")), outdated, "{table}");
     }
 }
+
+#[tokio::test]
+async fn a_value_may_start_with_a_dash_and_a_duration_must_not_be_ambiguous() {
+    let world = World::on_the_real_clock().await;
+    let run = |arguments: &str| goliash(&world.scratch, arguments);
+    succeed(&mut run("service create -name -api")).await;
+    succeed(&mut run("service set -name -api -tag-filter -alpine -owner --team")).await;
+    succeed(&mut run("env create -name first -position -5")).await;
+    assert_eq!(world.rows("services", "name owner version_policy/tag_filter").await, ["-api --team -alpine"]);
+    assert_eq!(world.rows("environments", "name position").await[0], "first -5");
+    assert!(
+        fail(&mut run("service set -name -api -tag-filter -json")).await.contains("write -tag-filter=-json")
+    );
+    for arguments in [
+        "token create -name ci -expires 3M",
+        "ack -service -api -kind drift -for 3M",
+        "service set -name -api -drift-alert-after env=3M",
+        "target set -name dev -poll 3M",
+        "verify -service -api -env dev -version 1 -wait 3M",
+        "events -since 3M",
+        "audit -since 3M",
+        "matrix -at 3M",
+        "diff -from 3M",
+        "serve -listen 127.0.0.1:0 -upstream-interval 3M",
+    ] {
+        let error = fail(&mut run(arguments)).await;
+        assert!(error.contains("could mean minutes or months"), "{arguments}: {error}");
+    }
+}

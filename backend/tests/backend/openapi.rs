@@ -40,7 +40,7 @@ async fn lists_are_paged_and_reads_have_a_tag() {
     assert_eq!(world.rows("services?limit=2&offset=1", "name").await, ["b", "c"]);
     assert_eq!(world.get("updates?service=a&offset=9").await, json!([]));
     assert_eq!(world.fetch("services?limit=1").await.header("x-total-count"), "4");
-    world.fetch("services?limit=-1").await.refused(400, "limit: invalid digit");
+    world.fetch("services?limit=-1").await.refused(400, "limit: it must be a whole number");
 
     let again = async |route: &str, tag: &str| {
         let request = Request::get(format!("/api/v1/{route}"))

@@ -128,7 +128,7 @@ async fn a_bad_delivery_names_its_cause_and_changes_nothing() {
         (
             altered("/workloads/0/containers/0/running", json!(-1)),
             400,
-            "workloads[0].containers[0].running: invalid value",
+            "workloads[0].containers[0].running: the number is out of range",
         ),
         (altered("/collected_at", json!("soon")), 400, "collected_at: \"soon\" is not a time"),
         (altered("/snapshot_id", json!("")), 400, "snapshot_id"),

@@ -79,7 +79,7 @@ async fn started_from_a_checkpoint(world: &World) -> bool {
     world.app.store.tail() < world.position().await
 }
 
-/// An answer may gain fields, and nothing else.
+/// An answer may gain fields, and an audit entry's detail may gain words. Nothing else changes.
 #[track_caller]
 fn assert_keeps(old: &Value, new: &Value, path: &str) {
     match (old, new) {
@@ -91,6 +91,9 @@ fn assert_keeps(old: &Value, new: &Value, path: &str) {
         }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
             old.iter().zip(new).for_each(|(old, new)| assert_keeps(old, new, &format!("{path}[]")));
+        }
+        (_, Value::String(new)) if path == "audit[].detail" => {
+            assert!(new.contains(old.as_str().unwrap_or_default()), "{new:?} has lost {old}");
         }
         _ => assert_eq!(old, new, "{path}"),
     }

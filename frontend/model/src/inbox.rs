@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use goliash_shared::api::{InboxAction, InboxEffect, InboxGroup, WorkloadSummary};
+use goliash_shared::names::comparable;
 
 use crate::text::{count, environment_name, full_sentence};
 
@@ -146,9 +147,9 @@ impl Batch {
     /// Adds what the preview of [`Self::actions`] found, and marks the groups that were given one name.
     pub fn with_effects(mut self, effects: &[InboxEffect]) -> Self {
         let mut uses: HashMap<String, usize> = HashMap::new();
-        self.entries.iter().for_each(|entry| *uses.entry(entry.service.to_lowercase()).or_default() += 1);
+        self.entries.iter().for_each(|entry| *uses.entry(comparable(&entry.service)).or_default() += 1);
         for (entry, effect) in self.entries.iter_mut().zip(effects) {
-            let others = uses[&entry.service.to_lowercase()] - 1;
+            let others = uses[&comparable(&entry.service)] - 1;
             let shared =
                 (others > 0).then(|| format!("Shares this name with {}.", count(others, "other image")));
             let found = Some(warnings(effect).join(" ")).filter(|words| !words.is_empty());
@@ -163,8 +164,7 @@ impl Batch {
     }
 
     pub fn summary(&self) -> String {
-        let mut services: Vec<String> =
-            self.entries.iter().map(|entry| entry.service.to_lowercase()).collect();
+        let mut services: Vec<String> = self.entries.iter().map(|entry| comparable(&entry.service)).collect();
         services.sort_unstable();
         services.dedup();
         format!(
@@ -210,7 +210,7 @@ pub fn search_text(group: &InboxGroup) -> String {
     let workloads =
         group.workloads.iter().flat_map(|workload| [&workload.name].into_iter().chain(&workload.namespace));
     let texts = [group_title(group), &group.suggestion].into_iter().chain(workloads.map(String::as_str));
-    texts.collect::<Vec<&str>>().join("\n").to_lowercase()
+    comparable(&texts.collect::<Vec<&str>>().join("\n"))
 }
 
 /// `environment / target / namespace`

@@ -2,6 +2,7 @@
 //!
 //! Nothing here uses Leptos, the browser or a clock, so the tests run natively.
 
+pub mod conflict;
 pub mod estate;
 #[cfg(test)]
 mod fixtures;

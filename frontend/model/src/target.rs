@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use goliash_shared::api::{CellDrift, CellVersion, DriftKind, Line, State, TargetWorkload};
 use goliash_shared::matrix::{STALE_BADGE, cells_in, drift_badge, state_title};
+use goliash_shared::names::comparable;
 use goliash_shared::protocol::kind;
 use goliash_shared::{application, version};
 
@@ -118,7 +119,7 @@ impl Card {
         texts.extend(
             self.drifts.iter().map(drift_badge).chain(workload.stale.then(|| STALE_BADGE.to_owned())),
         );
-        texts.join("\n").to_lowercase()
+        comparable(&texts.join("\n"))
     }
 }
 

@@ -5,6 +5,7 @@ pub mod clock;
 pub mod focus;
 pub mod json;
 mod memo;
+pub mod repeats;
 pub mod storage;
 
 use futures::future::{AbortHandle, Abortable, LocalBoxFuture};

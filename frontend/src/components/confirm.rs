@@ -23,11 +23,14 @@ impl Overlay {
         self.open(confirmation.title.clone(), move || {
             let Confirmation { consequence, action, call, done, then, .. } = confirmation.clone();
             let (form, navigate) = (Form::new(), leptos_router::hooks::use_navigate());
+            let overlay = Self::of_page();
             let submit = move || {
                 let (call, done, navigate) = (call.clone(), done.clone(), navigate.clone());
                 form.submit(async move {
                     call.send().await?;
-                    self.done(done);
+                    // Someone who has closed the dialog and moved on stays where they are.
+                    let then = then.filter(|_| overlay.is_open());
+                    overlay.done(done);
                     then.into_iter().for_each(|path| navigate(path, Default::default()));
                     Ok(())
                 });

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures::future::LocalBoxFuture;
 use goliash_shared::api::Problem;
-use goliash_view_model::text::sentence;
+use goliash_view_model::text::{full_sentence, sentence};
 use leptos::prelude::*;
 
 use super::filters::{Options, option_views};
-use super::{Overlay, ProblemNotice};
+use super::{Icon, Overlay, ProblemNotice, icon};
 use crate::browser::focus;
 use crate::server::{Live, refusal};
 
@@ -18,20 +18,25 @@ static NEXT_FIELD: AtomicUsize = AtomicUsize::new(0);
 #[derive(Clone, Copy)]
 pub struct Form {
     pub problem: RwSignal<Option<Problem>>,
+    /// What someone else has changed, after a save that this stopped.
+    conflict: RwSignal<Option<Vec<String>>>,
     busy: RwSignal<bool>,
     /// The names of the fields that show, as a [`Problem`] would give them.
     fields: RwSignal<Vec<String>>,
-    /// Absent before signing in.
+    /// Both are absent before signing in.
     live: Option<Live>,
+    overlay: Option<Overlay>,
 }
 
 impl Form {
     pub fn new() -> Self {
         Self {
             problem: RwSignal::new(None),
+            conflict: RwSignal::new(None),
             busy: RwSignal::new(false),
             fields: RwSignal::default(),
             live: use_context(),
+            overlay: use_context(),
         }
     }
 
@@ -47,20 +52,35 @@ impl Form {
         }
         self.busy.set(true);
         self.problem.set(None);
+        self.conflict.set(None);
         // Not tied to the form, which the work may close.
         leptos::task::spawn_local(async move {
             let outcome = work.await;
             self.busy.try_set(false);
             match outcome {
                 Ok(()) => self.live.into_iter().for_each(Live::refresh),
+                Err(problem) if self.problem.is_disposed() => {
+                    let text = format!("Not done: {}", full_sentence(problem.reason()));
+                    self.overlay.into_iter().for_each(|overlay| overlay.fail(text.clone()));
+                }
+                Err(_) if self.conflict.read_untracked().is_some() => {
+                    self.live.into_iter().for_each(Live::refresh);
+                    request_animation_frame(|| focus::all(".conflict").iter().for_each(focus::reveal));
+                }
                 Err(problem) => {
-                    self.problem.try_set(Some(problem));
+                    self.problem.set(Some(problem));
                     request_animation_frame(|| {
                         focus::all("[aria-invalid=true]").iter().take(1).for_each(focus::set)
                     });
                 }
             }
         });
+    }
+
+    /// Says what someone else has changed. Gives the error for the work to end with.
+    pub fn show_conflict(self, changes: Vec<String>) -> Problem {
+        self.conflict.try_set(Some(changes));
+        refusal("etag", "someone else changed this first")
     }
 
     /// Makes a field known, and gives the reason that it was refused for.
@@ -130,24 +150,35 @@ pub fn FormView(
         event.prevent_default();
         on_submit.run(());
     };
-    // The first click may have opened the dialog, or turned the button into a confirmation.
-    let ignore_double_click = |event: leptos::ev::MouseEvent| {
-        if event.detail() > 1 {
-            event.prevent_default();
-        }
-    };
     view! {
         <form class="form" novalidate on:submit=submit>
             {children()}
+            {move || form.conflict.get().map(conflict_notice)}
             <ProblemNotice problem=Signal::derive(move || form.problem_of_no_field()) />
             <div class="actions">
                 {cancel}
-                <button class="button primary" class:danger=danger aria-disabled=move || form.busy.get().to_string() on:click=ignore_double_click>
+                <button class="button primary" class:danger=danger aria-disabled=move || form.busy.get().to_string()>
                     {move || action.get()}
                 </button>
             </div>
         </form>
     }
+}
+
+fn conflict_notice(changes: Vec<String>) -> AnyView {
+    let unseen =
+        changes.is_empty().then(|| "A setting that this form does not show is different.".to_owned());
+    view! {
+        <div class="notice conflict" data-state="behind" role="alert">
+            {icon(Icon::Warning)}
+            <div>
+                <p><strong>"Someone else changed this while you were editing."</strong></p>
+                <ul>{changes.into_iter().chain(unseen).map(|change| view! { <li>{change}</li> }).collect_view()}</ul>
+                <p>"Nothing was saved, and what you typed is still here. Check it, then save again."</p>
+            </div>
+        </div>
+    }
+    .into_any()
 }
 
 #[component]

@@ -3,6 +3,7 @@
 mod bars;
 mod cell;
 mod confirm;
+mod edit;
 mod filters;
 mod form;
 mod icon;
@@ -22,6 +23,7 @@ mod view_switch;
 pub use bars::deploy_bars;
 pub use cell::{cell_view, drift_view, stages};
 pub use confirm::Confirmation;
+pub use edit::{Edit, one_of};
 pub use filters::{FilterSelect, SearchBox, Segments, Switch, named, option_views};
 pub use form::{Choice, Field, Form, FormView, filled, listed, whole_number};
 pub use icon::{Icon, icon};

@@ -1,21 +1,31 @@
 //! What lies over a page: one dialog and one toast.
 //!
-//! They belong to the shell, so that fresh data on the page behind never disturbs a form.
+//! They belong to the shell, so that fresh data on the page behind never disturbs a form. A request can end after
+//! its dialog has gone, so a handle closes or replaces only the dialog that it was taken in.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use goliash_shared::api::Problem;
+use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
 use crate::server::Call;
 
+static NEXT_DIALOG: AtomicUsize = AtomicUsize::new(0);
+
 #[derive(Clone, Copy, Default)]
 pub struct Overlay {
-    pub(super) dialog: RwSignal<Option<Dialog>>,
+    /// The first shows, and the others wait for it to close.
+    pub(super) dialogs: RwSignal<Vec<Dialog>>,
     pub(super) toast: RwSignal<Option<Toast>>,
+    /// The dialog that this handle was taken in.
+    pub(super) own: Option<usize>,
 }
 
 #[derive(Clone)]
 pub(super) struct Dialog {
+    pub(super) id: usize,
     pub(super) title: String,
     pub(super) body: Arc<dyn Fn() -> AnyView + Send + Sync>,
 }
@@ -32,16 +42,48 @@ impl Overlay {
         expect_context()
     }
 
+    /// Takes the place of this handle's own dialog, or else waits behind any other.
     pub fn open<V: IntoView + 'static>(
         self,
         title: impl Into<String>,
         body: impl Fn() -> V + Send + Sync + 'static,
     ) {
-        self.dialog.set(Some(Dialog { title: title.into(), body: Arc::new(move || body().into_any()) }));
+        self.add(title.into(), Arc::new(move || body().into_any()));
+    }
+
+    fn add(self, title: String, body: Arc<dyn Fn() -> AnyView + Send + Sync>) {
+        let dialog = Dialog { id: NEXT_DIALOG.fetch_add(1, Ordering::Relaxed), title, body };
+        let mut dialogs = self.dialogs.write();
+        match dialogs.iter_mut().find(|open| Some(open.id) == self.own) {
+            Some(own) => *own = dialog,
+            None => dialogs.push(dialog),
+        }
+    }
+
+    /// Opens a dialog once its data has come, unless another has been opened meanwhile.
+    pub fn open_with<Data: Clone + Send + Sync + 'static, V: IntoView + 'static>(
+        self,
+        title: impl Into<String>,
+        data: impl Future<Output = Result<Data, Problem>> + 'static,
+        body: impl Fn(Data) -> V + Send + Sync + 'static,
+    ) {
+        let title = title.into();
+        leptos::task::spawn_local(async move {
+            match data.await {
+                Ok(_) if !self.dialogs.read_untracked().is_empty() => {}
+                Ok(data) => self.open(title, move || body(data.clone())),
+                Err(problem) => self.fail(sentence(&problem.detail)),
+            }
+        });
+    }
+
+    /// Whether this handle's own dialog is still there.
+    pub fn is_open(self) -> bool {
+        self.dialogs.read_untracked().iter().any(|open| Some(open.id) == self.own)
     }
 
     pub fn close(self) {
-        self.dialog.set(None);
+        self.dialogs.write().retain(|open| Some(open.id) != self.own);
     }
 
     /// Closes the dialog, and says what was done.

@@ -1,6 +1,5 @@
 //! Draws the dialog, the toast and the tooltip.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
@@ -26,8 +25,10 @@ fn DialogView() -> impl IntoView {
     let overlay = Overlay::of_page();
     let element = NodeRef::<html::Dialog>::new();
     let path = use_location().pathname;
-    Effect::watch(move || path.get(), move |_, _, _| overlay.close(), false);
-    Effect::new(move || match (element.get(), overlay.dialog.read().is_some()) {
+    let shown = Memo::new(move |_| overlay.dialogs.read().first().map(|dialog| dialog.id));
+    let close = move || Overlay { own: shown.get_untracked(), ..overlay }.close();
+    Effect::watch(move || path.get(), move |_, _, _| close(), false);
+    Effect::new(move || match (element.get(), shown.get().is_some()) {
         (Some(element), true) => {
             _ = element.show_modal();
             // After the body is drawn, and in place of the browser's choice, which is the close button.
@@ -40,11 +41,12 @@ fn DialogView() -> impl IntoView {
         (Some(element), false) => element.close(),
         (None, _) => {}
     });
-    let content = move |Dialog { title, body }| {
+    let content = move |Dialog { id, title, body }| {
+        provide_context(Overlay { own: Some(id), ..overlay });
         view! {
             <header>
                 <h2 id="dialog-title">{title}</h2>
-                {icon_button(Icon::Close, "Close".to_owned(), move || overlay.close())}
+                {icon_button(Icon::Close, "Close".to_owned(), close)}
             </header>
             <div class="body">{body()}</div>
         }
@@ -52,13 +54,13 @@ fn DialogView() -> impl IntoView {
     // The close event is asynchronous, so another dialog may have opened since.
     let closed = move |_| {
         if element.get_untracked().is_some_and(|element| !element.open()) {
-            overlay.close();
+            close();
         }
     };
     view! {
         <dialog node_ref=element aria-labelledby="dialog-title" on:close=closed>
             // Keyed by identity, so that one dialog never inherits the fields of the last.
-            <For each=move || overlay.dialog.get() key=|dialog| Arc::as_ptr(&dialog.body).addr() children=content />
+            <For each=move || overlay.dialogs.read().first().cloned() key=|dialog| dialog.id children=content />
         </dialog>
     }
 }

@@ -66,7 +66,7 @@ pub fn Pager(offset: usize, total: usize) -> impl IntoView {
         view! { <a class="button" href=move || query.link(&[("page", &page)])>{text}</a> }
     };
     view! {
-        <div class="pager">
+        <div class="pager" data-repeats>
             <span>{(offset < end).then(|| format!("{}–{} of {}", digits(offset + 1), digits(end), digits(total)))}</span>
             {(offset > 0).then(|| link("Previous", (offset - PAGE_SIZE).min(last_offset(total))))}
             {(end < total).then(|| link("Next", end))}

@@ -1,40 +1,43 @@
 //! Setting an application's owner, from its heading in the matrix or its card on the tiles.
 
-use goliash_shared::api::{Application, ApplicationChange};
-use goliash_view_model::text::sentence;
+use goliash_shared::api::{Application, ApplicationChange, Problem};
 use leptos::prelude::*;
 
 use crate::browser::address::child;
-use crate::components::{Field, Form, FormView, Icon, Overlay, filled, icon_button};
+use crate::components::{Edit, Field, Form, FormView, Icon, Overlay, filled, icon_button, one_of};
 use crate::server::Call;
 
 pub fn owner_button(overlay: Overlay, application: String) -> AnyView {
     let title = format!("Set the owner of {application}");
     icon_button(Icon::Person, title, move || {
-        let name = application.clone();
-        leptos::task::spawn_local(async move {
-            match Call::get("applications").read::<Vec<Application>>().await {
-                Ok(all) => {
-                    let saved = all.into_iter().find(|one| one.name == name).and_then(|one| one.owner);
-                    overlay.open(
-                        format!("Owner of {name}"),
-                        move || view! { <OwnerForm name=name.clone() saved=saved.clone() /> },
-                    );
-                }
-                Err(problem) => overlay.fail(sentence(&problem.detail)),
-            }
-        });
+        overlay.open_with(
+            format!("Owner of {application}"),
+            load(application.clone()),
+            |saved| view! { <OwnerForm saved /> },
+        );
     })
 }
 
+async fn load(name: String) -> Result<Application, Problem> {
+    one_of("applications", |one: &Application| one.name == name).await
+}
+
 #[component]
-fn OwnerForm(name: String, saved: Option<String>) -> impl IntoView {
-    let (form, overlay, owner) = (Form::new(), Overlay::of_page(), RwSignal::new(saved.unwrap_or_default()));
+fn OwnerForm(saved: Application) -> impl IntoView {
+    let (form, overlay, name) = (Form::new(), Overlay::of_page(), saved.name.clone());
+    let edit = Edit::new(form, Some(saved), |app| &app.etag, |app| load(app.name.clone()));
+    let owner = edit.field("Owner", |app| app.owner.clone().unwrap_or_default());
     let submit = move || {
-        let change = ApplicationChange { owner: Some(filled(owner).unwrap_or_default()) };
-        let (call, done) =
-            (Call::patch(child("applications", &name)).json(&change), format!("Saved the owner of {name}."));
-        form.submit(async move { call.send().await.map(|()| overlay.done(done)) });
+        let (name, owner) = (name.clone(), Some(filled(owner).unwrap_or_default()));
+        form.submit(async move {
+            let call = |etag| {
+                Call::patch(child("applications", &name))
+                    .json(&ApplicationChange { owner: owner.clone(), etag })
+            };
+            edit.send(&call).await?;
+            overlay.done(format!("Saved the owner of {name}."));
+            Ok(())
+        });
     };
     let hint = "For its services that have none set by hand or by a workload's label. Left empty, their namespace's labels decide.";
     view! {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use goliash_shared::api::{DriftKind, EventType, HistoryEvent, State, Target};
+use goliash_shared::names::same_name;
 use goliash_shared::time::Timestamp;
 use goliash_view_model::estate::Estate;
 use leptos::prelude::*;
@@ -33,11 +34,11 @@ pub fn EventsPage() -> impl IntoView {
     let environments = live.environments();
     let targets = Remote::<Vec<Target>>::at("targets").names(|target| &target.name);
     let programs = Memo::new(move |_| {
-        let (estate, service) = (live.estate.read(), values[0].read().trim().to_lowercase());
+        let (estate, service) = (live.estate.read(), values[0].get());
         let own = estate
             .iter()
             .flat_map(Estate::lines)
-            .filter(|line| line.component.is_some() && line.service.to_lowercase() == service);
+            .filter(|line| line.component.is_some() && same_name(&line.service, &service));
         named(own.filter_map(|line| line.component.clone()).collect::<BTreeSet<String>>())
     });
     let has_programs = move || !programs.read().is_empty() || !values[1].read().is_empty();

@@ -5,7 +5,7 @@ mod live;
 mod remote;
 mod session;
 
-pub use call::{API, Call, refusal};
+pub use call::{API, Answer, Call, refusal};
 pub use live::{Connection, Live};
 pub use remote::Remote;
 pub use session::may;

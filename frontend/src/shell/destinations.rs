@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use goliash_shared::api::{Line, State, Target, line_title};
 use goliash_shared::matrix::{self, Grouping};
+use goliash_shared::names::composed;
 use goliash_view_model::estate::Estate;
 use goliash_view_model::selection::Selection;
 use goliash_view_model::tally::Tally;
@@ -48,7 +49,7 @@ pub fn destinations(
 ) -> Vec<Destination> {
     let mut all = Vec::new();
     let mut add = |kind, name: &str, href, status| {
-        all.push(Destination { kind, name: name.to_owned(), href, status, letters: name.into() });
+        all.push(Destination { kind, name: name.to_owned(), href, status, letters: composed(name).into() });
     };
     nav_items().iter().for_each(|item| add("Page", item.title, item.path.to_owned(), None));
 
@@ -104,7 +105,7 @@ fn worst_status<'a>(lines: impl Iterator<Item = &'a Line>) -> Option<Status> {
 }
 
 pub fn best_matches<'a>(all: &'a [Destination], typed: &str, matcher: &mut Matcher) -> Vec<&'a Destination> {
-    let pattern = Pattern::new(typed, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
+    let pattern = Pattern::new(&composed(typed), CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
     // Kept in order as it fills, since a first letter matches thousands and sorting them all would show.
     let mut found = Vec::with_capacity(RESULTS_SHOWN + 1);
     for one in all {

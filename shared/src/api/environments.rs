@@ -9,6 +9,9 @@ pub struct Environment {
     pub position: i32,
     /// How many targets belong to it.
     pub targets: usize,
+    /// Of all environments and their order. A change that sends it back is refused if it is out of date.
+    #[serde(default)]
+    pub etag: String,
 }
 
 /// `POST environments`.
@@ -26,6 +29,9 @@ pub struct NewEnvironment {
 pub struct EnvironmentChange {
     pub name: Option<String>,
     pub position: Option<i32>,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }
 
 /// `PUT environment-order` renumbers all environments in one step, and answers the new list.
@@ -33,4 +39,7 @@ pub struct EnvironmentChange {
 #[serde(deny_unknown_fields)]
 pub struct EnvironmentOrder {
     pub names: Vec<String>,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }

@@ -146,6 +146,9 @@ pub struct Workspace {
     /// Where agents reach the server, when that is configured.
     pub public_url: Option<String>,
     pub version: String,
+    /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
+    #[serde(default)]
+    pub etag: String,
 }
 
 /// `PATCH workspace`.
@@ -154,4 +157,7 @@ pub struct Workspace {
 pub struct WorkspaceChange {
     /// Empty text clears it.
     pub app_label: Option<String>,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }

@@ -19,6 +19,9 @@ pub struct NamespacePlan {
     pub new_environments: Vec<String>,
     /// By name.
     pub namespaces: Vec<PlannedNamespace>,
+    /// The target's, from before any change.
+    #[serde(default)]
+    pub etag: String,
 }
 
 impl NamespacePlan {
@@ -46,4 +49,7 @@ pub struct NamespaceChange {
     pub namespace_environments: BTreeMap<String, String>,
     /// Moves the target too.
     pub environment: Option<String>,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }

@@ -45,6 +45,9 @@ pub struct Channel {
     pub last_status: Option<NotificationStatus>,
     pub last_attempt_at: Option<Timestamp>,
     pub created_at: Timestamp,
+    /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
+    #[serde(default)]
+    pub etag: String,
 }
 
 /// `POST channels`.
@@ -74,6 +77,9 @@ pub struct ChannelChange {
     /// Empty text removes it.
     pub secret: Option<String>,
     pub to: Option<Vec<String>>,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }
 
 vocabulary! {
@@ -120,6 +126,9 @@ pub struct NotificationRule {
     /// Absent for an instant rule.
     pub next_digest_at: Option<Timestamp>,
     pub created_at: Timestamp,
+    /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
+    #[serde(default)]
+    pub etag: String,
 }
 
 /// `POST notification-rules`, which needs `channel`, and `PATCH notification-rules/{id}`.
@@ -143,6 +152,9 @@ pub struct NotificationRuleChange {
     pub hour: Option<u8>,
     pub weekday: Option<Weekday>,
     pub time_zone: Option<String>,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }
 
 vocabulary! {

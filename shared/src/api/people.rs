@@ -19,6 +19,9 @@ pub struct User {
     pub last_sign_in_at: Option<Timestamp>,
     /// When their unused invitation or sign-in link ends.
     pub link_expires_at: Option<Timestamp>,
+    /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
+    #[serde(default)]
+    pub etag: String,
 }
 
 /// `POST users` invites a person, and is answered by [`IssuedLink`].
@@ -35,6 +38,9 @@ pub struct NewUser {
 #[serde(deny_unknown_fields)]
 pub struct UserChange {
     pub role: Role,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }
 
 /// A link that signs one person in, once. `POST users/{email}/link` makes a new one and ends the one before.

@@ -15,6 +15,11 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// Whether a change was refused because someone made another since its `etag` was read.
+    pub fn is_edit_conflict(&self) -> bool {
+        self.status == 409 && self.field.as_deref() == Some("etag")
+    }
+
     /// The detail without its field, for showing beside that field.
     pub fn reason(&self) -> &str {
         let rest =

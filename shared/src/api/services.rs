@@ -33,6 +33,9 @@ pub struct Service {
     pub workloads: usize,
     /// How many rules name it.
     pub rules: usize,
+    /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
+    #[serde(default)]
+    pub etag: String,
 }
 
 /// One of a service's programs, with the settings that hold for it.
@@ -97,6 +100,9 @@ pub struct ServiceChange {
     /// A repository, or `none` to compare only across environments. Empty text goes back to each image's own.
     pub upstream: Option<String>,
     pub version_policy: Option<VersionPolicy>,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }
 
 /// `POST services/{name}/merge` moves its workloads, past, rules and acknowledgements into another, and answers that
@@ -154,6 +160,9 @@ pub struct Application {
     pub parts: Vec<String>,
     pub services: Vec<String>,
     pub state: State,
+    /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
+    #[serde(default)]
+    pub etag: String,
 }
 
 /// `PATCH applications/{name}`.
@@ -162,4 +171,7 @@ pub struct Application {
 pub struct ApplicationChange {
     /// Empty text clears it.
     pub owner: Option<String>,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }

@@ -25,6 +25,9 @@ pub struct Target {
     pub last_snapshot_at: Option<Timestamp>,
     pub stale: bool,
     pub workloads: usize,
+    /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
+    #[serde(default)]
+    pub etag: String,
 }
 
 vocabulary! {
@@ -86,4 +89,7 @@ pub struct TargetChange {
     pub poll_interval_seconds: Option<u32>,
     /// Replaces all settings.
     pub settings: Option<TargetSettings>,
+    /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }

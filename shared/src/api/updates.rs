@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CellDrift, DriftKind, Jump};
 use crate::application::names_application;
+use crate::names::same_name;
 use crate::time::{Span, Timestamp};
 
 /// `GET updates`: a service, application and environment with `eol`, `upstream` or `env` drift.
@@ -78,9 +79,7 @@ pub struct UpdateQuery {
 impl UpdateQuery {
     pub fn accepts(&self, update: &Update) -> bool {
         let is = |wanted: &Option<String>, own: Option<&String>| {
-            wanted.as_ref().is_none_or(|wanted| {
-                own.is_some_and(|own| own.to_lowercase() == wanted.trim().to_lowercase())
-            })
+            wanted.as_ref().is_none_or(|wanted| own.is_some_and(|own| same_name(own, wanted)))
         };
         is(&self.service, Some(&update.service))
             && is(&self.component, update.component.as_ref())

@@ -1,5 +1,6 @@
 use super::{DECLARED_ONLY_BADGE, STALE_BADGE, drift_badge};
 use crate::api::{Line, State};
+use crate::names::comparable;
 
 /// Typed words, all of which must appear, in any letter case.
 #[derive(Debug, Clone)]
@@ -9,14 +10,14 @@ pub struct Filter {
 
 impl Filter {
     pub fn new(words: &str) -> Self {
-        Self { words: words.split_whitespace().map(str::to_lowercase).collect() }
+        Self { words: words.split_whitespace().map(comparable).collect() }
     }
 
     pub fn is_empty(&self) -> bool {
         self.words.is_empty()
     }
 
-    /// Tests lower-case text, such as [`search_text`] gives.
+    /// Tests [`comparable`] text, such as [`search_text`] gives.
     pub fn accepts(&self, text: &str) -> bool {
         self.words.iter().all(|word| text.contains(word))
     }
@@ -66,5 +67,5 @@ pub fn search_text(line: &Line) -> String {
             add(DECLARED_ONLY_BADGE);
         }
     }
-    text.to_lowercase()
+    comparable(&text)
 }

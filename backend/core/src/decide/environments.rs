@@ -1,9 +1,10 @@
 //! Creating, renaming, ordering and deleting environments.
 
-use goliash_shared::api::{EnvironmentChange, NewEnvironment};
+use goliash_shared::api::{EnvironmentChange, EnvironmentOrder, NewEnvironment};
 
 use super::names;
 use crate::estate::{EnvironmentId, Estate};
+use crate::etag;
 use crate::log::event::Event;
 use crate::log::mapping::MappingEvent;
 use crate::refusal::Refusal;
@@ -20,6 +21,7 @@ pub fn create(estate: &Estate, request: &NewEnvironment) -> Result<Vec<Event>, R
 
 pub fn change(estate: &Estate, name: &str, change: &EnvironmentChange) -> Result<Vec<Event>, Refusal> {
     let id = names::environment(estate, name)?;
+    etag::check(change.etag.as_deref(), &etag::of_environments(estate))?;
     let current = &estate.config.environments[&id];
     let name = free_name(estate, id, change.name.as_ref().unwrap_or(&current.name))?;
     let moved = change.position.and_then(|position| moved(estate, id, position));
@@ -28,8 +30,10 @@ pub fn change(estate: &Estate, name: &str, change: &EnvironmentChange) -> Result
     Ok(moved.into_iter().chain(renamed).collect())
 }
 
-pub fn reorder(estate: &Estate, order: &[String]) -> Result<Vec<Event>, Refusal> {
+pub fn reorder(estate: &Estate, order: &EnvironmentOrder) -> Result<Vec<Event>, Refusal> {
+    etag::check(order.etag.as_deref(), &etag::of_environments(estate))?;
     let ids = order
+        .names
         .iter()
         .map(|name| names::environment(estate, name).map_err(|refusal| refusal.in_field("names")));
     let ids: Vec<EnvironmentId> = ids.collect::<Result<_, _>>()?;

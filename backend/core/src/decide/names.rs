@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use goliash_shared::names::{composed, find_named};
 use goliash_shared::settings::PREVIEW;
 use uuid::Uuid;
 
@@ -32,6 +33,11 @@ pub fn checked(field: &str, typed: &str) -> Result<String, Refusal> {
 /// The same, where empty text means none.
 pub fn optional(field: &str, typed: &str) -> Result<Option<String>, Refusal> {
     (!typed.trim().is_empty()).then(|| checked(field, typed)).transpose()
+}
+
+/// An owner, or none. Lines are grouped by its text, so it is stored in the Unicode form that labels are given.
+pub fn owner(typed: &str) -> Result<Option<String>, Refusal> {
+    optional("owner", &composed(typed))
 }
 
 /// A name for a new environment.
@@ -80,18 +86,24 @@ pub fn target(estate: &Estate, id_or_name: &str) -> Result<Uuid, Refusal> {
 }
 
 pub fn service(estate: &Estate, name: &str) -> Result<ServiceId, Refusal> {
+    let is_live = |id: &ServiceId| !estate.service(*id).deleted;
+    // A deleted service must not hide a live one whose name has another Unicode form.
+    let namesake =
+        || estate.service_ids().filter(is_live).find(|id| same_name(&estate.service(*id).name, name));
     estate
         .service_id(name)
-        .filter(|id| !estate.service(*id).deleted)
+        .and_then(|id| if is_live(&id) { Some(id) } else { namesake() })
         .ok_or_else(|| Refusal::no_such("service", name))
 }
 
 fn find<'a>(
     what: &str,
-    mut all: impl Iterator<Item = (Uuid, &'a String)>,
+    all: impl Iterator<Item = (Uuid, &'a String)>,
     wanted: &str,
 ) -> Result<Uuid, Refusal> {
     let wanted_id = wanted.trim().parse().ok();
-    let found = all.find(|(id, name)| Some(*id) == wanted_id || same_name(name, wanted));
+    let all: Vec<(Uuid, &String)> = all.collect();
+    let by_id = all.iter().find(|(id, _)| Some(*id) == wanted_id).copied();
+    let found = by_id.or_else(|| find_named(all, wanted, |(_, name)| name));
     found.map(|(id, _)| id).ok_or_else(|| Refusal::no_such(what, wanted))
 }

@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::environments::POSITION_STEP;
 use super::names;
 use crate::estate::{EnvironmentId, Estate, Target, same_name};
+use crate::etag;
 use crate::log::event::Event;
 use crate::log::mapping::MappingEvent;
 use crate::refusal::Refusal;
@@ -79,7 +80,9 @@ pub fn create_environments(
     target: &str,
     change: &NamespaceChange,
 ) -> Result<Vec<Event>, Refusal> {
-    let regrouping = Regrouping::new(estate, &estate.targets[&names::target(estate, target)?], change)?;
+    let target = names::target(estate, target)?;
+    etag::check(change.etag.as_deref(), &etag::of_target(estate, target))?;
+    let regrouping = Regrouping::new(estate, &estate.targets[&target], change)?;
     let mut new_ids = estate.config.environments.len() as u32 + 1..;
     let set = |(name, rank): (String, i32)| {
         let (known, position) = (names::environment(estate, &name).ok(), rank * POSITION_STEP);

@@ -1,9 +1,11 @@
 //! Adding, editing, merging and deleting services, and the settings of applications.
 
 use goliash_shared::api::{ApplicationChange, ServiceChange, WorkspaceChange};
+use goliash_shared::names::comparable;
 
 use super::{names, policy};
 use crate::estate::{ComponentSettings, Estate, PRESENT};
+use crate::etag;
 use crate::lines;
 use crate::log::event::Event;
 use crate::log::mapping::MappingEvent;
@@ -11,7 +13,9 @@ use crate::log::published::UpstreamEvent;
 use crate::refusal::Refusal;
 
 pub fn create(estate: &Estate, name: &str) -> Result<Vec<Event>, Refusal> {
-    let service = names::checked("name", name)?;
+    let name = names::checked("name", name)?;
+    // A deleted service comes back under its own spelling.
+    let service = estate.service_id(&name).map_or(name, |id| estate.service(id).name.clone());
     match names::service(estate, &service) {
         Ok(_) => Err(Refusal::duplicate("service", &service)),
         Err(_) => Ok(vec![Event::ServiceOwnerSet { service, owner: None }]),
@@ -20,6 +24,7 @@ pub fn create(estate: &Estate, name: &str) -> Result<Vec<Event>, Refusal> {
 
 pub fn change(estate: &Estate, name: &str, change: &ServiceChange) -> Result<Vec<Event>, Refusal> {
     let id = names::service(estate, name)?;
+    etag::check(change.etag.as_deref(), &etag::of_service(estate, id))?;
     let (current, lines) = (estate.service(id), lines::of_service(estate, id, PRESENT));
     let line = change.component.as_deref().map(|typed| names::component(&lines, typed)).transpose()?;
     let component = line.map(|line| line.settings().map_or(line.name.program(), |(name, _)| name));
@@ -28,7 +33,7 @@ pub fn change(estate: &Estate, name: &str, change: &ServiceChange) -> Result<Vec
         None => ComponentSettings { owner: current.owner.clone(), policy: current.policy.clone() },
     };
     let (service, mut events) = (|| current.name.clone(), Vec::new());
-    let owner = change.owner.as_deref().map(|owner| names::optional("owner", owner)).transpose()?;
+    let owner = change.owner.as_deref().map(names::owner).transpose()?;
     if let Some(owner) = owner.filter(|owner| *owner != before.owner) {
         events.push(Event::ServiceOwnerSet { service: service(), owner }.for_component(component));
     }
@@ -83,11 +88,10 @@ pub fn set_application_owner(
     apps: &[String],
     change: &ApplicationChange,
 ) -> Result<Vec<Event>, Refusal> {
-    let Some(owner) = change.owner.as_deref().map(|owner| names::optional("owner", owner)).transpose()?
-    else {
+    let Some(owner) = change.owner.as_deref().map(names::owner).transpose()? else {
         return Ok(Vec::new());
     };
-    let changed = apps.iter().filter(|app| estate.app_owners.get(&app.to_lowercase()) != owner.as_ref());
+    let changed = apps.iter().filter(|app| estate.app_owners.get(&comparable(app)) != owner.as_ref());
     Ok(changed
         .map(|app| {
             Event::Mapping(MappingEvent::ApplicationOwnerSet { app: app.clone(), owner: owner.clone() })
@@ -112,6 +116,7 @@ pub fn delete(estate: &Estate, name: &str) -> Result<Vec<Event>, Refusal> {
 }
 
 pub fn change_workspace(estate: &Estate, change: &WorkspaceChange) -> Result<Vec<Event>, Refusal> {
+    etag::check(change.etag.as_deref(), &etag::of_workspace(estate))?;
     let key = change.app_label.as_deref().map(|key| names::optional("app_label", key)).transpose()?;
     if key.iter().flatten().any(|key| key.contains('=')) {
         return Err(Refusal::invalid("app_label", "give only the label's key, such as example.com/app"));

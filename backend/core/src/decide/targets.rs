@@ -5,6 +5,7 @@ use goliash_shared::settings::{DEFAULT_POLL_INTERVAL_SECONDS, MIN_POLL_INTERVAL_
 use uuid::Uuid;
 
 use super::{names, namespaces, settings};
+use crate::etag;
 use crate::log::event::{Event, TargetDefinition};
 use crate::refusal::Refusal;
 use crate::state::{WorkspaceState, target_settings};
@@ -65,6 +66,7 @@ pub fn define(state: &WorkspaceState, id: Uuid, request: NewTarget) -> Result<De
 }
 
 pub fn change(state: &WorkspaceState, id: Uuid, change: TargetChange) -> Result<Defined, Refusal> {
+    etag::check(change.etag.as_deref(), &etag::of_target(&state.estate, id))?;
     let (current, config) = (&state.estate.targets[&id], &state.estate.config);
     let environment = current.environment.latest().map(|id| config.environment_name(*id).to_owned());
     let stored = target_settings(&state.estate, &state.latest, id);
@@ -97,6 +99,7 @@ pub fn regroup(state: &WorkspaceState, target: &str, wanted: &NamespaceChange) -
         TargetChange {
             environment: wanted.environment.clone(),
             settings: Some(settings),
+            etag: wanted.etag.clone(),
             ..TargetChange::default()
         },
     )

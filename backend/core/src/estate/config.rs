@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use goliash_shared::names::{find_named, same_name};
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -80,9 +81,8 @@ impl Config {
     }
 
     pub fn environment_named(&self, name: &str, epoch: Epoch) -> Option<EnvironmentId> {
-        let has_name =
-            |environment: &Environment| environment.names.at(epoch).is_some_and(|own| same_name(own, name));
-        self.environments.iter().find(|(_, environment)| has_name(environment)).map(|(id, _)| *id)
+        let named = self.environments.iter().filter_map(|(id, one)| Some((*id, one.names.at(epoch)?)));
+        find_named(named, name, |(_, own)| own).map(|(id, _)| id)
     }
 
     /// The environment that has the name, else the one that last had it.
@@ -126,10 +126,4 @@ impl Environment {
     pub fn is_live(&self) -> bool {
         self.names.latest().is_some()
     }
-}
-
-/// Names are the same whatever their letter case and outer spaces.
-pub fn same_name(one: &str, other: &str) -> bool {
-    let folded = |name| str::trim(name).chars().flat_map(char::to_lowercase);
-    folded(one).eq(folded(other))
 }

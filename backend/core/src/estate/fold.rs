@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use goliash_shared::names::comparable;
+use goliash_shared::protocol::label;
 use goliash_shared::time::{Span, Timestamp};
 use uuid::Uuid;
 
@@ -12,7 +14,6 @@ use crate::log::event::{Event, TargetDefinition};
 use crate::log::mapping::MappingEvent;
 use crate::log::{LogError, Record};
 use crate::mapping::{Rule, RuleId};
-use goliash_shared::protocol::label;
 
 /// An event that contradicts those before it, or uses a word that this version does not know.
 pub(super) struct Fault(String);
@@ -59,10 +60,9 @@ impl Estate {
             Event::TargetSet { id, definition } => self.set_target(*id, definition, at)?,
             Event::TargetDeleted { id } => self.delete_target(self.target_index(*id)?, at),
             Event::RuleAdded { id, kind, pattern, service, priority } => {
-                self.add_rule(
-                    Rule::new(RuleId(*id), kind.parse()?, pattern, service.clone(), *priority)?,
-                    at,
-                );
+                let mut rule = Rule::new(RuleId(*id), kind.parse()?, pattern, service.clone(), *priority)?;
+                rule.is_of_format_1 = true;
+                self.add_rule(rule, at);
             }
             Event::RuleDeleted { id } => self.delete_rule(RuleId(*id), at)?,
             Event::AppLabelSet { key } => {
@@ -133,7 +133,7 @@ impl Estate {
     }
 
     fn apply_mapping(&mut self, event: &MappingEvent, at: Timestamp) -> Result<(), Fault> {
-        self.corrects_first_mappings = true;
+        self.is_past_format_1 = true;
         match event {
             MappingEvent::RuleAdded { id, kind, pattern, service, priority, scope } => {
                 let mut rule = Rule::new(RuleId(*id), kind.parse()?, pattern, service.clone(), *priority)?;
@@ -164,8 +164,8 @@ impl Estate {
             }
             MappingEvent::ApplicationOwnerSet { app, owner } => {
                 match owner {
-                    Some(owner) => self.app_owners.insert(app.to_lowercase(), owner.clone()),
-                    None => self.app_owners.remove(&app.to_lowercase()),
+                    Some(owner) => self.app_owners.insert(comparable(app), owner.clone()),
+                    None => self.app_owners.remove(&comparable(app)),
                 };
                 self.reshape();
             }
@@ -229,6 +229,7 @@ impl Estate {
             namespace_environments: Default::default(),
             agent: None,
             poll_interval_seconds: 0,
+            defined_by: 0,
             deleted_at: None,
             first_epoch: None,
             has_baseline: false,
@@ -240,6 +241,7 @@ impl Estate {
         });
         target.name.clone_from(&definition.name);
         target.agent = definition.agent;
+        target.defined_by = self.link.position + 1;
         target.poll_interval_seconds = definition.poll_interval_seconds;
         if target.environment.latest() != Some(&environment) {
             target.environment.set(self.config.begin_epoch(at), Some(environment));

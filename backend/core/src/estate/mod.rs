@@ -30,7 +30,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 pub use catalog::{Catalog, ImageId, ImageView, Name};
-pub use config::{Config, Environment, EnvironmentId, Epoch, Timeline, same_name};
+pub use config::{Config, Environment, EnvironmentId, Epoch, Timeline};
+pub use goliash_shared::names::same_name;
 pub use history::{Entry, HistoryKind};
 pub use policy::{NONE, Policy, SurveyKey};
 pub use published::{Offer, Repository, TagDetails, Upstreams};
@@ -73,12 +74,12 @@ pub struct Estate {
     /// it is filled in when a view is read.
     #[serde(skip)]
     pub shortened_app_names: OnceLock<BTreeMap<(App, EnvironmentId), (String, bool)>>,
-    /// By the application's lower-case name.
+    /// By the application's name, as [`goliash_shared::names::comparable`] gives it.
     pub app_owners: BTreeMap<String, String>,
     pub drifts: BTreeMap<DriftId, DriftRecord>,
-    /// Whether a mapping that lasted less than a day is passed over as a workload's first. A log that ends
-    /// within format 1 did not do that, and its exports must come out as they did.
-    corrects_first_mappings: bool,
+    /// From here on, a mapping that lasted less than a day is passed over as a workload's first, and a label finds
+    /// a name in either Unicode form. Format 1 did neither, and its exports must come out as they did.
+    is_past_format_1: bool,
     pub upstreams: Upstreams,
     /// Oldest first.
     pub history: Vec<Entry>,
@@ -106,6 +107,8 @@ pub struct Target {
     pub namespace_environments: Timeline<BTreeMap<String, Option<EnvironmentId>>>,
     pub agent: Option<Uuid>,
     pub poll_interval_seconds: u32,
+    /// The position of the event that last set it. Only that shows a change to a secret setting.
+    pub defined_by: u64,
     pub deleted_at: Option<Timestamp>,
     /// The configuration when its first snapshot arrived. That one also covers whatever the target reports
     /// from before, since no earlier configuration ever applied to it.

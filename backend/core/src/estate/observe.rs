@@ -41,7 +41,7 @@ impl Estate {
             let Edit { key, id, profile, desired_replicas, runs } = match change {
                 WorkloadChange::Put(workload) => self.described(target, workload, &[], &[]),
                 WorkloadChange::Described { workload, ranking, namespace_labels } => {
-                    self.corrects_first_mappings = true;
+                    self.is_past_format_1 = true;
                     self.described(target, workload, ranking, namespace_labels)
                 }
                 WorkloadChange::Revised { id: key, desired_replicas, containers } => {

@@ -1,6 +1,7 @@
 //! Keeps each workload's placements in step with its revisions and with the configuration.
 
 use goliash_shared::api::AppOrigin;
+use goliash_shared::names::{composed, same_spelling};
 use goliash_shared::protocol::label;
 use goliash_shared::settings::PREVIEW;
 use goliash_shared::time::Timestamp;
@@ -136,7 +137,11 @@ impl Estate {
     /// The first that applies: the workload's label, its namespace's, the target's map, the target's environment.
     /// None for a preview.
     fn environment_of(&self, target: &Target, subject: &Subject<'_>, epoch: Epoch) -> Option<EnvironmentId> {
-        let named = |name: &str| self.config.environment_by_any_name(name, epoch).map(Some);
+        let named = |name: &str| {
+            let id = self.config.environment_by_any_name(name, epoch)?;
+            let own = self.config.environments[&id].names.at(epoch)?;
+            (self.is_past_format_1 || same_spelling(own, name)).then_some(Some(id))
+        };
         let by_namespace_label = || {
             let name = subject.first_namespace_label(&[label::ENVIRONMENT])?;
             named(name).or((name == PREVIEW).then_some(None))
@@ -155,7 +160,7 @@ impl Estate {
         let mapped = mapping::map(&subject, &self.config.rules.candidates(&subject, epoch));
         let own_key = self.config.app_label.at(epoch).map(String::as_str);
         let owned = |AppLabel { name, origin, key }| DraftApp {
-            name: name.to_owned(),
+            name: composed(name).into_owned(),
             origin,
             label: key.map(str::to_owned),
         };
@@ -174,8 +179,10 @@ impl Estate {
                 .collect(),
             app,
             fallback_app: apps.next().filter(|_| may_mislead),
-            owner: subject.first_label(&OWNER_LABELS).map(str::to_owned),
-            namespace_owner: subject.first_namespace_label(&OWNER_LABELS).map(str::to_owned),
+            owner: subject.first_label(&OWNER_LABELS).map(|name| composed(name).into_owned()),
+            namespace_owner: subject
+                .first_namespace_label(&OWNER_LABELS)
+                .map(|name| composed(name).into_owned()),
         })
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use goliash_shared::api::DriftKind;
+use goliash_shared::names::same_name;
 use goliash_shared::time::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +57,12 @@ fn key(name: &str) -> String {
     name.trim().to_lowercase()
 }
 
+/// Keys keep their Unicode form, since format 1 made a service of each. The form that is asked for comes first.
+fn find(names: &BTreeMap<String, ServiceId>, name: &str) -> Option<ServiceId> {
+    let in_another_form = || names.iter().find(|(own, _)| !own.is_ascii() && same_name(own, name));
+    names.get(&key(name)).or_else(|| Some((!name.is_ascii()).then(in_another_form)??.1)).copied()
+}
+
 impl Service {
     /// Whether a person has set anything for it.
     pub fn has_settings(&self) -> bool {
@@ -82,12 +89,12 @@ impl Estate {
 
     /// Deleted services too.
     pub fn service_id(&self, name: &str) -> Option<ServiceId> {
-        self.service_names.present.get(&key(name)).copied()
+        find(&self.service_names.present, name)
     }
 
     /// For names that are written down elsewhere, as in a pipeline or a notification rule, and so outlast a rename.
     pub fn service_id_by_any_name(&self, name: &str) -> Option<ServiceId> {
-        self.service_id(name).or_else(|| self.service_names.former.get(&key(name)).copied())
+        self.service_id(name).or_else(|| find(&self.service_names.former, name))
     }
 
     /// A service, marked so that its cached lines are built again.
@@ -106,7 +113,9 @@ impl Estate {
 
     /// The service that a label names. A new one counts as deleted until something brings it in.
     pub(super) fn labelled_service(&mut self, name: &str) -> ServiceId {
-        self.service_names.labelled.get(&key(name)).copied().unwrap_or_else(|| self.reserve_service(name))
+        let ServiceNames { present, labelled, .. } = &self.service_names;
+        let exact = labelled.get(&key(name)).or(present.get(&key(name))).copied();
+        exact.or_else(|| find(labelled, name)).unwrap_or_else(|| self.reserve_service(name))
     }
 
     pub(super) fn known_service(&self, name: &str) -> Result<ServiceId, Fault> {
@@ -184,6 +193,9 @@ impl Estate {
     }
 
     fn reserve_service(&mut self, name: &str) -> ServiceId {
+        if let Some(id) = self.service_id(name).filter(|_| self.is_past_format_1) {
+            return id;
+        }
         let next = ServiceId(self.services.len() as u32);
         let id = *self.service_names.present.entry(key(name)).or_insert(next);
         if id == next {

@@ -185,7 +185,7 @@ impl<'a> WorkloadAt<'a> {
     }
 
     fn reach_back(&mut self, moment: Timestamp) {
-        let first = self.workload.first_mapping(self.estate.corrects_first_mappings);
+        let first = self.workload.first_mapping(self.estate.is_past_format_1);
         let Some((_, service)) = first.filter(|(at, _)| moment < *at) else { return };
         self.service = Some(service);
         // The service's name helps to pick the main container.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use goliash_shared::application::names_application;
+use goliash_shared::names::comparable;
 use goliash_shared::time::Timestamp;
 
 use super::applications::{Application, MisleadingLabels};
@@ -146,7 +147,7 @@ impl<'a> LineMembers<'a> {
         };
         let of_app = || {
             let mut names = self.app.iter().map(|app| app.name).chain(self.given_app_names.iter().copied());
-            names.find_map(|name| estate.app_owners.get(&name.to_lowercase())).map(String::as_str)
+            names.find_map(|name| estate.app_owners.get(&comparable(name))).map(String::as_str)
         };
         let by_hand =
             self.settings().and_then(|(_, own)| own.owner.as_deref()).or(self.service.owner.as_deref());

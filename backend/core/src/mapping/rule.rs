@@ -1,9 +1,11 @@
 //! Mapping rules and their whole-value patterns.
 
 use goliash_shared::api::{MAX_PATTERN_LENGTH, MatchKind};
+use goliash_shared::names::composed;
 use goliash_shared::protocol::{LAMBDA_RUNTIME_PREFIX, kind};
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::containers::main_container;
 use super::subject::{ContainerRef, Subject};
@@ -23,6 +25,8 @@ pub struct Rule {
     pub service: Option<String>,
     pub priority: i32,
     pub scope: RuleScope,
+    /// Such a rule matches only the Unicode form that it was typed in, as it did then.
+    pub is_of_format_1: bool,
     label_key: Option<String>,
     pattern: Pattern,
 }
@@ -67,6 +71,7 @@ impl Rule {
             service,
             priority,
             scope: RuleScope::default(),
+            is_of_format_1: false,
             label_key,
             pattern: expression.to_owned().try_into()?,
         })
@@ -90,24 +95,21 @@ impl Rule {
     }
 
     pub fn ignores(&self, container: &ContainerRef<'_>) -> bool {
-        self.kind == MatchKind::Ignore
-            && (self.pattern.matches(container.repository) || self.pattern.matches(container.name))
+        self.kind == MatchKind::Ignore && (self.matches(container.repository) || self.matches(container.name))
     }
 
     /// Whether the rule claims a workload whose containers, less the ignored ones, are `tracked`.
     pub fn maps<'a>(&self, subject: &Subject<'a>, tracked: &[ContainerRef<'a>]) -> bool {
         match self.kind {
             MatchKind::Ignore => false,
-            MatchKind::WorkloadName => {
-                self.pattern.matches(subject.name) && self.is_in_scope(subject, tracked)
-            }
+            MatchKind::WorkloadName => self.matches(subject.name) && self.is_in_scope(subject, tracked),
             MatchKind::Label => self
                 .label_key()
                 .and_then(|key| subject.raw_label(key))
-                .is_some_and(|value| self.pattern.matches(value)),
+                .is_some_and(|value| self.matches(value)),
             // Only the main container counts, or a rule for nginx would claim whatever has one beside it.
             MatchKind::ImageRepo => tracked.iter().any(|container| {
-                self.pattern.matches(container.repository)
+                self.matches(container.repository)
                     && !is_lambda_runtime(subject.kind, container.repository)
                     && main_container(subject, tracked, self.service.as_deref()) == Some(container.name)
             }),
@@ -119,19 +121,28 @@ impl Rule {
         match self.kind {
             MatchKind::Ignore => subject.containers.iter().any(|container| self.ignores(container)),
             MatchKind::ImageRepo => {
-                subject.containers.iter().any(|container| self.pattern.matches(container.repository))
+                subject.containers.iter().any(|container| self.matches(container.repository))
             }
-            MatchKind::WorkloadName => self.pattern.matches(subject.name),
+            MatchKind::WorkloadName => self.matches(subject.name),
             MatchKind::Label => self.maps(subject, &[]),
         }
     }
 
-    /// The one name or repository that it can match, unless it is an expression or reads a label.
+    /// The one name or repository that it can match, unless it is an expression, reads a label or has
+    /// several Unicode forms.
     pub fn literal(&self) -> Option<&str> {
         match &self.pattern.matcher {
-            Matcher::Exact(text) if self.kind != MatchKind::Label => Some(text),
+            Matcher::Exact(text) if self.kind != MatchKind::Label && text.is_ascii() => Some(text),
             _ => None,
         }
+    }
+
+    fn matches(&self, value: &str) -> bool {
+        let in_another_form = || [composed(value).into_owned(), value.nfd().collect()];
+        self.pattern.matches(value)
+            || (!value.is_ascii()
+                && !self.is_of_format_1
+                && in_another_form().iter().any(|form| self.pattern.matches(form)))
     }
 
     fn is_in_scope<'a>(&self, subject: &Subject<'a>, tracked: &[ContainerRef<'a>]) -> bool {

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use crate::decide::settings::without_secrets;
 use crate::estate::Target;
+use crate::etag;
 use crate::state::EstateAt;
 use crate::state::{SERVER, WorkspaceState, target_settings};
 
@@ -15,11 +16,12 @@ pub fn environments(view: &EstateAt<'_>) -> Vec<api::Environment> {
     let targets_in = |id| {
         view.estate.live_targets().filter(|(_, target)| target.environment.latest() == Some(&id)).count()
     };
-    let live = view.estate.config.live_environments();
+    let (live, etag) = (view.estate.config.live_environments(), etag::of_environments(view.estate));
     live.map(|(id, one)| api::Environment {
         name: one.name.clone(),
         position: one.position,
         targets: targets_in(id),
+        etag: etag.clone(),
     })
     .collect()
 }
@@ -52,6 +54,7 @@ pub fn target(view: &EstateAt<'_>, id: Uuid) -> api::Target {
         last_snapshot_at: view.latest.reports.get(&id).map(|report| report.collected_at),
         stale: view.target_is_stale(id),
         workloads: target.present.len(),
+        etag: etag::of_target(estate, id),
     }
 }
 

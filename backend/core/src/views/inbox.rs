@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use goliash_shared::api::{InboxGroup, MatchKind, WorkloadSummary};
 use goliash_shared::image::original_repository;
+use goliash_shared::names::comparable;
 
 use crate::decide::inbox::group_id;
 use crate::estate::{Estate, PRESENT, ServiceId, Version, WorkloadAt};
@@ -114,11 +115,11 @@ impl<'a> Names<'a> {
                 let mut images = self.estate.workloads_of(id, PRESENT).flat_map(|seen| seen.main_images());
                 images.any(|own| identity(own.repository) == image)
             };
-            self.suggested.get(&choice.to_lowercase()).is_none_or(|other| *other == image)
+            self.suggested.get(&comparable(choice)).is_none_or(|other| *other == image)
                 && self.service_in_use(choice).is_none_or(runs_it)
         };
         let choice = choices.find(is_free).unwrap_or_default();
-        self.suggested.insert(choice.to_lowercase(), image);
+        self.suggested.insert(comparable(&choice), image);
         choice
     }
 

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use crate::decide::namespaces::Regrouping;
 use crate::estate::{Estate, PRESENT, Target, WorkloadAt, same_name};
+use crate::etag;
 use crate::mapping::namespaces::most_specific;
 use crate::mapping::proposal::{self, Namespace, STAGE_LABELS};
 use crate::refusal::Refusal;
@@ -31,7 +32,7 @@ pub fn proposal(estate: &Estate, target: Uuid) -> Result<NamespacePlan, Refusal>
         &namespaces.collect::<Vec<_>>(),
         &environments,
     );
-    plan(estate, target, &NamespaceChange { namespace_environments: map, environment: None })
+    plan(estate, target, &NamespaceChange { namespace_environments: map, ..NamespaceChange::default() })
 }
 
 pub fn plan(estate: &Estate, target: Uuid, change: &NamespaceChange) -> Result<NamespacePlan, Refusal> {
@@ -55,6 +56,7 @@ pub fn plan(estate: &Estate, target: Uuid, change: &NamespaceChange) -> Result<N
         namespace_environments: after.map,
         environment: after.environment,
         environments: after.environments,
+        etag: etag::of_target(estate, target),
     })
 }
 

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use goliash_shared::api::{AppSource, Application, Component, Drift, Line, Service, State, VersionPolicy};
 use goliash_shared::application::projects;
+use goliash_shared::names::comparable;
 
 use super::Board;
 use super::matrix::worst;
 use crate::estate::{Estate, PRESENT, Policy, ServiceId};
+use crate::etag;
 use crate::lines::{self, LineMembers, most_common};
 use crate::state::EstateAt;
 
@@ -54,13 +56,17 @@ pub fn applications(estate: &Estate, board: &Board) -> Vec<Application> {
     let application = |(name, members): (&str, Vec<(&str, &AppSource, &Line)>)| {
         let parts = sorted(members.iter().map(|(app, ..)| *app));
         Application {
+            etag: etag::of_application(
+                estate,
+                parts.iter().map(String::as_str).filter(|part| *part != name).chain([name]),
+            ),
             name: name.to_owned(),
             source: members[0].1.clone(),
             owner: [name]
                 .iter()
                 .copied()
                 .chain(parts.iter().map(String::as_str))
-                .find_map(|name| estate.app_owners.get(&name.to_lowercase()).cloned()),
+                .find_map(|name| estate.app_owners.get(&comparable(name)).cloned()),
             parts: if parts == [name] { Vec::new() } else { parts },
             services: sorted(members.iter().map(|(.., line)| line.service.as_str())),
             state: State::worst(members.iter().map(|(.., line)| line.state)),
@@ -119,6 +125,7 @@ fn describe(view: &EstateAt<'_>, board: &Board, rules: &HashMap<ServiceId, usize
             .collect(),
         workloads: members.iter().map(|line| line.workloads.len()).sum(),
         rules: rules.get(&id).copied().unwrap_or_default(),
+        etag: etag::of_service(view.estate, id),
     }
 }
 

@@ -4,6 +4,7 @@ use goliash_core::decide::names;
 use goliash_core::estate::same_name;
 use goliash_core::refusal::Refusal;
 use goliash_shared::api::{ApiToken, IssuedToken, NewApiToken, Role};
+use goliash_shared::names::find_named;
 use goliash_shared::time::{Span, Timestamp};
 use goliash_store::{Store, parse_column};
 use sqlx::AnyConnection;
@@ -76,7 +77,7 @@ pub async fn list(store: &Store) -> Result<Vec<ApiToken>, Failure> {
 
 pub async fn revoke(store: &Store, actor: &str, name: &str) -> Result<(), Failure> {
     let mut write = store.write().await?;
-    let token = live(write.connection()).await?.into_iter().find(|token| same_name(&token.name, name));
+    let token = find_named(live(write.connection()).await?, name, |token| &token.name);
     let token = token.ok_or_else(|| Refusal::no_such("token", name))?;
     let revoke = sqlx::query("UPDATE api_tokens SET revoked_at = $1 WHERE id = $2");
     revoke.bind(write.now().micros()).bind(&token.id).execute(write.connection()).await?;

@@ -1,9 +1,9 @@
 //! Display links: addresses that show the live tiles on a wall screen with no sign-in.
 
 use goliash_core::decide::names;
-use goliash_core::estate::same_name;
 use goliash_core::refusal::{Refusal, RefusalKind};
 use goliash_shared::api::{DisplayLink, IssuedToken};
+use goliash_shared::names::find_named;
 use goliash_shared::time::Timestamp;
 use goliash_store::Store;
 use sqlx::AnyConnection;
@@ -51,7 +51,7 @@ pub async fn check(store: &Store, token: &Secret) -> Result<DisplayLink, Failure
 }
 
 async fn named(connection: &mut AnyConnection, name: &str) -> sqlx::Result<Option<DisplayLink>> {
-    Ok(all(connection).await?.into_iter().find(|link| same_name(&link.name, name)))
+    Ok(find_named(all(connection).await?, name, |link| &link.name))
 }
 
 async fn all(connection: &mut AnyConnection) -> sqlx::Result<Vec<DisplayLink>> {

@@ -4,10 +4,12 @@
 use std::collections::BTreeSet;
 
 use goliash_core::refusal::Refusal;
+use goliash_shared::names::comparable;
 use goliash_store::Store;
 use url::form_urlencoded;
 use uuid::Uuid;
 
+use crate::audit;
 use crate::failure::Failure;
 
 /// A request to the API, in a form that is the same however its path spells a name or an id.
@@ -21,7 +23,7 @@ impl Lock {
             // Unlike a form, a path means these three literally.
             let escaped = encoded.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
             let name = form_urlencoded::parse(escaped.as_bytes())
-                .map(|(name, _)| name.trim().to_lowercase())
+                .map(|(name, _)| comparable(name.trim()))
                 .next()
                 .unwrap_or_default();
             let id = name
@@ -40,7 +42,8 @@ impl Lock {
     }
 
     pub async fn refuse_if_held(&self, store: &Store) -> Result<(), Failure> {
-        let reason = "the bootstrap file declares this; change it there, and restart the server";
+        let reason = "the bootstrap file declares this; change it there and restart the server, or, if the file is \
+                      no longer used, run `goliash bootstrap release`";
         if self.is_held(store).await? { Err(Refusal::conflict(reason).into()) } else { Ok(()) }
     }
 }
@@ -65,4 +68,22 @@ pub async fn replace(store: &Store, locks: Vec<Lock>) -> Result<(), Failure> {
             .await?;
     }
     Ok(write.commit().await?)
+}
+
+pub async fn any_held(store: &Store) -> Result<bool, Failure> {
+    let query = sqlx::query("SELECT request FROM bootstrap_locks LIMIT 1");
+    Ok(query.fetch_optional(&store.database.pool).await?.is_some())
+}
+
+/// Makes all that the file declared editable again. False when nothing was locked.
+pub async fn release(store: &Store, actor: &str) -> Result<bool, Failure> {
+    let mut write = store.write().await?;
+    let deleted = sqlx::query("DELETE FROM bootstrap_locks").execute(write.connection()).await?;
+    if deleted.rows_affected() == 0 {
+        return Ok(false);
+    }
+    let detail = Some("from read-only to editable".to_owned());
+    audit::note_with(&mut write, actor, "released", "what the bootstrap file declared", detail).await?;
+    write.commit().await?;
+    Ok(true)
 }

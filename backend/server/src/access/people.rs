@@ -1,7 +1,8 @@
 //! People and their roles. Only an owner touches an owner, and the last owner stays.
 
+use goliash_core::etag;
 use goliash_core::refusal::{Refusal, RefusalKind};
-use goliash_shared::api::{NewUser, Role, User};
+use goliash_shared::api::{NewUser, Role, User, UserChange};
 use goliash_shared::time::Timestamp;
 use goliash_store::Store;
 
@@ -17,6 +18,7 @@ pub async fn list(store: &Store) -> Result<Vec<User>, Failure> {
     let expiries = links::expiries(store).await?;
     let describe = |account: Account| {
         Ok(User {
+            etag: etag_of(&account),
             role: account.role()?,
             role_follows_groups: account.role_follows_groups(),
             has_password: account.password_hash.is_some(),
@@ -58,9 +60,16 @@ pub async fn new_link(store: &Store, who: &Principal, email: &str) -> Result<Lin
     Ok(link)
 }
 
-pub async fn set_role(store: &Store, who: &Principal, email: &str, role: Role) -> Result<User, Failure> {
+pub async fn set_role(
+    store: &Store,
+    who: &Principal,
+    email: &str,
+    change: UserChange,
+) -> Result<User, Failure> {
+    let role = change.role;
     let mut write = store.write().await?;
     let account = Account::named(&mut write, email).await?;
+    etag::check(change.etag.as_deref(), &etag_of(&account))?;
     require_owner_for(role.max(account.role()?), who, "grant or remove the owner role")?;
     if role != Role::Owner {
         account.refuse_if_last_owner(&mut write).await?;
@@ -87,6 +96,10 @@ pub async fn remove(store: &Store, who: &Principal, email: &str) -> Result<(), F
     let detail = Some(format!("who was {}", account.role));
     audit::note_with(&mut write, &who.actor, "removed", &account.email, detail).await?;
     Ok(write.commit().await?)
+}
+
+fn etag_of(account: &Account) -> String {
+    etag::of(&(account.id.as_str(), &account.role, account.role_follows_groups()))
 }
 
 fn require_owner_for(role: Role, who: &Principal, action: &str) -> Result<(), Refusal> {

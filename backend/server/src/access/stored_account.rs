@@ -3,6 +3,7 @@
 use goliash_core::decide::names;
 use goliash_core::refusal::Refusal;
 use goliash_shared::api::Role;
+use goliash_shared::names::find_named;
 use goliash_store::{Write, parse_column};
 use sqlx::any::{AnyTypeInfo, AnyValueRef};
 use sqlx::error::BoxDynError;
@@ -48,6 +49,10 @@ pub(super) struct Account {
 
 impl Account {
     pub async fn with_email(connection: &mut AnyConnection, email: &str) -> sqlx::Result<Option<Self>> {
+        if !email.is_ascii() {
+            let all: Vec<Self> = sqlx::query_as("SELECT * FROM users").fetch_all(connection).await?;
+            return Ok(find_named(all, email, |account| &account.email));
+        }
         sqlx::query_as("SELECT * FROM users WHERE email = $1").bind(email).fetch_optional(connection).await
     }
 

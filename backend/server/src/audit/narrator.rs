@@ -1,17 +1,19 @@
 //! Puts people's events into words. It hears them oldest first, and so knows each thing's name at the time.
 
-use std::collections::{HashMap, HashSet};
-use std::fmt::Display;
+use std::collections::HashMap;
+use std::mem::replace;
 
 use goliash_core::log::event::{Event, TargetDefinition};
 use goliash_core::log::mapping::{MappingEvent, RuleScope};
-use goliash_core::log::published::{PolicyDefinition, Terms, UpstreamEvent};
+use goliash_core::log::published::{Terms, UpstreamEvent};
 use goliash_core::views::rules::scope_in_words;
 use goliash_shared::api::line_title;
+use goliash_shared::names::comparable;
 use goliash_shared::time::Span;
-use indexmap::IndexMap;
-use serde_json::Value;
 use uuid::Uuid;
+
+use super::facts::{Facts, add_settings, differences, facts, from_to, listed, optional};
+use super::service_settings::{ServiceSettings, delay_facts, policy_facts, with_defaults};
 
 pub struct Told {
     pub action: String,
@@ -27,13 +29,10 @@ pub struct Narrator {
     /// The subject and the detail that each was first told with.
     rules: HashMap<u32, (String, String)>,
     acknowledgements: HashMap<u32, (String, String)>,
-    /// By the service's lower-case name.
-    policies: HashMap<String, PolicyDefinition>,
-    owned: HashSet<String>,
+    services: ServiceSettings,
+    app_label: Option<String>,
+    app_owners: HashMap<String, String>,
 }
-
-/// The values that a thing has, by name.
-type Facts = IndexMap<String, String>;
 
 impl Narrator {
     /// None for what is an observation rather than someone's change.
@@ -61,7 +60,10 @@ impl Narrator {
                     }
                 }
             }
-            Event::EnvironmentDeleted { id } => told("deleted the environment", self.environment(id), ""),
+            Event::EnvironmentDeleted { id } => {
+                let position = self.environments.get(&id).map(|(_, position)| format!("position {position}"));
+                told("deleted the environment", self.environment(id), optional(position))
+            }
             Event::AgentCreated { id, name } => {
                 self.agents.insert(id, name.clone());
                 told("created the agent", name, "")
@@ -83,8 +85,10 @@ impl Narrator {
                 }
             }
             Event::TargetDeleted { id } => {
-                let name = self.targets.remove(&id).map_or(id.to_string(), |target| target.name);
-                told("deleted the target", name, "")
+                let target = self.targets.remove(&id);
+                let had = target.iter().flat_map(|target| self.target_facts(target).into_iter().skip(1));
+                let detail = listed(had);
+                told("deleted the target", target.map_or(id.to_string(), |target| target.name), detail)
             }
             Event::RuleAdded { id, kind, pattern, service, priority } => {
                 self.tell_mapping(MappingEvent::RuleAdded {
@@ -100,31 +104,31 @@ impl Narrator {
                 let (pattern, detail) = self.rules.remove(&id).unwrap_or((id.to_string(), String::new()));
                 told("deleted the mapping rule", pattern, detail)
             }
-            Event::AppLabelSet { key: Some(key) } => told("set the application label to", key, ""),
-            Event::AppLabelSet { key: None } => told("cleared", "the application label", ""),
-            Event::ServiceOwnerSet { service, owner: Some(owner) } => {
-                let service = line_title(&service, component, None);
-                self.owned.insert(service.to_lowercase());
-                told("set the owner of", service, format!("to {owner}"))
+            Event::AppLabelSet { key } => {
+                let detail = from_to(replace(&mut self.app_label, key.clone()).as_ref(), key.as_ref());
+                match key {
+                    Some(key) => told("set the application label to", key, detail),
+                    None => told("cleared", "the application label", detail),
+                }
             }
-            Event::ServiceOwnerSet { service, owner: None } => {
-                let service = line_title(&service, component, None);
-                // A service that nothing runs yet is brought in by this event too.
-                let had_one = self.owned.remove(&service.to_lowercase());
-                told(if had_one { "cleared the owner of" } else { "added the service" }, service, "")
+            Event::ServiceOwnerSet { service, owner } => {
+                let old = replace(&mut self.services.of(&service, component).owner, owner.clone());
+                let (title, detail) =
+                    (line_title(&service, component, None), from_to(old.as_ref(), owner.as_ref()));
+                match (old, owner) {
+                    (_, Some(_)) => told("set the owner of", title, detail),
+                    (Some(_), None) => told("cleared the owner of", title, detail),
+                    // A service that nothing runs yet is brought in by this event too.
+                    (None, None) => told("added the service", title, ""),
+                }
             }
             Event::ServiceDriftDelaysSet { service, delays } => {
-                let delays: Vec<String> = delays
-                    .iter()
-                    .map(|(kind, seconds)| format!("{kind} {}", Span::seconds(*seconds)))
-                    .collect();
-                let detail = if delays.is_empty() { "to the defaults".to_owned() } else { delays.join(", ") };
-                told("set the drift delays of", service, detail)
+                let new = delay_facts(delays);
+                let old = replace(&mut self.services.of(&service, None).delays, new.clone());
+                told("set the drift delays of", service, differences(old, new))
             }
             Event::ServiceDeleted { service } => {
-                self.owned.remove(&service.to_lowercase());
-                self.policies.remove(&service.to_lowercase());
-                told("deleted the service", service, "")
+                told("deleted the service", &service, self.services.remove(&service))
             }
             Event::Upstream(event) => self.tell_upstream(event, component),
             Event::SnapshotChanged { .. }
@@ -158,7 +162,10 @@ impl Narrator {
                         .pop()
                         .and_then(|(pattern, detail)| told("undid the mapping rule", pattern, detail)),
                     rules => {
-                        let patterns: Vec<String> = rules.into_iter().map(|(pattern, _)| pattern).collect();
+                        let patterns: Vec<String> = rules
+                            .into_iter()
+                            .map(|(pattern, detail)| format!("{pattern} ({detail})"))
+                            .collect();
                         told("undid", format!("{} mapping rules", patterns.len()), patterns.join(", "))
                     }
                 }
@@ -170,42 +177,31 @@ impl Narrator {
                 self.tell_event(Event::EnvironmentSet { id, name, position }, None)
             }
             MappingEvent::ServiceRenamed { service, name } => {
-                self.pass_on(&service, &name);
-                told("renamed the service", service, format!("to {name}"))
+                self.services.pass_on(&service, &name);
+                told("renamed the service", &service, from_to(Some(&service), Some(&name)))
             }
             MappingEvent::ServiceMerged { service, into } => {
-                self.pass_on(&service, &into);
+                self.services.pass_on(&service, &into);
                 told("merged the service", service, format!("into {into}"))
             }
             MappingEvent::ApplicationOwnerSet { app, owner: Some(owner) } => {
-                told("set the owner of the application", app, format!("to {owner}"))
+                let old = self.app_owners.insert(comparable(&app), owner.clone());
+                told("set the owner of the application", app, from_to(old.as_ref(), Some(&owner)))
             }
             MappingEvent::ApplicationOwnerSet { app, owner: None } => {
-                told("cleared the owner of the application", app, "")
+                let old = self.app_owners.remove(&comparable(&app));
+                told("cleared the owner of the application", app, from_to(old.as_ref(), None))
             }
-        }
-    }
-
-    /// What is remembered of a service follows it to its new name.
-    fn pass_on(&mut self, service: &str, heir: &str) {
-        if let Some(policy) = self.policies.remove(&service.to_lowercase()) {
-            self.policies.entry(heir.to_lowercase()).or_insert(policy);
-        }
-        if self.owned.remove(&service.to_lowercase()) {
-            self.owned.insert(heir.to_lowercase());
         }
     }
 
     fn tell_upstream(&mut self, event: UpstreamEvent, component: Option<&str>) -> Option<Told> {
         match event {
             UpstreamEvent::PolicySet { service, policy } => {
-                let service = line_title(&service, component, None);
-                let old = self.policies.insert(service.to_lowercase(), policy.clone()).unwrap_or_default();
-                told(
-                    "changed the version policy of",
-                    service,
-                    differences(policy_facts(old), policy_facts(policy)),
-                )
+                let new = policy_facts(policy);
+                let old = replace(&mut self.services.of(&service, component).policy, new.clone());
+                let detail = differences(with_defaults(old, component), with_defaults(new, component));
+                told("changed the version policy of", line_title(&service, component, None), detail)
             }
             UpstreamEvent::Acknowledged { id, service, terms } => {
                 let Terms { kind, app, environment, until_version, until } = terms;
@@ -257,63 +253,7 @@ impl Narrator {
     }
 }
 
-fn policy_facts(policy: PolicyDefinition) -> Facts {
-    facts([
-        ("upstream", optional(policy.repository)),
-        ("track", optional(policy.track)),
-        ("pinned major", optional(policy.pin_major)),
-        ("tag filter", optional(policy.tag_filter)),
-        ("pre-releases", policy.prerelease.to_string()),
-        ("end-of-life product", optional(policy.eol)),
-        ("GitHub repository", optional(policy.github)),
-        ("changelog", optional(policy.changelog)),
-    ])
-}
-
 fn told(action: &str, subject: impl Into<String>, detail: impl Into<String>) -> Option<Told> {
     let detail = Some(detail.into()).filter(|detail| !detail.is_empty());
     Some(Told { action: action.to_owned(), subject: subject.into(), detail })
-}
-
-fn optional(value: Option<impl Display>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
-}
-
-fn facts<const N: usize>(pairs: [(&str, String); N]) -> Facts {
-    let known = pairs.into_iter().filter(|(_, value)| !value.is_empty());
-    known.map(|(name, value)| (name.to_owned(), value)).collect()
-}
-
-/// Adds what is set in a target's settings, each under its path, as in `ecs.region`.
-fn add_settings(facts: &mut Facts, path: &str, value: &Value) {
-    match value {
-        Value::Object(fields) => {
-            for (key, value) in fields {
-                add_settings(facts, format!("{path}.{key}").trim_start_matches('.'), value);
-            }
-        }
-        Value::Null | Value::Bool(false) => {}
-        _ if value == "" || value.as_array().is_some_and(Vec::is_empty) => {}
-        _ => {
-            _ = facts.insert(path.to_owned(), value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-        }
-    }
-}
-
-fn listed(facts: impl IntoIterator<Item = (String, String)>) -> String {
-    facts.into_iter().map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>().join(", ")
-}
-
-fn differences(mut before: Facts, after: Facts) -> String {
-    let mut changes = Vec::new();
-    for (name, new) in after {
-        match before.shift_remove(&name) {
-            None => changes.push((name, format!("set to {new}"))),
-            Some(old) if old != new => changes.push((name, format!("from {old} to {new}"))),
-            Some(_) => {}
-        }
-    }
-    listed(
-        changes.into_iter().chain(before.into_iter().map(|(name, old)| (name, format!("no longer {old}")))),
-    )
 }

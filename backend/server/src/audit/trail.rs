@@ -8,6 +8,7 @@ use goliash_core::views::inventory::as_text;
 use goliash_shared::api::{
     ActorKind, AuditEntry, AuditFormat, AuditQuery, DEFAULT_EVENT_LIMIT, MAX_EVENT_LIMIT,
 };
+use goliash_shared::names::comparable;
 use goliash_shared::time::Timestamp;
 use goliash_store::Store;
 
@@ -156,7 +157,7 @@ impl Filter {
         let is_export = query.format == Some(AuditFormat::Csv);
         Ok(Self {
             actor: query.actor,
-            words: query.q.unwrap_or_default().split_whitespace().map(str::to_lowercase).collect(),
+            words: query.q.unwrap_or_default().split_whitespace().map(comparable).collect(),
             since: moment("since", query.since)?.unwrap_or(Timestamp::MIN),
             before_time: moment("before", query.before.filter(|_| before_key.is_none()))?
                 .unwrap_or(Timestamp::MAX),
@@ -169,7 +170,7 @@ impl Filter {
         let is_by = |actor: &str| same_name(actor, &entry.actor) || actor.parse() == Ok(entry.actor_kind);
         let has_words = || {
             let detail = entry.detail.as_deref().unwrap_or_default();
-            let text = format!("{} {} {} {detail}", entry.actor, entry.action, entry.subject).to_lowercase();
+            let text = comparable(&format!("{} {} {} {detail}", entry.actor, entry.action, entry.subject));
             self.words.iter().all(|word| text.contains(word))
         };
         (self.since..self.before_time).contains(&entry.at)

@@ -52,6 +52,7 @@ async fn lead(app: &Arc<App>, host: &Host) {
             reactors.spawn(collectors::run(Arc::clone(app), host.clone()));
             reactors.spawn(checks::keep_checked(Arc::clone(app)));
             reactors.spawn(notifications::run(Arc::clone(app)));
+            reactors.spawn(crate::notify::relayed_tests::serve(Arc::clone(app)));
             reactors.spawn(checkpoints::run(Arc::clone(app)));
         }
         if app.stopping.run_until_cancelled(sleep(RENEW_INTERVAL)).await.is_none() {

@@ -1,9 +1,10 @@
 //! Creating, changing and deleting channels.
 
 use goliash_core::decide::names;
-use goliash_core::estate::same_name;
+use goliash_core::etag;
 use goliash_core::refusal::Refusal;
 use goliash_shared::api::{Channel, ChannelChange, ChannelType, NewChannel};
+use goliash_shared::names::find_named;
 use sqlx::AnyConnection;
 use url::Url;
 use uuid::Uuid;
@@ -101,6 +102,7 @@ pub async fn list(app: &App, is_admin: bool) -> Result<Vec<Channel>, Failure> {
     for channel in StoredChannel::all(connection).await? {
         let (waiting, last) = outbox::channel_status(connection, &channel.id).await?;
         channels.push(Channel {
+            etag: channel.etag(),
             name: channel.name,
             kind: channel.kind,
             host: Some(channel.host).filter(|host| is_admin && !host.is_empty()),
@@ -117,7 +119,7 @@ pub async fn list(app: &App, is_admin: bool) -> Result<Vec<Channel>, Failure> {
 }
 
 pub async fn one(app: &App, name: &str, is_admin: bool) -> Result<Channel, Failure> {
-    let found = list(app, is_admin).await?.into_iter().find(|channel| same_name(&channel.name, name));
+    let found = find_named(list(app, is_admin).await?, name, |channel| &channel.name);
     Ok(found.ok_or_else(|| Refusal::no_such("channel", name))?)
 }
 
@@ -134,7 +136,7 @@ pub async fn create(app: &App, actor: &str, new: NewChannel) -> Result<Channel, 
         created_at: write.now(),
     };
     let NewChannel { name, url, secret, to, .. } = new;
-    channel.apply(app, &ChannelChange { name: Some(name), kind: None, url, secret, to })?;
+    channel.apply(app, &ChannelChange { name: Some(name), kind: None, url, secret, to, etag: None })?;
     save(write.connection(), &channel).await?;
     audit::note(&mut write, actor, "created the channel", &channel.name).await?;
     write.commit().await?;
@@ -144,6 +146,7 @@ pub async fn create(app: &App, actor: &str, new: NewChannel) -> Result<Channel, 
 pub async fn change(app: &App, actor: &str, name: &str, change: &ChannelChange) -> Result<Channel, Failure> {
     let mut write = app.store.write().await?;
     let before = StoredChannel::named(write.connection(), name).await?;
+    etag::check(change.etag.as_deref(), &before.etag())?;
     let mut channel = before.clone();
     channel.apply(app, change)?;
     if channel != before {
@@ -180,8 +183,8 @@ pub async fn delete(app: &App, actor: &str, name: &str) -> Result<(), Failure> {
 }
 
 async fn save(connection: &mut AnyConnection, channel: &StoredChannel) -> Result<(), Failure> {
-    let clashes = |other: &StoredChannel| other.id != channel.id && same_name(&other.name, &channel.name);
-    if StoredChannel::all(connection).await?.iter().any(clashes) {
+    let namesake = find_named(StoredChannel::all(connection).await?, &channel.name, |other| &other.name);
+    if namesake.is_some_and(|other| other.id != channel.id) {
         return Err(Refusal::duplicate("channel", &channel.name).into());
     }
     sqlx::query(

@@ -12,6 +12,7 @@ mod message;
 mod news;
 pub(crate) mod outbox;
 mod post;
+pub(crate) mod relayed_tests;
 pub(crate) mod rules;
 mod schedule;
 mod sender;

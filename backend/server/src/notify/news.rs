@@ -6,6 +6,7 @@ use goliash_core::lines::{LineFinder, LineName, applications};
 use goliash_core::views::{Board, history};
 use goliash_shared::api::{Acknowledgement, DriftKind, EventType, Jump, Line};
 use goliash_shared::application::names_application;
+use goliash_shared::names::comparable;
 use goliash_shared::time::Timestamp;
 use goliash_shared::version;
 use serde::{Deserialize, Serialize};
@@ -204,7 +205,7 @@ fn labelled_owner(estate: &Estate, entry: &Entry) -> Option<String> {
         _ => return None,
     };
     let seen = estate.reported_workload_at(workload, moment)?;
-    let of_app = || estate.app_owners.get(&applications::of_workload(&seen)?.name.to_lowercase()).cloned();
+    let of_app = || estate.app_owners.get(&comparable(applications::of_workload(&seen)?.name)).cloned();
     let text = |name| estate.catalog.text(name).to_owned();
     seen.placement.owner.map(text).or_else(of_app).or(seen.placement.namespace_owner.map(text))
 }

@@ -2,6 +2,7 @@
 
 use goliash_core::decide::names;
 use goliash_core::estate::{Estate, same_name};
+use goliash_core::etag;
 use goliash_core::refusal::Refusal;
 use goliash_shared::api::{EventType, NotificationRule, NotificationRuleChange};
 use goliash_store::Write;
@@ -51,6 +52,7 @@ pub async fn list(app: &App) -> Result<Vec<NotificationRule>, Failure> {
     let shown = |StoredRule { id, terms, created_at, .. }| {
         let environments = terms.environments.iter().map(|id| state.estate.config.environment_name(*id));
         Some(NotificationRule {
+            etag: etag::of(&terms),
             id,
             channel: channels.iter().find(|channel| channel.id == terms.channel)?.name.clone(),
             events: terms.events,
@@ -108,6 +110,7 @@ pub async fn change(
 ) -> Result<NotificationRule, Failure> {
     let mut write = app.store.write().await?;
     let rule = numbered(write.connection(), id).await?;
+    etag::check(change.etag.as_deref(), &etag::of(&rule.terms))?;
     let terms = changed(app, &mut write, Some(&rule), change).await?;
     if terms != rule.terms {
         // What has happened so far is judged by the terms that held when it did.

@@ -1,8 +1,9 @@
 //! A channel as the database holds it.
 
-use goliash_core::estate::same_name;
+use goliash_core::etag;
 use goliash_core::refusal::Refusal;
 use goliash_shared::api::ChannelType;
+use goliash_shared::names::find_named;
 use goliash_shared::time::Timestamp;
 use goliash_store::{StoreError, parse_column};
 use serde::{Deserialize, Serialize};
@@ -62,8 +63,12 @@ impl StoredChannel {
     }
 
     pub async fn named(connection: &mut AnyConnection, name: &str) -> Result<Self, Failure> {
-        let found = Self::all(connection).await?.into_iter().find(|channel| same_name(&channel.name, name));
+        let found = find_named(Self::all(connection).await?, name, |channel| &channel.name);
         Ok(found.ok_or_else(|| Refusal::no_such("channel", name))?)
+    }
+
+    pub fn etag(&self) -> String {
+        etag::of(&(&self.id, &self.name, &self.to, &self.url, &self.secret))
     }
 
     pub fn url(&self, vault: &Vault) -> Result<String, String> {

@@ -1,6 +1,7 @@
 //! The server's settings, as plain data. They apply when a view is read, never in a fold.
 
 mod oidc;
+pub mod published;
 mod sign_in;
 mod smtp;
 mod switch;
@@ -25,6 +26,8 @@ use crate::address::web_address;
 pub struct Settings {
     /// Where people and agents reach the server, with no `/` at its end.
     pub public_url: Option<String>,
+    /// For a command on the database: where the server listens.
+    pub server_url: Option<String>,
     pub allowed_registries: AllowedRegistries,
     pub retention_days: u32,
     /// The proxies and CA certificates for channels, mail and the identity provider.
@@ -59,6 +62,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             public_url: None,
+            server_url: None,
             allowed_registries: AllowedRegistries::default(),
             retention_days: 400,
             host: Host::default(),
@@ -84,6 +88,7 @@ impl Settings {
         let host = Host::from_env()?;
         Ok(Self {
             public_url: public_url.transpose()?,
+            server_url: None,
             allowed_registries: AllowedRegistries::parse(&setting("ALLOWED_REGISTRIES")?.unwrap_or_default()),
             retention_days: retention_days.transpose()?.unwrap_or(Self::default().retention_days),
             checks: CheckSettings::new(host.clone()),

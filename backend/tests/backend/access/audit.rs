@@ -42,13 +42,13 @@ async fn the_trail_tells_every_change_in_order_with_the_names_of_the_time() {
         ad@example.com accepted the invitation for ad@example.com and set a password
         ad@example.com changed the environment lab name from dev to lab
         ad@example.com changed the target dev environment from lab to staging, poll interval from 5m to 1m
-        ad@example.com changed the target dev kubernetes.exclude_namespaces set to [\"tools\"]
-        ad@example.com changed the target dev credentials_ref set to lab, kubernetes.exclude_namespaces no longer [\"tools\"]
+        ad@example.com changed the target dev kubernetes.exclude_namespaces from unset to [\"tools\"]
+        ad@example.com changed the target dev credentials_ref from unset to lab, kubernetes.exclude_namespaces from [\"tools\"] to unset
         ad@example.com created the API token ci as member, for 90d
-        ad@example.com deleted the environment lab -
+        ad@example.com deleted the environment lab position 10
         ad@example.com created the mapping rule ^web$ match workload_name, service web, priority 100
         ad@example.com deleted the mapping rule ^web$ match workload_name, service web, priority 100
-        ad@example.com changed the version policy of api track set to minor
+        ad@example.com changed the version policy of api track from patch to minor
         ad@example.com rotated the token of the agent scout -
         ad@example.com created the display link hall -
         ad@example.com revoked the API token ci -
@@ -61,6 +61,41 @@ async fn the_trail_tells_every_change_in_order_with_the_names_of_the_time() {
         .await
         .unwrap();
     assert!(!actors.concat().contains('@'), "the log holds no address");
+}
+
+#[tokio::test]
+async fn every_change_is_told_with_its_old_and_its_new_value() {
+    let world = World::new().await;
+    world.report("prod", &[service("api", "1.0.0", 1).label("goliash.app", "shop")]).await;
+    world.post("services", json!({"name": "old"})).await;
+    let delays = |delays: Value| json!({"version_policy": {"drift_alert_after": delays}});
+    for (route, change, detail) in [
+        ("services/old", json!({"owner": "a"}), "from unset to a"),
+        ("services/old", json!({"owner": "b"}), "from a to b"),
+        ("services/old", json!({"name": "new"}), "from old to new"),
+        ("services/new", json!({"owner": ""}), "from b to unset"),
+        ("services/new", delays(json!({"env": "3d"})), "env delay from unset to 3d"),
+        (
+            "services/new",
+            delays(json!({"eol": "1h"})),
+            "eol delay from unset to 1h, env delay from 3d to unset",
+        ),
+        ("services/new", json!({"version_policy": {"prerelease": true}}), "pre-releases from false to true"),
+        ("applications/shop", json!({"owner": "a"}), "from unset to a"),
+        ("applications/shop", json!({"owner": ""}), "from a to unset"),
+        ("workspace", json!({"app_label": "one"}), "from unset to one"),
+        ("workspace", json!({"app_label": "two"}), "from one to two"),
+    ] {
+        world.patch(route, change).await;
+        assert_eq!(world.rows("audit?limit=1", "detail").await, [detail]);
+    }
+    for (route, detail) in [
+        ("services/new", "pre-releases true, eol delay 1h"),
+        ("targets/dev", "platform kubernetes, environment dev, agent scout, poll interval 5m"),
+    ] {
+        world.delete(route).await;
+        assert_eq!(world.rows("audit?limit=1", "detail").await, [detail]);
+    }
 }
 
 #[tokio::test]

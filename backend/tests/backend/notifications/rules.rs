@@ -222,7 +222,7 @@ async fn a_bad_rule_is_refused_by_its_field() {
         ),
         (json!({"hour": 24}), "hour: it must be from 0 to 23"),
         (json!({"time_zone": "Berlin"}), "time_zone: \"Berlin\" is not a time zone"),
-        (json!({"envs": []}), "unknown field"),
+        (json!({"envs": []}), "there is no key"),
     ] {
         world.call("PATCH", "notification-rules/1", change).await.refused(400, cause);
     }

@@ -133,7 +133,7 @@ pub fn TimelineStrip(travel: TimeTravel) -> impl IntoView {
                 />
                 <div class="ticks" aria-hidden="true">{ticks}<span>"Now"</span></div>
             </div>
-            <div class="steps">
+            <div class="steps" data-repeats>
                 {icon_button(Icon::ChevronLeft, "Previous change".to_owned(), move || step(-1))}
                 {icon_button(Icon::ChevronRight, "Next change".to_owned(), move || step(1))}
                 <ChangesAtMoment travel />

@@ -1,18 +1,19 @@
 use goliash_shared::api::{Environment, EnvironmentChange, EnvironmentOrder, NewEnvironment};
+use goliash_shared::names::same_name;
 use goliash_view_model::text::count;
 use leptos::prelude::*;
 
 use crate::browser::address::child;
 use crate::browser::focus;
 use crate::components::{
-    Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, ProblemNotice, Section, clipped,
-    filled, icon, icon_button, row, table,
+    Confirmation, Edit, Empty, Field, Form, FormView, Icon, Loaded, Overlay, ProblemNotice, Section, clipped,
+    filled, icon, icon_button, one_of, row, table,
 };
-use crate::server::{Call, Remote};
+use crate::server::{Call, Live, Remote, refusal};
 
 #[component]
 pub fn Environments(admin: bool) -> impl IntoView {
-    let (overlay, ordering) = (Overlay::of_page(), Form::new());
+    let (overlay, ordering, live) = (Overlay::of_page(), Form::new(), Live::of_page());
     let environments = Remote::<Vec<Environment>>::at("environments");
     let names = environments.names(|environment| &environment.name);
     let swap = move |from: usize, to: usize, direction: &'static str| {
@@ -20,8 +21,16 @@ pub fn Environments(admin: bool) -> impl IntoView {
         names.swap(from, to);
         let own_labels =
             [direction, "earlier", "later"].map(|direction| format!("Move {} {direction}", names[to]));
+        let etag = environments.value.read_untracked().iter().flatten().next().map(|one| one.etag.clone());
         ordering.submit(async move {
-            let ordered = Call::put("environment-order").json(&EnvironmentOrder { names }).read().await?;
+            let ordered = match Call::put("environment-order").json(&EnvironmentOrder { names, etag }).read().await {
+                Err(problem) if problem.is_edit_conflict() => {
+                    live.refresh();
+                    let reason = "Someone else has just changed the environments, so nothing moved. Check their order, then try again.";
+                    return Err(refusal("etag", reason));
+                }
+                ordered => ordered?,
+            };
             environments.value.try_set(Some(ordered));
             // Rows are redrawn in place, so focus has to follow the environment.
             request_animation_frame(move || {
@@ -39,7 +48,8 @@ pub fn Environments(admin: bool) -> impl IntoView {
             return view! { <Empty symbol=Icon::Grid title="No environments" text="Each one, such as dev, staging or prod, is a column of the matrix." /> }.into_any();
         }
         let last = all.len() - 1;
-        let cells = |(index, Environment { name, targets, .. }): (usize, Environment)| {
+        let cells = |(index, environment): (usize, Environment)| {
+            let Environment { name, targets, .. } = environment.clone();
             let slot = |button: Option<AnyView>| {
                 button.unwrap_or_else(|| view! { <span class="square"></span> }.into_any())
             };
@@ -50,12 +60,12 @@ pub fn Environments(admin: bool) -> impl IntoView {
                     })
                 }))
             };
-            let (renamed, confirmation) = (name.clone(), deletion(&name));
+            let confirmation = deletion(&name);
             let rename = move || {
-                let name = renamed.clone();
+                let renamed = environment.clone();
                 overlay.open(
-                    format!("Rename {name}"),
-                    move || view! { <EnvironmentForm renamed=Some(name.clone()) /> },
+                    format!("Rename {}", renamed.name),
+                    move || view! { <EnvironmentForm renamed=Some(renamed.clone()) /> },
                 );
             };
             let buttons = admin.then(|| {
@@ -91,9 +101,14 @@ pub fn Environments(admin: bool) -> impl IntoView {
 }
 
 #[component]
-fn EnvironmentForm(renamed: Option<String>) -> impl IntoView {
-    let (form, overlay, name) =
-        (Form::new(), Overlay::of_page(), RwSignal::new(renamed.clone().unwrap_or_default()));
+fn EnvironmentForm(renamed: Option<Environment>) -> impl IntoView {
+    let (form, overlay) = (Form::new(), Overlay::of_page());
+    let reload = |saved: &Environment| {
+        let name = saved.name.clone();
+        one_of("environments", move |other: &Environment| same_name(&other.name, &name))
+    };
+    let edit = Edit::new(form, renamed.clone(), |saved| &saved.etag, reload);
+    let name = edit.field("Name", |saved| saved.name.clone());
     let (action, hint) = match renamed {
         Some(_) => {
             ("Rename", "Its targets follow, and so do the workloads that name it by label or by namespace.")
@@ -101,14 +116,17 @@ fn EnvironmentForm(renamed: Option<String>) -> impl IntoView {
         None => ("Add environment", "It goes last. You can move it afterwards."),
     };
     let submit = move || {
-        let name = filled(name).unwrap_or_default();
+        let (name, renamed) = (filled(name).unwrap_or_default(), renamed.clone());
         let done = format!("Saved {name}.");
-        let call = match &renamed {
-            Some(old) => Call::patch(child("environments", old))
-                .json(&EnvironmentChange { name: Some(name), position: None }),
-            None => Call::post("environments").json(&NewEnvironment { name, position: None }),
+        let call = move |etag| match &renamed {
+            Some(old) => Call::patch(child("environments", &old.name)).json(&EnvironmentChange {
+                name: Some(name.clone()),
+                position: None,
+                etag,
+            }),
+            None => Call::post("environments").json(&NewEnvironment { name: name.clone(), position: None }),
         };
-        form.submit(async move { call.send().await.map(|()| overlay.done(done)) });
+        form.submit(async move { edit.send(&call).await.map(|_| overlay.done(done)) });
     };
     view! {
         <FormView form action on_submit=submit cancel=true>

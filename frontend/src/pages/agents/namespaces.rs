@@ -11,7 +11,7 @@ use leptos::prelude::*;
 
 use crate::browser::address::{TYPING_DEBOUNCE, child};
 use crate::browser::spawn_owned;
-use crate::components::{Field, Form, FormView, Icon, Overlay, clipped, filled, icon, row, table};
+use crate::components::{Edit, Field, Form, FormView, Icon, Overlay, clipped, filled, icon, row, table};
 use crate::server::{Call, Remote, may, refusal};
 
 const NAMESPACES_SHOWN: usize = 200;
@@ -50,15 +50,10 @@ pub fn NamespaceProposal(id: String, name: String) -> impl IntoView {
 }
 
 pub fn open_namespaces(overlay: Overlay, id: String, name: &str) {
-    let title = format!("Namespaces of {name}");
-    leptos::task::spawn_local(async move {
-        match Call::get(route(&id)).read::<NamespacePlan>().await {
-            Ok(plan) => overlay.open(title, move || match may(Role::Admin) {
-                true => view! { <NamespaceForm route=route(&id) proposed=plan.clone() /> }.into_any(),
-                false => view! { <div class="form">{plan_view(&plan)} <p class="note">"An admin can change and apply this."</p></div> }.into_any(),
-            }),
-            Err(problem) => overlay.fail(sentence(&problem.detail)),
-        }
+    let plan = Call::get(route(&id)).read::<NamespacePlan>();
+    overlay.open_with(format!("Namespaces of {name}"), plan, move |plan| match may(Role::Admin) {
+        true => view! { <NamespaceForm route=route(&id) proposed=plan /> }.into_any(),
+        false => view! { <div class="form">{plan_view(&plan)} <p class="note">"An admin can change and apply this."</p></div> }.into_any(),
     });
 }
 
@@ -69,13 +64,18 @@ fn route(id: &str) -> String {
 #[component]
 fn NamespaceForm(route: String, proposed: NamespacePlan) -> impl IntoView {
     let (form, overlay, route) = (Form::new(), Overlay::of_page(), StoredValue::new(route));
-    let map = RwSignal::new(pairs_text(&proposed.namespace_environments));
-    let environment = RwSignal::new(proposed.environment.clone());
+    // The fields show a proposal, which can hide that an entry was taken out of the saved map.
+    let own = route.get_value();
+    let edit =
+        Edit::new(form, Some(proposed.clone()), |plan| &plan.etag, move |_| Call::get(own.clone()).read())
+            .with_unseen_settings();
+    let map = edit.field("Environments of namespaces", |plan| pairs_text(&plan.namespace_environments));
+    let environment = edit.field("All other namespaces", |plan| plan.environment.clone());
     let draft = Memo::new(move |_| -> Result<NamespaceChange, Problem> {
         environment.track();
         let namespace_environments =
             parse_pairs(&map.read()).map_err(|reason| refusal("namespace_environments", reason))?;
-        Ok(NamespaceChange { namespace_environments, environment: filled(environment) })
+        Ok(NamespaceChange { namespace_environments, environment: filled(environment), etag: None })
     });
     // The plan on show, and the change that it previews.
     let (plan, previewed) = (RwSignal::new(proposed), RwSignal::new(draft.get_untracked().ok()));
@@ -98,14 +98,15 @@ fn NamespaceForm(route: String, proposed: NamespacePlan) -> impl IntoView {
         });
     });
     let submit = move || {
-        let (change, seen) = (draft.get(), is_previewed());
+        let (change, seen, call) = (draft.get(), is_previewed(), Call::put(route.get_value()));
         form.submit(async move {
             // A typo would create an environment, so nothing is saved that the table has not shown.
             if !seen {
                 preview(change).await?;
                 return Err(refusal("preview", "The table has just changed. Check it, then apply."));
             }
-            Call::put(route.get_value()).json(&change?).send().await?;
+            let change = change?;
+            edit.send(&|etag| call.clone().json(&NamespaceChange { etag, ..change.clone() })).await?;
             overlay.done("Applied the namespaces' environments.");
             Ok(())
         });

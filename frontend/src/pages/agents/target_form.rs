@@ -10,17 +10,22 @@ use serde_json::{Value, json};
 
 use crate::browser::address::child;
 use crate::browser::json::read as read_json;
-use crate::components::{Choice, Field, Form, FormView, Overlay, filled, named, whole_number};
+use crate::components::{Choice, Edit, Field, Form, FormView, Overlay, filled, named, whole_number};
 use crate::server::{Call, refusal};
 
 /// What the form starts from.
 #[derive(Clone)]
 struct FormData {
-    edited: Option<Target>,
-    /// The stored settings, with what the list of targets withholds.
-    settings: Value,
+    edited: Option<SavedTarget>,
     environments: Vec<String>,
     agents: Vec<String>,
+}
+
+#[derive(Clone)]
+struct SavedTarget {
+    target: Target,
+    /// With what the list of targets withholds.
+    settings: Value,
 }
 
 pub fn add_target(overlay: Overlay) {
@@ -28,29 +33,31 @@ pub fn add_target(overlay: Overlay) {
 }
 
 pub fn edit_target(overlay: Overlay, target: Target) {
-    open(overlay, format!("Edit {}", target.name), Some(target));
+    open(overlay, format!("Edit {}", target.name), Some(target.id));
 }
 
-fn open(overlay: Overlay, title: String, edited: Option<Target>) {
-    leptos::task::spawn_local(async move {
-        match FormData::load(edited).await {
-            Ok(start) => overlay.open(title, move || view! { <TargetForm start=start.clone() /> }),
-            Err(problem) => overlay.fail(problem.detail),
-        }
-    });
+fn open(overlay: Overlay, title: String, id: Option<String>) {
+    overlay.open_with(title, FormData::load(id), |start| view! { <TargetForm start /> });
+}
+
+impl SavedTarget {
+    async fn load(id: String) -> Result<Self, Problem> {
+        // In this order, so that the etag is never newer than the settings.
+        let target = Call::get(child("targets", &id)).read().await?;
+        Ok(Self { target, settings: Call::get(child("targets", &id) + "/settings").read().await? })
+    }
 }
 
 impl FormData {
-    async fn load(edited: Option<Target>) -> Result<Self, Problem> {
-        let settings = match &edited {
-            Some(target) => Call::get(child("targets", &target.id) + "/settings").read().await?,
-            None => json!({}),
+    async fn load(id: Option<String>) -> Result<Self, Problem> {
+        let edited = match id {
+            Some(id) => Some(SavedTarget::load(id).await?),
+            None => None,
         };
         let environments: Vec<Environment> = Call::get("environments").read().await?;
         let agents: Vec<Agent> = Call::get("agents").read().await?;
         Ok(Self {
             edited,
-            settings,
             environments: environments.into_iter().map(|environment| environment.name).collect(),
             agents: agents.into_iter().map(|agent| agent.name).collect(),
         })
@@ -59,17 +66,18 @@ impl FormData {
 
 #[component]
 fn TargetForm(start: FormData) -> impl IntoView {
-    let FormData { edited, settings: stored, environments, agents } = start;
-    let (form, overlay) = (Form::new(), Overlay::of_page());
-    let from_target = |text: fn(&Target) -> String, otherwise: String| {
-        RwSignal::new(edited.as_ref().map_or(otherwise, text))
-    };
-    let name = from_target(|target| target.name.clone(), String::new());
-    let chosen = from_target(|target| target.platform.to_string(), Platform::Kubernetes.to_string());
-    let environment =
-        from_target(|target| target.environment.clone(), environments.first().cloned().unwrap_or_default());
-    let agent = from_target(|target| target.agent.clone().unwrap_or_default(), String::new());
-    let poll = from_target(|target| target.poll_interval_seconds.to_string(), String::new());
+    let FormData { edited, environments, agents } = start;
+    let (form, overlay, id) =
+        (Form::new(), Overlay::of_page(), edited.as_ref().map(|saved| saved.target.id.clone()));
+    let reload = |saved: &SavedTarget| SavedTarget::load(saved.target.id.clone());
+    let edit = Edit::new(form, edited, |saved| &saved.target.etag, reload).with_unseen_settings();
+    let name = edit.field("Name", |saved| saved.target.name.clone());
+    let chosen =
+        edit.field_or("Platform", Platform::Kubernetes.as_str(), |saved| saved.target.platform.to_string());
+    let first = environments.first().map_or("", String::as_str);
+    let environment = edit.field_or("Environment", first, |saved| saved.target.environment.clone());
+    let agent = edit.field("Collected by", |saved| saved.target.agent.clone().unwrap_or_default());
+    let poll = edit.field("Poll interval", |saved| saved.target.poll_interval_seconds.to_string());
     let (new_environment, environments) = (RwSignal::new(String::new()), RwSignal::new(environments));
     let platform = Memo::new(move |_| chosen.read().parse().unwrap_or(Platform::Kubernetes));
 
@@ -78,19 +86,22 @@ fn TargetForm(start: FormData) -> impl IntoView {
         .iter()
         .flat_map(|&platform| settings_of(platform).into_iter().map(move |setting| (platform, setting)));
     let texts = texts.map(|(platform, setting)| {
-        (platform, setting, RwSignal::new(setting.to_text(setting.place(platform, &mut stored.clone()))))
+        let text = move |saved: &SavedTarget| match saved.target.platform == platform {
+            true => setting.to_text(setting.place(platform, &mut saved.settings.clone())),
+            false => String::new(),
+        };
+        (platform, setting, edit.field(setting.label, text))
     });
     let texts = StoredValue::new(texts.collect::<Vec<(Platform, Setting, RwSignal<String>)>>());
     let shown =
         move || texts.get_value().into_iter().filter(|(of, ..)| *of == platform.get()).collect::<Vec<_>>();
-    let stored = StoredValue::new(stored);
 
-    let id = edited.map(|target| target.id);
     let is_new = id.is_none();
     let submit = move || {
         let (id, name, platform, agent) =
             (id.clone(), filled(name).unwrap_or_default(), platform.get(), agent.get());
-        let settings = read_settings(platform, stored.get_value(), shown());
+        let stored = edit.saved(|saved| saved.settings.clone()).unwrap_or_else(|| json!({}));
+        let settings = read_settings(platform, stored, shown());
         let poll = whole_number("poll_interval_seconds", filled(poll));
         let (existing, new) = (filled(environment), filled(new_environment).unwrap_or_default());
         form.submit(async move {
@@ -107,27 +118,24 @@ fn TargetForm(start: FormData) -> impl IntoView {
                 }
             };
             let done = format!("Saved {name}.");
-            let call = match id {
-                Some(id) => Call::patch(child("targets", &id)).json(&TargetChange {
+            if let Some(id) = id {
+                let change = TargetChange {
                     name: Some(name),
                     environment: Some(environment),
                     agent: Some(agent),
                     poll_interval_seconds,
                     settings: Some(settings),
-                }),
-                None => {
-                    let agent = Some(agent).filter(|agent| !agent.is_empty());
-                    Call::post("targets").json(&NewTarget {
-                        name,
-                        environment,
-                        platform,
-                        agent,
-                        poll_interval_seconds,
-                        settings,
-                    })
-                }
-            };
-            call.send().await.map(|()| overlay.done(done))
+                    etag: None,
+                };
+                let call = Call::patch(child("targets", &id));
+                edit.send(&|etag| call.clone().json(&TargetChange { etag, ..change.clone() })).await?;
+            } else {
+                let agent = Some(agent).filter(|agent| !agent.is_empty());
+                let new = NewTarget { name, environment, platform, agent, poll_interval_seconds, settings };
+                Call::post("targets").json(&new).send().await?;
+            }
+            overlay.done(done);
+            Ok(())
         });
     };
 

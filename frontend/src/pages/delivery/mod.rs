@@ -4,6 +4,7 @@ use goliash_shared::api::{
     Delivery, DeliveryWeek, LeadTime, Promotion, ServiceDelivery, State, rough_duration,
 };
 use goliash_shared::matrix::{Filter, STALE_BADGE};
+use goliash_shared::names::comparable;
 use goliash_shared::time::Span;
 use goliash_view_model::text::{count, digits};
 use leptos::prelude::*;
@@ -26,7 +27,7 @@ pub fn DeliveryPage() -> impl IntoView {
     let (words, offset) = (typed_param("q"), page_offset());
     let is_shown = move |service: &str, others: [&Option<String>; 3]| {
         let texts: Vec<&str> = others.into_iter().flatten().map(String::as_str).chain([service]).collect();
-        Filter::new(&words.read()).accepts(&texts.join("\n").to_lowercase())
+        Filter::new(&words.read()).accepts(&comparable(&texts.join("\n")))
     };
     let no_match = || {
         view! { <Empty symbol=Icon::Search title="No match" text="No service here fits the filter." /> }

@@ -75,7 +75,7 @@ fn Summary(batch: Batch, on_change: Callback<Batch>) -> impl IntoView {
     };
     let only_harmless = (merges > 0 && harmless > 0).then(|| {
         view! {
-            <button type="button" class="button" on:click=move |event| if event.detail() < 2 { accept(false) }>
+            <button type="button" class="button" on:click=move |_| accept(false)>
                 {format!("Accept only the {} without a merge", digits(harmless))}
             </button>
         }

@@ -36,7 +36,7 @@ impl Inbox {
         self.queue.get_value()
     }
 
-    /// Whether this is the second half of a double click, by when another row may lie under the pointer.
+    /// Whether this follows the last click so closely that another row may have moved under the pointer unseen.
     pub fn is_repeated(self, event: &MouseEvent) -> bool {
         // A click that a key caused has no count.
         if event.detail() == 0 {
@@ -44,7 +44,7 @@ impl Inbox {
         }
         let click = Click { millis: event.time_stamp(), x: event.client_x(), y: event.client_y() };
         let before = self.last_click.write_value().replace(click);
-        event.detail() > 1 || before.is_some_and(|before| click.repeats(before))
+        before.is_some_and(|before| click.repeats(before))
     }
 
     pub fn send(self, job: Job, hidden: bool) {

@@ -1,7 +1,7 @@
 //! A new rule, with the workloads that it would catch.
 
 use gloo_timers::future::sleep;
-use goliash_shared::api::{DEFAULT_RULE_PRIORITY, MatchKind, NewRule, Problem, RuleMatch};
+use goliash_shared::api::{DEFAULT_RULE_PRIORITY, MatchKind, NewRule, Problem, Rule, RuleMatch};
 use goliash_view_model::text::{count, digits};
 use leptos::prelude::*;
 
@@ -13,9 +13,14 @@ use crate::server::Call;
 
 const MATCHES_SHOWN: usize = 50;
 
+pub fn open_rule_form(overlay: Overlay) {
+    overlay.open_with("New rule", Call::get("rules").read(), |rules| view! { <RuleForm rules /> });
+}
+
 #[component]
-pub fn RuleForm() -> impl IntoView {
+fn RuleForm(rules: Vec<Rule>) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
+    let newest_seen = RwSignal::new(rules.iter().map(|rule| rule.id).max());
     let [chosen, pattern, service, priority] =
         [MatchKind::ImageRepo.as_str(), "", "", ""].map(|text| RwSignal::new(text.to_owned()));
     let kind = Memo::new(move |_| chosen.read().parse().unwrap_or(MatchKind::ImageRepo));
@@ -32,6 +37,7 @@ pub fn RuleForm() -> impl IntoView {
     let matches = RwSignal::new(None::<Vec<RuleMatch>>);
     Effect::new(move || {
         priority.track();
+        newest_seen.track();
         let (rule, blank) = (draft(), pattern.read().trim().is_empty());
         spawn_owned(async move {
             sleep(TYPING_DEBOUNCE).await;
@@ -53,9 +59,15 @@ pub fn RuleForm() -> impl IntoView {
         });
     });
     let submit = move || {
-        let rule = draft();
+        let (rule, seen) = (draft(), newest_seen.get());
         form.submit(async move {
-            Call::post("rules").json(&rule?).send().await?;
+            let rule = rule?;
+            let rivals = rivals(&rule, seen).await?;
+            if !rivals.is_empty() {
+                newest_seen.try_set(rivals.iter().map(|rival| rival.id).max());
+                return Err(form.show_conflict(rivals.iter().map(rival_sentence).collect()));
+            }
+            Call::post("rules").json(&rule).send().await?;
             overlay.done("Added the rule.");
             Ok(())
         });
@@ -97,6 +109,25 @@ pub fn RuleForm() -> impl IntoView {
             </div>
         </FormView>
     }
+}
+
+/// A rule replaces no other, so it has no etag. But it can compete with one that was added while its form was open.
+async fn rivals(rule: &NewRule, newest_seen: Option<u32>) -> Result<Vec<Rule>, Problem> {
+    let mut added: Vec<Rule> = Call::get("rules").read().await?;
+    added.retain(|other| Some(other.id) > newest_seen);
+    if !added.is_empty() {
+        let caught: Vec<RuleMatch> = Call::post("rule-preview").json(rule).read().await?;
+        added.retain(|other| {
+            other.pattern == rule.pattern || caught.iter().any(|one| one.service == other.service)
+        });
+    }
+    Ok(added)
+}
+
+fn rival_sentence(rule: &Rule) -> String {
+    let effect =
+        rule.service.as_ref().map_or("ignores it".to_owned(), |service| format!("maps it to {service}"));
+    format!("A new rule for “{}” {effect}, with priority {}.", rule.pattern, rule.priority)
 }
 
 pub fn kind_title(kind: MatchKind) -> &'static str {

@@ -2,7 +2,7 @@ use goliash_shared::api::Rule;
 use goliash_view_model::text::{count, sentence};
 use leptos::prelude::*;
 
-use super::rule_form::{RuleForm, kind_title};
+use super::rule_form::{kind_title, open_rule_form};
 use crate::components::{
     Confirmation, Empty, Icon, Loaded, Overlay, Section, code, icon, icon_button, page_offset, paged, row,
     service_link, table,
@@ -41,7 +41,7 @@ pub fn Rules(member: bool) -> impl IntoView {
         paged(rules, offset.get(), |page| table("Rules", &columns, page.into_iter().map(cells)))
     };
     let actions = move || {
-        member.then(|| view! { <button class="button" on:click=move |_| overlay.open("New rule", RuleForm)>{icon(Icon::Plus)} "New rule"</button> })
+        member.then(|| view! { <button class="button" on:click=move |_| open_rule_form(overlay)>{icon(Icon::Plus)} "New rule"</button> })
     };
     view! {
         <Section title="Rules" lead="Ignore rules come first, then labels, then the others from the lowest priority number." actions>

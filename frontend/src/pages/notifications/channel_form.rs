@@ -4,7 +4,7 @@ use goliash_shared::api::{Channel, ChannelChange, ChannelType};
 use leptos::prelude::*;
 
 use crate::browser::address::child;
-use crate::components::{Choice, Field, Form, FormView, Overlay, filled, listed};
+use crate::components::{Choice, Edit, Field, Form, FormView, Overlay, filled, listed};
 use crate::server::Call;
 
 const KEPT: &str = "Leave empty to keep the saved one";
@@ -30,8 +30,10 @@ pub const fn type_title(kind: ChannelType) -> &'static str {
 #[component]
 fn ChannelForm(edited: Option<Channel>) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
-    let saved = |text: fn(&Channel) -> String| RwSignal::new(edited.as_ref().map(text).unwrap_or_default());
-    let (name, to) = (saved(|channel| channel.name.clone()), saved(|channel| channel.to.join(", ")));
+    let reload = |channel: &Channel| Call::get(child("channels", &channel.name)).read();
+    let edit = Edit::new(form, edited.clone(), |channel| &channel.etag, reload).with_unseen_settings();
+    let name = edit.field("Name", |channel| channel.name.clone());
+    let to = edit.field("Recipients", |channel| channel.to.join(", "));
     let chosen =
         RwSignal::new(edited.as_ref().map_or(ChannelType::Slack, |channel| channel.kind).to_string());
     let kind = Memo::new(move |_| chosen.read().parse().unwrap_or(ChannelType::Slack));
@@ -48,10 +50,15 @@ fn ChannelForm(edited: Option<Channel>) -> impl IntoView {
             url: filled(url).filter(|_| !is_email),
             secret: secret.filter(|_| kind.takes_secret()),
             to: is_email.then(|| listed(to)),
+            etag: None,
         };
         let call =
             edited.as_ref().map_or(Call::post("channels"), |old| Call::patch(child("channels", &old.name)));
-        form.submit(async move { call.json(&channel).send().await.map(|()| overlay.done(done)) });
+        form.submit(async move {
+            edit.send(&|etag| call.clone().json(&ChannelChange { etag, ..channel.clone() })).await?;
+            overlay.done(done);
+            Ok(())
+        });
     };
 
     let fields = move || {

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::channel_form::{open_channel, type_title};
 use super::deliveries::delivery_status;
 use crate::browser::address::child;
+use crate::browser::repeats::spawn_once;
 use crate::components::{
     Confirmation, Empty, Icon, Loaded, Overlay, Section, ago, clipped, icon, icon_button, or_dash, row,
     status, table,
@@ -75,7 +76,7 @@ pub fn Channels(channels: Remote<Vec<Channel>>, admin: bool) -> impl IntoView {
 
 fn test(overlay: Overlay, live: Live, name: String) {
     overlay.say(format!("Sending a test message to {name}…"), Vec::new());
-    leptos::task::spawn_local(async move {
+    spawn_once(format!("test {name}"), async move {
         match Call::post(child("channels", &name) + "/test").read::<NotificationDelivery>().await {
             Ok(NotificationDelivery { error: Some(error), .. }) => {
                 overlay.fail(format!("The test of {name} failed: {error}."))

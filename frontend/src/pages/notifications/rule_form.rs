@@ -7,9 +7,11 @@ use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
 use crate::browser::clock;
-use crate::components::{Choice, Field, Form, FormView, Overlay, filled, listed, named};
+use crate::components::{Choice, Edit, Field, Form, FormView, Overlay, filled, listed, named};
 use crate::pages::events::event_title;
 use crate::server::{Call, refusal};
+
+const TICKED: &str = "ticked";
 
 pub fn open_rule(overlay: Overlay, channels: Vec<String>, edited: Option<NotificationRule>) {
     let title =
@@ -20,49 +22,52 @@ pub fn open_rule(overlay: Overlay, channels: Vec<String>, edited: Option<Notific
 #[component]
 fn RuleForm(channels: Vec<String>, edited: Option<NotificationRule>) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
-    let saved = |text: fn(&NotificationRule) -> String, otherwise: &str| {
-        RwSignal::new(edited.as_ref().map_or_else(|| otherwise.to_owned(), text))
+    let reload = |rule: &NotificationRule| Call::get(format!("notification-rules/{}", rule.id)).read();
+    let edit = Edit::new(form, edited.clone(), |rule| &rule.etag, reload);
+    let channel =
+        edit.field_or("Channel", channels.first().map_or("", String::as_str), |rule| rule.channel.clone());
+    let services = edit.field("Services", |rule| rule.services.join(", "));
+    let owners = edit.field("Owners", |rule| rule.owners.join(", "));
+    let applications = edit.field("Applications", |rule| rule.applications.join(", "));
+    let environments = edit.field("Environments", |rule| rule.environments.join(", "));
+    let min_jump = edit
+        .field("Least version jump", |rule| rule.min_jump.map(|jump| jump.to_string()).unwrap_or_default());
+    let mode = edit.field_or("Send", NotificationMode::Instant.as_str(), |rule| rule.mode.to_string());
+    let hour = edit.field_or("Hour", &DEFAULT_DIGEST_HOUR.to_string(), |rule| rule.hour.to_string());
+    let weekday = edit.field_or("Day", Weekday::Monday.as_str(), |rule| rule.weekday.to_string());
+    let time_zone = edit.field_or("Time zone", &clock::zone(), |rule| rule.time_zone.clone());
+    let tick = |&kind: &EventType| {
+        let saved =
+            move |rule: &NotificationRule| tick_text(rule.events.is_empty() || rule.events.contains(&kind));
+        (kind, edit.field_or(event_title(kind), TICKED, saved))
     };
-    let channel = saved(|rule| rule.channel.clone(), channels.first().map_or("", String::as_str));
-    let services = saved(|rule| rule.services.join(", "), "");
-    let owners = saved(|rule| rule.owners.join(", "), "");
-    let applications = saved(|rule| rule.applications.join(", "), "");
-    let environments = saved(|rule| rule.environments.join(", "), "");
-    let min_jump = saved(|rule| rule.min_jump.map(|jump| jump.to_string()).unwrap_or_default(), "");
-    let mode = saved(|rule| rule.mode.to_string(), NotificationMode::Instant.as_str());
-    let hour = saved(|rule| rule.hour.to_string(), &DEFAULT_DIGEST_HOUR.to_string());
-    let weekday = saved(|rule| rule.weekday.to_string(), Weekday::Monday.as_str());
-    let time_zone = saved(|rule| rule.time_zone.clone(), &clock::zone());
-    let is_ticked =
-        |kind| edited.as_ref().is_none_or(|rule| rule.events.is_empty() || rule.events.contains(kind));
-    let ticks: Vec<_> = EventType::ALL.iter().map(|kind| (*kind, RwSignal::new(is_ticked(kind)))).collect();
+    let ticks: Vec<_> = EventType::ALL.iter().map(tick).collect();
     let is_digest = move || *mode.read() != NotificationMode::Instant.as_str();
 
     let boxes = ticks
         .iter()
-        .map(|&(kind, tick)| view! { <label class="tick-box"><input type="checkbox" bind:checked=tick /> {event_title(kind)}</label> })
+        .map(|&(kind, tick)| view! { <label class="tick-box"><input type="checkbox" prop:checked=move || *tick.read() == TICKED on:change=move |event| tick.set(tick_text(event_target_checked(&event))) /> {event_title(kind)}</label> })
         .collect_view();
     let is_new = edited.is_none();
     let submit = move || {
         let events: Vec<EventType> =
-            ticks.iter().filter(|(_, tick)| tick.get()).map(|(kind, _)| *kind).collect();
+            ticks.iter().filter(|(_, tick)| tick.get() == TICKED).map(|(kind, _)| *kind).collect();
         let has_events = !events.is_empty();
         // A list that was not touched is left out, so that a name with a comma in it survives an edit.
-        let changed = |value: RwSignal<String>, saved: fn(&NotificationRule) -> &Vec<String>| {
-            edited.as_ref().is_none_or(|rule| saved(rule).join(", ") != value.get()).then(|| listed(value))
-        };
+        let changed = |value: RwSignal<String>| edit.is_edited(value).then(|| listed(value));
         let rule = NotificationRuleChange {
             channel: Some(channel.get()),
             events: Some(if events == EventType::ALL { Vec::new() } else { events }),
-            services: changed(services, |rule| &rule.services),
-            owners: changed(owners, |rule| &rule.owners),
-            applications: changed(applications, |rule| &rule.applications),
-            environments: changed(environments, |rule| &rule.environments),
+            services: changed(services),
+            owners: changed(owners),
+            applications: changed(applications),
+            environments: changed(environments),
             min_jump: Some(min_jump.get().parse().ok()),
             mode: mode.get().parse().ok(),
             hour: hour.get().parse().ok(),
             weekday: weekday.get().parse().ok(),
             time_zone: is_digest().then(|| filled(time_zone).unwrap_or_else(|| "UTC".to_owned())),
+            etag: None,
         };
         let call = edited.as_ref().map_or(Call::post("notification-rules"), |old| {
             Call::patch(format!("notification-rules/{}", old.id))
@@ -71,10 +76,9 @@ fn RuleForm(channels: Vec<String>, edited: Option<NotificationRule>) -> impl Int
             if !has_events {
                 return Err(refusal("events", "Tick at least one event."));
             }
-            call.json(&rule)
-                .send()
-                .await
-                .map(|()| overlay.done("Saved the rule. It applies to what happens from now on."))
+            edit.send(&|etag| call.clone().json(&NotificationRuleChange { etag, ..rule.clone() })).await?;
+            overlay.done("Saved the rule. It applies to what happens from now on.");
+            Ok(())
         });
     };
 
@@ -125,4 +129,8 @@ fn RuleForm(channels: Vec<String>, edited: Option<NotificationRule>) -> impl Int
             </fieldset>
         </FormView>
     }
+}
+
+fn tick_text(is_ticked: bool) -> String {
+    if is_ticked { TICKED } else { "not ticked" }.to_owned()
 }

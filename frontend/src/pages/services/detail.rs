@@ -91,7 +91,7 @@ fn ServiceView(name: String, service: Remote<Service>) -> impl IntoView {
     let edit_policy = move |_| {
         open("Version policy of", |service, selection| view! { <PolicyForm service selection /> }.into_any())
     };
-    let rename = move |_| open_rename(overlay, name.get_value());
+    let rename = move |_| service.value.get().into_iter().for_each(|service| open_rename(overlay, service));
     let merge = move |_| service.value.get().into_iter().for_each(|service| open_merge(overlay, service));
     let delete = move |_| service.value.get().iter().for_each(|service| overlay.confirm(deletion(service)));
     let unused =

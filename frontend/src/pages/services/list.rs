@@ -2,6 +2,7 @@
 
 use goliash_shared::api::Service;
 use goliash_shared::matrix::Filter;
+use goliash_shared::names::comparable;
 use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
@@ -55,7 +56,7 @@ fn search_text(service: &Service) -> String {
         .chain(&service.apps)
         .chain(&service.upstream)
         .chain(service.components.iter().map(|program| &program.name));
-    texts.map(|text| text.to_lowercase() + "\n").collect()
+    texts.map(|text| comparable(text) + "\n").collect()
 }
 
 fn cells(service: Service) -> Vec<AnyView> {

@@ -1,43 +1,45 @@
 //! Renaming a service, and merging it into another.
 
-use goliash_shared::api::{Service, ServiceChange, ServiceMerge};
-use goliash_view_model::text::{count, sentence};
+use futures::future::LocalBoxFuture;
+use goliash_shared::api::{Problem, Service, ServiceChange, ServiceMerge};
+use goliash_view_model::selection::Selection;
+use goliash_view_model::text::count;
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
 
+use super::route::edit_of;
 use crate::browser::address::{self, child};
 use crate::components::{Choice, Field, Form, FormView, Overlay, filled, named};
-use crate::server::{Call, refusal};
+use crate::server::{Answer, Call, refusal};
 
-pub fn open_rename(overlay: Overlay, name: String) {
-    overlay.open(format!("Rename {name}"), move || view! { <RenameForm old=name.clone() /> });
+pub fn open_rename(overlay: Overlay, service: Service) {
+    overlay
+        .open(format!("Rename {}", service.name), move || view! { <RenameForm service=service.clone() /> });
 }
 
 pub fn open_merge(overlay: Overlay, service: Service) {
-    leptos::task::spawn_local(async move {
-        match Call::get("services").read::<Vec<Service>>().await {
-            Ok(mut others) => {
-                others.retain(|other| other.name != service.name);
-                overlay.open(format!("Merge {} into another service", service.name), move || {
-                    view! { <MergeForm service=service.clone() others=others.clone() /> }
-                });
-            }
-            Err(problem) => overlay.fail(sentence(&problem.detail)),
-        }
+    let title = format!("Merge {} into another service", service.name);
+    overlay.open_with(title, Call::get("services").read(), move |mut others: Vec<Service>| {
+        others.retain(|other| other.name != service.name);
+        view! { <MergeForm service=service.clone() others /> }
     });
 }
 
 #[component]
-fn RenameForm(old: String) -> impl IntoView {
-    let (form, name, send) = (Form::new(), RwSignal::new(old.clone()), sender());
+fn RenameForm(service: Service) -> impl IntoView {
+    let (form, old, send) = (Form::new(), service.name.clone(), sender());
+    let edit = edit_of(form, service, Selection::whole(&old));
+    let name = edit.field("Name", |service| service.name.clone());
     let effect = format!(
         "Its history, rules, policy and acknowledgements take the new name, and so do workloads whose label still says {old}. Metrics use the new name, and so must scripts that call the API or the command line."
     );
     let submit = move || {
         let change =
             ServiceChange { name: Some(filled(name).unwrap_or_default()), ..ServiceChange::default() };
-        send(form, Call::patch(child("services", &old)).json(&change), format!("Renamed {old} to"));
+        let route = child("services", &old);
+        let call = move |etag| Call::patch(&route).json(&ServiceChange { etag, ..change.clone() });
+        send(form, Box::pin(async move { edit.send(&call).await }), format!("Renamed {old} to"));
     };
     view! {
         <FormView form action="Rename service" on_submit=submit cancel=true>
@@ -72,7 +74,7 @@ fn MergeForm(service: Service, others: Vec<Service>) -> impl IntoView {
         into if into.is_empty() => form.problem.set(Some(refusal("into", "Choose the service that stays."))),
         into => {
             let call = Call::post(child("services", &name) + "/merge").json(&ServiceMerge { into });
-            send(form, call, format!("Merged {name} into"));
+            send(form, Box::pin(call.answer()), format!("Merged {name} into"));
         }
     };
     view! {
@@ -84,14 +86,16 @@ fn MergeForm(service: Service, others: Vec<Service>) -> impl IntoView {
 }
 
 /// Sends a call that answers a service, and shows that service in place of this page, whose name is gone.
-fn sender() -> impl Fn(Form, Call, String) {
+fn sender() -> impl Fn(Form, LocalBoxFuture<'static, Result<Answer, Problem>>, String) {
     let (overlay, navigate) = (Overlay::of_page(), use_navigate());
-    move |form, call, done| {
+    move |form, answer, done| {
         let navigate = navigate.clone();
         form.submit(async move {
-            let Service { name, .. } = call.read().await?;
+            let Service { name, .. } = answer.await?.parse()?;
+            let is_awaited = overlay.is_open();
             overlay.done(format!("{done} {name}."));
             match child("/services", &name) {
+                _ if !is_awaited => {}
                 page if address::needs_page_load(&page) => address::load(&page),
                 page => navigate(&page, NavigateOptions { replace: true, ..Default::default() }),
             }

@@ -6,7 +6,7 @@ use goliash_view_model::selection::Selection;
 use goliash_view_model::text::{count, sentence};
 use leptos::prelude::*;
 
-use super::route::program_route;
+use super::route::{edit_of, program_route};
 use super::standings::standings;
 use crate::browser::address::{TYPING_DEBOUNCE, child};
 use crate::browser::spawn_owned;
@@ -19,26 +19,28 @@ const PRERELEASES: [(&str, &str); 2] = [("false", "Only if one runs"), ("true", 
 
 #[component]
 pub fn PolicyForm(service: Service, selection: Selection) -> impl IntoView {
-    let (form, overlay, policy) = (Form::new(), Overlay::of_page(), service.version_policy);
-    let text = |saved: Option<String>| RwSignal::new(saved.unwrap_or_default());
+    let (form, overlay) = (Form::new(), Overlay::of_page());
     let running = service.upstream.clone().filter(|_| !service.upstream_set_by_hand).unwrap_or_default();
+    let route = StoredValue::new(child("services", &service.name));
+    let edit = edit_of(form, service, selection.clone());
+    let field = |label, text: fn(&VersionPolicy) -> Option<String>| {
+        edit.field(label, move |service| text(&service.version_policy).unwrap_or_default())
+    };
     let fields = [
-        service.upstream.filter(|_| service.upstream_set_by_hand),
-        policy.track.map(|track| track.to_string()),
-        policy.pin_major.flatten().map(|pin| pin.to_string()),
-        policy.tag_filter.flatten(),
-        policy.prerelease.map(|accepts| accepts.to_string()),
-        policy.eol.flatten(),
-        policy.github.flatten(),
-        policy.changelog.flatten(),
-    ]
-    .map(text);
+        edit.field("Repository", |service| {
+            service.upstream.clone().filter(|_| service.upstream_set_by_hand).unwrap_or_default()
+        }),
+        field("Open drift for", |policy| policy.track.map(|track| track.to_string())),
+        field("Pinned major", |policy| policy.pin_major.flatten().map(|pin| pin.to_string())),
+        field("Tag filter", |policy| policy.tag_filter.clone().flatten()),
+        field("Pre-releases", |policy| policy.prerelease.map(|accepts| accepts.to_string())),
+        field("Product on endoflife.date", |policy| policy.eol.clone().flatten()),
+        field("GitHub repository", |policy| policy.github.clone().flatten()),
+        field("Changelog", |policy| policy.changelog.clone().flatten()),
+    ];
     let [upstream, track, pin_major, tag_filter, prerelease, eol, github, changelog] = fields;
     // Only what was edited is sent, or a program would get its own copy of all that it inherits.
-    let saved = StoredValue::new(fields.map(|field| (field, filled(field))));
-    let edited = move |field: RwSignal<String>| {
-        Some(filled(field)).filter(|text| !saved.read_value().contains(&(field, text.clone())))
-    };
+    let edited = move |field: RwSignal<String>| edit.is_edited(field).then(|| filled(field));
     let scope = match (&selection.component, &selection.leading) {
         (Some(_), _) => {
             "For this program only. A field that you empty goes back to the service's setting.".to_owned()
@@ -68,8 +70,7 @@ pub fn PolicyForm(service: Service, selection: Selection) -> impl IntoView {
         })
     };
 
-    let (route, effect) =
-        (StoredValue::new(child("services", &service.name)), RwSignal::new(None::<Upstream>));
+    let effect = RwSignal::new(None::<Upstream>);
     Effect::new(move || {
         fields.iter().for_each(Track::track);
         let (change, route) = (draft(), program_route(&selection.read_value(), "/upstream/preview", ""));
@@ -83,7 +84,8 @@ pub fn PolicyForm(service: Service, selection: Selection) -> impl IntoView {
     let submit = move || {
         let (change, call) = (draft(), Call::patch(route.get_value()));
         form.submit(async move {
-            call.json(&change?).send().await?;
+            let change = change?;
+            edit.send(&|etag| call.clone().json(&ServiceChange { etag, ..change.clone() })).await?;
             overlay.done("Saved the version policy.");
             Ok(())
         });

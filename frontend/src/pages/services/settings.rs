@@ -8,6 +8,7 @@ use goliash_view_model::selection::Selection;
 use goliash_view_model::text::count;
 use leptos::prelude::*;
 
+use super::route::edit_of;
 use crate::browser::address::child;
 use crate::components::{Confirmation, Field, Form, FormView, Overlay, filled};
 use crate::server::{Call, refusal};
@@ -24,13 +25,17 @@ const DELAYS: [(DriftKind, &str, &str); 5] = [
 #[component]
 pub fn ServiceForm(service: Service, selection: Selection) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
-    let owner_if = |by_hand: bool| {
-        service.owner.clone().filter(|_| service.owner_set_by_hand == by_hand).unwrap_or_default()
-    };
-    let (owner, from_label) = (RwSignal::new(owner_if(true)), owner_if(false));
+    let from_label = service.owner.clone().filter(|_| !service.owner_set_by_hand).unwrap_or_default();
+    let edit = edit_of(form, service, selection.clone());
+    let owner = edit.field("Owner", |service| {
+        service.owner.clone().filter(|_| service.owner_set_by_hand).unwrap_or_default()
+    });
     let delays = DELAYS.map(|(kind, label, default)| {
-        let saved = service.version_policy.drift_alert_after.as_ref().and_then(|delays| delays.get(&kind));
-        (kind, label, default, RwSignal::new(saved.map(Span::to_string).unwrap_or_default()))
+        let saved = move |service: &Service| {
+            let delays = service.version_policy.drift_alert_after.as_ref();
+            delays.and_then(|delays| delays.get(&kind)).map(Span::to_string).unwrap_or_default()
+        };
+        (kind, label, default, edit.field(label, saved))
     });
     let field_name = |kind: DriftKind| format!("version_policy.drift_alert_after.{kind}");
     let is_program = selection.component.is_some();
@@ -39,7 +44,8 @@ pub fn ServiceForm(service: Service, selection: Selection) -> impl IntoView {
         None => "Left empty, it comes from the label goliash.team, team or owner, or from the application.",
     };
     let submit = move || {
-        let (selection, saved) = (selection.clone(), service.version_policy.drift_alert_after.clone());
+        let (selection, has_new_delays) =
+            (selection.clone(), delays.iter().any(|(.., text)| edit.is_edited(*text)));
         let (owner, typed) =
             (filled(owner).unwrap_or_default(), delays.map(|(kind, .., text)| (kind, filled(text))));
         form.submit(async move {
@@ -52,14 +58,15 @@ pub fn ServiceForm(service: Service, selection: Selection) -> impl IntoView {
                     );
                 }
             }
-            let drift_alert_after = Some(delays).filter(|delays| *delays != saved.unwrap_or_default());
+            let drift_alert_after = has_new_delays.then_some(delays);
             let change = ServiceChange {
                 component: selection.component.clone(),
                 owner: Some(owner),
                 version_policy: Some(VersionPolicy { drift_alert_after, ..VersionPolicy::default() }),
                 ..ServiceChange::default()
             };
-            Call::patch(child("services", &selection.service)).json(&change).send().await?;
+            let call = Call::patch(child("services", &selection.service));
+            edit.send(&|etag| call.clone().json(&ServiceChange { etag, ..change.clone() })).await?;
             overlay.done(format!("Saved {}.", selection.title()));
             Ok(())
         });

@@ -9,15 +9,14 @@ use goliash_shared::api::{Role, Workspace, WorkspaceChange};
 use goliash_view_model::text::count;
 use leptos::prelude::*;
 
-use crate::components::{Field, Form, FormView, Icon, Loaded, Overlay, Page, Section, filled, icon};
+use crate::components::{Edit, Field, Form, FormView, Icon, Loaded, Overlay, Page, Section, filled, icon};
 use crate::server::{Call, Remote, may};
 
 #[component]
 pub fn SettingsPage() -> impl IntoView {
     let (workspace, admin) = (Remote::<Workspace>::at("workspace"), may(Role::Admin));
-    let saved_label = Memo::new(move |_| {
-        workspace.value.read().as_ref().map(|saved| saved.app_label.clone().unwrap_or_default())
-    });
+    // The form is made once, so that fresh data never wipes what is being typed.
+    let is_loaded = Memo::new(move |_| workspace.value.read().is_some());
     let facts = move |workspace: Workspace| {
         let or = |text: String, unset: &str| if text.is_empty() { unset.to_owned() } else { text };
         view! {
@@ -43,7 +42,7 @@ pub fn SettingsPage() -> impl IntoView {
             {admin.then(|| view! {
                 <users::Users />
                 <Section title="Applications" lead="The matrix groups services by the application that their labels name.">
-                    {move || saved_label.get().map(|saved| view! { <AppLabelForm saved /> })}
+                    {move || is_loaded.get().then(|| view! { <AppLabelForm saved=workspace.value /> })}
                 </Section>
                 <tokens::Tokens />
                 <displays::DisplayLinks />
@@ -57,12 +56,17 @@ pub fn SettingsPage() -> impl IntoView {
 }
 
 #[component]
-fn AppLabelForm(saved: String) -> impl IntoView {
-    let (form, overlay, key) = (Form::new(), Overlay::of_page(), RwSignal::new(saved));
+fn AppLabelForm(saved: RwSignal<Option<Workspace>>) -> impl IntoView {
+    let (form, overlay) = (Form::new(), Overlay::of_page());
+    let edit = Edit::new(form, saved.get_untracked(), |saved| &saved.etag, |_| Call::get("workspace").read());
+    let key = edit.field("Application label key", |saved| saved.app_label.clone().unwrap_or_default());
+    Effect::new(move || saved.get().into_iter().for_each(|fresh| edit.follow(fresh)));
     let submit = move || {
-        let change = WorkspaceChange { app_label: Some(filled(key).unwrap_or_default()) };
+        let app_label = Some(filled(key).unwrap_or_default());
         form.submit(async move {
-            Call::patch("workspace").json(&change).send().await?;
+            let call =
+                |etag| Call::patch("workspace").json(&WorkspaceChange { app_label: app_label.clone(), etag });
+            saved.try_set(Some(edit.send(&call).await?.parse()?));
             overlay.done("Saved. The key applies from each target's next snapshot.");
             Ok(())
         });

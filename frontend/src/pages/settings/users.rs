@@ -3,8 +3,8 @@ use leptos::prelude::*;
 
 use crate::browser::{address, clock};
 use crate::components::{
-    Choice, Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Secret, Section, ago, clipped,
-    filled, icon, icon_button, named, or_dash, row, table,
+    Choice, Confirmation, Edit, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Secret, Section, ago,
+    clipped, filled, icon, icon_button, named, one_of, or_dash, row, table,
 };
 use crate::server::{Call, Remote};
 
@@ -66,7 +66,7 @@ fn cells(user: User, me: &Me, owners: usize, overlay: Overlay) -> Vec<AnyView> {
 }
 
 fn buttons(user: User, is_me: bool, is_last_owner: bool, overlay: Overlay) -> AnyView {
-    let User { email, role, has_oidc, .. } = user;
+    let User { email, has_oidc, .. } = user.clone();
     let consequence = format!(
         "{} signed out at once. The API tokens and display links that they made keep working.{}",
         if is_me { "You are" } else { "They are" },
@@ -84,11 +84,11 @@ fn buttons(user: User, is_me: bool, is_last_owner: bool, overlay: Overlay) -> An
         done: format!("Removed {email}."),
         then: None,
     };
-    let opens = |symbol: Icon, title: String, form: fn(String, Role) -> AnyView| {
-        let email = email.clone();
+    let opens = |symbol: Icon, title: String, form: fn(User) -> AnyView| {
+        let user = user.clone();
         icon_button(symbol, title.clone(), move || {
-            let email = email.clone();
-            overlay.open(title.clone(), move || form(email.clone(), role));
+            let user = user.clone();
+            overlay.open(title.clone(), move || form(user.clone()));
         })
     };
     let for_others = (!is_last_owner).then(|| {
@@ -97,7 +97,7 @@ fn buttons(user: User, is_me: bool, is_last_owner: bool, overlay: Overlay) -> An
             {icon_button(Icon::Trash, format!("Remove {email}"), move || overlay.confirm(remove.clone()))}
         }
     });
-    view! { {opens(Icon::Key, format!("New link for {email}"), |email, _| link_form(email))} {for_others} }
+    view! { {opens(Icon::Key, format!("New link for {email}"), |user| link_form(user.email))} {for_others} }
         .into_any()
 }
 
@@ -117,13 +117,20 @@ fn InviteForm() -> impl IntoView {
     }
 }
 
-fn role_form(email: String, current: Role) -> AnyView {
-    let (form, overlay, role) = (Form::new(), Overlay::of_page(), RwSignal::new(current.to_string()));
+fn role_form(user: User) -> AnyView {
+    let (form, overlay, current) = (Form::new(), Overlay::of_page(), user.role);
+    let route = address::child("users", &user.email);
+    let reload = |user: &User| {
+        let email = user.email.clone();
+        one_of("users", move |other: &User| other.email == email)
+    };
+    let edit = Edit::new(form, Some(user), |user| &user.etag, reload).with_unseen_settings();
+    let role = edit.field("Role", |user| user.role.to_string());
     let submit = move || {
-        let change = UserChange { role: role.read().parse().unwrap_or(current) };
-        let call = Call::patch(address::child("users", &email)).json(&change);
+        let (route, role) = (route.clone(), role.read().parse().unwrap_or(current));
         form.submit(async move {
-            let user: User = call.read().await?;
+            let user: User =
+                edit.send(&|etag| Call::patch(&route).json(&UserChange { role, etag })).await?.parse()?;
             overlay.done(format!("{} now has the {} role.", user.email, user.role));
             Ok(())
         });

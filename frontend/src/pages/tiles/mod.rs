@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use goliash_shared::api::{Me, Role};
 use goliash_shared::matrix::Grouping;
+use goliash_shared::names::find_named;
 use goliash_view_model::tiles::{self, Fit, Tile};
 use leptos::prelude::*;
 use leptos::{ev, html};
@@ -43,7 +44,7 @@ pub fn TilesPage() -> impl IntoView {
     let cycled = tv::cycle(tv, environments);
     let scope = Memo::new(move |_| {
         let wanted = env.read().trim().to_lowercase();
-        let named = environments.get().into_iter().find(|name| name.to_lowercase() == wanted);
+        let named = find_named(environments.get(), &wanted, |name| name);
         let chosen = if env.get() == SIDE_BY_SIDE { Some(Scope::Side) } else { named.map(Scope::One) };
         cycled.get().or(chosen).unwrap_or(Scope::All)
     });

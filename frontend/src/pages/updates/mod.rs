@@ -8,6 +8,7 @@ use goliash_shared::api::{
     CellDrift, DriftKind, Role, State, Update, UpdateQuery, Urgency, markdown_checklist,
 };
 use goliash_shared::matrix::{Filter, STALE_BADGE, drift_badge, unchecked_services};
+use goliash_shared::names::comparable;
 use goliash_view_model::text::{count, digits, explain_drift};
 use leptos::prelude::*;
 
@@ -221,5 +222,5 @@ fn search_text(update: &Update) -> String {
         .cloned()
         .chain(update.drifts.iter().map(drift_badge))
         .chain([update.urgency.title().to_owned()]);
-    texts.map(|text| text.to_lowercase() + "\n").collect()
+    texts.map(|text| comparable(&text) + "\n").collect()
 }

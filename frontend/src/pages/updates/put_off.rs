@@ -8,6 +8,7 @@ use goliash_view_model::text::sentence;
 use leptos::prelude::*;
 
 use crate::browser::clock;
+use crate::browser::repeats::spawn_once;
 use crate::components::Overlay;
 use crate::server::{Call, Live};
 
@@ -38,7 +39,7 @@ pub fn put_off_buttons(update: &Update) -> AnyView {
         let (label, subject) = (format!("{text}: put off {subject}"), subject.clone());
         let put_off = move |_| {
             let (call, subject) = (call.clone(), subject.clone());
-            leptos::task::spawn_local(async move {
+            spawn_once(format!("put off {subject}"), async move {
                 match call.read::<Acknowledgement>().await {
                     Ok(made) => overlay
                         .say(format!("Put off {subject} {}.", how_long(&made)), vec![withdrawal(&made)]),
@@ -55,8 +56,9 @@ pub fn put_off_buttons(update: &Update) -> AnyView {
 pub fn withdraw_button(acknowledgements: Vec<Acknowledgement>) -> AnyView {
     let (live, overlay) = (Live::of_page(), Overlay::of_page());
     let withdraw = move |_| {
-        let acknowledgements = acknowledgements.clone();
-        leptos::task::spawn_local(async move {
+        let (acknowledgements, first) =
+            (acknowledgements.clone(), acknowledgements.first().map(|one| one.id));
+        spawn_once(format!("withdraw {first:?}"), async move {
             let mut undo = Vec::new();
             for one in acknowledgements {
                 if let Err(problem) = withdrawal(&one).send().await {

@@ -3,6 +3,7 @@
 use axum::Json;
 use goliash_core::decide;
 use goliash_core::estate::same_name;
+use goliash_core::etag;
 use goliash_core::refusal::Refusal;
 use goliash_core::views::services;
 use goliash_shared::api::{Application, ApplicationChange};
@@ -24,9 +25,16 @@ pub async fn change(
 ) -> Answer<Json<Application>> {
     let found = find(&app, name.clone()).await?;
     let part = found.parts.iter().find(|part| same_name(part, &name) && **part != found.name).cloned();
-    let names = part.map_or_else(|| [found.parts, vec![found.name]].concat(), |part| vec![part]);
-    app.command(&who.actor, |view| decide::services::set_application_owner(view.estate, &names, &change))
-        .await?;
+    let mut all = found.parts;
+    all.retain(|part| *part != found.name);
+    all.push(found.name);
+    let names = part.map_or_else(|| all.clone(), |part| vec![part]);
+    app.command(&who.actor, |view| {
+        let present = etag::of_application(view.estate, all.iter().map(String::as_str));
+        etag::check(change.etag.as_deref(), &present)?;
+        decide::services::set_application_owner(view.estate, &names, &change)
+    })
+    .await?;
     find(&app, name).await.map(Json)
 }
 

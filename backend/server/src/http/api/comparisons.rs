@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use axum::Json;
-use goliash_core::estate::{PRESENT, same_name};
+use goliash_core::estate::PRESENT;
 use goliash_core::refusal::Refusal;
 use goliash_core::views::past;
 use goliash_shared::api::{Diff, DiffQuery, Matrix};
 use goliash_shared::matrix::diff::{between_environments, between_moments};
+use goliash_shared::names::find_named;
 use goliash_shared::time::Timestamp;
 
 use crate::app::App;
@@ -48,6 +49,6 @@ async fn side(app: &Arc<App>, field: &str, typed: Option<String>) -> Answer<(Tim
 
 /// The environment's name as it is stored.
 fn known(field: &str, typed: &str, matrices: &[&Matrix]) -> Result<String, Refusal> {
-    let found = matrices.iter().flat_map(|matrix| &matrix.environments).find(|name| same_name(name, typed));
+    let found = find_named(matrices.iter().flat_map(|matrix| &matrix.environments), typed, |name| name);
     found.cloned().ok_or_else(|| Refusal::no_such("environment", typed).in_field(field))
 }

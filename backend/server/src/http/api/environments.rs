@@ -3,10 +3,10 @@
 use axum::Json;
 use axum::http::StatusCode;
 use goliash_core::decide::environments;
-use goliash_core::estate::same_name;
 use goliash_core::refusal::Refusal;
 use goliash_core::views::configuration;
 use goliash_shared::api::{Environment, EnvironmentChange, EnvironmentOrder, NewEnvironment};
+use goliash_shared::names::find_named;
 
 use super::{Created, Who, created};
 use crate::http::extract::{Named, Payload};
@@ -40,7 +40,7 @@ pub async fn reorder(
     who: Who,
     Payload(order): Payload<EnvironmentOrder>,
 ) -> Answer<Json<Vec<Environment>>> {
-    app.command(&who.actor, |view| environments::reorder(view.estate, &order.names)).await?;
+    app.command(&who.actor, |view| environments::reorder(view.estate, &order)).await?;
     list(app).await
 }
 
@@ -50,6 +50,6 @@ pub async fn delete(app: Shared, who: Who, Named(name): Named) -> Answer<StatusC
 }
 
 async fn one(app: Shared, name: &str) -> Answer<Environment> {
-    let found = list(app).await?.0.into_iter().find(|environment| same_name(&environment.name, name));
+    let found = find_named(list(app).await?.0, name, |environment| &environment.name);
     Ok(found.ok_or_else(|| Refusal::no_such("environment", name))?)
 }

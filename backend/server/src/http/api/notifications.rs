@@ -43,7 +43,10 @@ pub async fn delete_channel(app: Shared, who: Who, Named(name): Named) -> Answer
 }
 
 pub async fn test_channel(app: Shared, Named(name): Named) -> Answer<Json<NotificationDelivery>> {
-    notify::test(&app, &name).await.map(Json)
+    match app.settings.server_url {
+        Some(_) => notify::relayed_tests::ask(&app, &name).await.map(Json),
+        None => notify::test(&app, &name).await.map(Json),
+    }
 }
 
 pub async fn list_rules(app: Shared) -> Answer<Json<Vec<NotificationRule>>> {

@@ -29,7 +29,7 @@ pub async fn change(
     Named(email): Named,
     Payload(change): Payload<UserChange>,
 ) -> Answer<Json<User>> {
-    people::set_role(&app.store, &who, &email, change.role).await.map(Json)
+    people::set_role(&app.store, &who, &email, change).await.map(Json)
 }
 
 pub async fn delete(app: Shared, who: Who, Named(email): Named) -> Answer<StatusCode> {

@@ -7,6 +7,7 @@ use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
 use futures::channel::mpsc;
 use goliash_core::decide::services;
+use goliash_core::etag;
 use goliash_shared::api::{Rebuild, RebuildProgress, Workspace, WorkspaceChange};
 use goliash_store::Rebuilt;
 
@@ -17,8 +18,12 @@ use crate::http::extract::Payload;
 use crate::http::{Answer, Shared};
 
 pub async fn show(app: Shared) -> Answer<Json<Workspace>> {
+    let (app_label, etag) = app
+        .read(|view| (view.estate.config.app_label.latest().cloned(), etag::of_workspace(view.estate)))
+        .await?;
     Ok(Json(Workspace {
-        app_label: app.read(|view| view.estate.config.app_label.latest().cloned()).await?,
+        app_label,
+        etag,
         retention_days: app.settings.retention_days,
         allowed_registries: app.settings.allowed_registries.entries().to_vec(),
         public_url: app.settings.public_url.clone(),
