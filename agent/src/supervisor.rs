@@ -10,8 +10,10 @@ use anyhow::{Result, anyhow};
 use futures::FutureExt;
 use goliash_host::Host;
 use goliash_host::errors::describe;
+use goliash_host::known_secrets::KnownSecrets;
 use goliash_host::process::now;
-use goliash_shared::protocol::{CollectorHealth, CollectorStatus, Snapshot, Target};
+use goliash_shared::protocol::{CollectorHealth, CollectorStatus, MAX_TEXT_BYTES, Snapshot, Target};
+use goliash_shared::redact;
 use goliash_shared::settings::{KubernetesSettings, MIN_POLL_INTERVAL_SECONDS, NomadSettings};
 use goliash_shared::time::Timestamp;
 use tokio::sync::{Notify, mpsc, watch};
@@ -93,7 +95,9 @@ impl Supervisor {
     pub fn statuses(&self) -> Vec<CollectorStatus> {
         let status = |running: &Running| {
             let progress = running.progress.borrow();
-            let (status, last_error) = progress.outcome.clone()?;
+            let (status, mut last_error) = progress.outcome.clone()?;
+            // The server keeps no more, and one heartbeat must hold every target's.
+            last_error.iter_mut().for_each(|error| error.truncate(error.floor_char_boundary(MAX_TEXT_BYTES)));
             let target_id = running.target.id.clone();
             Some(CollectorStatus {
                 target_id,
@@ -186,7 +190,12 @@ impl Runner {
     async fn collect(&mut self) -> Option<Collection> {
         let attempt = timeout(COLLECTION_TIMEOUT, AssertUnwindSafe(self.read()).catch_unwind()).await;
         let error = match attempt {
-            Ok(Ok(Ok(collection))) => return Some(collection),
+            Ok(Ok(Ok(mut collection))) => {
+                for problem in collection.gaps.iter_mut().chain(&mut collection.notes) {
+                    *problem = self.without_secrets(problem).await;
+                }
+                return Some(collection);
+            }
             Ok(Ok(Err(error))) => error,
             Ok(Err(_)) => anyhow!("the collector crashed; please report this with the log"),
             Err(_) => {
@@ -194,8 +203,15 @@ impl Runner {
             }
         };
         self.collector = None;
-        self.report(CollectorHealth::Failing, Some(describe(&error)));
+        self.report(CollectorHealth::Failing, Some(self.without_secrets(&describe(&error)).await));
         None
+    }
+
+    /// Platforms and proxies echo what they were sent, and every viewer sees a target's errors.
+    async fn without_secrets(&self, error: &str) -> String {
+        let known =
+            KnownSecrets::on_host(&self.host, self.target.platform().ok(), &self.target.settings).await;
+        redact::message(&known.hidden_in(error))
     }
 
     async fn read(&mut self) -> Result<Collection> {

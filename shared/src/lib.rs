@@ -12,6 +12,7 @@ pub mod image;
 pub mod matrix;
 pub mod names;
 pub mod protocol;
+pub mod redact;
 pub mod settings;
 pub mod stage;
 pub mod time;

@@ -15,6 +15,12 @@ pub const REGISTRY_CHECK_INTERVAL_SECONDS: u32 = 3600;
 pub const MAX_SNAPSHOT_SENT_BYTES: usize = 10 << 20;
 pub const MAX_SNAPSHOT_INFLATED_BYTES: usize = 100 << 20;
 pub const MAX_SNAPSHOT_WORKLOADS: usize = 50_000;
+/// Of any text from an agent but a label's value.
+pub const MAX_TEXT_BYTES: usize = 1000;
+pub const MAX_LABEL_BYTES: usize = 8 << 10;
+/// Of one workload, as is [`MAX_CONTAINERS`].
+pub const MAX_LABELS: usize = 1000;
+pub const MAX_CONTAINERS: usize = 500;
 
 /// The workload kinds that Goliash names. Any other kind is kept as sent.
 pub mod kind {

@@ -2,10 +2,14 @@
 //!
 //! An empty list means everything, and empty text means the platform's own default.
 
+mod secrets;
+
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+pub use secrets::Secrets;
 
 pub const MIN_POLL_INTERVAL_SECONDS: u32 = 30;
 pub const DEFAULT_POLL_INTERVAL_SECONDS: u32 = 300;
@@ -152,6 +156,12 @@ pub struct ComposeSettings {
 pub fn namespaces(typed: &[String]) -> Vec<String> {
     let names = typed.iter().map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty());
     names.collect::<std::collections::BTreeSet<String>>().into_iter().collect()
+}
+
+/// A project's name as Compose normalises it, so that it matches the label on running containers.
+pub fn compose_project_name(typed: &str) -> Option<String> {
+    let kept = typed.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-', "");
+    Some(kept.trim_start_matches(['_', '-']).to_owned()).filter(|name| !name.is_empty())
 }
 
 /// Whether `name` fits `pattern`, in which `*` stands for any text, or none.

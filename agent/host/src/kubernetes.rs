@@ -1,11 +1,12 @@
 //! Finding a cluster and signing in to it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use kube::client::AuthError;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
+use secrecy::ExposeSecret;
 use tokio::time::timeout;
 
 use crate::Host;
@@ -62,13 +63,29 @@ impl Cluster {
     }
 }
 
-async fn from_kubeconfig(host: &Host, context: &str) -> Result<(String, Config)> {
+/// The tokens and passwords that are written in the kubeconfig.
+pub(crate) fn kubeconfig_secrets(host: &Host) -> Vec<String> {
+    let files = kubeconfig_paths(host).into_iter().filter_map(|path| Kubeconfig::read_from(path).ok());
+    let users = files.flat_map(|file| file.auth_infos).filter_map(|user| user.auth_info);
+    users
+        .flat_map(|user| [user.token, user.password])
+        .flatten()
+        .map(|secret| secret.expose_secret().to_owned())
+        .collect()
+}
+
+fn kubeconfig_paths(host: &Host) -> Vec<PathBuf> {
     let mut paths = host.paths("KUBECONFIG");
     if paths.is_empty() {
         let home = host.variable("HOME").or(host.variable("USERPROFILE"));
         paths.extend(home.map(|home| Path::new(home).join(".kube/config")));
     }
     paths.retain(|path| path.is_file());
+    paths
+}
+
+async fn from_kubeconfig(host: &Host, context: &str) -> Result<(String, Config)> {
+    let paths = kubeconfig_paths(host);
     if paths.is_empty() {
         bail!(
             "there is no kubeconfig on this host; set KUBECONFIG, or run in the cluster with no kubeconfig_context"

@@ -8,6 +8,7 @@ pub mod credentials;
 pub mod errors;
 pub mod fetch;
 mod host;
+pub mod known_secrets;
 pub mod kubernetes;
 pub mod namespaces;
 pub mod process;

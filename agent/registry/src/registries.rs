@@ -104,7 +104,10 @@ impl Registries {
 
     pub async fn check(&self, check: &RegistryCheck, access: Access) -> Result<RegistryResult, CheckError> {
         let outcome = self.try_check(check, access).await;
-        outcome.map_err(|error| CheckError { refused: error.is::<Refused>(), message: describe(&error) })
+        outcome.map_err(|error| CheckError {
+            refused: error.is::<Refused>(),
+            message: goliash_shared::redact::message(&describe(&error)),
+        })
     }
 
     async fn try_check(&self, check: &RegistryCheck, access: Access) -> Result<RegistryResult> {

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Result, ensure};
 use goliash_host::errors::describe;
-use goliash_shared::protocol::{MAX_SNAPSHOT_WORKLOADS, Workload};
+use goliash_shared::protocol::{MAX_LABEL_BYTES, MAX_SNAPSHOT_WORKLOADS, Workload};
 
 use super::replicas::Labels;
 
@@ -49,6 +49,7 @@ impl Collection {
             "the target runs {} workloads and a snapshot holds {MAX_SNAPSHOT_WORKLOADS}; split it into several targets",
             self.workloads.len()
         );
+        self.workloads.iter_mut().for_each(shorten);
         for problems in [&mut self.gaps, &mut self.notes] {
             problems.sort();
             problems.dedup();
@@ -59,5 +60,12 @@ impl Collection {
 
     pub fn fingerprint(&self) -> u64 {
         BuildHasherDefault::<DefaultHasher>::default().hash_one(self)
+    }
+}
+
+/// One huge label must not make the snapshot too large to send. It stays over its limit, so the server says so.
+fn shorten(workload: &mut Workload) {
+    for value in workload.labels.values_mut() {
+        value.truncate(value.ceil_char_boundary(MAX_LABEL_BYTES + 1));
     }
 }

@@ -82,7 +82,7 @@ async fn growth_without_end_is_cut_short() {
     let levels =
         (1..12).map(|level| format!("x-{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9)));
     let laughs = format!("x-0: &a0 lol\n{}services: {{}}", levels.collect::<String>());
-    read(laughs, json!({})).await.failed(&["compose.yaml"]);
+    read(laughs, json!({})).await.failed(&["compose.yaml", "over the limit of 2000000 values"]);
     read(format!("services: {}", "[".repeat(100_000)), json!({})).await.failed(&["compose.yaml"]);
     read(format!("services: {{}}\n#{}", "x".repeat(5 << 20)), json!({})).await.failed(&["larger than 5 MiB"]);
     read("include: [compose.yaml, compose.yaml]", json!({})).await.incomplete(&["cycle"]);
@@ -94,6 +94,23 @@ async fn a_large_file_that_shares_one_anchor_is_within_the_limits() {
     let services: String = (0..1000).map(|number| format!("  s{number}: {{<<: *base}}\n")).collect();
     let file = format!("x-base: &base\n  image: a:1\n  environment:\n{settings}services:\n{services}");
     assert_eq!(read(file, json!({})).await.whole().len(), 1000);
+}
+
+#[tokio::test]
+async fn a_valid_file_just_under_5_mib_is_read() {
+    let settings: String = (0..15).map(|number| format!("      K{number}: v\n")).collect();
+    let service = |number| format!("  s{number}:\n    <<: *base\n    environment:\n{settings}");
+    let services: String = (0..22_000).map(service).collect();
+    let file = format!("x-base: &base {{image: 'a:1'}}\nservices:\n{services}");
+    assert!(file.len() > 9 << 19);
+    assert_eq!(read(file, json!({})).await.whole().len(), 22_000);
+}
+
+#[tokio::test]
+async fn a_huge_label_is_cut_before_it_is_sent() {
+    let file = format!("services: {{web: {{image: 'a:1', labels: {{note: {}}}}}}}", "x".repeat(1 << 20));
+    let outcome = read(file, json!({})).await;
+    assert_eq!(outcome.workload("compose_service/shop/web").labels["note"].len(), 8193);
 }
 
 #[tokio::test]

@@ -15,5 +15,6 @@ mod lambda;
 mod lifecycle;
 mod nomad;
 mod rig;
+mod secrets;
 mod transport;
 mod upstream;

@@ -8,6 +8,7 @@ pub mod etag;
 pub mod lines;
 pub mod log;
 pub mod mapping;
+pub mod privacy;
 pub mod refusal;
 pub mod state;
 pub mod views;

@@ -203,7 +203,8 @@ impl App {
     }
 
     /// Returns once the snapshot is durable and visible. `sender` is an agent's id, or the server's.
-    pub async fn ingest(&self, sender: Uuid, snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
+    pub async fn ingest(&self, sender: Uuid, mut snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
+        crate::target_secrets::hide_in(self, &mut snapshot).await?;
         self.ingest.submit(sender, snapshot).await
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use goliash_core::decide::normalise::shortened;
 use goliash_core::refusal::Refusal;
 use serde::de::DeserializeOwned;
 
@@ -43,7 +44,8 @@ pub fn at_fault(path: &serde_path_to_error::Path, cause: &impl Display) -> Refus
     let cause = cause.to_string();
     // A line and column mean nothing to someone who filled in a form or typed a flag.
     let cause = cause.rsplit_once(" at line ").map_or(cause.as_str(), |(cause, _)| cause);
-    let path = path.iter().next().map(|_| path.to_string());
+    // Both quote what was sent, which can be of any length.
+    let (cause, path) = (&shortened(cause), path.iter().next().map(|_| shortened(&path.to_string())));
     match (path, cause.strip_prefix("missing field `").map(|rest| rest.trim_end_matches('`'))) {
         (Some(path), Some(key)) => Refusal::invalid(&format!("{path}.{key}"), "it is required"),
         (None, Some(key)) => Refusal::invalid(key, "it is required"),

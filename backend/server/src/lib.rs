@@ -18,6 +18,7 @@ pub mod notify;
 mod plan_cache;
 pub mod proof;
 pub mod settings;
+pub mod target_secrets;
 mod threads;
 mod vault;
 

@@ -1,4 +1,4 @@
-//! Encrypts channels' URLs and secrets, so that a copy of the database alone opens no channel.
+//! Encrypts the secrets of channels and targets, so that a copy of the database alone gives none away.
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -33,7 +33,7 @@ impl Vault {
             return Ok(vault);
         }
         let path = key_file(app).ok_or(
-            "a channel's URL is stored encrypted, which on PostgreSQL needs GOLIASH_SECRET_KEY; give every \
+            "secrets are stored encrypted, which on PostgreSQL needs GOLIASH_SECRET_KEY; give every \
              server the same one, such as the output of `openssl rand -hex 32`",
         )?;
         let text = hex::encode(rand::random::<[u8; 32]>());

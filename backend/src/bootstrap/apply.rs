@@ -113,9 +113,8 @@ impl Applier<'_> {
             declared.service.as_deref().unwrap_or_default(),
             declared.priority.unwrap_or(DEFAULT_RULE_PRIORITY),
         );
-        let alike = before
-            .iter()
-            .filter(|rule| rule.kind == declared.kind && rule.pattern == declared.pattern.trim());
+        let pattern = goliash_core::privacy::rule_pattern(declared.kind, declared.pattern.trim());
+        let alike = before.iter().filter(|rule| rule.kind == declared.kind && rule.pattern == pattern);
         let (same, outdated): (Vec<&api::Rule>, Vec<&api::Rule>) = alike.partition(|rule| {
             rule.priority == priority && same_name(rule.service.as_deref().unwrap_or_default(), service)
         });

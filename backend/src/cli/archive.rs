@@ -169,10 +169,13 @@ fn carry_key(from: Option<&Path>, to: Option<&Path>) -> Result<()> {
             std::fs::copy(&from, to).with_context(|| format!("cannot copy {}", from.display()))?;
         }
         (Some(from), None) => {
-            eprintln!("Channels' secrets need their key: set GOLIASH_SECRET_KEY_FILE={}.", from.display())
+            eprintln!(
+                "Channels' and targets' secrets need their key: set GOLIASH_SECRET_KEY_FILE={}.",
+                from.display()
+            )
         }
         (None, _) => eprintln!(
-            "Channels' secrets, if there are any, also need GOLIASH_SECRET_KEY or the server's key file."
+            "Channels' and targets' secrets, if there are any, also need GOLIASH_SECRET_KEY or the server's key file."
         ),
     }
     Ok(())

@@ -62,6 +62,10 @@ pub struct InventoryFlags {
     /// With -position: when that export was made, if there were several
     #[arg(long, value_name = "TIME", requires = "position")]
     exported_at: Option<Timestamp>,
+    /// With -position: also show the credentials that an earlier release logged, as its export did
+    #[arg(long, requires = "position")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    as_recorded: bool,
     /// Also list containers that an ignore rule hides
     #[arg(long)]
     include_ignored: bool,

@@ -17,7 +17,7 @@ use goliash_server::address::web_address;
 use goliash_server::app::App;
 use goliash_server::clients::Clients;
 use goliash_server::settings::{AllowedRegistries, CheckSettings, Settings, published};
-use goliash_server::{http, jobs};
+use goliash_server::{http, jobs, target_secrets};
 use goliash_shared::time::Span;
 use goliash_store::{Database, Upgrade};
 use tokio::net::TcpListener;
@@ -158,6 +158,7 @@ pub async fn healthcheck(flags: Healthcheck) -> Result<()> {
 
 /// Serves until a signal and for `drain` after it, then finishes what is under way.
 async fn run(app: &Arc<App>, listener: TcpListener, host: Host, drain: Duration) -> Result<()> {
+    target_secrets::seal_stored(app).await?;
     let (address, router) = (listener.local_addr()?, http::router(app));
     published::store(app, format!("http://{}", reachable(address))).await?;
     let stop = async {

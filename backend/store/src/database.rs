@@ -93,6 +93,14 @@ impl Database {
     /// The SQLite file that `location` names, or None for PostgreSQL.
     pub fn file(location: &str) -> anyhow::Result<Option<PathBuf>> {
         let location = location.trim();
+        let scheme = location.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
+        // It may hold a password, so the message does not repeat it.
+        if !matches!(scheme.as_deref(), Some("postgres" | "postgresql")) && is_connection_string(location) {
+            bail!(
+                "the database is given as a connection string that Goliash does not read; write it as \
+                 postgres://user:password@host:5432/name, or give the path of a SQLite file"
+            );
+        }
         match location.split_once("://").map(|(scheme, rest)| (scheme.to_ascii_lowercase(), rest)) {
             Some((scheme, _)) if scheme == "postgres" || scheme == "postgresql" => Ok(None),
             Some((scheme, path)) if scheme == "sqlite" => Ok(Some(path.into())),
@@ -101,6 +109,13 @@ impl Database {
             }
             None => Ok(Some(location.into())),
         }
+    }
+
+    /// Rewrites the files in which overwritten rows linger.
+    pub async fn erase_old_rows(&self) -> sqlx::Result<()> {
+        let statement =
+            if self.is_sqlite() { "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)" } else { "VACUUM FULL latest" };
+        sqlx::raw_sql(statement).execute(&self.pool).await.map(drop)
     }
 
     pub(super) fn is_sqlite(&self) -> bool {
@@ -177,6 +192,26 @@ pub fn placeholders(rows: usize, width: usize) -> String {
         (1..=width).map(|column| format!("${}", row * width + column)).collect::<Vec<String>>().join(", ")
     };
     format!("({})", (0..rows).map(tuple).collect::<Vec<String>>().join("), ("))
+}
+
+/// `host=… password=…`, `Server=…;Pwd=…`, or a URL whose scheme is missing or mistyped.
+fn is_connection_string(location: &str) -> bool {
+    const KEYS: &str =
+        "host hostaddr port dbname user username password passfile sslmode service server database uid pwd";
+    let lower = location.to_ascii_lowercase();
+    let before_each_equals = lower.rsplit('=').skip(1);
+    let mut keys = before_each_equals
+        .filter_map(|text| text.trim_end().rsplit([' ', '\t', '\n', ';', ',', '?', '&', '"', '\'']).next());
+    let bare = lower.strip_prefix("sqlite://").unwrap_or(&lower);
+    // A Windows path has a colon after its drive.
+    let has_login =
+        bare.rsplit_once('@').is_some_and(|(login, _)| login.rfind(':').is_some_and(|colon| colon > 1));
+    keys.any(|key| KEYS.split(' ').any(|known| known == key))
+        || (has_login
+            && !bare
+                .split_once("://")
+                .is_some_and(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())))
+        || ["postgres:", "postgresql:"].iter().any(|start| lower.starts_with(start))
 }
 
 /// Creates the file if need be, readable by its owner alone, as it holds password hashes.

@@ -55,9 +55,9 @@ impl Store {
     }
 
     /// The projections as they were when `position` was the last event, with no last-seen rows.
-    pub async fn state_at(&self, position: u64) -> Result<WorkspaceState, StoreError> {
+    pub async fn state_at(&self, position: u64, empty: Estate) -> Result<WorkspaceState, StoreError> {
         Ok(WorkspaceState {
-            estate: self.fold_until(Estate::default(), position, |_| ()).await?,
+            estate: self.fold_until(empty, position, |_| ()).await?,
             ..WorkspaceState::default()
         })
     }

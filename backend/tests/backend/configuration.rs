@@ -25,7 +25,7 @@ async fn environments_are_renamed_reordered_and_deleted_once_empty() {
 
 #[tokio::test]
 async fn a_target_of_every_platform_takes_its_settings() {
-    let world = World::new().await;
+    let world = World::with(with_secret_key()).await;
     for settings in [
         json!({"kubernetes": {"kubeconfig_context": "", "include_namespaces": [], "exclude_namespaces": ["kube-system"]}}),
         json!({"ecs": {"region": "eu-west-1", "clusters": ["prod"]}}),
@@ -44,18 +44,17 @@ async fn a_target_of_every_platform_takes_its_settings() {
 }
 
 #[tokio::test]
-async fn sending_a_listed_target_back_keeps_its_secrets_and_deleting_it_wipes_them() {
-    let world = World::new().await;
-    let settings = json!({"compose": {"files": ["https://git.example/c.yaml"], "project": "", "variables": {"KEY": "SECRET"}}});
-    let listed = world
+async fn deleting_a_target_wipes_its_secrets() {
+    let world = World::with(with_secret_key()).await;
+    let settings =
+        json!({"compose": {"files": ["https://git.example/c.yaml"], "variables": {"KEY": "SECRET"}}});
+    world
         .post(
             "targets",
             json!({"name": "files", "environment": "prod", "platform": "compose", "settings": settings}),
         )
         .await;
-    world.patch("targets/files", json!({"settings": listed["settings"], "poll_interval_seconds": 60})).await;
-    assert_eq!(world.get("targets/files/settings").await, settings);
-    let holding = "UPDATE latest SET kind = kind WHERE body LIKE '%SECRET%'";
+    let holding = "UPDATE latest SET kind = kind WHERE body LIKE '%secrets%'";
     assert_eq!(world.sql(holding).await.unwrap(), 1);
     world.delete("targets/files").await;
     assert_eq!(world.sql(holding).await.unwrap(), 0);

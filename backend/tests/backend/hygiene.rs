@@ -75,7 +75,7 @@ async fn the_metrics_show_the_same_and_compose_files_are_left_out() {
             "staging",
             &[
                 service("api", "2.0.0", 1).digest(1),
-                workload("web", "nginx", 1).label("goliash.service", "a\"b\nc"),
+                workload("web", "nginx", 1).label("goliash.service", "a\"b\\c"),
             ],
         )
         .await;
@@ -93,7 +93,7 @@ async fn the_metrics_show_the_same_and_compose_files_are_left_out() {
         r#"goliash_image_hygiene_findings{kind="untrusted-registry"} 0"#,
         r#"goliash_image_hygiene_findings{kind="unpinned"} 1"#,
         r#"goliash_deployed_version_info{service="api",environment="prod",version="1.0.0"} 1"#,
-        r#"goliash_deployed_version_info{service="a\"b\nc",environment="staging",version="latest"} 1"#,
+        r#"goliash_deployed_version_info{service="a\"b\\c",environment="staging",version="latest"} 1"#,
         r#"goliash_outdated{service="api",environment="prod"} 1"#,
         r#"goliash_outdated{service="api",environment="staging"} 0"#,
         r#"goliash_drift_days{service="api",environment="prod",kind="env"} 1.5"#,

@@ -45,7 +45,10 @@ async fn no_value_becomes_a_formula_or_breaks_a_row() {
     for (name, row) in world.rows("inventory", "workload").await.iter().zip(rows) {
         let expected = if name.starts_with(['a', 'ü']) { name.clone() } else { format!("'{name}") };
         assert!(names.contains(&name.as_str()));
-        assert_eq!((3..9).map(|column| &row[column]).collect::<Vec<_>>(), [expected.as_str(); 6]);
+        assert_eq!((5..9).map(|column| &row[column]).collect::<Vec<_>>(), [expected.as_str(); 4]);
+        // A service's name and a namespace hold no line break.
+        let service = if name.contains('\n') { "" } else { &expected };
+        assert_eq!([&row[3], &row[4]], [service, &expected.replace("\r\n", "  ")]);
     }
 }
 

@@ -195,7 +195,7 @@ async fn an_altered_or_missing_event_is_named_and_never_skipped() {
 
 #[tokio::test]
 async fn no_secret_and_no_personal_data_enters_the_log() {
-    let world = World::new().await;
+    let world = World::with(with_secret_key()).await;
     let compose = json!({"files": ["https://ci:SECRET1@git.example/c.yaml?token=SECRET2"], "variables": {"KEY": "SECRET3"}});
     let target = json!({"name": "files", "environment": "prod", "platform": "compose", "settings": {"compose": compose}});
     world.post("targets", target).await;

@@ -168,7 +168,7 @@ async fn one_bad_workload_costs_the_others_nothing() {
     world.report("prod", &[service("api", "1", 1), twin, odd]).await;
     let expected = ["api ghcr.io/acme/api 1", "odd Not An/Image:: -", "twin docker.io/library/redis 7"];
     assert_eq!(world.another_server().await.rows("inventory", "workload image tag").await, expected);
-    assert_eq!(world.matrix().await, ["api: prod 1x1", "odd\0\u{202e}: prod unknownx1"]);
+    assert_eq!(world.matrix().await, ["api: prod 1x1"]);
 }
 
 #[tokio::test]

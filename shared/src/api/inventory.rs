@@ -55,6 +55,8 @@ pub struct InventoryQuery {
     pub position: Option<u64>,
     /// With `position`: when that export was made. Without it, staleness is as in the last export at that position.
     pub exported_at: Option<Timestamp>,
+    /// With `position`, for an admin: also show the credentials that an earlier release logged, as its export did.
+    pub as_recorded: Option<bool>,
     pub limit: Option<usize>,
     pub offset: Option<usize>,
 }

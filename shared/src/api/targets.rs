@@ -16,7 +16,7 @@ pub struct Target {
     /// Absent when the server collects it.
     pub agent: Option<String>,
     pub poll_interval_seconds: u32,
-    /// Without Compose variables and the credentials in URLs. An admin gets those from
+    /// With `hidden` for Compose variables and whatever in a URL could be a secret. An admin gets those from
     /// `GET targets/{target}/settings`.
     pub settings: TargetSettings,
     pub status: TargetStatus,
@@ -87,7 +87,7 @@ pub struct TargetChange {
     /// Empty text hands the target to the server.
     pub agent: Option<String>,
     pub poll_interval_seconds: Option<u32>,
-    /// Replaces all settings.
+    /// Replaces all settings. `hidden` keeps the stored secret, in a URL only for the same host.
     pub settings: Option<TargetSettings>,
     /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -86,7 +86,10 @@ impl UpdateQuery {
             && self.app.as_deref().is_none_or(|typed| {
                 update.app.as_deref().is_some_and(|app| names_application(typed, app, &update.environment))
             })
-            && is(&self.owner, update.owner.as_ref())
+            && is(
+                &self.owner.as_deref().map(|owner| crate::redact::mail(owner).into_owned()),
+                update.owner.as_ref(),
+            )
             && is(&self.environment, Some(&update.environment))
             && self.urgency.is_none_or(|urgency| urgency == update.urgency)
     }

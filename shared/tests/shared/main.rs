@@ -3,6 +3,7 @@
 mod application;
 mod image;
 mod order;
+mod redact;
 mod survey;
 mod tag_cases;
 mod tag_properties;

@@ -15,7 +15,7 @@ use goliash_host::Host;
 use goliash_host::process::non_blank;
 use goliash_shared::image::ImageRef;
 use goliash_shared::protocol::{Workload, kind, label};
-use goliash_shared::settings::ComposeSettings;
+use goliash_shared::settings::{ComposeSettings, compose_project_name};
 
 use super::replicas::{Replicas, unknown_image};
 use super::{Collection, Collector, names};
@@ -70,8 +70,11 @@ impl Compose {
             declared_name.as_ref().map(|name| name.value.as_str()),
             anchor.directory_name(),
         ];
-        let name =
-            candidates.into_iter().flatten().find_map(project_name).unwrap_or_else(|| "default".to_owned());
+        let name = candidates
+            .into_iter()
+            .flatten()
+            .find_map(compose_project_name)
+            .unwrap_or_else(|| "default".to_owned());
         variables.0.insert(PROJECT_NAME.to_owned(), Text::literal(&name));
         let mut profiles = names(&self.settings.profiles);
         if profiles.is_empty() {
@@ -96,12 +99,6 @@ impl Compose {
         }
         Ok(collection)
     }
-}
-
-/// As Compose normalises it, so that it matches the label on running containers.
-fn project_name(typed: &str) -> Option<String> {
-    let kept = typed.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-', "");
-    non_blank(kept.trim_start_matches(['_', '-']))
 }
 
 fn add(

@@ -96,7 +96,7 @@ impl Variables {
         let mut rest = file;
         while !rest.trim().is_empty() {
             rest = rest.trim_start();
-            let number = file[..file.len() - rest.len()].matches('\n').count() + 1;
+            let before = &file[..file.len() - rest.len()];
             let (line, later) = rest.split_once('\n').unwrap_or((rest, ""));
             let Some(split) = line.find(['=', ':']).filter(|_| !line.starts_with('#')) else {
                 rest = later;
@@ -104,7 +104,9 @@ impl Variables {
             };
             let name = line[..split].trim_start_matches("export ").trim();
             let written = rest[split + 1..].trim_start_matches([' ', '\t']);
-            let (value, later) = self.env_value(written).with_context(|| format!("line {number}"))?;
+            let (value, later) = self
+                .env_value(written)
+                .with_context(|| format!("line {}", before.matches('\n').count() + 1))?;
             if !name.is_empty() && !fixed.0.contains_key(name) {
                 self.0.insert(name.to_owned(), value);
             }

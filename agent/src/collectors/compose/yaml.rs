@@ -6,7 +6,13 @@ use std::fmt;
 use anyhow::{Result, anyhow};
 use goliash_host::errors::first_line;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::Tagged;
+use serde_saphyr::{Error, Tagged};
+
+/// With aliases expanded. A real file of 5 MiB has under half as many.
+const MAX_VALUES: usize = 2_000_000;
+const MAX_DEPTH: usize = 64;
+/// A list or a mapping is two of the parser's events.
+const MAX_EVENTS: usize = 2 * MAX_VALUES;
 
 #[derive(Debug, Default)]
 pub struct Node {
@@ -21,7 +27,8 @@ pub enum Value {
     Null,
     Text(String),
     List(Vec<Node>),
-    Map(BTreeMap<String, Node>),
+    /// Sorted by key. Most mappings are small, and a tree would take many times the memory.
+    Map(Box<[(String, Node)]>),
 }
 
 /// The documents of a file, with anchors and `<<` applied and their expansion capped.
@@ -29,10 +36,26 @@ pub fn parse(text: &str) -> Result<Vec<Node>> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         with_snippet: false,
-        // Many services sharing one anchor is how Compose files are written.
-        budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false },
+        budget: serde_saphyr::budget! {
+            // Many services sharing one anchor is how Compose files are written.
+            enforce_alias_anchor_ratio: false,
+            max_nodes: MAX_VALUES,
+            max_aliases: MAX_VALUES,
+            max_anchors: MAX_VALUES,
+            max_merge_keys: MAX_VALUES,
+            max_documents: MAX_VALUES,
+            max_events: MAX_EVENTS,
+            max_recorded_anchor_events: MAX_EVENTS,
+            max_depth: MAX_DEPTH,
+        },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_EVENTS },
     };
     serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
+        if is_over_limit(&error) {
+            return anyhow!(
+                "with its aliases expanded it is over the limit of {MAX_VALUES} values, 64 MiB or {MAX_DEPTH} levels"
+            );
+        }
         let reason = first_line(&error.to_string());
         // It comes with text copied from a web page, and cannot be seen in an editor.
         let invisible = text.lines().position(|line| line.contains('\u{a0}'));
@@ -45,9 +68,20 @@ pub fn parse(text: &str) -> Result<Vec<Node>> {
     })
 }
 
+fn is_over_limit(error: &Error) -> bool {
+    match error {
+        Error::AliasError { error, .. } => is_over_limit(error),
+        Error::Budget { .. }
+        | Error::AliasReplayLimitExceeded { .. }
+        | Error::AliasReplayStackDepthExceeded { .. } => true,
+        _ => false,
+    }
+}
+
 impl Node {
     pub fn get(&self, key: &str) -> Option<&Self> {
-        if let Value::Map(fields) = &self.value { fields.get(key) } else { None }
+        let Value::Map(fields) = &self.value else { return None };
+        fields.binary_search_by(|(own, _)| own.as_str().cmp(key)).ok().map(|index| &fields[index].1)
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -113,6 +147,8 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| fields.next_entry().transpose()).collect::<Result<_, _>>().map(Value::Map)
+        let fields =
+            std::iter::from_fn(|| fields.next_entry().transpose()).collect::<Result<BTreeMap<_, _>, _>>()?;
+        Ok(Value::Map(fields.into_iter().collect()))
     }
 }

@@ -1,11 +1,13 @@
 //! Creating and deleting agents, and noting that one has called.
 
+use std::collections::HashSet;
+
 use goliash_shared::protocol::CollectorStatus;
 use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
 use super::names;
-use super::normalise::shortened;
+use super::normalise::shown_error;
 use crate::estate::Estate;
 use crate::log::event::Event;
 use crate::refusal::Refusal;
@@ -31,16 +33,18 @@ pub fn delete(estate: &Estate, id: Uuid) -> Result<Vec<Event>, Refusal> {
     Ok(vec![Event::AgentDeleted { id }])
 }
 
-/// The statuses that concern `collector`'s own targets, with their errors cut to length.
+/// The first status of each of `collector`'s own targets, with its error fit to show.
 pub fn own_statuses(
     estate: &Estate,
     collector: Uuid,
     mut statuses: Vec<CollectorStatus>,
 ) -> Vec<CollectorStatus> {
+    let mut seen = HashSet::new();
     statuses.retain_mut(|status| {
-        status.last_error = status.last_error.as_deref().map(shortened);
-        let target = status.target_id.parse().ok().and_then(|id: Uuid| estate.targets.get(&id));
-        target.is_some_and(|target| target.agent.unwrap_or(SERVER) == collector)
+        status.last_error = status.last_error.as_deref().map(shown_error);
+        let id = status.target_id.parse::<Uuid>().ok().filter(|id| seen.insert(*id));
+        id.and_then(|id| estate.targets.get(&id))
+            .is_some_and(|target| target.agent.unwrap_or(SERVER) == collector)
     });
     statuses
 }

@@ -1,6 +1,7 @@
 //! Decisions: the state and a request give events or a refusal. Nothing here does I/O or reads a clock.
 
 pub mod acknowledgements;
+pub mod admit;
 pub mod agents;
 pub mod environments;
 pub mod inbox;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use goliash_shared::names::{composed, find_named};
+use goliash_shared::redact;
 use goliash_shared::settings::PREVIEW;
 use uuid::Uuid;
 
@@ -10,7 +11,7 @@ use crate::estate::{EnvironmentId, Estate, ServiceId, same_name};
 use crate::lines::LineMembers;
 use crate::refusal::Refusal;
 
-const MAX_NAME_LENGTH: usize = 200;
+pub const MAX_NAME_LENGTH: usize = 200;
 
 /// A name without its outer spaces.
 pub fn checked(field: &str, typed: &str) -> Result<String, Refusal> {
@@ -36,8 +37,10 @@ pub fn optional(field: &str, typed: &str) -> Result<Option<String>, Refusal> {
 }
 
 /// An owner, or none. Lines are grouped by its text, so it is stored in the Unicode form that labels are given.
+/// As of a label, only the part before the `@` is kept of a mail address.
 pub fn owner(typed: &str) -> Result<Option<String>, Refusal> {
-    optional("owner", &composed(typed))
+    optional("owner", typed)?;
+    optional("owner", &composed(&redact::label(typed)))
 }
 
 /// A name for a new environment.

@@ -3,19 +3,19 @@
 use std::collections::{BTreeMap, HashSet};
 
 use goliash_shared::image::ImageRef;
-use goliash_shared::protocol::{self, MAX_SNAPSHOT_WORKLOADS};
+use goliash_shared::protocol::{self, MAX_SNAPSHOT_WORKLOADS, MAX_TEXT_BYTES};
+use goliash_shared::redact;
 use goliash_shared::time::Timestamp;
 use sha2::{Digest as _, Sha256};
 use uuid::Uuid;
 
+use super::admit;
 use crate::log::event::{Container, Digest, Image, ImageForm, Workload};
-use crate::mapping::is_namespace_label_key;
 use crate::refusal::{Refusal, RefusalKind};
-use crate::state::TargetLabels;
 
 const MAX_SNAPSHOT_ID_LENGTH: usize = 128;
 const MAX_ERRORS: usize = 20;
-const MAX_TEXT_LENGTH: usize = 1000;
+const NAME_IN_NOTE_BYTES: usize = 100;
 
 #[derive(Debug, Clone)]
 pub struct Observation {
@@ -43,10 +43,10 @@ impl Observation {
         self.target_id.trim().parse().ok()
     }
 
-    pub fn labels(&self) -> TargetLabels {
+    pub fn labels(&self) -> Vec<(&str, &[(String, String)])> {
         self.workloads
             .iter()
-            .map(|Observed { workload, .. }| (workload.id.clone(), workload.labels.clone()))
+            .map(|Observed { workload, .. }| (workload.id.as_str(), workload.labels.as_slice()))
             .collect()
     }
 }
@@ -57,10 +57,29 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
             format!("there are {}, and the limit is {MAX_SNAPSHOT_WORKLOADS}", snapshot.workloads.len());
         return Err(Refusal::new(RefusalKind::TooLarge, reason).about("workloads"));
     }
-    if !(1..=MAX_SNAPSHOT_ID_LENGTH).contains(&snapshot.snapshot_id.trim().len()) {
+    if snapshot.snapshot_id.trim().is_empty() || snapshot.snapshot_id.len() > MAX_SNAPSHOT_ID_LENGTH {
         return Err(Refusal::invalid("snapshot_id", "it must be a ULID or a UUID"));
     }
-    let mut workloads: Vec<Observed> = snapshot.workloads.into_iter().map(workload).collect();
+    let mut errors: Vec<String> =
+        snapshot.errors.iter().take(MAX_ERRORS).map(|error| shown_error(error)).collect();
+    let mut note = |kind: &str, name: &str, faults: Vec<String>| {
+        let name = &name[..name.floor_char_boundary(NAME_IN_NOTE_BYTES)];
+        let room = MAX_ERRORS - errors.len();
+        errors.extend(faults.iter().take(room).map(|fault| format!("{kind} {name}: {fault}")));
+    };
+    let mut workloads = Vec::with_capacity(snapshot.workloads.len());
+    for mut sent in snapshot.workloads {
+        let faults = admit::workload(&mut sent);
+        note("workload", &sent.name, faults);
+        workloads.push(workload(sent));
+    }
+    let admit_namespace = |(mut name, mut labels): (String, BTreeMap<String, String>)| {
+        let faults = admit::namespace(&mut name, &mut labels);
+        note("namespace", &name, faults);
+        (name, labels.into_iter().collect())
+    };
+    let namespace_labels =
+        snapshot.namespace_labels.map(|all| all.into_iter().map(admit_namespace).collect());
     workloads.sort_unstable();
     workloads.dedup_by(|later, kept| later.workload == kept.workload);
     separate_shared_ids(&mut workloads);
@@ -78,20 +97,21 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
         target_id: snapshot.target_id,
         collected_at: snapshot.collected_at,
         complete: snapshot.complete,
-        errors: snapshot.errors.iter().take(MAX_ERRORS).map(|error| shortened(error)).collect(),
+        errors,
         workloads,
-        namespace_labels: snapshot.namespace_labels.map(|all| all.into_iter().map(read_labels).collect()),
+        namespace_labels,
         labels_hash: hex::encode(&labels.finalize()[..16]),
     })
 }
 
 /// Text from a collector that is only ever shown, cut to a length that a row and a page can bear.
 pub fn shortened(text: &str) -> String {
-    text.chars().take(MAX_TEXT_LENGTH).collect()
+    text[..text.floor_char_boundary(MAX_TEXT_BYTES)].to_owned()
 }
 
-fn read_labels((namespace, labels): (String, BTreeMap<String, String>)) -> (String, Vec<(String, String)>) {
-    (namespace.trim().to_owned(), labels.into_iter().filter(|(key, _)| is_namespace_label_key(key)).collect())
+/// The same for an error, which may echo a credential. The cut comes last, or it could leave half of one.
+pub fn shown_error(text: &str) -> String {
+    shortened(&redact::message(&text[..text.floor_char_boundary(4 * MAX_TEXT_BYTES)]))
 }
 
 fn workload(sent: protocol::Workload) -> Observed {

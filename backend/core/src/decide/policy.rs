@@ -3,6 +3,7 @@
 use goliash_shared::api::{Jump, ServiceChange};
 use goliash_shared::github::github_repository;
 use goliash_shared::image::ImageRef;
+use goliash_shared::redact;
 
 use crate::estate::{NONE, Policy};
 use crate::refusal::Refusal;
@@ -16,10 +17,11 @@ pub fn changed(current: &Policy, change: &ServiceChange) -> Result<Policy, Refus
     set(&mut definition.repository, "upstream", change.upstream.clone().map(Some), repository)?;
     set(&mut definition.tag_filter, "tag_filter", policy.tag_filter, |typed| Ok(typed.to_owned()))?;
     set(&mut definition.eol, "eol", policy.eol, product)?;
-    set(&mut definition.changelog, "changelog", policy.changelog, changelog)?;
+    set(&mut definition.changelog, "changelog", policy.changelog, |typed| changelog(typed, current))?;
     set(&mut definition.github, "github", policy.github, |typed| {
-        github_repository(typed)
-            .ok_or_else(|| format!("{typed:?} is no GitHub repository; write it as owner/repo"))
+        github_repository(typed).ok_or_else(|| {
+            format!("{:?} is no GitHub repository; write it as owner/repo", redact::links(typed))
+        })
     })?;
     if let Some(track) = policy.track {
         definition.track = (track != Jump::Patch).then(|| track.to_string());
@@ -91,12 +93,21 @@ fn product(typed: &str) -> Result<String, String> {
         .ok_or_else(|| format!("{typed:?} is no product; write it like postgresql, or none"))
 }
 
-fn changelog(typed: &str) -> Result<String, String> {
+fn changelog(typed: &str, current: &Policy) -> Result<String, String> {
     match url::Url::parse(&typed.replace("{version}", "1").replace("{tag}", "1")) {
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
             Err("it must hold no user or password".to_owned())
         }
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(typed.to_owned()),
+        Ok(url) if matches!(url.scheme(), "http" | "https") => {
+            let public = redact::link(typed);
+            // A bootstrap file may still declare the address that an earlier release took.
+            if public == typed || Some(&public) == current.definition.changelog.as_ref() {
+                return Ok(public);
+            }
+            Err(format!(
+                "every viewer sees it, so it must hold no token; take out what is hidden in {public}"
+            ))
+        }
         _ => Err("it must be an address like https://example.com/releases/{version}".to_owned()),
     }
 }

@@ -7,6 +7,7 @@ use crate::estate::{Estate, TimedRule};
 use crate::log::event::Event;
 use crate::log::mapping::MappingEvent;
 use crate::mapping::{Rule, RuleId};
+use crate::privacy::rule_pattern;
 use crate::refusal::{Refusal, RefusalKind};
 
 /// The rule that a request describes, with or without its service.
@@ -16,7 +17,7 @@ pub fn draft(estate: &Estate, request: &NewRule) -> Result<Rule, Refusal> {
     let service =
         service.map(|name| estate.service_id(&name).map_or(name, |id| estate.service(id).name.clone()));
     let (id, priority) = (estate.config.rules.next_id(), request.priority.unwrap_or(DEFAULT_RULE_PRIORITY));
-    Rule::new(id, request.kind, request.pattern.trim(), service, priority)
+    Rule::new(id, request.kind, &rule_pattern(request.kind, request.pattern.trim()), service, priority)
         .map_err(|error| Refusal::invalid("pattern", error))
 }
 

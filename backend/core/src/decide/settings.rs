@@ -1,14 +1,10 @@
-//! Checks a target's settings, and takes the secrets out of them.
+//! Checks a target's settings.
 
-use goliash_shared::settings::{
-    ComposeSettings, DockerSettings, EcsSettings, KubernetesSettings, LambdaSettings, NomadSettings,
-    Platform, SwarmSettings, TargetSettings,
-};
+use goliash_shared::redact;
+use goliash_shared::settings::{Platform, TargetSettings};
 use url::Url;
 
 use crate::refusal::Refusal;
-
-const MASK: &str = "hidden";
 
 /// The settings with stray spaces removed and the platform's object present.
 pub fn checked(
@@ -63,68 +59,6 @@ pub fn checked(
     Ok(settings)
 }
 
-/// Fit for the log and for viewers: no Compose variable's value, and no password or query in a URL.
-///
-/// Every pattern names every field, so a new setting does not compile until it is masked here or marked `_`,
-/// which says that it is public. Do not use `..`.
-pub fn without_secrets(settings: &TargetSettings) -> TargetSettings {
-    let mut public = settings.clone();
-    let TargetSettings {
-        credentials_ref: _,
-        debounce_seconds: _,
-        kubernetes,
-        ecs,
-        lambda,
-        nomad,
-        swarm,
-        docker,
-        compose,
-    } = &mut public;
-    if let Some(KubernetesSettings {
-        kubeconfig_context: _,
-        include_namespaces: _,
-        exclude_namespaces: _,
-        namespace_environments: _,
-    }) = kubernetes
-    {}
-    if let Some(EcsSettings { region: _, clusters: _ }) = ecs {}
-    if let Some(LambdaSettings { region: _, name_prefixes: _, alias_environments: _ }) = lambda {}
-    if let Some(NomadSettings {
-        address,
-        region: _,
-        namespaces: _,
-        namespace_environments: _,
-        client_cert_ref: _,
-    }) = nomad
-    {
-        mask_url(address);
-    }
-    if let Some(SwarmSettings { docker_host, client_cert_ref: _ }) = swarm {
-        mask_url(docker_host);
-    }
-    if let Some(DockerSettings { docker_host, projects: _, include_orchestrated: _, client_cert_ref: _ }) =
-        docker
-    {
-        mask_url(docker_host);
-    }
-    if let Some(ComposeSettings { files, project: _, variables, profiles: _ }) = compose {
-        files.iter_mut().for_each(mask_url);
-        variables.values_mut().for_each(|value| MASK.clone_into(value));
-    }
-    public
-}
-
-fn mask_url(text: &mut String) {
-    let Ok(mut url) = Url::parse(text) else { return };
-    let has_credentials = !url.username().is_empty() || url.password().is_some();
-    if has_credentials || url.query().is_some() {
-        // A URL that has credentials can always lose them.
-        let _ = (url.set_password(None), url.set_username(if has_credentials { MASK } else { "" }));
-        url.set_query(url.query().map(|_| MASK));
-        *text = url.into();
-    }
-}
-
 fn refuse_other_platforms(platform: Platform, settings: &TargetSettings) -> Result<(), Refusal> {
     let is_present = |other: Platform| match other {
         Platform::Kubernetes => settings.kubernetes.is_some(),
@@ -165,6 +99,12 @@ fn check_reference(field: &str, name: &str) -> Result<(), Refusal> {
     if name == "." || name == ".." || name.contains(|c: char| c == '/' || c == '\\' || c.is_control()) {
         return Err(Refusal::invalid(field, "it names a credential, and cannot be a path"));
     }
+    if redact::is_issued_token(name) {
+        return Err(Refusal::invalid(
+            field,
+            "this is a token; give the name under which the collector's host holds it",
+        ));
+    }
     Ok(())
 }
 
@@ -175,7 +115,10 @@ fn check_compose_files(field: &str, files: &[String], has_agent: bool) -> Result
         } else if !has_agent {
             return Err(Refusal::invalid(
                 field,
-                format!("only an agent reads files such as {file:?}; pick one, or give a URL"),
+                format!(
+                    "only an agent reads files such as {:?}; pick one, or give a URL",
+                    redact::image(file)
+                ),
             ));
         }
     }

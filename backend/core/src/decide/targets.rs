@@ -7,18 +7,20 @@ use uuid::Uuid;
 use super::{names, namespaces, settings};
 use crate::etag;
 use crate::log::event::{Event, TargetDefinition};
+use crate::privacy::without_secrets;
 use crate::refusal::Refusal;
 use crate::state::{WorkspaceState, target_settings};
 
 /// A day. Data counts as fresh for three intervals, so a longer one would hide a dead collector for too long.
 const MAX_POLL_INTERVAL_SECONDS: u32 = 86_400;
 
-/// What the log gets, and the whole settings, which may hold secrets and so are stored beside it.
+/// What the log gets, and the settings as they were sent, which may hold secrets and so are stored beside it.
 pub struct Defined {
     pub id: Uuid,
-    /// Empty when it is so already.
     pub events: Vec<Event>,
     pub settings: TargetSettings,
+    /// If not, the events are needed only if the settings differ, which it takes the key to tell.
+    pub differs_besides_settings: bool,
 }
 
 /// Creates the target `id`, or replaces its definition.
@@ -58,11 +60,11 @@ pub fn define(state: &WorkspaceState, id: Uuid, request: NewTarget) -> Result<De
         environment: environment.0,
         agent,
         poll_interval_seconds,
-        settings: serde_json::json!(settings::without_secrets(&settings)).to_string(),
+        settings: serde_json::json!(without_secrets(&settings)).to_string(),
     };
-    let set =
-        (!is_so_already(state, id, &definition, &settings)).then_some(Event::TargetSet { id, definition });
-    Ok(Defined { id, events: set.into_iter().chain(mapped).collect(), settings })
+    let differs_besides_settings = !is_so_already(state, id, &definition);
+    let events = [Event::TargetSet { id, definition }].into_iter().chain(mapped).collect();
+    Ok(Defined { id, events, settings, differs_besides_settings })
 }
 
 pub fn change(state: &WorkspaceState, id: Uuid, change: TargetChange) -> Result<Defined, Refusal> {
@@ -76,11 +78,7 @@ pub fn change(state: &WorkspaceState, id: Uuid, change: TargetChange) -> Result<
         platform: current.platform,
         agent: change.agent.or(current.agent.map(|agent| agent.to_string())),
         poll_interval_seconds: change.poll_interval_seconds.or(Some(current.poll_interval_seconds)),
-        // Settings read from a listing and sent back untouched must not replace the secrets with their masks.
-        settings: change
-            .settings
-            .filter(|sent| *sent != settings::without_secrets(&stored))
-            .unwrap_or(stored),
+        settings: change.settings.unwrap_or(stored),
     };
     define(state, id, request)
 }
@@ -105,16 +103,9 @@ pub fn regroup(state: &WorkspaceState, target: &str, wanted: &NamespaceChange) -
     )
 }
 
-fn is_so_already(
-    state: &WorkspaceState,
-    id: Uuid,
-    wanted: &TargetDefinition,
-    settings: &TargetSettings,
-) -> bool {
+fn is_so_already(state: &WorkspaceState, id: Uuid, wanted: &TargetDefinition) -> bool {
     state.estate.targets.get(&id).is_some_and(|target| {
         (&target.name, target.environment.latest().map(|id| id.0), target.agent, target.poll_interval_seconds)
             == (&wanted.name, Some(wanted.environment), wanted.agent, wanted.poll_interval_seconds)
-            && state.latest.settings.contains_key(&id)
-            && target_settings(&state.estate, &state.latest, id) == *settings
     })
 }

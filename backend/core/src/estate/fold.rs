@@ -1,5 +1,6 @@
 //! Applies one event to the estate.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
 use goliash_shared::names::comparable;
@@ -33,7 +34,12 @@ impl<E: std::error::Error> From<E> for Fault {
 impl Estate {
     /// After an error the estate stays at the position before, and must not be shown.
     pub fn apply(&mut self, record: &Record) -> Result<(), LogError> {
-        self.apply_event(&record.event, None, record.recorded_at)
+        let event = if self.is_as_recorded {
+            Cow::Borrowed(&record.event)
+        } else {
+            self.redactor.redact(&record.event)
+        };
+        self.apply_event(&event, None, record.recorded_at)
             .map_err(|Fault(reason)| LogError::Unfoldable { position: record.link.position, reason })?;
         self.link = record.link;
         self.recorded_at = Some(record.recorded_at);

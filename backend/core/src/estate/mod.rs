@@ -43,6 +43,7 @@ pub use workload::{App, CORRECTION_PERIOD, Gap, Placement, Profile, Workload, Wo
 pub use workload_at::WorkloadAt;
 
 use crate::log::Link;
+use crate::privacy::Redactor;
 
 /// Raise this when the fold's result or layout changes, so that older checkpoints are ignored.
 pub const FOLD_VERSION: i64 = 3;
@@ -85,6 +86,10 @@ pub struct Estate {
     pub history: Vec<Entry>,
     /// For each stretch of the log, the lowest index at which its events added to the history.
     history_floors: Vec<usize>,
+    redactor: Redactor,
+    /// Folds events without redacting them, to reproduce an earlier release's export.
+    #[serde(skip)]
+    is_as_recorded: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -156,6 +161,11 @@ pub struct DriftRecord {
 }
 
 impl Estate {
+    /// An empty one that will show the secrets which earlier releases logged.
+    pub fn as_recorded() -> Self {
+        Self { is_as_recorded: true, ..Self::default() }
+    }
+
     pub fn workload(&self, id: WorkloadId) -> &Workload {
         &self.workloads[id.0 as usize]
     }

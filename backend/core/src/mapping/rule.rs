@@ -11,8 +11,9 @@ use super::containers::main_container;
 use super::subject::{ContainerRef, Subject};
 use crate::log::mapping::RuleScope;
 
-/// A short pattern can still expand into a huge automaton, such as `(\w{100}){100}`.
-const MAX_COMPILED_BYTES: usize = 4 << 20;
+/// A short pattern can still expand into a huge automaton, such as `(\w{100}){100}`. Each `\w` takes about 50 kB,
+/// since it holds every script's letters.
+const MAX_COMPILED_BYTES: usize = 64 << 20;
 
 /// Counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -37,7 +38,7 @@ pub enum PatternError {
     Empty,
     #[error("it has {0} characters, and the limit is {MAX_PATTERN_LENGTH}")]
     TooLong(usize),
-    #[error("it is too complex to run; use fewer or smaller repetitions")]
+    #[error("it is too complex to run: its counts add up to over 1,000 repeats; use + or * instead")]
     TooComplex,
     #[error("it is not a valid regular expression: {0}")]
     Syntax(String),
@@ -188,7 +189,9 @@ impl TryFrom<String> for Pattern {
             return Ok(Self { source, matcher: Matcher::Exact(unescaped) });
         }
         // Checked alone first: `a)|(b` is valid only inside the anchors, and would escape them.
-        compile(&source)?;
+        if let Err(error @ PatternError::Syntax(_)) = compile_within(&source, 0) {
+            return Err(error);
+        }
         Ok(Self { matcher: Matcher::Expression(compile(&format!(r"\A(?:{source})\z"))?), source })
     }
 }
@@ -210,7 +213,11 @@ pub fn path_of(repository: &str) -> &str {
 }
 
 pub fn compile(expression: &str) -> Result<Regex, PatternError> {
-    RegexBuilder::new(expression).size_limit(MAX_COMPILED_BYTES).build().map_err(|error| match error {
+    compile_within(expression, MAX_COMPILED_BYTES)
+}
+
+fn compile_within(expression: &str, bytes: usize) -> Result<Regex, PatternError> {
+    RegexBuilder::new(expression).size_limit(bytes).build().map_err(|error| match error {
         regex::Error::Syntax(report) => {
             // The report draws the pattern over several lines, and ends with the cause.
             PatternError::Syntax(

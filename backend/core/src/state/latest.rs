@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use goliash_shared::protocol::CollectorStatus;
+use goliash_shared::redact;
 use goliash_shared::settings::TargetSettings;
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -21,7 +22,13 @@ pub const SERVER: Uuid = Uuid::nil();
 pub enum Row {
     Report(Report),
     Contact(Contact),
+    /// Settings with no secret, or those of an earlier release, which sealed none.
     Settings(Box<TargetSettings>),
+    /// It is of the same kind, so that a server which cannot read it stops rather than hands out masks.
+    SealedSettings {
+        public: Box<TargetSettings>,
+        secrets: String,
+    },
     Check(Box<Check>),
 }
 
@@ -56,8 +63,9 @@ pub struct Latest {
     pub reports: HashMap<Uuid, Report>,
     /// By agent, or [`SERVER`].
     pub contacts: HashMap<Uuid, Contact>,
-    /// By target, secrets included.
+    /// By target. Those in `sealed` have masks for their secrets, and any other may hold some.
     pub settings: HashMap<Uuid, TargetSettings>,
+    pub sealed: HashMap<Uuid, String>,
     /// By subject.
     pub checks: HashMap<String, Check>,
     /// The revisions that last changed a check's error, and that last asked for a check.
@@ -73,24 +81,44 @@ impl Row {
         match self {
             Self::Report(_) => Self::KINDS[0],
             Self::Contact(_) => Self::KINDS[1],
-            Self::Settings(_) => Self::KINDS[2],
+            Self::Settings(_) | Self::SealedSettings { .. } => Self::KINDS[2],
             Self::Check(_) => Self::KINDS[3],
+        }
+    }
+
+    fn errors(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Report(report) => report.errors.iter_mut().collect(),
+            Self::Contact(contact) => {
+                contact.collectors.iter_mut().filter_map(|one| one.last_error.as_mut()).collect()
+            }
+            Self::Check(check) => check.error.iter_mut().collect(),
+            Self::Settings(_) | Self::SealedSettings { .. } => Vec::new(),
         }
     }
 }
 
 impl Latest {
     /// Readers and the writer can bring the same row, in either order; the newest stays.
-    pub fn absorb(&mut self, subject: Uuid, revision: i64, row: Row) {
+    pub fn absorb(&mut self, subject: Uuid, revision: i64, mut row: Row) {
         let known = self.revisions.entry((row.kind(), subject)).or_default();
         if revision <= *known {
             return;
         }
         *known = revision;
+        // Earlier releases stored errors as they came.
+        row.errors().into_iter().for_each(|error| *error = redact::message(error));
         match row {
             Row::Report(report) => drop(self.reports.insert(subject, report)),
             Row::Contact(contact) => drop(self.contacts.insert(subject, contact)),
-            Row::Settings(settings) => drop(self.settings.insert(subject, *settings)),
+            Row::Settings(settings) => {
+                self.settings.insert(subject, *settings);
+                self.sealed.remove(&subject);
+            }
+            Row::SealedSettings { public, secrets } => {
+                self.settings.insert(subject, *public);
+                self.sealed.insert(subject, secrets);
+            }
             Row::Check(check) => {
                 if self.checks.get(&check.subject).and_then(|before| before.error.as_ref())
                     != check.error.as_ref()

@@ -32,7 +32,7 @@ pub struct WorkspaceState {
 /// A target's full labels, by the collector's workload id.
 pub type TargetLabels = BTreeMap<String, Vec<(String, String)>>;
 
-/// A target's whole settings, with its namespaces' environments under the names that they have now.
+/// A target's settings as [`Latest`] holds them, with its namespaces' environments under the names that they have now.
 pub fn target_settings(estate: &Estate, latest: &Latest, target: Uuid) -> TargetSettings {
     let mut settings = latest.settings.get(&target).cloned().unwrap_or_default();
     if let Some(map) = settings.namespace_environments_mut() {

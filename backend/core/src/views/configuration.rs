@@ -6,9 +6,9 @@ use goliash_shared::api::{self, AgentStatus, TargetStatus};
 use goliash_shared::protocol::{self, CollectorHealth};
 use uuid::Uuid;
 
-use crate::decide::settings::without_secrets;
 use crate::estate::Target;
 use crate::etag;
+use crate::privacy::without_secrets;
 use crate::state::EstateAt;
 use crate::state::{SERVER, WorkspaceState, target_settings};
 
@@ -87,7 +87,7 @@ pub fn agents(view: &EstateAt<'_>, with_token: &HashSet<Uuid>) -> Vec<api::Agent
     agents
 }
 
-/// What `collector`, an agent or [`SERVER`], is to collect. Settings come whole, secrets included.
+/// What `collector`, an agent or [`SERVER`], is to collect. Sealed secrets are still masks.
 pub fn assignments(state: &WorkspaceState, collector: Uuid) -> Vec<protocol::Target> {
     let own = state.estate.live_targets().filter(|(_, target)| target.agent.unwrap_or(SERVER) == collector);
     own.map(|(id, target)| protocol::Target {

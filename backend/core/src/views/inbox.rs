@@ -6,7 +6,9 @@ use goliash_shared::api::{InboxGroup, MatchKind, WorkloadSummary};
 use goliash_shared::image::original_repository;
 use goliash_shared::names::comparable;
 
+use crate::decide::admit;
 use crate::decide::inbox::group_id;
+use crate::decide::names::MAX_NAME_LENGTH;
 use crate::estate::{Estate, PRESENT, ServiceId, Version, WorkloadAt};
 use crate::lines::applications;
 use crate::mapping::{is_lambda_runtime, path_of};
@@ -41,6 +43,7 @@ pub fn groups(view: &EstateAt<'_>) -> Vec<InboxGroup> {
             true => names.suggest(image.repository, &workloads),
             false => Some(first.name()).filter(|name| !name.is_empty()).unwrap_or("unnamed").to_owned(),
         };
+        let suggestion: String = admit::name(&suggestion).chars().take(MAX_NAME_LENGTH).collect();
         let merges = names.merges(&suggestion, &workloads);
         let workloads = workloads.iter().map(summary).collect();
         Some(InboxGroup { id, image: image.repository.to_owned(), function, suggestion, merges, workloads })

@@ -6,6 +6,7 @@ use std::mem::replace;
 use goliash_core::log::event::{Event, TargetDefinition};
 use goliash_core::log::mapping::{MappingEvent, RuleScope};
 use goliash_core::log::published::{Terms, UpstreamEvent};
+use goliash_core::privacy::Redactor;
 use goliash_core::views::rules::scope_in_words;
 use goliash_shared::api::line_title;
 use goliash_shared::names::comparable;
@@ -32,6 +33,7 @@ pub struct Narrator {
     services: ServiceSettings,
     app_label: Option<String>,
     app_owners: HashMap<String, String>,
+    redactor: Redactor,
 }
 
 impl Narrator {
@@ -40,6 +42,7 @@ impl Narrator {
         let Ok((event, [])) = postcard::take_from_bytes(body) else {
             return told("made", "a change that this version of Goliash cannot read", "");
         };
+        let event = self.redactor.redact_for_reading(&event);
         self.tell_event(event, None)
     }
 

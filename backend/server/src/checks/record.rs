@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use goliash_core::checks::shrink::{self, Timing};
-use goliash_core::decide::normalise::shortened;
+use goliash_core::decide::normalise::shown_error;
 use goliash_core::estate::Estate;
 use goliash_core::log::SYSTEM;
 use goliash_core::log::event::Event;
@@ -77,7 +77,7 @@ impl<F: OutsideFact> CheckRun<F> {
                     };
                     let is_covered = (checker != ANONYMOUS || check.handed_over)
                         && check.attempts.values().any(is_recent_success);
-                    check.error = (!is_covered).then(|| shortened(&error.message));
+                    check.error = (!is_covered).then(|| shown_error(&error.message));
                     events.extend(fact.fall_back(estate));
                 }
             }

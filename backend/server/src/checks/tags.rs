@@ -107,7 +107,8 @@ impl OutsideFact for CheckSpec {
         let events = answer::events(estate, &asked, &response, &check.services);
         check.services.clone_from(&self.services);
         if let Some(source) = response.source {
-            (check.source, check.source_of) = (Some(shortened(&source)), None);
+            (check.source, check.source_of) =
+                (Some(shortened(&goliash_shared::redact::links(&source))), None);
         }
         events
     }

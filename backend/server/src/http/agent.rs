@@ -6,10 +6,8 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use goliash_core::decide::agents;
 use goliash_core::decide::normalise::shortened;
 use goliash_core::log::SealedRecord;
-use goliash_core::views::configuration::assignments;
 use goliash_shared::protocol::{
     Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults,
     Snapshot, SnapshotReceipt,
@@ -21,8 +19,8 @@ use super::extract::{Delivery, Message};
 use super::guard::Caller;
 use super::{Answer, Shared, caching};
 use crate::app::App;
-use crate::checks;
 use crate::encoded::Encoded;
+use crate::{checks, target_secrets};
 
 pub async fn register(
     State(app): Shared,
@@ -48,7 +46,7 @@ pub async fn snapshot(
     Extension(Caller(agent)): Extension<Caller>,
     Delivery(snapshot): Delivery<Snapshot>,
 ) -> Answer<WithStatus<202, SnapshotReceipt>> {
-    let snapshot_id = snapshot.snapshot_id.clone();
+    let snapshot_id = shortened(&snapshot.snapshot_id);
     Ok(WithStatus(SnapshotReceipt { snapshot_id, status: app.ingest(agent, snapshot).await? }))
 }
 
@@ -58,7 +56,7 @@ pub async fn heartbeat(
     Message(heartbeat): Message<Heartbeat>,
 ) -> Answer<Json<HeartbeatReply>> {
     app.heard_from(agent, |state, contact| {
-        contact.collectors = agents::own_statuses(&state.estate, agent, heartbeat.collectors);
+        contact.collectors = target_secrets::statuses(&app, state, agent, heartbeat.collectors);
         contact.buffered_snapshots = heartbeat.buffered_snapshots.unwrap_or_default();
     })
     .await?;
@@ -78,7 +76,7 @@ async fn encoded_config(app: &Arc<App>, agent: Uuid) -> Answer<Encoded> {
     let reader = Arc::clone(app);
     let registries = app.read(move |view| checks::status::checks_for(&reader, view, agent)).await??;
     Ok(Encoded::json(&Config {
-        targets: assignments(&app.store.state(), agent),
+        targets: target_secrets::assignments(app, &app.store.state(), agent),
         heartbeat_interval_seconds: HEARTBEAT_INTERVAL_SECONDS,
         registries,
         registry_check_interval_seconds: app.settings.checks.interval.as_seconds().try_into().ok(),

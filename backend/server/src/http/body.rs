@@ -1,6 +1,6 @@
 //! Reads request bodies within their limits, and within a budget of memory that all requests share.
 
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,26 +16,31 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 use super::Answer;
-use crate::threads::blocking_if;
+use crate::threads::{blocking, blocking_if};
 
 /// A body no longer than this takes nothing from the budgets, so a flood of large ones cannot delay it.
 const FREE_BYTES: usize = 16 << 10;
-/// The most that gzip can expand by.
-const MAX_EXPANSION: usize = 1032;
 /// Tiny values take many times their text once parsed. They are counted by their commas.
 const MAX_VALUES: usize = 2_000_000;
+/// What a value counts as in the budgets, where that comes to more than its text.
+const BYTES_PER_VALUE: usize = 50;
+/// A larger body waits for a budget of its own, and so never holds up the others.
+const LARGE_BYTES: usize = 4 << 20;
 const QUICKLY_PARSED_BYTES: usize = 256 << 10;
+const WORKING_BYTES: usize = 16 << 20;
 const SEND_TIMEOUT: Duration = Duration::from_secs(60);
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(3);
-const BUDGET_TIMEOUT: Duration = Duration::from_secs(5);
+const BUDGET_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Limits {
     sent: usize,
     inflated: usize,
     /// Bytes of bodies that are still arriving.
     arriving: Semaphore,
-    /// Bytes of JSON that are being parsed, or whose request is still under way.
+    /// Bytes of JSON that are being parsed, or whose request is still under way. Each takes several bytes of memory.
     working: Semaphore,
+    /// The same for large bodies. It holds just one of the largest size.
+    working_large: Semaphore,
 }
 
 /// The two budgets are separate, so that requests with no credentials cannot crowd out snapshots.
@@ -52,7 +57,8 @@ impl Limits {
             sent,
             inflated,
             arriving: Semaphore::const_new(budget),
-            working: Semaphore::const_new(budget + inflated),
+            working: Semaphore::const_new(WORKING_BYTES),
+            working_large: Semaphore::const_new(inflated),
         }
     }
 
@@ -87,21 +93,28 @@ impl Limits {
         }
         let (sent, _arrived) = received?;
 
-        // Reserves the largest size that it can inflate to, and releases the excess afterwards.
-        let most =
-            if is_gzip { self.inflated.min(sent.len().saturating_mul(MAX_EXPANSION)) } else { sent.len() };
-        let room = timeout(BUDGET_TIMEOUT, self.working.acquire_many(charge(most))).await;
-        let mut room = room.ok().and_then(Result::ok).ok_or_else(busy)?;
-        let read = blocking_if(most > QUICKLY_PARSED_BYTES, move || {
-            let text = if is_gzip { self.inflate(&sent)? } else { sent };
-            *share.0.lock() = room.split(charge(text.len()) as usize);
-            drop(room);
-            if text.len() > MAX_VALUES && text.iter().filter(|byte| **byte == b',').count() > MAX_VALUES {
-                return Err(Refusal::new(
-                    RefusalKind::TooLarge,
-                    format!("the body is over the limit of {MAX_VALUES} values"),
-                ));
+        // Measuring takes no memory, so a body asks the budget for just what it needs, and a bomb for nothing.
+        let (size, sent) = match Size::of(&sent, is_gzip, QUICKLY_PARSED_BYTES)? {
+            size if size.bytes <= QUICKLY_PARSED_BYTES => (size, sent),
+            _ => blocking(move || Size::of(&sent, is_gzip, self.inflated).map(|size| (size, sent))).await??,
+        };
+        if size.bytes > self.inflated {
+            return Err(too_large("the inflated body", self.inflated).into());
+        }
+        if size.values > MAX_VALUES {
+            let reason = format!("the body is over the limit of {MAX_VALUES} values");
+            return Err(Refusal::new(RefusalKind::TooLarge, reason).into());
+        }
+        let weight = (size.values * BYTES_PER_VALUE).clamp(size.bytes, self.inflated);
+        let budget = if weight > LARGE_BYTES { &self.working_large } else { &self.working };
+        let room = timeout(BUDGET_TIMEOUT, budget.acquire_many(charge(weight))).await;
+        *share.0.lock() = Some(room.ok().and_then(Result::ok).ok_or_else(busy)?);
+        let read = blocking_if(size.bytes > QUICKLY_PARSED_BYTES, move || {
+            if !is_gzip {
+                return parse(sent);
             }
+            let mut text = Vec::with_capacity(size.bytes);
+            MultiGzDecoder::new(&sent[..]).read_to_end(&mut text).map_err(not_gzip)?;
             parse(text)
         });
         Ok(read.await??)
@@ -128,15 +141,38 @@ impl Limits {
         }
         Ok((sent, held))
     }
+}
 
-    fn inflate(&self, sent: &[u8]) -> Result<Vec<u8>, Refusal> {
-        let mut text = Vec::new();
-        let read = MultiGzDecoder::new(sent).take(self.inflated as u64 + 1).read_to_end(&mut text);
-        match read.map_err(|error| Refusal::unreadable(format!("the body is not valid gzip: {error}")))? {
-            length if length > self.inflated => Err(too_large("the inflated body", self.inflated)),
-            _ => Ok(text),
-        }
+#[derive(Clone, Copy, Default)]
+struct Size {
+    bytes: usize,
+    values: usize,
+}
+
+impl Size {
+    /// Of a body once it is inflated. It stops just past `limit` bytes.
+    fn of(mut sent: &[u8], is_gzip: bool, limit: usize) -> Result<Self, Refusal> {
+        let mut size = Self::default();
+        let text: &mut dyn Read = if is_gzip { &mut MultiGzDecoder::new(sent) } else { &mut sent };
+        io::copy(&mut text.take(limit as u64 + 1), &mut size).map_err(not_gzip)?;
+        Ok(size)
     }
+}
+
+impl Write for Size {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.bytes += text.len();
+        self.values += memchr::memchr_iter(b',', text).count();
+        Ok(text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn not_gzip(error: io::Error) -> Refusal {
+    Refusal::unreadable(format!("the body is not valid gzip: {error}"))
 }
 
 fn charge(bytes: usize) -> u32 {

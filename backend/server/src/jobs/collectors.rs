@@ -4,10 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use goliash_agent::Supervisor;
-use goliash_core::decide::agents::own_statuses;
 use goliash_core::refusal::RefusalKind;
 use goliash_core::state::SERVER;
-use goliash_core::views::configuration::assignments;
 use goliash_host::Host;
 use goliash_shared::protocol::{HEARTBEAT_INTERVAL_SECONDS, Snapshot};
 use tokio::sync::mpsc;
@@ -16,6 +14,7 @@ use tokio::time::{interval, sleep};
 use crate::app::App;
 use crate::error_latch::ErrorLatch;
 use crate::failure::Failure;
+use crate::target_secrets;
 
 const WAITING_SNAPSHOTS: usize = 16;
 const RETRY_DELAY: Duration = Duration::from_secs(2);
@@ -29,7 +28,7 @@ async fn supervise(app: &App, mut supervisor: Supervisor) {
     let (mut changes, mut errors) = (app.store.changes(), ErrorLatch::of("noting the collectors' status"));
     let mut heartbeat = interval(Duration::from_secs(HEARTBEAT_INTERVAL_SECONDS.into()));
     loop {
-        supervisor.apply(assignments(&app.store.state(), SERVER));
+        supervisor.apply(target_secrets::assignments(app, &app.store.state(), SERVER));
         tokio::select! {
             _ = changes.changed() => continue,
             () = supervisor.status_changed() => {}
@@ -37,7 +36,7 @@ async fn supervise(app: &App, mut supervisor: Supervisor) {
         }
         let statuses = supervisor.statuses();
         let noted = app.heard_from(SERVER, |state, contact| {
-            contact.collectors = own_statuses(&state.estate, SERVER, statuses)
+            contact.collectors = target_secrets::statuses(app, state, SERVER, statuses)
         });
         errors.note(noted.await);
     }

@@ -141,8 +141,11 @@ impl News {
         }
         let environments: Vec<String> =
             terms.environments.iter().map(|id| estate.config.environment_name(*id).to_owned()).collect();
+        // Of an owner's mail address only the part before the `@` is kept.
+        let owners: Vec<String> =
+            terms.owners.iter().map(|owner| goliash_shared::redact::mail(owner).into_owned()).collect();
         self.clone().keeping(|_, place| {
-            allows(&terms.owners, &place.owner)
+            allows(&owners, &place.owner)
                 && (terms.applications.is_empty()
                     || terms.applications.iter().any(|name| place.is_in_app(name)))
                 && allows(&environments, &place.environment)

@@ -8,6 +8,7 @@ use futures::{Stream, stream};
 use goliash_core::estate::Estate;
 use goliash_core::log::event::Event;
 use goliash_core::log::{Link, LogError, SealedRecord};
+use goliash_core::privacy::Redactor;
 use goliash_core::state::{Report, Row, SERVER};
 use goliash_shared::settings::TargetSettings;
 use goliash_shared::time::Timestamp;
@@ -27,7 +28,7 @@ struct Line {
     workspace_id: i64,
     recorded_at: Timestamp,
     actor: String,
-    /// `body` decoded, for people and tools. Its shape may change between releases, and an import ignores it.
+    /// `body` decoded and redacted, for people and tools. Its shape may change between releases, and an import ignores it.
     #[serde(default)]
     event: Value,
     /// The stored bytes, which the hash covers.
@@ -60,36 +61,39 @@ pub async fn export(
             end.last_seen.insert(target, report.collected_at);
         }
     }
-    Ok(stream::try_unfold((database, end, Link::default()), move |(database, end, mut link)| async move {
-        if link.position >= last.cast_unsigned() {
-            return Ok(None);
-        }
-        let mut chunk = String::new();
-        for sealed in page_after(&database, link.position)
-            .await?
-            .into_iter()
-            .take_while(|sealed| sealed.position <= last)
-        {
-            let record = sealed.open(link)?;
-            link = record.link;
-            let line = Line {
-                position: sealed.position,
-                workspace_id: sealed.workspace_id,
-                recorded_at: record.recorded_at,
-                actor: sealed.actor,
-                event: serde_json::to_value(record.event)?,
-                body: hex::encode(sealed.body),
-                hash: hex::encode(sealed.hash),
-                end: (sealed.position == last).then(|| end.clone()),
-            };
-            chunk += &(serde_json::to_string(&line)? + "\n");
-        }
-        if chunk.is_empty() {
-            Err(LogError::Missing(link.position + 1).into())
-        } else {
-            Ok(Some((chunk, (database, end, link))))
-        }
-    }))
+    Ok(stream::try_unfold(
+        (database, end, Link::default(), Redactor::default()),
+        move |(database, end, mut link, mut redactor)| async move {
+            if link.position >= last.cast_unsigned() {
+                return Ok(None);
+            }
+            let mut chunk = String::new();
+            for sealed in page_after(&database, link.position)
+                .await?
+                .into_iter()
+                .take_while(|sealed| sealed.position <= last)
+            {
+                let record = sealed.open(link)?;
+                link = record.link;
+                let line = Line {
+                    position: sealed.position,
+                    workspace_id: sealed.workspace_id,
+                    recorded_at: record.recorded_at,
+                    actor: sealed.actor,
+                    event: serde_json::to_value(redactor.redact_for_reading(&record.event))?,
+                    body: hex::encode(sealed.body),
+                    hash: hex::encode(sealed.hash),
+                    end: (sealed.position == last).then(|| end.clone()),
+                };
+                chunk += &(serde_json::to_string(&line)? + "\n");
+            }
+            if chunk.is_empty() {
+                Err(LogError::Missing(link.position + 1).into())
+            } else {
+                Ok(Some((chunk, (database, end, link, redactor))))
+            }
+        },
+    ))
 }
 
 /// Reads an export into a database with an empty log, all of it or none. Gives the last event.

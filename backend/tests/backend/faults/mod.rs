@@ -2,6 +2,7 @@
 
 mod crashes;
 mod floods;
+mod memory;
 mod outages;
 mod servers;
 

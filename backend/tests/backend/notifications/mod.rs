@@ -5,6 +5,7 @@ mod command_line;
 mod formats;
 mod mail;
 mod outbox;
+mod owners;
 mod rules;
 
 use std::collections::BTreeMap;

@@ -28,7 +28,7 @@ pub async fn export(app: Shared) -> Answer<Response> {
     Ok((headers, Body::from_stream(lines)).into_response())
 }
 
-/// It holds hashes of passwords and tokens, but not the key to the channels' secrets.
+/// It holds hashes of passwords and tokens, but not the key to channels' and targets' secrets.
 pub async fn backup(app: Shared, who: Who) -> Answer<Response> {
     let copy = async {
         let folder = tempfile::tempdir()?;

@@ -7,7 +7,7 @@ use axum::http::HeaderMap;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
-use goliash_core::estate::{Run, WorkloadAt};
+use goliash_core::estate::{Estate, Run, WorkloadAt};
 use goliash_core::log::Link;
 use goliash_core::refusal::Refusal;
 use goliash_core::state::EstateAt;
@@ -15,12 +15,13 @@ use goliash_core::state::Silences;
 use goliash_core::views::inventory::{self, CSV_HEADER, csv_fields};
 use goliash_shared::api::{
     EXPORTED_AT_HEADER, InventoryFormat, InventoryQuery, InventoryRow, LOG_HASH_HEADER, LOG_POSITION_HEADER,
-    TOTAL_COUNT_HEADER,
+    Role, TOTAL_COUNT_HEADER,
 };
 use goliash_shared::time::Timestamp;
 use rayon::prelude::*;
 use tokio::sync::Semaphore;
 
+use super::Who;
 use crate::app::App;
 use crate::encoded::Encoded;
 use crate::http::extract::Query;
@@ -44,7 +45,16 @@ enum Rows {
     Csv(Vec<std::io::Result<Vec<u8>>>),
 }
 
-pub async fn list(app: Shared, headers: HeaderMap, Query(query): Query<InventoryQuery>) -> Answer<Response> {
+pub async fn list(
+    app: Shared,
+    who: Who,
+    headers: HeaderMap,
+    Query(query): Query<InventoryQuery>,
+) -> Answer<Response> {
+    if query.as_recorded == Some(true) {
+        who.require(Role::Admin)?;
+        query.position.ok_or_else(|| Refusal::invalid("as_recorded", "it goes with `position`"))?;
+    }
     let moment = app.moment("at", query.at)?;
     let Export { rows, total, link, at, .. } = match (query.position, query.exported_at) {
         (Some(position), _) => reproduce(&app, position, moment, query).await?,
@@ -97,7 +107,8 @@ async fn reproduce(
     }
     let _permit = REPRODUCING.acquire().await;
     let silences = app.store.silences_of_export(position, query.exported_at).await?;
-    let (state, at) = (app.store.state_at(position).await?, query.exported_at.unwrap_or(app.now()));
+    let empty = if query.as_recorded == Some(true) { Estate::as_recorded() } else { Estate::default() };
+    let (state, at) = (app.store.state_at(position, empty).await?, query.exported_at.unwrap_or(app.now()));
     Ok(blocking(move || Export::of(&EstateAt::with_silences(&state, moment, at, silences), &query)).await??)
 }
 

@@ -81,11 +81,15 @@ pub async fn delete_rule(app: Shared, who: Who, Named(id): Named) -> Answer<Stat
 }
 
 pub async fn preview(app: Shared, Payload(request): Payload<NewRule>) -> Answer<Json<Vec<RuleMatch>>> {
-    let labels = app.store.labels().await?;
-    app.read(move |view| {
-        Ok(Json(views::rules::preview(view, &decide::rules::draft(view.estate, &request)?, &labels)))
-    })
-    .await?
+    let draft = app.read(move |view| {
+        let rule = decide::rules::draft(view.estate, &request)?;
+        let keys = view.estate.config.read_label_keys().into_iter().chain(rule.label_key());
+        let keys: Vec<String> = keys.map(str::to_owned).collect();
+        Ok::<_, Refusal>((rule, keys))
+    });
+    let (rule, keys) = draft.await??;
+    let labels = app.store.labels(&keys).await?;
+    app.read(move |view| Json(views::rules::preview(view, &rule, &labels))).await
 }
 
 async fn add_rules(

@@ -8,16 +8,17 @@ use goliash_core::decide::names;
 use goliash_core::decide::targets::{self, Defined};
 use goliash_core::log::event::Event;
 use goliash_core::refusal::Refusal;
-use goliash_core::state::{Row, TargetLabels, WorkspaceState, target_settings};
+use goliash_core::state::{Row, WorkspaceState, target_settings};
 use goliash_core::views::{self, configuration};
 use goliash_shared::api::{NewTarget, Target, TargetChange, TargetWorkload};
-use goliash_shared::settings::TargetSettings;
+use goliash_shared::settings::{Secrets, TargetSettings};
 use uuid::Uuid;
 
 use super::{Created, Who, created};
 use crate::app::App;
 use crate::http::extract::{Named, Payload};
 use crate::http::{Answer, Shared};
+use crate::target_secrets;
 
 pub async fn list(app: Shared) -> Answer<Json<Vec<Target>>> {
     app.read(|view| Json(configuration::targets(view))).await
@@ -33,9 +34,13 @@ pub async fn workloads(app: Shared, Named(name): Named) -> Answer<Json<Vec<Targe
 }
 
 pub async fn settings(app: Shared, Named(name): Named) -> Answer<Json<TargetSettings>> {
+    let reader = Arc::clone(&app);
     app.read(move |view| {
         let id = names::target(view.estate, &name)?;
-        Ok(Json(target_settings(view.estate, view.latest, id)))
+        let settings = target_settings(view.estate, view.latest, id);
+        // Without the key the masks stay, so that an admin can still open the form and enter the secrets again.
+        let whole = target_secrets::whole(&reader, view.latest, id);
+        Ok(Json(Secrets::of(whole.as_ref().unwrap_or(&settings)).put_into(settings)))
     })
     .await?
 }
@@ -61,7 +66,7 @@ pub async fn delete(app: Shared, who: Who, Named(name): Named) -> Answer<StatusC
     write.append(&who.actor, [Event::TargetDeleted { id }]);
     // Its past needs neither, and both can hold secrets.
     write.put(id, Row::Settings(Box::default()));
-    write.set_labels(id, &TargetLabels::new()).await?;
+    write.set_labels(id, &[]).await?;
     write.commit().await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -72,10 +77,13 @@ pub(super) async fn define(
     decide: impl FnOnce(&WorkspaceState) -> Result<Defined, Refusal>,
 ) -> Answer<Target> {
     let mut write = app.store.write().await?;
-    let Defined { id, events, settings } = decide(&app.store.state())?;
-    if !events.is_empty() {
+    let Defined { id, events, settings, differs_besides_settings } = decide(&app.store.state())?;
+    let row = target_secrets::row(app, &app.store.state(), id, settings)?;
+    if differs_besides_settings || row.is_some() {
         write.append(actor, events);
-        write.put(id, Row::Settings(Box::new(settings)));
+    }
+    if let Some(row) = row {
+        write.put(id, row);
     }
     write.commit().await?;
     app.read(move |view| configuration::target(view, id)).await
