@@ -101,7 +101,7 @@ async function furnish(server: Server): Promise<void> {
 
 /** Holds the page's next request to a route back, until the function that it gives is called. */
 async function hold(page: Page, method: string, route: string): Promise<() => void> {
-  let release = () => {};
+  let release = (): void => {};
   const released = new Promise<void>((resolve) => (release = resolve));
   await page.route(`**/api/v1/${route}`, async (request) => {
     if (request.request().method() === method) await released;

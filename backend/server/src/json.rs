@@ -34,6 +34,10 @@ fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<(T, Option<String>), Refusa
     let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut reader, &mut note));
     let value = value.map_err(|error| match error.inner() {
         cause if cause.is_data() => at_fault(error.path(), cause),
+        // serde reads a list as an object's values in order, and complains only of those that are left over.
+        cause if cause.to_string().starts_with("trailing characters") => {
+            at_fault(error.path(), &"it must be keys with values, but it is a list")
+        }
         cause => malformed(cause),
     })?;
     reader.end().map_err(|error| malformed(&error))?;
@@ -98,7 +102,8 @@ fn in_plain_words(cause: &str) -> String {
     };
     let (found, is_unquoted) = match found.split(' ').next().unwrap_or_default() {
         "integer" if cause.starts_with("invalid value") => {
-            return format!("the number is out of range; it must be {wanted}");
+            let side = if found.contains('-') { "small" } else { "large" };
+            return format!("the number is out of range: it is too {side}");
         }
         "integer" => ("a number", true),
         "floating" => ("a decimal number", true),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use goliash_core::estate::same_name;
 use goliash_server::access::{Secret, agent_tokens};
 use goliash_server::json;
@@ -72,6 +72,10 @@ pub fn read(path: &Path, text: &str) -> Result<File> {
         let reason = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
         anyhow!("it is not valid YAML: {reason}")
     })?;
+    ensure!(
+        value.as_ref().is_none_or(Value::is_object),
+        "it must be made of sections such as `environments:` and `targets:`, each with a list below it"
+    );
     let mut file: File = json::strictly(value.map(|value| value.to_string()).unwrap_or_default().as_bytes())?;
     refuse_twins("environments", file.environments.iter().map(|one| &one.name))?;
     refuse_twins("agents", file.agents.iter().map(|one| &one.name))?;

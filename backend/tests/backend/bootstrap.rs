@@ -161,6 +161,12 @@ async fn a_mistake_is_named_by_its_place_in_the_file() {
         ),
         ("name: staging", "{name: a, position: 9999999999}", "position: the number is out of range"),
         ("name: staging", "staging", "line 3: environments[0]: it must be keys with values, but it is text"),
+        (
+            "name: staging",
+            "[a, 1, 2]",
+            "line 3: environments[0]: it must be keys with values, but it is a list",
+        ),
+        (FILE, "- name: prod", "it must be made of sections"),
         ("name: staging", "name: 2026", "name: it must be text, but it is a number; put it in quotes"),
         ("name: staging", "{name: a, name: b}", "line 3"),
         ("pin_major: 16", "prerelease: maybe", "prerelease: it must be true or false, but it is text"),
