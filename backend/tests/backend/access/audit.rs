@@ -100,12 +100,15 @@ async fn every_change_is_told_with_its_old_and_its_new_value() {
 
 #[tokio::test]
 async fn the_trail_shows_no_secret() {
-    let world = World::new().await;
+    let world = World::with(with_secret_key()).await;
     let settings =
         |value: &str| json!({"compose": {"files": ["/srv/compose.yaml"], "variables": {"KEY": value}}});
     let target = json!({"name": "files", "environment": "dev", "platform": "compose", "agent": "scout", "settings": settings("hunter2")});
     world.post("targets", target).await;
     world.patch("targets/files", json!({"settings": settings("hunter3")})).await;
+    world.patch("targets/files", json!({"settings": settings("hunter4"), "poll_interval_seconds": 60})).await;
+    world.patch("targets/files", json!({"poll_interval_seconds": 90})).await;
+    assert_eq!(world.rows("audit?q=changed the secrets", "subject").await, ["files", "files"]);
     let link = link_token(&world.post("users", json!({"email": "vi@example.com"})).await);
     let export = world.fetch("audit?format=csv").await.text;
     assert!(

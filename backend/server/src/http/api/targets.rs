@@ -16,6 +16,7 @@ use uuid::Uuid;
 
 use super::{Created, Who, created};
 use crate::app::App;
+use crate::audit;
 use crate::http::extract::{Named, Payload};
 use crate::http::{Answer, Shared};
 use crate::target_secrets;
@@ -79,6 +80,12 @@ pub(super) async fn define(
     let mut write = app.store.write().await?;
     let Defined { id, events, settings, differs_besides_settings } = decide(&app.store.state())?;
     let row = target_secrets::row(app, &app.store.state(), id, settings)?;
+    let resealed = row.as_ref().and_then(|row| with_new_secrets(&app.store.state(), id, row));
+    if let Some(name) = resealed {
+        // The event holds only masks, which are the same before and after.
+        let detail = Some("their values are not recorded".to_owned());
+        audit::note_with(&mut write, actor, "changed the secrets of the target", &name, detail).await?;
+    }
     if differs_besides_settings || row.is_some() {
         write.append(actor, events);
     }
@@ -87,4 +94,10 @@ pub(super) async fn define(
     }
     write.commit().await?;
     app.read(move |view| configuration::target(view, id)).await
+}
+
+/// The target's name, if `row` replaces its sealed secrets.
+fn with_new_secrets(state: &WorkspaceState, id: Uuid, row: &Row) -> Option<String> {
+    let Row::SealedSettings { secrets, .. } = row else { return None };
+    (state.latest.sealed.get(&id)? != secrets).then(|| state.estate.targets[&id].name.clone())
 }
