@@ -74,3 +74,36 @@ test("a digest rule starts in the browser's zone, and is edited and deleted", as
   await button(dialog, "Delete channel").click();
   await expect(page.getByText("No channels")).toBeVisible();
 });
+
+test("a failed message says why, and is sent again once", async ({ page, server, visit }) => {
+  const receiver = await Receiver.start();
+  await server.api("POST", "channels", { name: "ops", type: "webhook", url: `http://${receiver.host}/hook` });
+  receiver.status = 400;
+  await server.api("POST", "channels/ops/test");
+  await visit("/notifications");
+  await expect(rows(page, "Channels")).toContainText([/Failed.*answered 400 Bad Request/]);
+
+  receiver.status = 200;
+  await button(page, "Send again: delivery 1").dblclick();
+  await expect(rows(page, "Recent deliveries")).toContainText(["Sent"]);
+  await expect(button(page, "Send again: delivery 1")).toBeHidden();
+  expect(receiver.calls).toHaveLength(2);
+});
+
+test("a channel or a rule that can send nothing is saved with a warning", async ({ page, visit }) => {
+  const dialog = page.getByRole("dialog");
+  await visit("/notifications");
+  await button(page, "Add a channel").click();
+  await field(dialog, "Name").fill("mail");
+  await field(dialog, "Type").selectOption("Email");
+  await field(dialog, "Recipients").fill("ops@example.com");
+  await button(dialog, "Add channel").click();
+  await expect(page.getByText("Saved, but no mail server is set up")).toBeVisible();
+  await expect(rows(page, "Channels")).toContainText(["No mail server is set up"]);
+
+  await button(page, "Add a rule").click();
+  await field(dialog, "Services").fill("apl");
+  await button(dialog, "Add rule").click();
+  await expect(page.getByText('Saved, but there is no service "apl"')).toBeVisible();
+  await expect(rows(page, "Notification rules")).toContainText(['There is no service "apl"']);
+});

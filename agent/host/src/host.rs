@@ -82,7 +82,7 @@ impl Host {
     }
 
     /// Trusts the system's roots and `GOLIASH_CA_FILE`, and presents `identity` to a server that asks.
-    pub(crate) fn tls_config(&self, identity: Option<Identity>) -> Result<ClientConfig> {
+    pub fn tls_config(&self, identity: Option<Identity>) -> Result<ClientConfig> {
         tls::client_config(&self.ca_certificates, identity)
     }
 

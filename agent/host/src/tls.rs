@@ -1,4 +1,4 @@
-//! The TLS settings of outbound HTTP clients.
+//! The TLS settings of outbound clients.
 
 use std::sync::Arc;
 

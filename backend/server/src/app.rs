@@ -23,6 +23,7 @@ use crate::board_cache::SharedBoard;
 use crate::clients::Clients;
 use crate::failure::Failure;
 use crate::ingest::Ingest;
+use crate::notify::UnrecordedAttempts;
 use crate::plan_cache::PlanCache;
 use crate::settings::Settings;
 use crate::threads::blocking;
@@ -44,6 +45,7 @@ pub struct App {
     /// The hash of the link that `try` and `demo` print. It is never stored, so it ends with the process.
     pub local_link: OnceLock<String>,
     pub(crate) plan: PlanCache,
+    pub(crate) unrecorded_attempts: UnrecordedAttempts,
     authenticator: Authenticator,
     ingest: Ingest,
     whole_reads: Semaphore,
@@ -70,6 +72,7 @@ impl App {
             stopping: CancellationToken::new(),
             local_link: OnceLock::new(),
             plan: PlanCache::default(),
+            unrecorded_attempts: UnrecordedAttempts::default(),
             authenticator: Authenticator::default(),
             whole_reads: Semaphore::new(MAX_WHOLE_READS),
             board: Mutex::new(None),

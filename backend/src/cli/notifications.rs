@@ -1,18 +1,19 @@
 //! `channel` and `notify`. The API checks every value.
 
 use anyhow::{Result, bail};
-use clap::{Args, Subcommand};
+use clap::{ArgGroup, Args, Subcommand};
 use goliash_server::address::{item, with_query};
 use goliash_shared::api::{
-    Channel, NotificationDelivery, NotificationDeliveryQuery, NotificationRule, NotificationStatus,
+    Channel, NotificationDelivery, NotificationDeliveryQuery, NotificationRule, NotificationStatus, Resent,
 };
 use serde_json::{Value, json};
 
 use super::configuration::{Name, delete};
-use super::output::{self, Output, optional, to_the_second};
+use super::output::{self, Output, optional, printable, to_the_second};
 use crate::client::Client;
 
 const RULES: &str = "notification-rules";
+const DELIVERIES: &str = "notification-deliveries";
 
 #[derive(Subcommand)]
 pub enum ChannelCommand {
@@ -87,6 +88,15 @@ pub enum NotifyCommand {
         #[arg(long)]
         limit: Option<usize>,
     },
+    /// Send a failed delivery again, or all of a channel's. The server does the sending
+    #[command(group(ArgGroup::new("which").required(true)))]
+    Resend {
+        /// From `notify deliveries`
+        #[arg(long, group = "which")]
+        id: Option<String>,
+        #[arg(long, group = "which")]
+        channel: Option<String>,
+    },
 }
 
 #[derive(Args)]
@@ -129,7 +139,15 @@ impl ChannelCommand {
         match self {
             Self::List => {
                 let header = ["NAME", "TYPE", "SENDS TO", "RULES", "LAST ATTEMPT", "WAITING"];
-                out.list(api.get("channels").await?, "No channels.", header, |one: Channel| {
+                let answer: Value = api.get("channels").await?;
+                for channel in answer.as_array().into_iter().flatten() {
+                    let name = format!("the channel {}", channel["name"].as_str().unwrap_or_default());
+                    warn(&name, channel);
+                    if let Some(error) = channel["last_error"].as_str() {
+                        eprintln!("{}", printable(&format!("The last attempt of {name} failed: {error}.")));
+                    }
+                }
+                out.list(answer, "No channels.", header, |one: Channel| {
                     let destination = one.host.unwrap_or(one.to.join(", "));
                     let (rules, waiting) = (one.rules.to_string(), one.waiting.to_string());
                     [one.name, one.kind.to_string(), destination, rules, optional(one.last_status), waiting]
@@ -137,7 +155,9 @@ impl ChannelCommand {
             }
             Self::Create { kind, flags: ChannelFlags { name, url, secret, to } } => {
                 let new = json!({"name": name, "type": kind, "url": url, "secret": secret, "to": to});
-                out.done(api.post("channels", new).await?, |one: Channel| {
+                let answer: Value = api.post("channels", new).await?;
+                warn("the channel", &answer);
+                out.done(answer, |one: Channel| {
                     format!(
                         "Added the channel {}. `channel test` tries it, and `notify create` feeds it.",
                         one.name
@@ -146,13 +166,14 @@ impl ChannelCommand {
             }
             Self::Set { rename, flags: ChannelFlags { name, url, secret, to } } => {
                 let change = json!({"name": rename, "url": url, "secret": secret, "to": to});
-                let answer = api.patch(&item("channels", &name), change).await?;
+                let answer: Value = api.patch(&item("channels", &name), change).await?;
+                warn("the channel", &answer);
                 out.done(answer, |one: Channel| format!("Saved the channel {}.", one.name))
             }
             Self::Test(Name { name }) => {
                 let answer: Value = api.post(&(item("channels", &name) + "/test"), Value::Null).await?;
                 if let Some(error) = answer["error"].as_str() {
-                    bail!("the test message was not sent: {error}");
+                    bail!("the test failed: {error}");
                 }
                 out.done(answer, |one: NotificationDelivery| match one.status {
                     NotificationStatus::Simulated => "The demo's channels contact nothing.".to_owned(),
@@ -172,7 +193,11 @@ impl NotifyCommand {
         match self {
             Self::List => {
                 let header = ["ID", "CHANNEL", "EVENTS", "FILTERS", "WHEN"];
-                out.list(api.get(RULES).await?, "No notification rules.", header, |one: NotificationRule| {
+                let answer: Value = api.get(RULES).await?;
+                for rule in answer.as_array().into_iter().flatten() {
+                    warn(&format!("rule {}", rule["id"]), rule);
+                }
+                out.list(answer, "No notification rules.", header, |one: NotificationRule| {
                     let events: Vec<&str> = one.events.iter().map(|kind| kind.as_str()).collect();
                     let events = if events.is_empty() { "all".to_owned() } else { events.join(",") };
                     [
@@ -185,23 +210,27 @@ impl NotifyCommand {
                 })
             }
             Self::Create { channel, flags } => {
-                out.done(api.post(RULES, flags.body(Some(channel))).await?, |rule| sentence("Added", rule))
+                let answer: Value = api.post(RULES, flags.body(Some(channel))).await?;
+                warn("the rule", &answer);
+                out.done(answer, |rule| sentence("Added", rule))
             }
-            Self::Set { id, channel, flags } => out
-                .done(api.patch(&item(RULES, &id), flags.body(channel)).await?, |rule| {
-                    sentence("Saved", rule)
-                }),
+            Self::Set { id, channel, flags } => {
+                let answer: Value = api.patch(&item(RULES, &id), flags.body(channel)).await?;
+                warn("the rule", &answer);
+                out.done(answer, |rule| sentence("Saved", rule))
+            }
             Self::Delete { id } => {
                 api.delete(&item(RULES, &id)).await?;
                 output::line(format_args!("Deleted the notification rule {id}."))
             }
             Self::Deliveries { channel, limit } => {
                 let query = NotificationDeliveryQuery { channel, before: None, limit };
-                let answer = api.get(&with_query("notification-deliveries", &query)?).await?;
-                let header = ["QUEUED", "CHANNEL", "STATUS", "ATTEMPTS", "MESSAGE", "ERROR"];
+                let answer = api.get(&with_query(DELIVERIES, &query)?).await?;
+                let header = ["ID", "QUEUED", "CHANNEL", "STATUS", "ATTEMPTS", "MESSAGE", "ERROR"];
                 out.list(answer, "Nothing has been sent yet.", header, |one: NotificationDelivery| {
                     let (status, attempts) = (one.status.to_string(), one.attempts.to_string());
                     [
+                        one.id.to_string(),
                         to_the_second(one.created_at),
                         one.channel,
                         status,
@@ -209,6 +238,20 @@ impl NotifyCommand {
                         one.summary,
                         optional(one.error),
                     ]
+                })
+            }
+            Self::Resend { id: Some(id), .. } => {
+                let answer = api.post(&(item(DELIVERIES, &id) + "/resend"), Value::Null).await?;
+                out.done(answer, |one: NotificationDelivery| {
+                    format!("Queued delivery {} to {} again.", one.id, one.channel)
+                })
+            }
+            Self::Resend { channel, .. } => {
+                let answer = api.post(&format!("{DELIVERIES}/resend"), json!({"channel": channel})).await?;
+                out.done(answer, |Resent { messages }| match messages {
+                    0 => "The channel has no failed messages to send again.".to_owned(),
+                    1 => "Queued 1 message again.".to_owned(),
+                    _ => format!("Queued {messages} messages again."),
                 })
             }
         }
@@ -227,5 +270,12 @@ impl RuleFlags {
             body["min_jump"] = json!(Some(jump).filter(|jump| !jump.trim().is_empty()));
         }
         body
+    }
+}
+
+/// Prints the warnings of a channel or a rule.
+fn warn(subject: &str, answer: &Value) {
+    for warning in answer["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        eprintln!("{}", printable(&format!("Warning about {subject}: {warning}.")));
     }
 }

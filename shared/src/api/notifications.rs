@@ -44,6 +44,14 @@ pub struct Channel {
     /// How its last attempt ended. Absent before the first.
     pub last_status: Option<NotificationStatus>,
     pub last_attempt_at: Option<Timestamp>,
+    /// Why that attempt failed. Only admins are told hosts and recipients.
+    pub last_error: Option<String>,
+    /// How many messages were given up and can be sent again, tests apart.
+    #[serde(default)]
+    pub failed: u64,
+    /// What keeps it from sending, such as a mail server that is not set.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     pub created_at: Timestamp,
     /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
     #[serde(default)]
@@ -125,6 +133,9 @@ pub struct NotificationRule {
     pub time_zone: String,
     /// Absent for an instant rule.
     pub next_digest_at: Option<Timestamp>,
+    /// One for each name in its filters that matches nothing at present.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     pub created_at: Timestamp,
     /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
     #[serde(default)]
@@ -170,6 +181,8 @@ vocabulary! {
 }
 
 /// `GET notification-deliveries`, newest first: one message to one channel.
+///
+/// `POST notification-deliveries/{id}/resend` queues a failed one again, or ends the pause of one that is retrying.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NotificationDelivery {
     pub id: u64,
@@ -179,8 +192,11 @@ pub struct NotificationDelivery {
     pub items: u64,
     pub status: NotificationStatus,
     pub attempts: u32,
-    /// Why the last attempt failed. It can name hosts and people, so it is for admins.
+    /// Why the last attempt failed. Only admins are told hosts and recipients.
     pub error: Option<String>,
+    /// Whether it is failed or retrying, and its content is kept.
+    #[serde(default)]
+    pub can_resend: bool,
     pub created_at: Timestamp,
     pub last_attempt_at: Option<Timestamp>,
     pub next_attempt_at: Option<Timestamp>,
@@ -195,6 +211,19 @@ pub struct NotificationDeliveryQuery {
     pub before: Option<u64>,
     /// 100 unless given, and at most 1000.
     pub limit: Option<usize>,
+}
+
+/// `POST notification-deliveries/resend` queues all of a channel's failed messages again, tests apart.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResendRequest {
+    pub channel: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Resent {
+    /// How many messages were queued again.
+    pub messages: u64,
 }
 
 impl NotificationRule {

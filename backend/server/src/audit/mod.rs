@@ -3,7 +3,7 @@
 //! It merges two sources. Changes to the estate are the log's events that neither the server nor an agent
 //! caused. Changes to people, tokens and channels hold personal data, so they are notes in an ordinary table.
 
-mod facts;
+pub(crate) mod facts;
 mod narrator;
 mod service_settings;
 mod trail;

@@ -211,5 +211,17 @@ fn notifying() -> Vec<Route> {
             notifications::deliveries,
             "Recent messages, newest first",
         ),
+        post(
+            "/api/v1/notification-deliveries/resend",
+            MEMBER,
+            notifications::resend_deliveries,
+            "Send a channel's failed messages again",
+        ),
+        post(
+            "/api/v1/notification-deliveries/{id}/resend",
+            MEMBER,
+            notifications::resend_delivery,
+            "Send a failed message again",
+        ),
     ]
 }

@@ -11,31 +11,17 @@ use uuid::Uuid;
 
 use super::stored_channel::{ChannelId, StoredChannel};
 use super::stored_rule::StoredRule;
-use super::{mail, outbox};
+use super::trail::{channel_changes, channel_facts};
+use super::{deliveries, mail, outbox};
 use crate::app::App;
 use crate::audit;
+use crate::audit::facts::listed;
 use crate::failure::Failure;
 use crate::vault::Vault;
 
 const MAX_SECRET_BYTES: usize = 4000;
 
 impl StoredChannel {
-    /// What differs, without any secret's value.
-    fn differences(&self, before: &Self) -> String {
-        let differences = [
-            (self.name != before.name, format!("it was named {}", before.name)),
-            (self.url != before.url, format!("a new URL, on {}", self.host)),
-            (self.secret != before.secret && self.secret.is_empty(), "no secret".to_owned()),
-            (self.secret != before.secret && !self.secret.is_empty(), "a new secret".to_owned()),
-            (self.to != before.to, format!("to {}", self.to.join(", "))),
-        ];
-        differences
-            .into_iter()
-            .filter_map(|(differs, words)| differs.then_some(words))
-            .collect::<Vec<_>>()
-            .join("; ")
-    }
-
     fn apply(&mut self, app: &App, change: &ChannelChange) -> Result<(), Refusal> {
         let kind = self.kind;
         if change.kind.is_some_and(|other| other != kind) {
@@ -100,7 +86,8 @@ pub async fn list(app: &App, is_admin: bool) -> Result<Vec<Channel>, Failure> {
     let connection = &mut *app.store.database.pool.acquire().await?;
     let (rules, mut channels) = (StoredRule::all(connection).await?, Vec::new());
     for channel in StoredChannel::all(connection).await? {
-        let (waiting, last) = outbox::channel_status(connection, &channel.id).await?;
+        let status = deliveries::channel_status(connection, &channel.id, is_admin, app.now()).await?;
+        let lacks_server = channel.kind == ChannelType::Email && !app.settings.sends_mail();
         channels.push(Channel {
             etag: channel.etag(),
             name: channel.name,
@@ -109,9 +96,12 @@ pub async fn list(app: &App, is_admin: bool) -> Result<Vec<Channel>, Failure> {
             to: if is_admin { channel.to } else { Vec::new() },
             has_secret: !channel.secret.is_empty(),
             rules: rules.iter().filter(|rule| rule.terms.channel == channel.id).count(),
-            waiting,
-            last_status: last.map(|(status, _)| status),
-            last_attempt_at: last.map(|(_, at)| at),
+            waiting: status.waiting,
+            last_status: status.last.as_ref().map(|last| last.status),
+            last_attempt_at: status.last.as_ref().and_then(|last| last.last_attempt_at),
+            last_error: status.last.and_then(|last| last.error),
+            failed: status.failed,
+            warnings: lacks_server.then(|| mail::NO_SERVER.to_owned()).into_iter().collect(),
             created_at: channel.created_at,
         });
     }
@@ -138,7 +128,8 @@ pub async fn create(app: &App, actor: &str, new: NewChannel) -> Result<Channel, 
     let NewChannel { name, url, secret, to, .. } = new;
     channel.apply(app, &ChannelChange { name: Some(name), kind: None, url, secret, to, etag: None })?;
     save(write.connection(), &channel).await?;
-    audit::note(&mut write, actor, "created the channel", &channel.name).await?;
+    let detail = Some(listed(channel_facts(&channel)));
+    audit::note_with(&mut write, actor, "created the channel", &channel.name, detail).await?;
     write.commit().await?;
     one(app, &channel.name, true).await
 }
@@ -152,7 +143,7 @@ pub async fn change(app: &App, actor: &str, name: &str, change: &ChannelChange) 
     if channel != before {
         save(write.connection(), &channel).await?;
         outbox::clear_backoff(write.connection(), &channel.id).await?;
-        let detail = Some(channel.differences(&before));
+        let detail = Some(channel_changes(&before, &channel));
         audit::note_with(&mut write, actor, "changed the channel", &channel.name, detail).await?;
     }
     write.commit().await?;
@@ -178,7 +169,8 @@ pub async fn delete(app: &App, actor: &str, name: &str) -> Result<(), Failure> {
     {
         sqlx::query(statement).bind(&channel.id.0).execute(write.connection()).await?;
     }
-    audit::note(&mut write, actor, "deleted the channel", &channel.name).await?;
+    let detail = Some(listed(channel_facts(&channel)));
+    audit::note_with(&mut write, actor, "deleted the channel", &channel.name, detail).await?;
     Ok(write.commit().await?)
 }
 

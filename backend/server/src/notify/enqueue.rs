@@ -3,17 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use goliash_core::decide::snapshot::CLOCK_TOLERANCE;
 use goliash_core::estate::PRESENT;
 use goliash_core::lines::LineFinder;
+use goliash_core::log::Link;
 use goliash_core::state::EstateAt;
 use goliash_core::views::updates;
 use goliash_shared::api::{Acknowledgement, NotificationMode};
 use goliash_shared::time::Timestamp;
 use goliash_store::{StoreError, Write};
 use indexmap::IndexMap;
+use sha2::{Digest, Sha256};
 use sqlx::AnyConnection;
 
-use super::message::Item;
+use super::message::{Item, Message};
 use super::news::News;
 use super::stored_channel::{ChannelId, StoredChannel};
 use super::stored_rule::StoredRule;
@@ -23,8 +26,16 @@ use crate::failure::Failure;
 
 #[derive(Default)]
 pub struct Enqueuer {
-    /// The log's position when it last held nothing new.
-    quiet_at: Option<u64>,
+    /// The log's end and the rules' oldest position, when there was last nothing new between them. The end
+    /// has its hash, since a restored database gives a position to another event.
+    quiet_at: Option<(Link, u64)>,
+}
+
+/// What some rules tell one channel at once.
+#[derive(Default)]
+struct Outgoing {
+    rules: Vec<u32>,
+    items: IndexMap<String, Item>,
 }
 
 impl Enqueuer {
@@ -37,11 +48,11 @@ impl Enqueuer {
             (oldest, !due_digests(connection, &rules, app.now()).await?.is_empty())
         };
         let quiet_at = self.quiet_at;
-        let quiet_position = move |view: &EstateAt<'_>| {
-            let position = Some(view.estate.link.position);
-            position.filter(|_| position == quiet_at || view.estate.history_after(oldest).next().is_none())
+        let quiet_ends = move |view: &EstateAt<'_>| {
+            let ends = Some((view.estate.link, oldest));
+            ends.filter(|_| ends == quiet_at || view.estate.history_after(oldest).next().is_none())
         };
-        self.quiet_at = app.read(quiet_position).await?;
+        self.quiet_at = app.read(quiet_ends).await?;
         if self.quiet_at.is_some() && !is_digest_due {
             return Ok(());
         }
@@ -53,11 +64,11 @@ impl Enqueuer {
 
 /// Brings every rule to the log's end, and releases the digests that are due.
 pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreError> {
-    let (now, connection) = (write.now(), write.connection());
+    let (now, connection) = (app.now(), write.connection());
     let rules = StoredRule::all(connection).await?;
     let (position, acknowledgements, selections) = select(app, &rules, now);
     // By channel and mode, and then by event, so that two rules never tell a channel the same thing at once.
-    let mut outgoing: BTreeMap<(&ChannelId, NotificationMode), IndexMap<String, Item>> = BTreeMap::new();
+    let mut outgoing: BTreeMap<(&ChannelId, NotificationMode), Outgoing> = BTreeMap::new();
     let due = due_digests(connection, &rules, now).await?;
     for (rule, mut news) in rules.iter().zip(selections) {
         let mode = rule.terms.schedule.mode;
@@ -69,7 +80,8 @@ pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreE
             gather(connection, rule.id, position, now, &news).await?;
             continue;
         }
-        let items = outgoing.entry((&rule.terms.channel, mode)).or_default();
+        let Outgoing { rules, items } = outgoing.entry((&rule.terms.channel, mode)).or_default();
+        rules.push(rule.id);
         for item in news.into_iter().map(News::into_item) {
             match items.get_mut(&item.id) {
                 Some(known) => known.absorb(item),
@@ -78,10 +90,10 @@ pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreE
         }
     }
     let channels = StoredChannel::all(connection).await?;
-    for ((id, mode), items) in outgoing {
+    for ((id, mode), Outgoing { rules, items }) in outgoing {
         let Some(channel) = channels.iter().find(|channel| channel.id == *id) else { continue };
         for message in formats::split(channel.kind, mode, items.into_values().collect()) {
-            outbox::add(connection, id, &message, now).await?;
+            outbox::add(connection, id, &delivery_key(id, &rules, &message)?, &message, now).await?;
         }
     }
     let advance = sqlx::query("UPDATE notification_rules SET position = $1 WHERE deleted_at IS NULL");
@@ -104,6 +116,11 @@ pub(super) async fn take_gathered(
         news.extend(serde_json::from_str::<Vec<News>>(&batch)?);
     }
     Ok(news)
+}
+
+/// A hash, so that after a restore the same message has the same key, and no other has.
+fn delivery_key(channel: &ChannelId, rules: &[u32], message: &Message) -> serde_json::Result<String> {
+    Ok(hex::encode(&Sha256::digest(serde_json::to_vec(&(channel, rules, message))?)[..16]))
 }
 
 /// The log's end, the acknowledgements in force, and each rule's news.
@@ -139,8 +156,10 @@ async fn gather(
     news: &[News],
 ) -> Result<(), StoreError> {
     if !news.is_empty() {
+        // It is dated no earlier than the log's end, so that a clock that is behind brings no digest forward.
         sqlx::query(
-            "INSERT INTO notification_digests (rule_id, position, gathered_at, news) VALUES ($1, $2, $3, $4)",
+            "INSERT INTO notification_digests (rule_id, position, gathered_at, news)
+             SELECT $1, $2, CASE WHEN recorded_at > $3 THEN recorded_at ELSE $3 END, $4 FROM events WHERE position = $2",
         )
         .bind(i64::from(rule))
         .bind(position.cast_signed())
@@ -158,11 +177,24 @@ async fn due_digests(
     rules: &[StoredRule],
     now: Timestamp,
 ) -> Result<BTreeSet<u32>, StoreError> {
-    let query = sqlx::query_as("SELECT rule_id, MIN(gathered_at) FROM notification_digests GROUP BY rule_id");
-    let oldest: BTreeMap<i64, i64> = query.fetch_all(connection).await?.into_iter().collect();
-    let is_due = |rule: &&StoredRule| {
-        let since = oldest.get(&rule.id.into()).map(|micros| Timestamp::from_micros(*micros));
-        since.is_some_and(|since| rule.terms.schedule.next_after(since).is_none_or(|slot| slot <= now))
-    };
-    Ok(rules.iter().filter(is_due).map(|rule| rule.id).collect())
+    let query = "SELECT rule_id, MIN(gathered_at), MIN(position) FROM notification_digests GROUP BY rule_id";
+    let oldest: Vec<(i64, i64, i64)> = sqlx::query_as(query).fetch_all(&mut *connection).await?;
+    let (latest_plausible, mut due) = ((now + CLOCK_TOLERANCE).micros(), BTreeSet::new());
+    for (id, gathered_at, position) in oldest {
+        let Some(rule) = rules.iter().find(|rule| i64::from(rule.id) == id) else { continue };
+        let mut since = gathered_at;
+        if since > latest_plausible {
+            // A wrong clock dated it. It was gathered no earlier than the last event with a plausible date.
+            let event = sqlx::query_scalar(
+                "SELECT recorded_at FROM events WHERE position <= $1 AND recorded_at <= $2
+                 ORDER BY position DESC LIMIT 1",
+            );
+            let event = event.bind(position).bind(latest_plausible).fetch_optional(&mut *connection).await?;
+            since = event.unwrap_or(since);
+        }
+        if rule.terms.schedule.next_after(Timestamp::from_micros(since)).is_none_or(|slot| slot <= now) {
+            due.insert(rule.id);
+        }
+    }
+    Ok(due)
 }

@@ -5,29 +5,40 @@
 //! with no lock held, each for one channel. None of this is in the log, because a channel's address is a secret.
 
 pub(crate) mod channels;
+pub(crate) mod deliveries;
+mod delivery_error;
 mod enqueue;
 mod formats;
 mod mail;
 mod message;
 mod news;
-pub(crate) mod outbox;
+mod outbox;
 mod post;
+mod queue;
 pub(crate) mod relayed_tests;
 pub(crate) mod rules;
 mod schedule;
 mod sender;
+mod smtp;
+mod smtp_error;
 mod stored_channel;
 mod stored_rule;
+mod trail;
+mod warnings;
 mod wording;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-pub(crate) use enqueue::Enqueuer;
+pub use enqueue::Enqueuer;
 pub use sender::DEMO_HOST;
-pub(crate) use sender::{Senders, test};
+pub(crate) use sender::{Senders, UnrecordedAttempts, test};
 
 use crate::app::App;
 use crate::failure::Failure;
+
+/// For one HTTP request, or one connection to the mail server.
+const SEND_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Queues what is new and sends what is due, once, as the leader does all the time.
 pub async fn tick(app: &Arc<App>) -> Result<(), Failure> {

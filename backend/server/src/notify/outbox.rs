@@ -1,81 +1,65 @@
-//! The messages that wait, and the record of those that no longer do. A channel's go out in order.
+//! Stores the messages that wait, and how each attempt ended.
 
-use goliash_core::refusal::Refusal;
-use goliash_shared::api::{
-    DEFAULT_EVENT_LIMIT, MAX_EVENT_LIMIT, NotificationDelivery, NotificationDeliveryQuery, NotificationStatus,
-};
+use std::collections::BTreeMap;
+
+use goliash_shared::api::NotificationStatus;
 use goliash_shared::time::{Span, Timestamp};
 use goliash_store::{StoreError, parse_column};
 use sqlx::AnyConnection;
 
+use super::delivery_error::DeliveryError;
 use super::formats;
 use super::message::Message;
-use super::stored_channel::{ChannelId, StoredChannel};
-use crate::app::App;
-use crate::failure::Failure;
+use super::queue::{self, MAX_BACKOFF, QueueState, Waiting};
+use super::stored_channel::ChannelId;
 
-const FIRST_BACKOFF: Span = Span::seconds(5);
-const MAX_BACKOFF: Span = Span::hours(1);
 /// Long enough for a channel that breaks on a Friday to be mended on Monday.
 const GIVE_UP_AFTER: Span = Span::days(4);
-/// A message that is refused for what it holds must not hold up those behind it for days.
-const ATTEMPTS_WHEN_REFUSED: u32 = 3;
-/// For each channel.
+/// A channel's waiting messages are updated together at most this often.
+const MIN_COUNTED_SPAN: Span = Span::minutes(10);
+/// Between two failures, a longer span means that no server ran or that a clock was wrong.
+const MAX_COUNTED_SPAN: Span = Span::seconds(2 * MAX_BACKOFF.as_seconds());
+/// For each channel and status, so that what was sent never pushes out what could be sent again.
 const KEPT_WHEN_FINISHED: i64 = 1000;
 
-pub(super) struct Queued {
+#[derive(Clone)]
+pub struct Queued {
     pub id: i64,
+    /// The same at every attempt and for no other message, so that a receiver can tell a repeat.
+    pub key: String,
     pub message: Message,
-    attempts: u32,
-    created_at: Timestamp,
+    pub state: QueueState,
+    pub attempts: u32,
+    /// The recipients that have it.
+    pub reached: Vec<String>,
 }
 
-#[derive(sqlx_macros::FromRow)]
-struct DeliveryRow {
-    id: i64,
-    /// The channel's.
-    name: String,
-    summary: String,
-    items: i64,
-    status: String,
-    attempts: i64,
-    error: String,
-    created_at: i64,
-    attempted_at: Option<i64>,
-    due_at: Option<i64>,
+pub struct Attempt {
+    /// As the attempt left it.
+    pub queued: Queued,
+    /// `Sent` or `Simulated`, or why not.
+    pub outcome: Result<NotificationStatus, DeliveryError>,
+    /// Whether anyone received it this time.
+    pub got_through: bool,
+    /// The older messages that failed just before.
+    pub passed: Vec<i64>,
 }
 
-/// Why an attempt failed. `reason` holds no secret.
-#[derive(Default)]
-pub(super) struct DeliveryError {
-    pub reason: String,
-    /// The fault is in this message rather than in the channel.
-    pub is_refusal: bool,
-    pub retry_after: Option<Span>,
-}
-
-impl From<String> for DeliveryError {
-    fn from(reason: String) -> Self {
-        Self { reason, ..Self::default() }
-    }
-}
-
-/// `Sent` or `Simulated`, or why not.
-pub(super) type Outcome = Result<NotificationStatus, DeliveryError>;
-
-pub(super) async fn add(
+pub async fn add(
     connection: &mut AnyConnection,
     channel: &ChannelId,
+    key: &str,
     message: &Message,
     now: Timestamp,
 ) -> Result<i64, StoreError> {
     Ok(sqlx::query_scalar(
         "INSERT INTO notification_deliveries
-             (id, channel_id, summary, items, message, status, attempts, error, created_at, due_at)
-         SELECT COALESCE(MAX(id), 0) + 1, $1, $2, $3, $4, 'waiting', 0, '', $5, 0 FROM notification_deliveries
+             (id, channel_id, delivery_key, summary, items, message, status, attempts, error, created_at, due_at)
+         SELECT COALESCE(MAX(id), 0) + 1, $1, $2, $3, $4, $5, 'waiting', 0, '', $6, 0 FROM notification_deliveries
          RETURNING id",
     )
     .bind(&channel.0)
+    .bind(key)
     .bind(formats::summary(message))
     .bind((message.items.len() + message.omitted) as i64)
     .bind(serde_json::to_string(message)?)
@@ -84,145 +68,153 @@ pub(super) async fn add(
     .await?)
 }
 
-/// The channels whose oldest waiting message is due.
-pub(super) async fn due_channels(
+/// What waits for one channel or for each, oldest first.
+pub async fn waiting(
     connection: &mut AnyConnection,
-    now: Timestamp,
-) -> sqlx::Result<Vec<ChannelId>> {
-    let query = sqlx::query_scalar(
-        "SELECT channel_id FROM notification_deliveries WHERE due_at <= $1 AND id IN
-             (SELECT MIN(id) FROM notification_deliveries WHERE due_at IS NOT NULL GROUP BY channel_id)",
-    );
-    Ok(query.bind(now.micros()).fetch_all(connection).await?.into_iter().map(ChannelId).collect())
-}
-
-/// The channel's oldest waiting message, if it is due.
-pub(super) async fn next(
-    connection: &mut AnyConnection,
-    channel: &ChannelId,
-    now: Timestamp,
-) -> Result<Option<Queued>, StoreError> {
+    only: Option<&ChannelId>,
+) -> Result<BTreeMap<ChannelId, Vec<Waiting>>, StoreError> {
     let query = sqlx::query_as(
-        "SELECT id, message, attempts, created_at FROM notification_deliveries WHERE due_at <= $1 AND id =
-             (SELECT MIN(id) FROM notification_deliveries WHERE due_at IS NOT NULL AND channel_id = $2)",
+        "SELECT channel_id, id, queue_state, attempts, attempted_at, due_at FROM notification_deliveries
+         WHERE due_at IS NOT NULL AND ($1 = '' OR channel_id = $1) ORDER BY channel_id, id",
     );
-    let row: Option<(i64, String, i64, i64)> =
-        query.bind(now.micros()).bind(&channel.0).fetch_optional(connection).await?;
-    let Some((id, message, attempts, created_at)) = row else { return Ok(None) };
-    let (message, created_at) = (serde_json::from_str(&message)?, Timestamp::from_micros(created_at));
-    Ok(Some(Queued { id, message, attempts: attempts as u32, created_at }))
-}
-
-impl Queued {
-    /// When to try again after `error`, or None to give up.
-    pub fn retry_at(&self, error: &DeliveryError, now: Timestamp) -> Option<Timestamp> {
-        let attempts = self.attempts + 1;
-        let is_hopeless =
-            now >= self.created_at + GIVE_UP_AFTER || (error.is_refusal && attempts >= ATTEMPTS_WHEN_REFUSED);
-        let backoff = Span::seconds(FIRST_BACKOFF.as_seconds() << self.attempts.min(20));
-        (!is_hopeless).then(|| now + backoff.max(error.retry_after.unwrap_or_default()).min(MAX_BACKOFF))
+    let rows: Vec<(String, i64, String, i64, Option<i64>, i64)> =
+        query.bind(only.map_or("", |channel| &channel.0)).fetch_all(connection).await?;
+    let mut waiting: BTreeMap<ChannelId, Vec<Waiting>> = BTreeMap::new();
+    for (channel, id, state, attempts, attempted_at, due_at) in rows {
+        waiting.entry(ChannelId(channel)).or_default().push(Waiting {
+            id,
+            state: parse_column(&state)?,
+            attempts: attempts as u32,
+            attempted_at: attempted_at.map(Timestamp::from_micros),
+            due_at: Timestamp::from_micros(due_at),
+        });
     }
+    Ok(waiting)
 }
 
-/// Notes an attempt. With no `retry_at`, it was the last.
-pub(super) async fn record(
+/// The message, if it still waits.
+pub async fn load(
     connection: &mut AnyConnection,
     channel: &ChannelId,
     id: i64,
-    outcome: &Outcome,
+) -> Result<Option<Queued>, StoreError> {
+    let query = sqlx::query_as(
+        "SELECT delivery_key, message, queue_state, attempts, reached FROM notification_deliveries
+         WHERE channel_id = $1 AND id = $2 AND due_at IS NOT NULL",
+    );
+    let row: Option<(String, String, String, i64, String)> =
+        query.bind(&channel.0).bind(id).fetch_optional(connection).await?;
+    let Some((key, message, state, attempts, reached)) = row else { return Ok(None) };
+    let (message, reached) = (serde_json::from_str(&message)?, serde_json::from_str(&reached)?);
+    Ok(Some(Queued { id, key, message, state: parse_column(&state)?, attempts: attempts as u32, reached }))
+}
+
+/// Notes an attempt, and gives the time of the next if there is one.
+pub async fn record(
+    connection: &mut AnyConnection,
+    channel: &ChannelId,
+    attempt: &Attempt,
+    now: Timestamp,
+) -> Result<Option<Timestamp>, StoreError> {
+    let Attempt { queued, outcome, got_through, passed } = attempt;
+    // Meanwhile another server may have tried it, or a restored database may have given its id to another.
+    let stored = load(connection, channel, queued.id).await?;
+    if !stored.is_some_and(|own| own.key == queued.key && (*got_through || own.attempts < queued.attempts)) {
+        return Ok(None);
+    }
+    let mut retry_at = None;
+    if let Err(error) = outcome
+        && count_failing_time(connection, channel, queued.id, now).await? < GIVE_UP_AFTER
+    {
+        retry_at = Some(now + queue::backoff(queued.attempts, error));
+    }
+    save(connection, channel, attempt, retry_at, now).await?;
+    if *got_through {
+        for id in passed {
+            let update = "UPDATE notification_deliveries SET queue_state = 'set_aside' WHERE channel_id = $1 AND id = $2";
+            sqlx::query(update).bind(&channel.0).bind(id).execute(&mut *connection).await?;
+        }
+        let resume = sqlx::query(
+            "UPDATE notification_deliveries SET due_at = 0
+             WHERE channel_id = $1 AND due_at > 0 AND queue_state <> 'set_aside'",
+        );
+        resume.bind(&channel.0).execute(connection).await?;
+    }
+    Ok(retry_at)
+}
+
+/// With no `retry_at`, the attempt was the last.
+pub async fn save(
+    connection: &mut AnyConnection,
+    channel: &ChannelId,
+    Attempt { queued, outcome, .. }: &Attempt,
     retry_at: Option<Timestamp>,
     now: Timestamp,
-) -> sqlx::Result<()> {
-    let (status, error) = match outcome {
-        Ok(status) => (*status, ""),
-        Err(error) if retry_at.is_some() => (NotificationStatus::Retrying, error.reason.as_str()),
-        Err(error) => (NotificationStatus::Failed, error.reason.as_str()),
+) -> Result<(), StoreError> {
+    let status = match outcome {
+        Ok(status) => *status,
+        Err(_) if retry_at.is_some() => NotificationStatus::Retrying,
+        Err(_) => NotificationStatus::Failed,
     };
+    let (cause, detail) = outcome.as_ref().err().map_or(("", ""), |error| (&error.cause, &error.detail));
     sqlx::query(
-        "UPDATE notification_deliveries SET status = $1, error = $2, attempts = attempts + 1, attempted_at = $3,
-             due_at = $4, message = CASE WHEN $1 = 'retrying' THEN message ELSE '' END
-         WHERE channel_id = $5 AND id = $6 AND due_at IS NOT NULL",
+        "UPDATE notification_deliveries SET status = $1, cause = $2, error = $3, attempts = $4, attempted_at = $5,
+             due_at = $6, queue_state = $7, reached = $8,
+             message = CASE WHEN $1 IN ('retrying', 'failed') THEN message ELSE '' END
+         WHERE id = $9",
     )
     .bind(status.as_str())
-    .bind(error.replace(char::is_control, " "))
+    .bind(cause)
+    .bind(detail.replace(char::is_control, " "))
+    .bind(i64::from(queued.attempts))
     .bind(now.micros())
     .bind(retry_at.map(Timestamp::micros))
-    .bind(&channel.0)
-    .bind(id)
+    .bind(queued.state.as_str())
+    .bind(serde_json::to_string(&queued.reached)?)
+    .bind(queued.id)
     .execute(&mut *connection)
     .await?;
-    let prune = sqlx::query(
-        "DELETE FROM notification_deliveries WHERE channel_id = $1 AND due_at IS NULL AND id <=
-             (SELECT id FROM notification_deliveries WHERE channel_id = $1 AND due_at IS NULL
-              ORDER BY id DESC LIMIT 1 OFFSET $2)",
-    );
-    prune.bind(&channel.0).bind(KEPT_WHEN_FINISHED).execute(connection).await.map(drop)
+    if retry_at.is_none() {
+        let prune = sqlx::query(
+            "DELETE FROM notification_deliveries WHERE channel_id = $1 AND status = $2 AND id <=
+                 (SELECT id FROM notification_deliveries WHERE channel_id = $1 AND status = $2
+                  ORDER BY id DESC LIMIT 1 OFFSET $3)",
+        );
+        prune.bind(&channel.0).bind(status.as_str()).bind(KEPT_WHEN_FINISHED).execute(connection).await?;
+    }
+    Ok(())
 }
 
 /// Ends a channel's backoff, once there is reason to think that it works.
-pub(super) async fn clear_backoff(connection: &mut AnyConnection, channel: &ChannelId) -> sqlx::Result<()> {
+pub async fn clear_backoff(connection: &mut AnyConnection, channel: &ChannelId) -> sqlx::Result<()> {
     let update =
         sqlx::query("UPDATE notification_deliveries SET due_at = 0 WHERE channel_id = $1 AND due_at > 0");
     update.bind(&channel.0).execute(connection).await.map(drop)
 }
 
-/// How many of a channel's messages wait, and how and when its last attempt ended.
-pub(super) async fn channel_status(
+/// Adds the time since the channel's last failures to all that wait for it, and gives the total of `id`.
+///
+/// A sum of short spans, unlike the age of a message, cannot be thrown far by a wrong clock.
+async fn count_failing_time(
     connection: &mut AnyConnection,
     channel: &ChannelId,
-) -> Result<(u64, Option<(NotificationStatus, Timestamp)>), StoreError> {
-    let count = sqlx::query_scalar(
-        "SELECT COUNT(*) FROM notification_deliveries WHERE channel_id = $1 AND due_at IS NOT NULL",
-    );
-    let waiting: i64 = count.bind(&channel.0).fetch_one(&mut *connection).await?;
-    let last = sqlx::query_as(
-        "SELECT status, attempted_at FROM notification_deliveries WHERE channel_id = $1 AND attempts > 0
-         ORDER BY attempted_at DESC, id DESC LIMIT 1",
-    );
-    let last: Option<(String, i64)> = last.bind(&channel.0).fetch_optional(connection).await?;
-    let last =
-        last.map(|(status, at)| parse_column(&status).map(|status| (status, Timestamp::from_micros(at))));
-    Ok((waiting.cast_unsigned(), last.transpose()?))
-}
-
-pub async fn list(
-    app: &App,
-    query: &NotificationDeliveryQuery,
-    is_admin: bool,
-) -> Result<Vec<NotificationDelivery>, Failure> {
-    let limit = query.limit.unwrap_or(DEFAULT_EVENT_LIMIT);
-    if !(1..=MAX_EVENT_LIMIT).contains(&limit) {
-        let reason = format!("it must be from 1 to {MAX_EVENT_LIMIT}; page with `before` to get more");
-        return Err(Refusal::invalid("limit", reason).into());
-    }
-    let connection = &mut *app.store.database.pool.acquire().await?;
-    let channel = match &query.channel {
-        Some(name) => StoredChannel::named(connection, name).await?.id,
-        None => ChannelId::default(),
-    };
-    let rows: Vec<DeliveryRow> = sqlx::query_as(
-        "SELECT d.id, c.name, summary, items, status, attempts, error, d.created_at, attempted_at, due_at
-         FROM notification_deliveries d JOIN channels c ON c.id = d.channel_id
-         WHERE ($1 = '' OR c.id = $1) AND d.id < $2 ORDER BY d.id DESC LIMIT $3",
+    id: i64,
+    now: Timestamp,
+) -> sqlx::Result<Span> {
+    let micros = |span: Span| Timestamp::from_seconds(span.as_seconds()).micros();
+    sqlx::query(
+        "UPDATE notification_deliveries SET counted_at = $1,
+             failing_for = failing_for + CASE WHEN $1 - counted_at BETWEEN 0 AND $2 THEN $1 - counted_at ELSE 0 END
+         WHERE channel_id = $3 AND due_at IS NOT NULL AND (id = $4 OR counted_at IS NULL OR ABS($1 - counted_at) >= $5)",
     )
+    .bind(now.micros())
+    .bind(micros(MAX_COUNTED_SPAN))
     .bind(&channel.0)
-    .bind(query.before.and_then(|id| i64::try_from(id).ok()).unwrap_or(i64::MAX))
-    .bind(limit as i64)
-    .fetch_all(connection)
+    .bind(id)
+    .bind(micros(MIN_COUNTED_SPAN))
+    .execute(&mut *connection)
     .await?;
-    let delivery = |row: DeliveryRow| {
-        Ok(NotificationDelivery {
-            id: row.id.cast_unsigned(),
-            channel: row.name,
-            summary: row.summary,
-            items: row.items.cast_unsigned(),
-            status: parse_column(&row.status)?,
-            attempts: row.attempts as u32,
-            error: Some(row.error).filter(|error| is_admin && !error.is_empty()),
-            created_at: Timestamp::from_micros(row.created_at),
-            last_attempt_at: row.attempted_at.map(Timestamp::from_micros),
-            next_attempt_at: row.due_at.filter(|at| *at > 0).map(Timestamp::from_micros),
-        })
-    };
-    rows.into_iter().map(delivery).collect()
+    let total = sqlx::query_scalar("SELECT failing_for FROM notification_deliveries WHERE id = $1");
+    let total = Timestamp::from_micros(total.bind(id).fetch_one(connection).await?);
+    Ok(Span::seconds(total.seconds()))
 }

@@ -1,5 +1,7 @@
 //! Creating, changing and deleting notification rules.
 
+use std::sync::Arc;
+
 use goliash_core::decide::names;
 use goliash_core::estate::{Estate, same_name};
 use goliash_core::etag;
@@ -8,11 +10,13 @@ use goliash_shared::api::{EventType, NotificationRule, NotificationRuleChange};
 use goliash_store::Write;
 use sqlx::AnyConnection;
 
-use super::enqueue;
 use super::stored_channel::StoredChannel;
 use super::stored_rule::{StoredRule, Terms};
+use super::trail::rule_facts;
+use super::{enqueue, warnings};
 use crate::app::App;
 use crate::audit;
+use crate::audit::facts::{differences, listed};
 use crate::failure::Failure;
 
 const MAX_FILTER_NAMES: usize = 1000;
@@ -42,12 +46,12 @@ impl Terms {
     }
 }
 
-pub async fn list(app: &App) -> Result<Vec<NotificationRule>, Failure> {
+pub async fn list(app: &Arc<App>) -> Result<Vec<NotificationRule>, Failure> {
     let (rules, channels) = {
         let connection = &mut *app.store.database.pool.acquire().await?;
         (StoredRule::all(connection).await?, StoredChannel::all(connection).await?)
     };
-    app.store.catch_up().await?;
+    let board = app.current_board().await?;
     let state = app.store.state();
     let shown = |StoredRule { id, terms, created_at, .. }| {
         let environments = terms.environments.iter().map(|id| state.estate.config.environment_name(*id));
@@ -55,6 +59,7 @@ pub async fn list(app: &App) -> Result<Vec<NotificationRule>, Failure> {
             etag: etag::of(&terms),
             id,
             channel: channels.iter().find(|channel| channel.id == terms.channel)?.name.clone(),
+            warnings: warnings::of_rule(&terms, &state.estate, &board),
             events: terms.events,
             services: terms.services,
             owners: terms.owners,
@@ -72,13 +77,13 @@ pub async fn list(app: &App) -> Result<Vec<NotificationRule>, Failure> {
     Ok(rules.into_iter().filter_map(shown).collect())
 }
 
-pub async fn one(app: &App, id: &str) -> Result<NotificationRule, Failure> {
+pub async fn one(app: &Arc<App>, id: &str) -> Result<NotificationRule, Failure> {
     let found = list(app).await?.into_iter().find(|rule| id.trim().parse() == Ok(rule.id));
     Ok(found.ok_or_else(|| Refusal::no_such("notification rule", id))?)
 }
 
 pub async fn create(
-    app: &App,
+    app: &Arc<App>,
     actor: &str,
     new: &NotificationRuleChange,
 ) -> Result<NotificationRule, Failure> {
@@ -97,13 +102,13 @@ pub async fn create(
         .bind(write.now().micros())
         .execute(write.connection())
         .await?;
-    note(&mut write, actor, "created the notification rule", id, &terms).await?;
+    note(app, &mut write, actor, "created the notification rule", id, None, &terms).await?;
     write.commit().await?;
     one(app, &id.to_string()).await
 }
 
 pub async fn change(
-    app: &App,
+    app: &Arc<App>,
     actor: &str,
     id: &str,
     change: &NotificationRuleChange,
@@ -120,7 +125,16 @@ pub async fn change(
             .bind(i64::from(rule.id))
             .execute(write.connection())
             .await?;
-        note(&mut write, actor, "changed the notification rule", rule.id.into(), &terms).await?;
+        note(
+            app,
+            &mut write,
+            actor,
+            "changed the notification rule",
+            rule.id.into(),
+            Some(&rule.terms),
+            &terms,
+        )
+        .await?;
     }
     write.commit().await?;
     one(app, id).await
@@ -132,7 +146,7 @@ pub async fn delete(app: &App, actor: &str, id: &str) -> Result<(), Failure> {
     let delete = sqlx::query("UPDATE notification_rules SET deleted_at = $1 WHERE id = $2");
     delete.bind(write.now().micros()).bind(i64::from(rule.id)).execute(write.connection()).await?;
     enqueue::take_gathered(write.connection(), rule.id).await?;
-    note(&mut write, actor, "deleted the notification rule", rule.id.into(), &rule.terms).await?;
+    note(app, &mut write, actor, "deleted the notification rule", rule.id.into(), None, &rule.terms).await?;
     Ok(write.commit().await?)
 }
 
@@ -165,18 +179,25 @@ async fn changed(
     }
 }
 
+/// With `before` it tells what changed, and otherwise all the terms.
 async fn note(
+    app: &App,
     write: &mut Write<'_>,
     actor: &str,
     action: &str,
     id: i64,
+    before: Option<&Terms>,
     terms: &Terms,
 ) -> Result<(), Failure> {
     let channels = StoredChannel::all(write.connection()).await?;
     let channel = channels.iter().find(|channel| channel.id == terms.channel);
     let subject = format!("{id} for {}", channel.map_or("", |channel| &channel.name));
-    audit::note(write, actor, action, &subject).await?;
-    Ok(())
+    let values = |terms| rule_facts(terms, &channels, &app.store.state().estate);
+    let detail = match before {
+        Some(before) => differences(values(before), values(terms)),
+        None => listed(values(terms)),
+    };
+    audit::note_with(write, actor, action, &subject, Some(detail)).await
 }
 
 fn distinct_names(field: &str, typed: &[String]) -> Result<Vec<String>, Refusal> {

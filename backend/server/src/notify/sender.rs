@@ -1,24 +1,29 @@
 //! Sends what waits in the outbox. Each channel has a task of its own, so a dead one holds up no other.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
 
-use goliash_core::refusal::Refusal;
-use goliash_shared::api::{ChannelType, NotificationDelivery, NotificationDeliveryQuery, NotificationStatus};
+use goliash_shared::api::{ChannelType, NotificationDelivery, NotificationStatus};
+use goliash_shared::time::Timestamp;
+use parking_lot::Mutex;
 use tokio::task::{Id, JoinError, JoinSet};
-use tokio::time::timeout;
 
 use super::message::Message;
-use super::outbox::{self, Outcome};
+use super::outbox::{self, Attempt, Queued};
+use super::queue::{self, QueueState};
 use super::stored_channel::{ChannelId, StoredChannel};
-use super::{mail, post};
+use super::{deliveries, mail, post};
 use crate::app::App;
 use crate::failure::Failure;
 
 /// The host of the demo's channels. It cannot exist, and is never looked up.
 pub const DEMO_HOST: &str = "demo.goliash.invalid";
-const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Each channel's attempt that the database has yet to take. The channel is sent nothing more until it has.
+///
+/// The app holds them rather than [`Senders`], since a failing database also ends the leader's tasks.
+#[derive(Default)]
+pub struct UnrecordedAttempts(Mutex<BTreeMap<ChannelId, Arc<Attempt>>>);
 
 /// Dropping it ends the attempts under way. Their messages still wait, so each is delivered at least once.
 #[derive(Default)]
@@ -34,9 +39,11 @@ impl Senders {
         while let Some(ended) = self.tasks.try_join_next_with_id() {
             outcome = outcome.and(self.reap(ended));
         }
-        let due = outbox::due_channels(&mut *app.store.database.pool.acquire().await?, app.now()).await?;
-        for channel in due {
-            if !self.channels.values().any(|busy| *busy == channel) {
+        for (channel, waiting) in
+            outbox::waiting(&mut *app.store.database.pool.acquire().await?, None).await?
+        {
+            let is_busy = self.channels.values().any(|busy| *busy == channel);
+            if !is_busy && !queue::round(&waiting, app.now()).is_empty() {
                 let task = self.tasks.spawn(drain(Arc::clone(app), channel.clone()));
                 self.channels.insert(task.id(), channel);
             }
@@ -62,57 +69,82 @@ impl Senders {
 pub async fn test(app: &App, name: &str) -> Result<NotificationDelivery, Failure> {
     let channel = StoredChannel::named(&mut *app.store.database.pool.acquire().await?, name).await?;
     let message = Message::test(app.now());
-    let outcome = attempt(app, &channel, &message, &message.items[0].id).await;
+    let (key, state) = (message.items[0].id.clone(), QueueState::Blocking);
+    let queued = Queued { id: 0, key, message, state, attempts: 0, reached: Vec::new() };
+    let mut attempt = attempt(app, &channel, queued, Vec::new()).await;
+
     let mut write = app.store.write().await?;
-    let (now, connection) = (write.now(), write.connection());
-    let deleted = || Refusal::no_such("channel", name);
-    StoredChannel::all(connection).await?.iter().find(|own| own.id == channel.id).ok_or_else(deleted)?;
-    let id = outbox::add(connection, &channel.id, &message, now).await?;
-    outbox::record(connection, &channel.id, id, &outcome, None, now).await?;
-    if outcome.is_ok() {
+    let (now, connection, queued) = (app.now(), write.connection(), &mut attempt.queued);
+    queued.id = outbox::add(connection, &channel.id, &queued.key, &queued.message, now).await?;
+    outbox::save(connection, &channel.id, &attempt, None, now).await?;
+    if attempt.got_through {
         outbox::clear_backoff(connection, &channel.id).await?;
     }
+    // This fails, and so rolls back, if the channel was deleted meanwhile.
+    let delivery = deliveries::numbered(connection, attempt.queued.id, true).await?;
     write.commit().await?;
-    let query =
-        NotificationDeliveryQuery { channel: None, before: Some(id.cast_unsigned() + 1), limit: Some(1) };
-    Ok(outbox::list(app, &query, true).await?.pop().ok_or_else(deleted)?)
+    Ok(delivery)
 }
 
 async fn drain(app: Arc<App>, channel_id: ChannelId) -> Result<(), Failure> {
+    record(&app, &channel_id).await?;
     loop {
-        let (channel, queued) = {
-            let connection = &mut *app.store.database.pool.acquire().await?;
-            let channel = StoredChannel::all(connection).await?.into_iter().find(|own| own.id == channel_id);
-            (channel, outbox::next(connection, &channel_id, app.now()).await?)
-        };
-        let Some((channel, queued)) = channel.zip(queued) else { return Ok(()) };
-        let outcome =
-            attempt(&app, &channel, &queued.message, &format!("{}-{}", channel_id.0, queued.id)).await;
-        let mut write = app.store.write().await?;
-        let (now, connection) = (app.now(), write.connection());
-        let retry_at = outcome.as_ref().err().and_then(|error| queued.retry_at(error, now));
-        outbox::record(connection, &channel_id, queued.id, &outcome, retry_at, now).await?;
-        write.commit().await?;
-        if let Err(error) = outcome {
-            let next =
-                retry_at.map_or_else(|| "giving it up".to_owned(), |at| format!("next attempt at {at}"));
-            tracing::warn!("a notification to {:?} failed: {}; {next}", channel.name, error.reason);
+        let waiting =
+            outbox::waiting(&mut *app.store.database.pool.acquire().await?, Some(&channel_id)).await?;
+        let round = waiting.get(&channel_id).map(|waiting| queue::round(waiting, app.now()));
+        let Some(round) = round.filter(|round| !round.is_empty()) else { return Ok(()) };
+        for (index, id) in round.iter().enumerate() {
+            let found = {
+                let connection = &mut *app.store.database.pool.acquire().await?;
+                let channel =
+                    StoredChannel::all(connection).await?.into_iter().find(|own| own.id == channel_id);
+                channel.zip(outbox::load(connection, &channel_id, *id).await?)
+            };
+            let Some((channel, queued)) = found else { return Ok(()) };
+            let attempt = Arc::new(attempt(&app, &channel, queued, round[..index].to_vec()).await);
+            app.unrecorded_attempts.0.lock().insert(channel_id.clone(), Arc::clone(&attempt));
+            let retry_at = record(&app, &channel_id).await?;
+            if let Err(error) = &attempt.outcome {
+                let next =
+                    retry_at.map_or_else(|| "giving it up".to_owned(), |at| format!("next attempt at {at}"));
+                tracing::warn!("a notification to {:?} failed: {}; {next}", channel.name, error.detail);
+                // Those that are set aside block nothing, so this is what keeps them within a rate limit.
+                if error.retry_after.is_some() {
+                    return Ok(());
+                }
+            }
+            if attempt.outcome.is_ok() || attempt.queued.state != QueueState::Passable {
+                break;
+            }
         }
     }
 }
 
-/// `id` is the same at every attempt, so that a receiver can tell a repeat.
-async fn attempt(app: &App, channel: &StoredChannel, message: &Message, id: &str) -> Outcome {
-    if channel.host == DEMO_HOST {
-        return Ok(NotificationStatus::Simulated);
-    }
-    let send = async {
-        match channel.kind {
-            ChannelType::Email => mail::send(app, &channel.to, message, id).await,
-            _ => post::send(app, channel, message, id).await,
-        }
+/// Stores the channel's unrecorded attempt, if it has one, and gives the time of that message's next.
+async fn record(app: &App, channel: &ChannelId) -> Result<Option<Timestamp>, Failure> {
+    let Some(attempt) = app.unrecorded_attempts.0.lock().get(channel).cloned() else { return Ok(None) };
+    let mut write = app.store.write().await?;
+    let retry_at = outbox::record(write.connection(), channel, &attempt, app.now()).await?;
+    write.commit().await?;
+    app.unrecorded_attempts.0.lock().remove(channel);
+    Ok(retry_at)
+}
+
+async fn attempt(app: &App, channel: &StoredChannel, mut queued: Queued, passed: Vec<i64>) -> Attempt {
+    let Queued { key, message, reached, .. } = &mut queued;
+    let reached_before = reached.len();
+    let sent = |()| NotificationStatus::Sent;
+    let outcome = match channel.kind {
+        _ if channel.host == DEMO_HOST => Ok(NotificationStatus::Simulated),
+        ChannelType::Email => mail::send(app, &channel.to, message, key, reached).await.map(sent),
+        _ => post::send(app, channel, message, key).await.map(sent),
     };
-    let silence = || format!("there was no answer within {} seconds", ATTEMPT_TIMEOUT.as_secs());
-    timeout(ATTEMPT_TIMEOUT, send).await.map_err(|_| silence())??;
-    Ok(NotificationStatus::Sent)
+    let got_through = outcome.is_ok() || reached.len() > reached_before;
+    queued.attempts += 1;
+    queued.state = match &outcome {
+        Ok(_) => queued.state,
+        Err(_) if got_through => QueueState::SetAside,
+        Err(error) => queued.state.after_failure(error.fault, queued.attempts),
+    };
+    Attempt { queued, outcome, got_through, passed }
 }

@@ -28,6 +28,8 @@ pub struct Settings {
     pub public_url: Option<String>,
     /// For a command on the database: where the server listens.
     pub server_url: Option<String>,
+    /// For a command on the database: whether the server has mail settings.
+    pub server_has_smtp: Option<bool>,
     pub allowed_registries: AllowedRegistries,
     pub retention_days: u32,
     /// The proxies and CA certificates for channels, mail and the identity provider.
@@ -63,6 +65,7 @@ impl Default for Settings {
         Self {
             public_url: None,
             server_url: None,
+            server_has_smtp: None,
             allowed_registries: AllowedRegistries::default(),
             retention_days: 400,
             host: Host::default(),
@@ -89,6 +92,7 @@ impl Settings {
         Ok(Self {
             public_url: public_url.transpose()?,
             server_url: None,
+            server_has_smtp: None,
             allowed_registries: AllowedRegistries::parse(&setting("ALLOWED_REGISTRIES")?.unwrap_or_default()),
             retention_days: retention_days.transpose()?.unwrap_or(Self::default().retention_days),
             checks: CheckSettings::new(host.clone()),
@@ -99,6 +103,10 @@ impl Settings {
             ui,
             ui_dir: setting("UI_DIR")?.map(PathBuf::from),
         })
+    }
+
+    pub fn sends_mail(&self) -> bool {
+        self.server_has_smtp.unwrap_or(self.smtp.is_some())
     }
 
     pub fn retention(&self) -> Span {

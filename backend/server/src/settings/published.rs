@@ -27,6 +27,7 @@ struct Published {
     public_url: Option<String>,
     allowed_registries: Vec<String>,
     retention_days: u32,
+    has_smtp: bool,
     upstream_interval: Span,
     upstream_variables: BTreeMap<String, String>,
 }
@@ -44,6 +45,7 @@ pub async fn store(app: &App, server_url: String) -> Result<()> {
         public_url: settings.public_url.clone(),
         allowed_registries: settings.allowed_registries.entries().to_vec(),
         retention_days: settings.retention_days,
+        has_smtp: settings.smtp.is_some(),
         upstream_interval: settings.checks.interval,
         upstream_variables: UPSTREAM_VARIABLES.into_iter().filter_map(variable).collect(),
     };
@@ -67,6 +69,7 @@ pub async fn adopt(database: &Database, own: &mut Settings) -> Result<Vec<String
 
     let before = own.clone();
     own.server_url = Some(server.server_url);
+    own.server_has_smtp = Some(server.has_smtp);
     own.public_url = server.public_url.or(own.public_url.take());
     if !server.allowed_registries.is_empty() {
         own.allowed_registries = AllowedRegistries::parse(&server.allowed_registries.join(","));

@@ -94,18 +94,72 @@ async fn a_change_keeps_what_it_leaves_out() {
     world.delete("channels/team%2Fops").await;
     assert_eq!((world.get("channels").await, deliveries(&world).await), (json!([]), vec![]));
 
-    let moved = format!("it was named ops; a new URL, on {}", receiver.mock.address);
+    let host = receiver.mock.address;
+    let terms = "events all, mode instant, hour 9, weekday monday, time_zone UTC";
     assert_eq!(
         world.rows("audit?limit=6", "actor action subject detail").await,
         [
-            "tests deleted the channel team/ops -",
-            "tests deleted the notification rule 1 for team/ops -",
-            "tests changed the channel team/ops no secret",
-            &format!("tests changed the channel team/ops {moved}"),
-            "tests created the notification rule 1 for ops -",
-            "tests created the channel ops -",
+            format!("tests deleted the channel team/ops name team/ops, type webhook, host {host}"),
+            format!("tests deleted the notification rule 1 for team/ops channel team/ops, {terms}"),
+            "tests changed the channel team/ops secret from set to unset".to_owned(),
+            "tests changed the channel team/ops name from ops to team/ops, a new URL".to_owned(),
+            format!("tests created the notification rule 1 for ops channel ops, {terms}"),
+            format!("tests created the channel ops name ops, type webhook, host {host}, secret set"),
         ]
     );
+}
+
+#[tokio::test]
+async fn the_audit_trail_has_old_and_new_values() {
+    let (world, receiver) = (world().await, Receiver::start().await);
+    receiver.subscribe(&world, "ops", "webhook", json!({"environments": ["dev"]})).await;
+    world.post("channels", json!({"name": "mail", "type": "email", "to": ["a@example.com"]})).await;
+    world.patch("channels/mail", json!({"to": ["b@example.com"]})).await;
+    let change =
+        json!({"channel": "mail", "events": ["removed"], "environments": ["staging", "prod"], "hour": 7});
+    world.patch("notification-rules/1", change).await;
+    assert_eq!(
+        world.rows("audit?limit=2", "detail").await,
+        [
+            "channel from ops to mail, events from all to removed, environments from dev to staging,prod, \
+             hour from 9 to 7",
+            "recipients from a@example.com to b@example.com",
+        ]
+    );
+}
+
+#[tokio::test]
+async fn a_member_is_told_why_a_channel_fails_and_nothing_that_the_receiver_echoes() {
+    let world = world().await;
+    let (member, (_held, closed)) = (token(&world, "member").await, closed_port());
+    let receiver = Receiver::scripted(|call| match &call.path[1..] {
+        "archived" => Reply::status(410, "channel_is_archived\n"),
+        "moved" => Reply::status(302, "").header("location", "/hidden"),
+        _ => Reply::status(400, "bad_topic_hidden"),
+    });
+    let receiver = receiver.await;
+    for (name, url, expected) in [
+        ("a", receiver.url("hidden"), "the receiver answered 400 Bad Request"),
+        (
+            "b",
+            receiver.url("archived"),
+            "the receiver answered 410 Gone (channel_is_archived); check the channel's URL and secret",
+        ),
+        (
+            "c",
+            receiver.url("moved"),
+            "the receiver answered 302 Found; redirects are not followed, so give the channel the final URL",
+        ),
+        ("d", closed, "cannot reach the receiver: it refuses connections"),
+    ] {
+        world.post("channels", json!({"name": name, "type": "slack", "url": url})).await;
+        let test = world.post(&format!("channels/{name}/test"), Value::Null).await.to_string();
+        assert!(test.contains("127.0.0.1") && !test.contains("hidden"), "{test}");
+        assert_eq!(cause(&world, &member).await, expected);
+        let channel = world.call_as(&member, "GET", &format!("/api/v1/channels/{name}"), Value::Null).await;
+        assert_eq!(channel.json()["last_error"], expected);
+    }
+    assert_eq!(receiver.calls("hidden").len(), 1);
 }
 
 #[tokio::test]

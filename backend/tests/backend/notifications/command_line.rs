@@ -43,3 +43,31 @@ async fn channels_and_rules_are_managed_from_the_command_line() {
     assert_eq!(run("channel list").await.unwrap(), "team email a@example.com, b@example.com 0 - 0");
     assert!(run("channel test -name team").await.unwrap_err().contains("set GOLIASH_SMTP_ADDR"));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn saving_what_can_send_nothing_succeeds_with_a_warning() {
+    let world = world().await;
+    for (arguments, warning) in [
+        ("channel create -type email -name mail -to a@example.com", "the channel: no mail server is set up"),
+        ("channel set -name mail -to b@example.com -json", "the channel: no mail server is set up"),
+        ("channel list", "the channel mail: no mail server is set up"),
+        ("notify create -channel mail -services apl", "the rule: there is no service \"apl\""),
+        ("notify set -id 1 -owners pay", "the rule: there is no owner \"pay\""),
+        ("notify list", "rule 1: there is no service \"apl\""),
+    ] {
+        let output = goliash(&world.scratch, arguments).output().await.unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success() && said.contains(&format!("Warning about {warning}")), "{said}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_command_goes_by_the_server_s_mail_settings() {
+    let scratch = Scratch::new().await;
+    let mail = [("GOLIASH_SMTP_ADDR", "127.0.0.1:1"), ("GOLIASH_SMTP_FROM", "goliash@example.com")];
+    let _server = Server::of(goliash(&scratch, "serve -listen 127.0.0.1:0").envs(mail)).await;
+    let saved =
+        succeed(&mut goliash(&scratch, "channel create -type email -name mail -to a@example.com -json"))
+            .await;
+    assert_eq!(serde_json::from_str::<Value>(&saved).unwrap()["warnings"], json!([]));
+}

@@ -1,11 +1,14 @@
 //! Notifications, to real HTTP and SMTP servers on loopback.
 
 mod channels;
+mod clocks;
 mod command_line;
 mod formats;
 mod mail;
 mod outbox;
 mod owners;
+mod resending;
+mod restores;
 mod rules;
 
 use std::collections::BTreeMap;
@@ -56,6 +59,29 @@ async fn deliver(world: &World) {
     goliash_server::notify::tick(&world.app).await.unwrap();
 }
 
+async fn deploy(world: &World, tag: &str) {
+    world.report("prod", &[service("api", tag, 1)]).await;
+    deliver(world).await;
+}
+
+/// Lets the leader work after each of `count` waits.
+async fn pass(world: &World, count: usize, wait: &str) {
+    for _ in 0..count {
+        world.wait(wait);
+        deliver(world).await;
+    }
+}
+
+async fn token(world: &World, role: &str) -> String {
+    text(&world.post("tokens", json!({"name": role, "role": role})).await["token"]).to_owned()
+}
+
+/// The reason that a member is given for the newest delivery.
+async fn cause(world: &World, member: &str) -> String {
+    let seen = world.call_as(member, "GET", "/api/v1/notification-deliveries", Value::Null).await.json();
+    text(&seen[0]["error"]).to_owned()
+}
+
 async fn deliveries(world: &World) -> Vec<String> {
     world.rows("notification-deliveries", "channel status attempts").await
 }
@@ -79,6 +105,11 @@ impl Receiver {
             status => Reply::status(status, format!("you called {}", call.path)),
         });
         Self { mock: mock.await, status }
+    }
+
+    /// One that answers as `script` says.
+    async fn scripted(script: impl Fn(&Call) -> Reply + Send + Sync + 'static) -> Self {
+        Self { mock: Mock::start(script).await, status: Arc::default() }
     }
 
     fn answer(&self, status: u16) {

@@ -4,11 +4,6 @@ use goliash_shared::time::Span;
 
 use super::*;
 
-async fn deploy(world: &World, tag: &str) {
-    world.report("prod", &[service("api", tag, 1)]).await;
-    deliver(world).await;
-}
-
 #[tokio::test]
 async fn a_failed_message_is_retried_ever_more_slowly_and_the_order_is_kept() {
     let (world, receiver) = (world().await, Receiver::start().await);
@@ -35,27 +30,93 @@ async fn a_failed_message_is_retried_ever_more_slowly_and_the_order_is_kept() {
 }
 
 #[tokio::test]
-async fn a_refused_message_is_given_up_soon_and_a_dead_channel_s_after_days() {
-    let (world, receiver) = (world().await, Receiver::start().await);
-    receiver.subscribe(&world, "ops", "slack", json!({})).await;
-    for (tag, status, last_wait, error) in [
-        ("1", 400, "1h", "answered 400 Bad Request"),
-        ("2", 410, "4d", "answered 410 Gone (channel_is_archived); check"),
-        ("3", 302, "4d", "redirects are not followed"),
-    ] {
+async fn a_broken_channel_keeps_its_messages_for_four_days_and_then_hears_them_in_order() {
+    for status in [400, 413, 422, 410, 500] {
+        let (world, receiver) = (world().await, Receiver::start().await);
+        receiver.subscribe(&world, "ops", "webhook", json!({})).await;
         receiver.answer(status);
-        deploy(&world, tag).await;
-        for (wait, expected) in
-            [("1h", "ops retrying 2"), (last_wait, "ops failed 3"), ("1h", "ops failed 3")]
-        {
-            world.wait(wait);
-            deliver(&world).await;
-            assert_eq!(deliveries(&world).await[0], expected);
+        for tag in ["1", "2", "3", "4", "5"] {
+            deploy(&world, tag).await;
+            pass(&world, 4, "10s").await;
         }
-        let said = world.rows("notification-deliveries", "error").await.remove(0);
-        assert!(said.contains(error), "{said}");
+        let before = receiver.calls("ops").len();
+        pass(&world, 47, "2h").await;
+        assert_eq!(world.rows("channels", "waiting failed").await, ["5 0"], "{status}");
+        let calls = receiver.calls("ops").len();
+        assert!(calls - before <= 47 * 3, "{status}: {calls}");
+
+        receiver.answer(200);
+        pass(&world, 1, "1h").await;
+        assert_eq!(receiver.heard("ops", "to")[calls..], ["1", "2", "3", "4", "5"], "{status}");
     }
-    assert!(receiver.calls("elsewhere").is_empty());
+}
+
+#[tokio::test]
+async fn messages_that_a_channel_cannot_take_hold_up_no_other_and_are_tried_for_four_days() {
+    for status in [400, 403, 413, 500] {
+        let is_bad = |call: &Call| text(&call.json()["items"][0]["to"]).starts_with('9');
+        let receiver =
+            Receiver::scripted(move |call| Reply::status(if is_bad(call) { status } else { 200 }, "")).await;
+        let world = world().await;
+        receiver.subscribe(&world, "ops", "webhook", json!({})).await;
+        for tag in ["91", "92", "93", "94", "1", "2"] {
+            deploy(&world, tag).await;
+        }
+        let good = || {
+            receiver.heard("ops", "to").into_iter().filter(|tag| !tag.starts_with('9')).collect::<Vec<_>>()
+        };
+        pass(&world, 24, "5s").await;
+        assert_eq!(good(), ["1", "2"], "{status}");
+
+        pass(&world, 57, "100m").await;
+        deploy(&world, "3").await;
+        assert_eq!(good(), ["1", "2", "3"], "{status}");
+        assert_eq!(world.rows("channels", "waiting failed").await, ["4 0"], "{status}");
+        pass(&world, 1, "1h").await;
+        assert_eq!(world.rows("channels", "waiting failed").await, ["0 4"], "{status}");
+    }
+}
+
+#[tokio::test]
+async fn retry_after_is_read_in_the_receiver_s_unit() {
+    for (kind, path, header, seconds) in [
+        ("discord", "api/webhooks/1/a", "43323", 44),
+        ("discord", "api/v6/webhooks/1/a", "1800", 5),
+        ("discord", "api/v10/webhooks/1/a", "43.3", 44),
+        ("slack", "hook", "1800", 1800),
+        ("webhook", "hook", "Tue, 01 Sep 2026 00:10:00 GMT", 540),
+        ("webhook", "hook", "1e99", 3600),
+    ] {
+        let receiver =
+            Receiver::scripted(move |_| Reply::status(429, "").header("retry-after", header)).await;
+        let world = world().await;
+        world.post("channels", json!({"name": "ops", "type": kind, "url": receiver.url(path)})).await;
+        world.post("notification-rules", json!({"channel": "ops"})).await;
+        world.set_clock(T0 + Span::seconds(59));
+        deploy(&world, "1").await;
+        let next = world.rows("notification-deliveries", "next_attempt_at").await;
+        assert_eq!(time(&next[0]) - world.now(), Span::seconds(seconds), "{path} {header}");
+    }
+}
+
+#[tokio::test]
+async fn a_result_that_cannot_be_stored_is_kept_until_it_can_and_nothing_is_sent_twice() {
+    let (world, receiver) = (world().await, Receiver::start().await);
+    receiver.subscribe(&world, "ops", "webhook", json!({})).await;
+    receiver.answer(503);
+    deploy(&world, "1").await;
+    deploy(&world, "2").await;
+    receiver.answer(200);
+    world.sql("ALTER TABLE notification_deliveries RENAME COLUMN cause TO away").await.unwrap();
+    for _ in 0..13 {
+        world.wait("1m");
+        assert!(goliash_server::notify::tick(&world.app).await.is_err());
+    }
+    assert_eq!(receiver.heard("ops", "to"), ["1", "1"]);
+    world.sql("ALTER TABLE notification_deliveries RENAME COLUMN away TO cause").await.unwrap();
+    deliver(&world).await;
+    assert_eq!(receiver.heard("ops", "to"), ["1", "1", "2"]);
+    assert_eq!(deliveries(&world).await, ["ops sent 1", "ops sent 2"]);
 }
 
 #[tokio::test]

@@ -238,3 +238,20 @@ async fn a_bad_rule_is_refused_by_its_field() {
         .await
         .refused(404, "there is no notification rule");
 }
+
+#[tokio::test]
+async fn a_rule_warns_of_each_name_that_matches_nothing_for_as_long_as_it_does() {
+    let (world, receiver) = (world().await, Receiver::start().await);
+    world.post("environments", json!({"name": "lab"})).await;
+    let rule = json!({"services": ["API"], "owners": ["Pay"], "applications": ["Shop", "site"], "environments": ["lab"]});
+    receiver.subscribe(&world, "ops", "webhook", rule).await;
+    let warnings = async || world.get("notification-rules/1").await["warnings"].take();
+    let missing = ["service \"API\"", "owner \"Pay\"", "application \"Shop\"", "application \"site\""];
+    assert_eq!(warnings().await, json!(missing.map(|name| format!("there is no {name} at present"))));
+
+    world.report("dev", &[owned("api", "1", "site", "pay")]).await;
+    world.report("prod", &[owned("api", "1", "shop", "pay")]).await;
+    assert_eq!(warnings().await, json!([]));
+    world.delete("environments/lab").await;
+    assert_eq!(warnings().await, json!(["the environment \"lab\" was deleted"]));
+}

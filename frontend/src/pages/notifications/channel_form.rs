@@ -55,8 +55,9 @@ fn ChannelForm(edited: Option<Channel>) -> impl IntoView {
         let call =
             edited.as_ref().map_or(Call::post("channels"), |old| Call::patch(child("channels", &old.name)));
         form.submit(async move {
-            edit.send(&|etag| call.clone().json(&ChannelChange { etag, ..channel.clone() })).await?;
-            overlay.done(done);
+            let answer =
+                edit.send(&|etag| call.clone().json(&ChannelChange { etag, ..channel.clone() })).await?;
+            super::report_saved(overlay, done, &answer.parse::<Channel>()?.warnings);
             Ok(())
         });
     };

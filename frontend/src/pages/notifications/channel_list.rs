@@ -1,9 +1,10 @@
-use goliash_shared::api::{Channel, NotificationDelivery, NotificationStatus, State};
-use goliash_view_model::text::count;
+use goliash_shared::api::{Channel, NotificationDelivery, NotificationStatus, ResendRequest, Resent, State};
+use goliash_view_model::text::{count, sentence};
 use leptos::prelude::*;
 
 use super::channel_form::{open_channel, type_title};
 use super::deliveries::delivery_status;
+use super::warning_notes;
 use crate::browser::address::child;
 use crate::browser::repeats::spawn_once;
 use crate::components::{
@@ -13,7 +14,7 @@ use crate::components::{
 use crate::server::{Call, Live, Remote};
 
 #[component]
-pub fn Channels(channels: Remote<Vec<Channel>>, admin: bool) -> impl IntoView {
+pub fn Channels(channels: Remote<Vec<Channel>>, admin: bool, member: bool) -> impl IntoView {
     let (overlay, live) = (Overlay::of_page(), Live::of_page());
     let cells = move |channel: Channel| {
         let buttons = admin.then(|| {
@@ -30,11 +31,23 @@ pub fn Channels(channels: Remote<Vec<Channel>>, admin: bool) -> impl IntoView {
             channel.last_status.map_or_else(|| status(State::Unknown, "Not tried yet"), delivery_status);
         let waiting = (channel.waiting > 0)
             .then(|| view! { <span class="tag">{format!("{} waiting", channel.waiting)}</span> });
+        let failed = (channel.failed > 0)
+            .then(|| view! { <span class="tag">{format!("{} failed", channel.failed)}</span> });
+        let resend = (member && channel.failed > 0).then(|| {
+            let name = channel.name.clone();
+            view! {
+                <button type="button" class="button quiet" aria-label=format!("Send the failed messages to {name} again") on:click=move |_| resend(overlay, live, name.clone())>
+                    {icon(Icon::Rotate)} "Send again"
+                </button>
+            }
+        });
+        let error = channel.last_error.filter(|error| !channel.warnings.contains(error));
+        let error = error.map(|error| view! { <span class="note">{sentence(&error)}</span> });
         let destination = channel.host.or((!channel.to.is_empty()).then(|| channel.to.join(", ")));
         let mut cells = row![
             clipped(channel.name),
             type_title(channel.kind),
-            view! { {standing} {waiting} },
+            view! { <span class="status-line">{standing} {waiting} {failed} {resend}</span> {error} {warning_notes(&channel.warnings)} },
             or_dash(channel.last_attempt_at.map(ago)),
             channel.rules,
         ];
@@ -56,7 +69,7 @@ pub fn Channels(channels: Remote<Vec<Channel>>, admin: bool) -> impl IntoView {
         let columns = [
             ("Channel", "grow name"),
             ("Type", "fit"),
-            ("Status", "grow"),
+            ("Status", "grow most stacked"),
             ("Last attempt", "fit muted"),
             ("Rules", "fit number"),
             ("Sends to", "grow more muted"),
@@ -86,6 +99,19 @@ fn test(overlay: Overlay, live: Live, name: String) {
                     .say("The demo's channels contact nothing. Add one of your own to try it.", Vec::new());
             }
             Ok(_) => overlay.say(format!("Sent a test message to {name}."), Vec::new()),
+            Err(problem) => overlay.fail(problem.detail),
+        }
+        live.refresh();
+    });
+}
+
+fn resend(overlay: Overlay, live: Live, channel: String) {
+    spawn_once(format!("resend to {channel}"), async move {
+        match Call::post("notification-deliveries/resend").json(&ResendRequest { channel }).read().await {
+            Ok(Resent { messages: 0 }) => overlay.say("They are queued already.", Vec::new()),
+            Ok(Resent { messages }) => {
+                overlay.say(format!("Queued {} again.", count(messages as usize, "message")), Vec::new())
+            }
             Err(problem) => overlay.fail(problem.detail),
         }
         live.refresh();

@@ -4,20 +4,31 @@ use leptos::prelude::*;
 
 use crate::browser::address::{param, with_query};
 use crate::browser::clock;
+use crate::browser::repeats::spawn_once;
 use crate::components::{
-    Empty, FilterSelect, Icon, Loaded, Section, ago, clipped, icon, named, row, status, table,
+    Empty, FilterSelect, Icon, Loaded, Overlay, Section, ago, clipped, icon, named, row, status, table,
 };
-use crate::server::Remote;
+use crate::server::{Call, Live, Remote};
 
 const SHOWN: &str = "50";
 
 #[component]
-pub fn Deliveries(channels: Memo<Vec<String>>) -> impl IntoView {
+pub fn Deliveries(channels: Memo<Vec<String>>, member: bool) -> impl IntoView {
+    let (overlay, live) = (Overlay::of_page(), Live::of_page());
     let channel = param("channel");
     let remote = Remote::<Vec<NotificationDelivery>>::following(move || {
         with_query("notification-deliveries", &[("channel", &channel.get()), ("limit", SHOWN)])
     });
-    let cells = |delivery: NotificationDelivery| {
+    let cells = move |delivery: NotificationDelivery| {
+        let resend = (member && delivery.can_resend).then(|| {
+            let id = delivery.id;
+            let text = if delivery.status == NotificationStatus::Failed { "Send again" } else { "Try now" };
+            view! {
+                <button type="button" class="button quiet" aria-label=format!("{text}: delivery {id}") on:click=move |_| resend(overlay, live, id)>
+                    {icon(Icon::Rotate)} {text}
+                </button>
+            }
+        });
         let error = delivery.error.map(|error| view! { <span class="note">{sentence(&error)}</span> });
         let next = delivery
             .next_attempt_at
@@ -28,6 +39,7 @@ pub fn Deliveries(channels: Memo<Vec<String>>) -> impl IntoView {
             clipped(delivery.summary),
             view! { {delivery_status(delivery.status)} {error} {next} },
             delivery.attempts,
+            resend,
         ]
     };
     let list = move |deliveries: Vec<NotificationDelivery>| {
@@ -38,8 +50,9 @@ pub fn Deliveries(channels: Memo<Vec<String>>) -> impl IntoView {
             ("Queued", "fit muted"),
             ("Channel", "grow"),
             ("Message", "grow most"),
-            ("Status", "grow more stacked"),
+            ("Status", "grow most stacked"),
             ("Attempts", "fit number"),
+            ("", "buttons"),
         ];
         table("Recent deliveries", &columns, deliveries.into_iter().map(cells))
     };
@@ -51,10 +64,20 @@ pub fn Deliveries(channels: Memo<Vec<String>>) -> impl IntoView {
         }
     };
     view! {
-        <Section title="Recent deliveries" lead="A message that fails is tried again for four days, and holds up no other channel." actions>
+        <Section title="Recent deliveries" lead="A message that fails is tried again for four days, and holds up no message that can get through." actions>
             <Loaded remote children=list />
         </Section>
     }
+}
+
+fn resend(overlay: Overlay, live: Live, id: u64) {
+    spawn_once(format!("resend {id}"), async move {
+        match Call::post(format!("notification-deliveries/{id}/resend")).send().await {
+            Ok(()) => overlay.say("Queued the message again.", Vec::new()),
+            Err(problem) => overlay.fail(problem.detail),
+        }
+        live.refresh();
+    });
 }
 
 pub fn delivery_status(own: NotificationStatus) -> AnyView {

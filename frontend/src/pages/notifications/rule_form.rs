@@ -76,8 +76,11 @@ fn RuleForm(channels: Vec<String>, edited: Option<NotificationRule>) -> impl Int
             if !has_events {
                 return Err(refusal("events", "Tick at least one event."));
             }
-            edit.send(&|etag| call.clone().json(&NotificationRuleChange { etag, ..rule.clone() })).await?;
-            overlay.done("Saved the rule. It applies to what happens from now on.");
+            let answer = edit
+                .send(&|etag| call.clone().json(&NotificationRuleChange { etag, ..rule.clone() }))
+                .await?;
+            let done = "Saved the rule. It applies to what happens from now on.".to_owned();
+            super::report_saved(overlay, done, &answer.parse::<NotificationRule>()?.warnings);
             Ok(())
         });
     };

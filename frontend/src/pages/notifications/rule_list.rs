@@ -2,6 +2,7 @@ use goliash_shared::api::NotificationRule;
 use leptos::prelude::*;
 
 use super::rule_form::open_rule;
+use super::warning_notes;
 use crate::browser::clock;
 use crate::components::{
     Confirmation, Empty, Icon, Loaded, Overlay, Section, clipped, icon, icon_button, row, table,
@@ -29,7 +30,7 @@ pub fn Rules(channels: Memo<Vec<String>>, member: bool) -> impl IntoView {
         row![
             view! { <span class="muted">{rule.id}</span> {clipped(rule.channel)} },
             or(events.join(", "), "All events"),
-            filters,
+            view! { <span>{filters}</span> {warning_notes(&rule.warnings)} },
             view! { <span>{schedule[..1].to_uppercase() + &schedule[1..]}</span> {next} },
             buttons,
         ]
@@ -45,7 +46,7 @@ pub fn Rules(channels: Memo<Vec<String>>, member: bool) -> impl IntoView {
         let columns = [
             ("Rule", "grow name"),
             ("Events", "grow more wraps"),
-            ("Filters", "grow more wraps muted"),
+            ("Filters", "grow more stacked wraps muted"),
             ("When", "grow more stacked"),
             ("", "buttons"),
         ];

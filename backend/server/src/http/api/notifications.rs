@@ -4,13 +4,13 @@ use axum::Json;
 use axum::http::StatusCode;
 use goliash_shared::api::{
     Channel, ChannelChange, NewChannel, NotificationDelivery, NotificationDeliveryQuery, NotificationRule,
-    NotificationRuleChange, Role,
+    NotificationRuleChange, ResendRequest, Resent, Role,
 };
 
 use super::{Created, Who, created};
 use crate::http::extract::{Named, Payload, Query};
 use crate::http::{Answer, Shared};
-use crate::notify::{self, channels, outbox, rules};
+use crate::notify::{self, channels, deliveries, rules};
 
 pub async fn list_channels(app: Shared, who: Who) -> Answer<Json<Vec<Channel>>> {
     channels::list(&app, who.role >= Role::Admin).await.map(Json)
@@ -84,5 +84,17 @@ pub async fn deliveries(
     who: Who,
     Query(query): Query<NotificationDeliveryQuery>,
 ) -> Answer<Json<Vec<NotificationDelivery>>> {
-    outbox::list(&app, &query, who.role >= Role::Admin).await.map(Json)
+    deliveries::list(&app, &query, who.role >= Role::Admin).await.map(Json)
+}
+
+pub async fn resend_delivery(app: Shared, who: Who, Named(id): Named) -> Answer<Json<NotificationDelivery>> {
+    deliveries::resend(&app, &who.actor, &id, who.role >= Role::Admin).await.map(Json)
+}
+
+pub async fn resend_deliveries(
+    app: Shared,
+    who: Who,
+    Payload(request): Payload<ResendRequest>,
+) -> Answer<Json<Resent>> {
+    deliveries::resend_all(&app, &who.actor, &request.channel).await.map(Json)
 }
