@@ -107,6 +107,14 @@ async fn a_valid_file_just_under_5_mib_is_read() {
 }
 
 #[tokio::test]
+async fn files_that_are_each_within_the_limits_cannot_fill_the_memory_together() {
+    let file = format!("x-a: &a [{}]\nx-b: [{}]\nservices: {{}}", "~,".repeat(1000), "*a,".repeat(1600));
+    let agent = with_files(&[("one.yaml", &file), ("two.yaml", &file)]);
+    let both = target("t", "compose", json!({"files": ["one.yaml", "two.yaml"]}));
+    agent.collect(both).await.failed(&["more than 3000000 values"]);
+}
+
+#[tokio::test]
 async fn a_huge_label_is_cut_before_it_is_sent() {
     let file = format!("services: {{web: {{image: 'a:1', labels: {{note: {}}}}}}}", "x".repeat(1 << 20));
     let outcome = read(file, json!({})).await;

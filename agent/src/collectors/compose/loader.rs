@@ -14,6 +14,8 @@ use super::yaml::{self, Node, Value};
 use crate::collectors::Collection;
 
 const MAX_FILES: usize = 100;
+/// All files are held in memory together.
+const MAX_PROJECT_VALUES: usize = 3_000_000;
 const MAX_INCLUDES: usize = 200;
 const MAX_INCLUDE_DEPTH: usize = 10;
 const MAX_EXTENDS_DEPTH: usize = 20;
@@ -24,6 +26,7 @@ pub struct Loader {
     source: FileReader,
     files: BTreeMap<Location, Arc<Vec<Node>>>,
     includes: usize,
+    values: usize,
     pub collection: Collection,
 }
 
@@ -54,7 +57,7 @@ impl Project {
 
 impl Loader {
     pub fn new(source: FileReader) -> Self {
-        Self { source, files: BTreeMap::new(), includes: 0, collection: Collection::default() }
+        Self { source, files: BTreeMap::new(), includes: 0, values: 0, collection: Collection::default() }
     }
 
     pub async fn documents(&mut self, file: &Location) -> Result<Arc<Vec<Node>>> {
@@ -63,6 +66,11 @@ impl Loader {
             let text = self.source.read(file).await?;
             let documents = tokio::task::spawn_blocking(move || yaml::parse(&text)).await?;
             let documents = documents.with_context(|| format!("cannot read {file}"))?;
+            self.values += documents.iter().map(Node::values).sum::<usize>();
+            ensure!(
+                self.values <= MAX_PROJECT_VALUES,
+                "the project's files hold more than {MAX_PROJECT_VALUES} values"
+            );
             let is_compose = |document: &Node| {
                 matches!(document.value, Value::Map(_) | Value::Null)
                     && document

@@ -79,6 +79,15 @@ fn is_over_limit(error: &Error) -> bool {
 }
 
 impl Node {
+    /// How many values it holds, with itself and its keys.
+    pub fn values(&self) -> usize {
+        1 + match &self.value {
+            Value::Null | Value::Text(_) => 0,
+            Value::List(items) => items.iter().map(Self::values).sum(),
+            Value::Map(fields) => fields.iter().map(|(_, node)| 1 + node.values()).sum(),
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&Self> {
         let Value::Map(fields) = &self.value else { return None };
         fields.binary_search_by(|(own, _)| own.as_str().cmp(key)).ok().map(|index| &fields[index].1)

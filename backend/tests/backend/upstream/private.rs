@@ -107,3 +107,17 @@ async fn an_agent_speaks_only_for_what_is_handed_to_it_and_one_success_is_enough
         assert_eq!((&upstream["error"], &upstream["tags"]), (&error, &json!(2)));
     }
 }
+
+#[tokio::test]
+async fn an_agent_s_error_loses_its_credentials_and_its_excess() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    internet.pages().locked = Some(("/v2/acme/api", "Bearer key"));
+    world.report("prod", &[service("api", "1.0.0", 1)]).await;
+    lead(&world).await;
+    let error = format!("401 (Basic Y2k6aHVudGVyMg) {}", "more ".repeat(10_000));
+    send(&world, &world.agent, json!([{"repository": "ghcr.io/acme/api", "error": error}])).await;
+    let shown = world.get("services/api/upstream").await["error"].take();
+    assert!(text(&shown).contains("401 (Basic hidden)") && text(&shown).len() < 1100, "{shown}");
+    assert_eq!(world.sql("UPDATE latest SET kind = kind WHERE body LIKE '%Y2k6%'").await.unwrap(), 0);
+}
