@@ -8,6 +8,7 @@ use super::Caller;
 use crate::harness::*;
 
 const TARGETS: usize = 4;
+const OUTSIDE_ARENA: u64 = 160 << 20;
 const CHART: &str = include_str!("../../../../deploy/helm/goliash/values.yaml");
 
 /// Just under 100 MiB, or just under 2,000,000 values, in 50,000 workloads.
@@ -39,8 +40,12 @@ async fn the_largest_snapshots_at_once_fit_in_the_chart_s_memory_limit() {
     ]);
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).kill_on_drop(true);
     command.env("GOLIASH_OFFLINE", "true").env("GOLIASH_DATABASE_URL", &world.scratch.location);
-    // Unlike a container's limit, this one would also count the arenas that the allocator only reserves.
-    let server = Server::of(command.env("MIMALLOC_DISALLOW_ARENA_ALLOC", "1")).await;
+    // Unlike a container's limit, this one also counts what is only reserved. So the allocator gets one arena that
+    // leaves room for SQLite and the threads, which must not grow with this machine's cores.
+    command.env("TOKIO_WORKER_THREADS", "2").env("MALLOC_ARENA_MAX", "1");
+    let server =
+        Server::of(command.env("MIMALLOC_ARENA_RESERVE", format!("{}KiB", (cap - OUTSIDE_ARENA) >> 10)))
+            .await;
 
     let shapes = [workloads(1, 1900), workloads(32, 40)];
     let deliver = async |number: usize| {
