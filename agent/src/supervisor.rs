@@ -79,6 +79,7 @@ impl Supervisor {
 
     /// Starts new targets, restarts changed ones and stops those that are gone.
     pub fn apply(&mut self, targets: Vec<Target>) {
+        self.host.bindings.set_uses(collectors::credential_uses(&self.host, &targets));
         let mut before = std::mem::take(&mut self.running);
         for target in targets.into_iter().map(without_server_settings) {
             let running = match before.remove(&target.id) {

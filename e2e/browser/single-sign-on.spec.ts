@@ -1,6 +1,7 @@
-import { Process, Server, button, expect, field, link, test } from "../harness";
+import { Process, REFUSED, Server, button, expect, field, link, rows, test } from "../harness";
 
-test("single sign-on says why it refuses, and leads to the page that was asked for", async ({ page, context }) => {
+test("single sign-on says why it refuses, leads to the page that was asked for, and ends with a removal", async ({ page, context, expectedErrors }) => {
+  expectedErrors.push(REFUSED);
   const users = [
     { sub: "insider", email: "ops@example.com", email_verified: true, groups: ["platform"] },
     { sub: "outsider", email: "someone@example.net", email_verified: true },
@@ -35,6 +36,29 @@ test("single sign-on says why it refuses, and leads to the page that was asked f
     await answer("insider");
     await expect(page).toHaveURL(`${server.url}/audit?q=joined`);
     await expect(page.getByRole("table")).toContainText("joined by single sign-on as ops@example.comwith the role admin");
+
+    await link(page, "Settings").click();
+    const row = rows(page, "Users").filter({ hasText: "ops@example.com" });
+    for (const [choice, role] of [[null, "adminautomatic"], ["admin", "adminSingle"], ["Follow the groups", "adminautomatic"]] as const) {
+      await button(page, "Change the role of ops@example.com").click();
+      if (choice) await field(page, "Role").selectOption({ label: choice });
+      await button(page.getByRole("dialog"), "Save").click();
+      await expect(page.getByRole("dialog")).toHaveCount(0);
+      await expect(row).toContainText(role);
+    }
+
+    await button(page, "New token").click();
+    await field(page, "Name").fill("deploys");
+    await button(page, "Create token").click();
+    await expect(page.locator("pre")).toContainText("glsh_api_");
+    await page.reload();
+    await expect(rows(page, "API tokens").filter({ hasText: "deploys" })).toContainText("ops@example.com");
+    await button(page, "Remove ops@example.com").click();
+    await expect(page.getByRole("dialog")).toContainText("The API token deploys is revoked.");
+    await button(page, "Remove person").click();
+    await expect(page).toHaveURL(/\/login/);
+    await answer("insider");
+    await expect(page.getByRole("alert")).toContainText("Ask an admin to invite you again");
   } finally {
     await page.close();
     await Promise.all([provider.stop("SIGKILL"), server?.stop()]);

@@ -11,6 +11,7 @@ pub mod github;
 pub mod image;
 pub mod matrix;
 pub mod names;
+pub mod pins;
 pub mod protocol;
 pub mod redact;
 pub mod settings;

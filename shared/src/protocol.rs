@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::pins::CredentialPins;
 use crate::settings::{Platform, TargetSettings};
 use crate::time::Timestamp;
 
@@ -81,6 +82,9 @@ pub struct Registered {
     pub agent_id: String,
     pub workspace_id: String,
     pub server_time: Timestamp,
+    /// What this agent's heartbeats reported, for when it has lost its data folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credential_pins: Option<CredentialPins>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -179,6 +183,8 @@ pub struct Heartbeat {
     pub collectors: Vec<CollectorStatus>,
     pub uptime_seconds: Option<u64>,
     pub buffered_snapshots: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credential_pins: Option<CredentialPins>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -97,3 +97,12 @@ pub fn public_address(url: &Url) -> String {
     let place = &url[url::Position::BeforeHost..url::Position::AfterPath];
     format!("{}://{}", url.scheme(), place.trim_end_matches('/'))
 }
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(url::Host::Domain(name)) => name == "localhost",
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}

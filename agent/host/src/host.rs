@@ -12,6 +12,7 @@ use rustls::ClientConfig;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
+use crate::credentials::Bindings;
 use crate::process::non_blank;
 use crate::tls::{self, Identity};
 
@@ -29,6 +30,8 @@ pub struct Host {
     offline: bool,
     /// Only an agent may read Compose files from its disk.
     pub is_agent: bool,
+    /// Where each credential may be sent.
+    pub bindings: Arc<Bindings>,
 }
 
 impl Host {
@@ -129,6 +132,10 @@ impl Host {
 
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str)
+    }
+
+    pub(crate) fn variable_names(&self) -> impl Iterator<Item = &str> {
+        self.variables.keys().map(String::as_str)
     }
 
     /// A variable that turns something on, and is off when absent.

@@ -52,7 +52,7 @@ impl KnownSecrets {
         match (platform, &settings.credentials_ref) {
             (Some(Platform::Kubernetes), _) => held.extend(kubernetes::kubeconfig_secrets(host)),
             (Some(Platform::Nomad | Platform::Compose), Some(name)) => {
-                let secret = credentials::find(host, name).await.ok().flatten();
+                let secret = credentials::read(host, name).await.ok().flatten();
                 held.extend(secret.map(|secret| secret.expose().to_owned()));
             }
             _ => {}
@@ -99,7 +99,9 @@ fn without(mut text: &str, secret: &str) -> String {
     while let Some(at) = text.find(start) {
         let same = text[at..].chars().zip(secret.chars()).take_while(|(own, other)| own == other);
         shown.extend([&text[..at], MASK]);
-        text = &text[at + same.map(|(own, _)| own.len_utf8()).sum::<usize>()..];
+        let rest = &text[at + same.map(|(own, _)| own.len_utf8()).sum::<usize>()..];
+        // The whole word goes, or a guess in a target's address would show how far it is right.
+        text = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "_-".contains(c));
     }
     shown + text
 }

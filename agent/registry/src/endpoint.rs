@@ -88,15 +88,6 @@ impl Endpoint {
     }
 }
 
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(url::Host::Domain(name)) => name == "localhost",
-        Some(url::Host::Ipv4(address)) => address.is_loopback(),
-        Some(url::Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
-}
-
 /// The address of an outside service: the setting's, else the public one, which `GOLIASH_OFFLINE` forbids.
 pub fn service_address(host: &Host, setting: &str, public: &str) -> Result<Option<String>> {
     let Some(typed) = host.variable(setting) else {

@@ -5,17 +5,18 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use goliash_host::Host;
 use goliash_host::errors::describe;
+use goliash_host::fetch::is_loopback;
+use goliash_host::{Host, credentials};
 use goliash_shared::image::{ImageRef, is_attachment_tag, is_digest, is_tag};
 use goliash_shared::protocol::{RegistryCheck, RegistryResult, Resolved, RunningImage, Target};
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use super::credential::Credential;
-use super::credentials::{self, CredentialSource, CredentialSources};
+use super::credentials::{CredentialSource, CredentialSources};
 use super::ecr;
-use super::endpoint::{Endpoint, Mirrors, is_loopback};
+use super::endpoint::{Endpoint, Mirrors};
 use super::manifests::{Manifests, Tags};
 use super::resolve::Resolver;
 use super::round_cache::RoundCache;
@@ -91,9 +92,7 @@ impl Registries {
         }
         match ecr::Account::of(&endpoint.registry) {
             Some(_) => ecr::has_own_endpoint(&self.host),
-            None => {
-                matches!(goliash_host::credentials::find(&self.host, &endpoint.registry).await, Ok(Some(_)))
-            }
+            None => credentials::exists(&self.host, &endpoint.registry).await,
         }
     }
 
@@ -140,8 +139,7 @@ impl Registries {
         endpoint: &Endpoint,
         started_at: Instant,
     ) -> Result<RegistryResult> {
-        let secret = credentials::named(&self.host, check, &[&endpoint.registry]).await?.into_iter().next();
-        let profile = secret.map(|(_, secret)| secret.expose().to_owned());
+        let profile = credentials::aws_profile(&self.host, &endpoint.registry).await?;
         let key = format!("{} {profile:?}", endpoint.registry);
         let client = self.ecr_clients.since(started_at, &key, account.client(&self.host, profile)).await?;
         let mut repository = ecr::Repository { client, account, name: &endpoint.name };

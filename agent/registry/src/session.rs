@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use goliash_host::Host;
 use goliash_host::credentials::Secret;
 use goliash_host::errors::first_line;
-use goliash_host::fetch::Reply;
+use goliash_host::fetch::{Reply, is_loopback};
 use goliash_shared::protocol::null_as_empty;
 use http_auth::ChallengeParser;
 use reqwest::header::{ACCEPT, WWW_AUTHENTICATE};
@@ -15,7 +15,7 @@ use serde::Deserialize;
 use url::{Origin, Url};
 
 use super::credential::Credential;
-use super::endpoint::{Endpoint, is_loopback};
+use super::endpoint::Endpoint;
 use super::http::{form, header};
 use super::rate_limit::RateLimiter;
 

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use goliash_host::Host;
+use goliash_host::errors::describe;
 use goliash_host::process::now;
 use goliash_shared::protocol::{
     CollectorStatus, Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, Registration,
@@ -21,6 +23,7 @@ const STATUS_DEBOUNCE: Duration = Duration::from_millis(500);
 const TOLERATED_CLOCK_SKEW_SECONDS: i64 = 60;
 
 pub struct ControlLoop<'a> {
+    host: Host,
     server: &'a Server,
     data_dir: &'a DataDir,
     delivery: &'a Delivery<'a>,
@@ -36,6 +39,7 @@ pub struct ControlLoop<'a> {
 
 impl<'a> ControlLoop<'a> {
     pub fn new(
+        host: Host,
         server: &'a Server,
         data_dir: &'a DataDir,
         delivery: &'a Delivery<'a>,
@@ -49,6 +53,7 @@ impl<'a> ControlLoop<'a> {
         };
         let started = Instant::now();
         Self {
+            host,
             server,
             data_dir,
             delivery,
@@ -136,6 +141,9 @@ impl<'a> ControlLoop<'a> {
     async fn register(&self) -> Result<(), CallError> {
         let registered = self.server.register(&self.registration).await?;
         tracing::info!(server = self.server.address, agent = registered.agent_id, "registered");
+        if let Some(copy) = registered.credential_pins {
+            let _ = self.host.bindings.restore(copy).await.inspect_err(warn_of_pins);
+        }
         let skew = (now() - registered.server_time).as_seconds();
         if skew.abs() > TOLERATED_CLOCK_SKEW_SECONDS {
             tracing::warn!(
@@ -161,7 +169,12 @@ impl<'a> ControlLoop<'a> {
             collectors,
             uptime_seconds: Some(self.started.elapsed().as_secs()),
             buffered_snapshots: self.delivery.waiting().try_into().ok(),
+            credential_pins: self.host.bindings.refresh(&self.host).await.inspect_err(warn_of_pins).ok(),
         };
         self.server.heartbeat(&heartbeat).await.map(drop)
     }
+}
+
+fn warn_of_pins(error: &anyhow::Error) {
+    tracing::warn!(error = describe(error), "cannot record the hosts of the credentials");
 }

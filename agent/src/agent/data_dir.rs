@@ -14,6 +14,7 @@ use crate::atomic_file::write_atomically;
 
 const CONFIG: &str = "config.json";
 const DIGESTS: &str = "digests.json";
+const PINS: &str = "credential-hosts.json";
 const SNAPSHOTS: &str = "snapshots";
 const LOCK: &str = "lock";
 /// Well above the longest round of calls to a server that hangs, and the pause after it.
@@ -49,6 +50,10 @@ impl DataDir {
 
     pub fn digests(&self) -> PathBuf {
         self.path.join(DIGESTS)
+    }
+
+    pub fn pins(&self) -> PathBuf {
+        self.path.join(PINS)
     }
 
     pub fn saved_config(&self) -> Option<Config> {

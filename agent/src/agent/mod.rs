@@ -8,6 +8,7 @@ mod buffer;
 mod control;
 mod data_dir;
 mod delivery;
+mod pin_file;
 mod registry_checks;
 mod results;
 mod server;
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clap::{CommandFactory, Parser};
+use goliash_host::credentials::Bindings;
 use goliash_host::errors::describe;
 use goliash_host::{Host, process};
 use goliash_shared::protocol::CollectorHealth;
@@ -30,6 +32,7 @@ use buffer::Buffer;
 use control::ControlLoop;
 use data_dir::DataDir;
 use delivery::Delivery;
+use pin_file::PinFile;
 use registry_checks::RegistryChecks;
 use server::Server;
 
@@ -88,6 +91,7 @@ async fn run(options: Options) -> Result<()> {
     }
     let server = Server::new(&host, options.server)?;
     let data_dir = DataDir::open(folder)?;
+    host.bindings = Arc::new(Bindings::new(PinFile::open(data_dir.pins())?));
     let buffer = Arc::new(Buffer::open(data_dir.snapshots())?);
     let (snapshots, collected) = mpsc::channel(SNAPSHOTS_IN_FLIGHT);
     let storing = tokio::task::spawn_blocking({
@@ -96,7 +100,7 @@ async fn run(options: Options) -> Result<()> {
     });
     let delivery = Delivery::new(&server, &buffer);
     let registries = RegistryChecks::new(host.clone())?;
-    let control = ControlLoop::new(&server, &data_dir, &delivery, &registries);
+    let control = ControlLoop::new(host.clone(), &server, &data_dir, &delivery, &registries);
     let supervisor = Supervisor::new(host, snapshots).with_digests_file(data_dir.digests());
 
     if options.once {

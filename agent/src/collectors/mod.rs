@@ -3,6 +3,7 @@
 pub mod aws;
 mod collection;
 mod compose;
+mod credential_uses;
 pub mod docker;
 pub mod kubernetes;
 mod nomad;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use collection::Collection;
+pub use credential_uses::credential_uses;
 use docker::DigestCache;
 use futures::future::BoxFuture;
 use goliash_host::Host;

@@ -5,6 +5,7 @@
 
 mod compose;
 mod compose_sources;
+mod credential_hosts;
 mod docker;
 mod docker_digests;
 mod ecs;

@@ -55,3 +55,15 @@ async fn a_token_in_a_file_s_path_is_not_passed_on() {
     let outcome = Agent::new().collect(target("t", "compose", json!({"files": files}))).await;
     outcome.failed(&["/share/hidden/compose.yaml: 404"]);
 }
+
+#[tokio::test]
+async fn an_error_does_not_show_how_much_of_a_guessed_secret_is_right() {
+    let agent = Agent::new().env("NOMAD_TOKEN", "a-known-start-right");
+    for guess in ["a-known-start-r", "a-known-start-w"] {
+        let files = [format!("{guess}.yaml")];
+        agent
+            .collect(target("t", "compose", json!({"files": files})))
+            .await
+            .failed(&["cannot read hidden.yaml"]);
+    }
+}

@@ -11,7 +11,7 @@ use crate::rig::{Agent, Call, CertificateAuthority, Mock, Reply, SECRET, Server,
 use crate::{docker, kubernetes};
 
 /// Every platform at one address.
-fn platforms(call: &Call) -> Reply {
+pub fn platforms(call: &Call) -> Reply {
     match call.path.split('/').nth(1).unwrap() {
         "compose.yaml" => Reply::ok("services: {web: {image: 'web:1'}}"),
         "v1" => Reply::ok("[]"),

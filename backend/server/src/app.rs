@@ -9,6 +9,7 @@ use goliash_core::log::event::Event;
 use goliash_core::refusal::{Refusal, RefusalKind};
 use goliash_core::state::{Contact, EstateAt, Row, WorkspaceState};
 use goliash_host::clock::Clock;
+use goliash_host::credentials::Bindings;
 use goliash_shared::protocol::{Snapshot, SnapshotStatus};
 use goliash_shared::time::Timestamp;
 use goliash_store::{Database, Store, StoreError};
@@ -18,6 +19,7 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
+use crate::access::pins::ServerPins;
 use crate::access::{Authenticator, Credential, Principal};
 use crate::board_cache::SharedBoard;
 use crate::clients::Clients;
@@ -61,8 +63,13 @@ struct LiveBoard {
 }
 
 impl App {
-    pub async fn open(database: Database, settings: Settings, clock: Clock) -> Result<Arc<Self>, StoreError> {
+    pub async fn open(
+        database: Database,
+        mut settings: Settings,
+        clock: Clock,
+    ) -> Result<Arc<Self>, StoreError> {
         let store = Arc::new(Store::open(database, clock).await?);
+        settings.checks.host.bindings = Arc::new(Bindings::new(ServerPins(Arc::clone(&store))));
         Ok(Arc::new(Self {
             ingest: Ingest::start(Arc::clone(&store)),
             store,

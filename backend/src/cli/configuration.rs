@@ -280,10 +280,16 @@ impl TokenCommand {
             Self::List => out.list(
                 api.get("tokens").await?,
                 "No tokens.",
-                ["NAME", "ROLE", "CREATED", "EXPIRES"],
+                ["NAME", "ROLE", "CREATED", "EXPIRES", "PERSON"],
                 |token: ApiToken| {
                     let expires = optional(token.expires_at.map(to_the_second));
-                    [token.name, token.role.to_string(), to_the_second(token.created_at), expires]
+                    [
+                        token.name,
+                        token.role.to_string(),
+                        to_the_second(token.created_at),
+                        expires,
+                        optional(token.person),
+                    ]
                 },
             ),
             Self::Create { name, role, expires } => {

@@ -31,12 +31,15 @@ pub enum UserCommand {
         #[arg(long)]
         email: String,
         /// viewer, member, admin or owner
-        #[arg(long)]
-        role: String,
+        #[arg(long, required_unless_present = "follow_groups")]
+        role: Option<String>,
+        /// Let the identity provider's groups decide the role again
+        #[arg(long, conflicts_with = "role")]
+        follow_groups: bool,
     },
     /// Print a link that signs a person in once, and lets them choose a new password
     LoginLink(Email),
-    /// Remove a person, and end their sign-ins
+    /// Remove a person, and end their sign-ins and API tokens
     Delete(Email),
 }
 
@@ -89,9 +92,16 @@ impl UserCommand {
             Self::Create { email, role } => {
                 print_link(api, out, api.post("users", json!({"email": email, "role": role})).await?)
             }
-            Self::Set { email, role } => {
-                let answer = api.patch(&item("users", &email), json!({"role": role})).await?;
-                out.done(answer, |user: User| format!("{} now has the {} role.", user.email, user.role))
+            Self::Set { email, role, follow_groups } => {
+                let change = json!({"role": role, "role_follows_groups": follow_groups.then_some(true)});
+                out.done(api.patch(&item("users", &email), change).await?, |user: User| {
+                    let follows = if user.role_follows_groups {
+                        ", which follows their groups at each sign-in"
+                    } else {
+                        ""
+                    };
+                    format!("{} now has the {} role{follows}.", user.email, user.role)
+                })
             }
             Self::LoginLink(Email { email }) => {
                 print_link(api, out, api.post(&(item("users", &email) + "/link"), Value::Null).await?)

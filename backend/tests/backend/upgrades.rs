@@ -139,6 +139,8 @@ async fn a_command_reads_an_old_database_and_leaves_the_upgrade_to_a_server_or_t
     };
     assert!(succeed(&mut command("log verify")).await.starts_with("The log is whole"));
     assert!(succeed(&mut command("channel list")).await.contains("hook"));
+    assert!(succeed(&mut command("token list")).await.contains("tests"));
+    assert!(succeed(&mut command("user list")).await.contains(EMAIL));
     assert!(fail(&mut command("env create -name new")).await.contains("run `goliash serve` once"));
 
     // `try` opens no database unless it finds something to collect from.

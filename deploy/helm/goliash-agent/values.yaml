@@ -17,7 +17,7 @@ rbac:
   readPullSecrets: false
   pullSecretNames: []
 
-# A Secret whose keys are credentials: a registry's host, or a target's credentials_ref.
+# A Secret whose keys are credentials: a registry's host, or a target's credentials_ref. NAME.hosts lists where NAME may go.
 credentialsSecret: ""
 # A PersistentVolumeClaim for unsent snapshots. Without one they last as long as the pod.
 existingClaim: ""

@@ -54,7 +54,10 @@ pub struct Me {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ApiToken {
     pub name: String,
+    /// The role that it was given, or its person's while that is lower.
     pub role: Role,
+    /// Who made it, or the token that made it. Removing them revokes it. Absent for one from the command line.
+    pub person: Option<String>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::Role;
 use crate::time::Timestamp;
 
-/// `GET users`; `DELETE users/{email}` removes one, and ends their sign-ins.
+/// `GET users`; `DELETE users/{email}` removes one, and ends their sign-ins and API tokens.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct User {
     pub email: String,
@@ -22,6 +22,12 @@ pub struct User {
     /// Changes whenever someone edits it. A change that sends it back is refused if it is out of date.
     #[serde(default)]
     pub etag: String,
+    /// No other owner can sign in, so this one keeps the role.
+    #[serde(default)]
+    pub is_last_owner: bool,
+    /// The names of the API tokens that end with this person, and have no higher role than theirs.
+    #[serde(default)]
+    pub tokens: Vec<String>,
 }
 
 /// `POST users` invites a person, and is answered by [`IssuedLink`].
@@ -33,11 +39,14 @@ pub struct NewUser {
     pub role: Option<Role>,
 }
 
-/// `PATCH users/{email}`. Only an owner grants or removes `owner`, and the last owner stays.
+/// `PATCH users/{email}`. Only an owner grants or removes `owner`, and the last owner who can sign in stays.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UserChange {
-    pub role: Role,
+    /// A role other than the present one stops following the groups.
+    pub role: Option<Role>,
+    /// `true` hands the role to the identity provider's groups from the next sign-in, and `false` keeps it as it is.
+    pub role_follows_groups: Option<bool>,
     /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub etag: Option<String>,
@@ -93,7 +102,12 @@ vocabulary! {
         Expired = "expired",
         /// The provider gave no verified email address.
         Email = "email",
+        /// The person is not invited, and no group or domain admits them.
         Domain = "domain",
+        /// The person was removed, and has not been invited again.
+        Removed = "removed",
+        /// The provider withheld the groups that decide the person's role.
+        Groups = "groups",
         /// The address belongs to another of the provider's accounts.
         Taken = "taken",
     }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use goliash_host::Host;
-use goliash_host::credentials::{Secret, find};
+use goliash_host::credentials::{Secret, for_registry};
 use goliash_host::errors::describe;
 use goliash_shared::protocol::{RegistryCheck, Target};
 use goliash_shared::settings::{KubernetesSettings, Platform};
@@ -97,8 +97,15 @@ impl CredentialSources {
         };
         match source {
             CredentialSource::Named => {
-                for (name, secret) in named(host, check, &hosts).await? {
-                    add(&format!("the credential {name}"), credential_forms(secret));
+                let asked = check.credentials_ref.as_deref().map(str::trim);
+                let asked = asked.filter(|name| !name.is_empty() && !hosts.contains(name));
+                let namesakes = hosts.iter().map(|name| (*name, *name));
+                for (name, authority) in asked.map(|name| (name, registry)).into_iter().chain(namesakes) {
+                    match for_registry(host, name, authority).await {
+                        Ok(Some(secret)) => add(&format!("the credential {name}"), credential_forms(secret)),
+                        Ok(None) => {}
+                        Err(error) => found.problems.push(describe(&error)),
+                    }
                 }
             }
             CredentialSource::DockerConfig => {
@@ -130,20 +137,6 @@ impl CredentialSources {
         }
         Ok(())
     }
-}
-
-/// The credential that the check names, then those named after the hosts.
-pub async fn named(host: &Host, check: &RegistryCheck, hosts: &[&str]) -> Result<Vec<(String, Secret)>> {
-    let asked = check
-        .credentials_ref
-        .as_deref()
-        .map(str::trim)
-        .filter(|name| !name.is_empty() && !hosts.contains(name));
-    let mut secrets = Vec::new();
-    for name in [asked.as_slice(), hosts].concat() {
-        secrets.extend(find(host, name).await?.map(|secret| (name.to_owned(), secret)));
-    }
-    Ok(secrets)
 }
 
 /// `user:password`, or a token. Some registries take a token as it is, and others as the password of any user.

@@ -1,5 +1,6 @@
 //! The services and images that Compose files declare.
 
+mod download;
 mod loader;
 mod service;
 mod source;
@@ -40,7 +41,7 @@ impl Collector for Compose {
 
 impl Compose {
     async fn read(&self) -> Result<Collection> {
-        let source = FileReader::new(&self.host, self.credential.as_deref()).await?;
+        let source = FileReader::new(&self.host, self.credential.as_deref())?;
         let mut files = Vec::new();
         for typed in self.settings.files.iter().filter_map(|typed| non_blank(typed)) {
             files.push(source.locate(&typed).await?);

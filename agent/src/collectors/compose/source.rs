@@ -4,13 +4,12 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use goliash_host::credentials::{self, Secret};
 use goliash_host::{Host, fetch};
-use reqwest::redirect::Policy;
 use url::Url;
 
+use super::download::Downloader;
+
 const MAX_FILE_BYTES: usize = 5 << 20;
-const MAX_REDIRECTS: usize = 5;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Location {
@@ -49,36 +48,19 @@ impl fmt::Display for Location {
 }
 
 pub struct FileReader {
-    client: reqwest::Client,
-    token: Option<Secret>,
+    downloader: Downloader,
     /// `None` on the server, which reads no local file for a target.
     directories: Option<Vec<PathBuf>>,
 }
 
 impl FileReader {
-    pub async fn new(host: &Host, credential: Option<&str>) -> Result<Self> {
-        let offline = host.is_offline();
-        // reqwest drops the token when a redirect leaves the site.
-        let redirects = Policy::custom(move |attempt| {
-            let same_site =
-                attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
-            let allowed = same_site || (!offline && attempt.url().scheme() == "https");
-            if allowed && attempt.previous().len() <= MAX_REDIRECTS {
-                attempt.follow()
-            } else {
-                attempt.stop()
-            }
-        });
+    pub fn new(host: &Host, credential: Option<&str>) -> Result<Self> {
         let listed = host.variable("GOLIASH_COMPOSE_DIRS").into_iter().flat_map(|list| list.split(','));
         let directories = listed
             .flat_map(std::env::split_paths)
             .filter_map(|path| std::path::absolute(path.to_str()?.trim()).ok());
         Ok(Self {
-            client: host.http_builder()?.redirect(redirects).referer(false).build()?,
-            token: match credential {
-                Some(name) => Some(credentials::resolve(host, name).await?),
-                None => None,
-            },
+            downloader: Downloader::new(host, credential)?,
             directories: host.is_agent.then(|| directories.collect()),
         })
     }
@@ -105,28 +87,11 @@ impl FileReader {
 
     pub async fn read(&self, location: &Location) -> Result<String> {
         let bytes = match location {
-            Location::Url(url) => self.download(url).await,
+            Location::Url(url) => self.downloader.get(url, MAX_FILE_BYTES).await,
             Location::Path(path) => self.read_confined(path).await,
         };
         let bytes = bytes.with_context(|| format!("cannot read {location}"))?;
         Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-    }
-
-    async fn download(&self, url: &Url) -> Result<Vec<u8>> {
-        let request = self
-            .token
-            .iter()
-            .fold(self.client.get(url.clone()), |request, token| request.bearer_auth(token.expose()));
-        let reply = fetch::with_retries(request, MAX_FILE_BYTES).await?;
-        // The body is left out, since an error page may repeat a secret from the address.
-        match reply.status.as_u16() {
-            200 | 203 => Ok(reply.body),
-            300..=399 => bail!("{}; give the address that it redirects to", reply.status),
-            401 | 403 | 404 => {
-                bail!("{}; check the address, and the token that credentials_ref names", reply.status)
-            }
-            _ => bail!("{}", reply.status),
-        }
     }
 
     async fn read_confined(&self, path: &Path) -> Result<Vec<u8>> {

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bollard::errors::Error;
 use bollard::{API_DEFAULT_VERSION, BollardRequest, Docker};
+use goliash_host::credentials::Destination;
 use goliash_host::errors::describe;
 use goliash_host::{Host, fetch};
 use http::StatusCode;
@@ -22,18 +23,33 @@ pub fn default_address(host: &Host) -> &str {
     host.variable("DOCKER_HOST").unwrap_or(DEFAULT_SOCKET)
 }
 
+/// An engine on the network.
+pub fn destination(host: &Host, docker_host: &str, has_certificate: bool) -> Result<Destination> {
+    let typed = or_default(host, docker_host);
+    Ok(Destination {
+        url: network_address(typed, has_certificate)?,
+        is_set_locally: typed == default_address(host),
+    })
+}
+
+fn or_default<'a>(host: &'a Host, docker_host: &'a str) -> &'a str {
+    Some(docker_host.trim()).filter(|typed| !typed.is_empty()).unwrap_or(default_address(host))
+}
+
 impl Engine {
     pub async fn connect(host: &Host, docker_host: &str, client_cert_ref: &str) -> Result<Self> {
-        let typed =
-            Some(docker_host.trim()).filter(|typed| !typed.is_empty()).unwrap_or(default_address(host));
+        let typed = or_default(host, docker_host);
         let (transport, shown) = match typed.split_once("://") {
             #[cfg(unix)]
             Some((scheme, path)) if scheme.eq_ignore_ascii_case("unix") => {
                 (Transport::unix_socket(path), typed.to_owned())
             }
             _ => {
-                let url = network_address(typed, !client_cert_ref.trim().is_empty())?;
-                (Transport::network(host, &url, client_cert_ref).await?, fetch::public_address(&url))
+                let engine = destination(host, typed, !client_cert_ref.trim().is_empty())?;
+                (
+                    Transport::network(host, &engine, client_cert_ref).await?,
+                    fetch::public_address(&engine.url),
+                )
             }
         };
         let prefix =

@@ -9,5 +9,5 @@ mod transport;
 
 pub use containers::Containers;
 pub use digest_cache::DigestCache;
-pub use engine::{Engine, default_address};
+pub use engine::{Engine, default_address, destination};
 pub use swarm::Swarm;

@@ -4,6 +4,7 @@
 //! version out of the path.
 
 use anyhow::{Context, Result};
+use goliash_host::credentials::Destination;
 use goliash_host::fetch::{self, Backoff, MAX_API_REPLY_BYTES, REQUEST_TIMEOUT};
 use goliash_host::{CONNECT_TIMEOUT, Host, USER_AGENT, credentials};
 use http::{HeaderValue, Request, Response, Uri, header};
@@ -17,7 +18,6 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::time::{sleep, timeout};
 use tower::ServiceExt;
-use url::Url;
 
 #[derive(Clone)]
 pub struct Transport {
@@ -44,12 +44,13 @@ impl Transport {
         Self { base: "http://docker".to_owned(), authorization: None, route: Route::Socket(path.to_owned()) }
     }
 
-    pub async fn network(host: &Host, url: &Url, client_cert_ref: &str) -> Result<Self> {
-        let base = fetch::public_address(url);
+    pub async fn network(host: &Host, engine: &Destination, client_cert_ref: &str) -> Result<Self> {
+        let base = fetch::public_address(&engine.url);
         // reqwest turns an address's user and password into a header.
-        let unsent = host.http_client()?.get(url.clone()).build().map_err(reqwest::Error::without_url)?;
+        let unsent =
+            host.http_client()?.get(engine.url.clone()).build().map_err(reqwest::Error::without_url)?;
         let authorization = unsent.headers().get(header::AUTHORIZATION).cloned();
-        let tls = credentials::tls_config(host, client_cert_ref).await?;
+        let tls = credentials::tls_config(host, client_cert_ref, engine).await?;
         let with_tls =
             || HttpsConnectorBuilder::new().with_tls_config(tls.clone()).https_or_http().enable_http1();
         let mut tcp = HttpConnector::new();

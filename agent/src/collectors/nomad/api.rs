@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use goliash_host::Host;
-use goliash_host::credentials::{self, Secret};
+use goliash_host::credentials::{self, Destination, Secret};
 use goliash_host::fetch::{self, MAX_API_REPLY_BYTES};
 use goliash_host::process::non_blank;
 use goliash_shared::settings::NomadSettings;
@@ -22,21 +22,30 @@ pub struct Api {
     token: Option<Secret>,
 }
 
+/// The target's address, else this host's own.
+pub fn destination(host: &Host, address: &str) -> Result<Destination> {
+    let (typed, own) = (non_blank(address), host.variable("NOMAD_ADDR"));
+    let url = Url::parse(typed.as_deref().or(own).unwrap_or(DEFAULT_ADDRESS)).ok();
+    let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.context("the Nomad address must look like https://nomad.example.com:4646")?;
+    let is_set_locally =
+        own.and_then(|own| Url::parse(own).ok()).is_some_and(|own| own.origin() == url.origin());
+    Ok(Destination { url, is_set_locally })
+}
+
 impl Api {
     pub async fn connect(host: &Host, settings: &NomadSettings, credential: Option<&str>) -> Result<Self> {
-        let typed = non_blank(&settings.address);
-        let typed = typed.as_deref().or(host.variable("NOMAD_ADDR")).unwrap_or(DEFAULT_ADDRESS);
-        let address = Url::parse(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let cluster = destination(host, &settings.address)?;
         let token = match credential {
-            Some(name) => Some(credentials::resolve(host, name).await?),
-            None => host.variable("NOMAD_TOKEN").map(Secret::new),
+            Some(name) => Some(credentials::resolve(host, name, &cluster).await?),
+            None => credentials::nomad_token(host, &cluster).await?,
         };
-        let builder =
-            host.http_builder_with(credentials::tls_config(host, &settings.client_cert_ref).await?)?;
+        let builder = host
+            .http_builder_with(credentials::tls_config(host, &settings.client_cert_ref, &cluster).await?)?;
         Ok(Self {
             // A redirect would carry the token's header to wherever it points.
             client: builder.redirect(reqwest::redirect::Policy::none()).build()?,
-            address: address.context("the Nomad address must look like https://nomad.example.com:4646")?,
+            address: cluster.url,
             region: non_blank(&settings.region),
             token,
         })

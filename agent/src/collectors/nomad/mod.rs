@@ -19,6 +19,7 @@ use serde::Deserialize;
 use super::replicas::{Labels, Replicas, SpecSource};
 use super::{Collection, Collector, names};
 use api::Api;
+pub use api::destination;
 use job::Job;
 
 /// A job that is both periodic and parameterized has runs of runs.

@@ -1,9 +1,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use goliash_registry::Access;
 use serde_json::json;
 
-use super::{challenge, reply, tag_list};
-use super::{registries, tags};
+use super::{challenge, check_of, registries, reply, tag_list, tags};
 use crate::rig::{Call, Mock};
 
 fn basic(call: &Call) -> Option<String> {
@@ -125,4 +125,23 @@ async fn an_azure_identity_is_exchanged_and_its_rotating_file_read_again() {
         ("/tenant/oauth2/v2.0/token", "client".into())
     );
     assert_eq!([form(exchange, "service"), form(exchange, "access_token")], ["acme.azurecr.io", "entra"]);
+}
+
+#[tokio::test]
+async fn a_variable_serves_one_registry_though_others_spell_its_name_or_ask_for_it() {
+    let (own, other) = (registry("me:hunter2").await, registry("me:hunter2").await);
+    let mirrors =
+        format!("registry.acme.test={},registry-acme.test={1},other.test={1}", own.url(), other.url());
+    let registries = registries(&[
+        ("GOLIASH_REGISTRY_MIRRORS", &mirrors),
+        ("GOLIASH_CREDENTIAL_REGISTRY_ACME_TEST", "me:hunter2"),
+    ]);
+    assert_eq!(tags(&registries, "registry.acme.test/api").await.unwrap(), ["1.0"]);
+    for repository in ["registry-acme.test/api", "other.test/api"] {
+        let mut check = check_of(repository);
+        check.credentials_ref = Some("registry.acme.test".to_owned());
+        let error = registries.check(&check, Access::Credentials).await.unwrap_err().to_string();
+        assert!(error.contains("set GOLIASH_HOSTS_FOR_REGISTRY_ACME_TEST="), "{error}");
+    }
+    assert_eq!(other.count(|call| basic(call).is_some()), 0);
 }

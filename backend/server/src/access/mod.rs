@@ -8,8 +8,10 @@ pub mod displays;
 pub(crate) mod links;
 pub mod locks;
 pub(crate) mod oidc;
+mod owners;
 mod passwords;
 pub(crate) mod people;
+pub(crate) mod pins;
 mod secret;
 pub mod sign_ins;
 mod stored_account;
@@ -17,13 +19,14 @@ mod stored_account;
 use goliash_core::refusal::{Refusal, RefusalKind};
 use goliash_shared::api::Role;
 use goliash_store::single_flight::SingleFlights;
-use goliash_store::{Store, with_timeout};
+use goliash_store::{Store, Write, with_timeout};
 
 pub(crate) use attempts::WINDOW as ATTEMPT_WINDOW;
 pub use secret::Secret;
 pub use stored_account::AccountId;
 
 use crate::failure::Failure;
+use stored_account::Account;
 
 /// A person or a token whose credential is valid.
 #[derive(Debug, Clone)]
@@ -88,6 +91,21 @@ impl Principal {
     pub fn require(&self, role: Role) -> Result<(), Refusal> {
         let reason = || format!("this needs the {role} role, and {} has the {} role", self.name, self.role);
         if self.role >= role { Ok(()) } else { Err(Refusal::new(RefusalKind::Forbidden, reason())) }
+    }
+
+    /// The caller as of the lock, who must still be an admin. A request can have waited through its sender's removal.
+    async fn as_admin(&self, write: &mut Write<'_>) -> Result<Self, Failure> {
+        let role = match self.actor.split_once(':') {
+            Some(("user", id)) => {
+                let account = Account::with_id(write.connection(), id).await?;
+                account.ok_or_else(|| unauthenticated(format!("{} was removed", self.name)))?.role()?
+            }
+            Some(("token", id)) => api_tokens::present_role(write, id).await?,
+            _ => self.role,
+        };
+        let current = Self { role, ..self.clone() };
+        current.require(Role::Admin)?;
+        Ok(current)
     }
 }
 

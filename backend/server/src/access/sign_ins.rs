@@ -2,7 +2,7 @@
 
 use goliash_shared::api::Role;
 use goliash_shared::time::{Span, Timestamp};
-use goliash_store::{Store, parse_column};
+use goliash_store::{Store, Write, parse_column};
 
 use super::{AccountId, Principal, Secret, unauthenticated};
 use crate::failure::Failure;
@@ -46,6 +46,14 @@ pub async fn end(store: &Store, cookie: &Secret) -> Result<(), Failure> {
     sqlx::query("DELETE FROM sign_ins WHERE token_hash = $1")
         .bind(cookie.hash())
         .execute(&store.database.pool)
+        .await?;
+    Ok(())
+}
+
+pub(super) async fn end_all_of(write: &mut Write<'_>, account: &AccountId) -> Result<(), Failure> {
+    sqlx::query("DELETE FROM sign_ins WHERE user_id = $1")
+        .bind(account.as_str())
+        .execute(write.connection())
         .await?;
     Ok(())
 }

@@ -56,6 +56,10 @@ impl Account {
         sqlx::query_as("SELECT * FROM users WHERE email = $1").bind(email).fetch_optional(connection).await
     }
 
+    pub async fn with_id(connection: &mut AnyConnection, id: &str) -> sqlx::Result<Option<Self>> {
+        sqlx::query_as("SELECT * FROM users WHERE id = $1").bind(id).fetch_optional(connection).await
+    }
+
     pub async fn named(write: &mut Write<'_>, typed: &str) -> Result<Self, Failure> {
         let missing = || Refusal::no_such("user", typed);
         let email = email(typed).map_err(|_| missing())?;
@@ -83,16 +87,10 @@ impl Account {
         self.role_follows_groups != 0
     }
 
-    pub async fn is_last_owner(&self, write: &mut Write<'_>) -> Result<bool, Failure> {
-        Ok(self.role()? == Role::Owner && owners(write.connection()).await? == 1)
-    }
-
-    pub async fn refuse_if_last_owner(&self, write: &mut Write<'_>) -> Result<(), Failure> {
-        if self.is_last_owner(write).await? {
-            let reason = format!("{} is the last owner; make someone else an owner first", self.email);
-            return Err(Refusal::conflict(reason).into());
-        }
-        Ok(())
+    /// They have come, or have an invitation that nobody withdrew. One that has only expired still counts.
+    pub async fn is_invited(&self, connection: &mut AnyConnection) -> sqlx::Result<bool> {
+        let link = sqlx::query("SELECT made_by FROM user_links WHERE user_id = $1").bind(self.id.as_str());
+        Ok(self.last_sign_in_at.is_some() || link.fetch_optional(connection).await?.is_some())
     }
 
     /// Stores the role, and notes it on the audit trail if it differs.
@@ -125,7 +123,9 @@ impl Account {
         if role < before {
             end_links_made_by(write, &self.actor()).await?;
         } else if role == Role::Owner && before != Role::Owner {
-            self.end_link(write).await?;
+            // Expired rather than deleted, so that the person is still invited for single sign-on.
+            let expire = sqlx::query("UPDATE user_links SET expires_at = 0 WHERE user_id = $1");
+            expire.bind(self.id.as_str()).execute(write.connection()).await?;
         }
         Ok(())
     }
@@ -172,8 +172,12 @@ pub(super) fn email(typed: &str) -> Result<String, Refusal> {
     Ok(email)
 }
 
-/// Someone who loses access may have kept the links that they made for others.
+/// Someone who loses access may have kept the links that they made for others, themselves or through their tokens.
 pub(super) async fn end_links_made_by(write: &mut Write<'_>, actor: &str) -> Result<(), Failure> {
-    sqlx::query("DELETE FROM user_links WHERE made_by = $1").bind(actor).execute(write.connection()).await?;
+    let delete = sqlx::query(
+        "DELETE FROM user_links WHERE made_by = $1
+         OR made_by IN (SELECT 'token:' || token_id FROM token_people WHERE 'user:' || token_people.user_id = $1)",
+    );
+    delete.bind(actor).execute(write.connection()).await?;
     Ok(())
 }

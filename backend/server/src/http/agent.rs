@@ -18,6 +18,7 @@ use super::api::WithStatus;
 use super::extract::{Delivery, Message};
 use super::guard::Caller;
 use super::{Answer, Shared, caching};
+use crate::access::pins;
 use crate::app::App;
 use crate::encoded::Encoded;
 use crate::{checks, target_secrets};
@@ -30,7 +31,13 @@ pub async fn register(
     let (version, hostname) = (Some(shortened(&request.version)), Some(shortened(&request.hostname)));
     app.heard_from(agent, |_, contact| (contact.version, contact.hostname) = (version, hostname)).await?;
     let workspace_id = SealedRecord::WORKSPACE.to_string();
-    Ok(Json(Registered { agent_id: agent.to_string(), workspace_id, server_time: app.now() }))
+    let credential_pins = pins::load(&app.store, agent).await?;
+    Ok(Json(Registered {
+        agent_id: agent.to_string(),
+        workspace_id,
+        server_time: app.now(),
+        credential_pins,
+    }))
 }
 
 pub async fn config(
@@ -60,6 +67,9 @@ pub async fn heartbeat(
         contact.buffered_snapshots = heartbeat.buffered_snapshots.unwrap_or_default();
     })
     .await?;
+    if let Some(reported) = heartbeat.credential_pins {
+        pins::merge(&app.store, agent, reported).await?;
+    }
     Ok(Json(HeartbeatReply { config_etag: encoded_config(&app, agent).await?.etag }))
 }
 

@@ -85,7 +85,7 @@ async fn sign_in(
     flow: &Flow,
     code: &str,
 ) -> Result<Secret, Rejection> {
-    let user_id = oidc.finish(&app.store, flow, &callback_url(visitor), code).await?;
+    let user_id = oidc.finish(&app.store, &app.settings.sign_in, flow, &callback_url(visitor), code).await?;
     Ok(sign_ins::begin(&app.store, Some(&user_id)).await?)
 }
 

@@ -19,12 +19,15 @@ use crate::target_secrets;
 const WAITING_SNAPSHOTS: usize = 16;
 const RETRY_DELAY: Duration = Duration::from_secs(2);
 
-pub(super) async fn run(app: Arc<App>, host: Host) {
+pub(super) async fn run(app: Arc<App>, mut host: Host) {
+    // Targets and registry checks draw on the same credentials.
+    host.bindings = Arc::clone(&app.settings.checks.host.bindings);
     let (sender, snapshots) = mpsc::channel(WAITING_SNAPSHOTS);
-    tokio::join!(supervise(&app, Supervisor::new(host, sender)), deliver(&app, snapshots));
+    tokio::join!(supervise(&app, &host, Supervisor::new(host.clone(), sender)), deliver(&app, snapshots));
 }
 
-async fn supervise(app: &App, mut supervisor: Supervisor) {
+async fn supervise(app: &App, host: &Host, mut supervisor: Supervisor) {
+    let mut pin_errors = ErrorLatch::of("recording the hosts of the credentials");
     let (mut changes, mut errors) = (app.store.changes(), ErrorLatch::of("noting the collectors' status"));
     let mut heartbeat = interval(Duration::from_secs(HEARTBEAT_INTERVAL_SECONDS.into()));
     loop {
@@ -32,7 +35,7 @@ async fn supervise(app: &App, mut supervisor: Supervisor) {
         tokio::select! {
             _ = changes.changed() => continue,
             () = supervisor.status_changed() => {}
-            _ = heartbeat.tick() => {}
+            _ = heartbeat.tick() => drop(pin_errors.note(host.bindings.refresh(host).await)),
         }
         let statuses = supervisor.statuses();
         let noted = app.heard_from(SERVER, |state, contact| {

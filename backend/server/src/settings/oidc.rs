@@ -9,6 +9,7 @@ use super::switch;
 use crate::address::web_address;
 
 pub const DISCOVERY_PATH: &str = "/.well-known/openid-configuration";
+const ANY_DOMAIN: &str = "*";
 
 #[derive(Clone)]
 pub struct OidcSettings {
@@ -16,7 +17,7 @@ pub struct OidcSettings {
     pub issuer: String,
     pub client_id: String,
     pub client_secret: Option<String>,
-    /// In lower case. An empty list admits all.
+    /// In lower case. `*` stands for all.
     pub domains: Vec<String>,
     pub role_map: Vec<(String, Role)>,
     pub groups_claim: String,
@@ -46,7 +47,11 @@ impl OidcSettings {
     }
 
     pub fn admits_any_domain(&self) -> bool {
-        self.domains.is_empty()
+        self.lists_domain(ANY_DOMAIN)
+    }
+
+    pub fn lists_domain(&self, domain: &str) -> bool {
+        self.domains.iter().any(|listed| listed == domain)
     }
 }
 
@@ -57,16 +62,15 @@ impl fmt::Debug for OidcSettings {
     }
 }
 
-/// A list that names none is refused, since it would admit all.
 fn domains(typed: &str) -> Result<Vec<String>> {
     let entries = typed.split(|c: char| c == ',' || c.is_whitespace()).filter(|entry| !entry.is_empty());
     let domains: Vec<String> = entries.map(|entry| entry.trim_start_matches('@').to_lowercase()).collect();
     let is_domain = |domain: &String| {
-        domain.starts_with(char::is_alphanumeric)
-            && domain.chars().all(|c| c.is_alphanumeric() || ".-".contains(c))
+        let is_name = domain.chars().all(|c| c.is_alphanumeric() || ".-".contains(c));
+        domain == ANY_DOMAIN || (is_name && domain.starts_with(char::is_alphanumeric))
     };
     if !typed.is_empty() && (domains.is_empty() || !domains.iter().all(is_domain)) {
-        bail!("{typed:?} is not a list of whole domains, such as example.com,eu.example.com");
+        bail!("{typed:?} is not a list of whole domains, such as example.com,eu.example.com, or * for all");
     }
     Ok(domains)
 }

@@ -9,6 +9,7 @@ use goliash_shared::time::Span;
 use goliash_store::Database;
 use serde::{Deserialize, Serialize};
 
+use super::sign_in::SignInMethods;
 use super::{AllowedRegistries, Settings};
 use crate::app::App;
 
@@ -28,6 +29,7 @@ struct Published {
     allowed_registries: Vec<String>,
     retention_days: u32,
     has_smtp: bool,
+    sign_in_methods: SignInMethods,
     upstream_interval: Span,
     upstream_variables: BTreeMap<String, String>,
 }
@@ -46,6 +48,7 @@ pub async fn store(app: &App, server_url: String) -> Result<()> {
         allowed_registries: settings.allowed_registries.entries().to_vec(),
         retention_days: settings.retention_days,
         has_smtp: settings.smtp.is_some(),
+        sign_in_methods: settings.sign_in.methods(),
         upstream_interval: settings.checks.interval,
         upstream_variables: UPSTREAM_VARIABLES.into_iter().filter_map(variable).collect(),
     };
@@ -75,6 +78,7 @@ pub async fn adopt(database: &Database, own: &mut Settings) -> Result<Vec<String
         own.allowed_registries = AllowedRegistries::parse(&server.allowed_registries.join(","));
     }
     own.retention_days = server.retention_days;
+    own.sign_in.servers_methods = Some(server.sign_in_methods);
     own.checks.interval = server.upstream_interval;
     own.checks.host = own.checks.host.with_defaults(server.upstream_variables)?;
 

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use goliash_core::refusal::{Refusal, RefusalKind};
+use serde::{Deserialize, Serialize};
 
 use super::oidc::OidcSettings;
 use super::switch;
@@ -12,11 +13,20 @@ pub struct SignInSettings {
     /// How many proxies in front of the server each add to `X-Forwarded-For`.
     pub trusted_proxies: u8,
     pub oidc: Option<OidcSettings>,
+    /// The server's, in a command on its database.
+    pub servers_methods: Option<SignInMethods>,
+}
+
+/// What people can sign in with, besides links.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SignInMethods {
+    pub password: bool,
+    pub oidc_issuer: Option<String>,
 }
 
 impl Default for SignInSettings {
     fn default() -> Self {
-        Self { password_login: true, trusted_proxies: 0, oidc: None }
+        Self { password_login: true, trusted_proxies: 0, oidc: None, servers_methods: None }
     }
 }
 
@@ -33,7 +43,13 @@ impl SignInSettings {
             password_login: switch::read(&setting, "PASSWORD_LOGIN")?.unwrap_or(true),
             trusted_proxies: proxies.transpose()?.unwrap_or_default(),
             oidc: OidcSettings::read(&setting)?,
+            servers_methods: None,
         })
+    }
+
+    pub fn methods(&self) -> SignInMethods {
+        let oidc_issuer = self.oidc.as_ref().map(|oidc| oidc.issuer.clone());
+        self.servers_methods.clone().unwrap_or(SignInMethods { password: self.password_login, oidc_issuer })
     }
 
     /// A warning about settings that are valid, but seldom intended.
@@ -43,7 +59,10 @@ impl SignInSettings {
                 "GOLIASH_PASSWORD_LOGIN is false and GOLIASH_OIDC_ISSUER is not set, so only sign-in links work",
             ),
             Some(oidc) if oidc.admits_any_domain() => Some(
-                "GOLIASH_OIDC_DOMAINS is not set, so everyone whom the identity provider admits can read the estate",
+                "GOLIASH_OIDC_DOMAINS is *, so everyone whom the identity provider verifies can read the estate",
+            ),
+            Some(oidc) if oidc.domains.is_empty() && oidc.role_map.is_empty() => Some(
+                "neither GOLIASH_OIDC_DOMAINS nor GOLIASH_OIDC_ROLE_MAP is set, so single sign-on admits only invited people",
             ),
             _ => None,
         }

@@ -1,11 +1,13 @@
 //! Who may call what.
 
 mod audit;
+mod credential_hosts;
 mod id_tokens;
 mod oidc;
 mod passwords;
 mod people;
 mod route_walk;
+mod token_people;
 
 use axum::body::Body;
 use axum::http::Request;

@@ -85,7 +85,7 @@ fn verified(email: &str, groups: &[&str]) -> Value {
 #[tokio::test]
 async fn a_sign_in_holds_once_for_the_browser_that_began_it_on_any_server() {
     let provider = Provider::start().await;
-    let world = provider.world(&[]).await;
+    let world = provider.world(&[("OIDC_DOMAINS", "*"), ("OIDC_TRUST_EMAIL", "true")]).await;
     let (started, stranger) = (start(&world, "%2Fevents%3Fservice%3Dapi").await, start(&world, "/").await);
     let back = provider.answer(&started, "sub=vi%40example.com").await;
     assert_eq!(outcome(&world, &come_back(&world, &stranger, &back).await).await, "error=expired");
@@ -120,7 +120,10 @@ async fn only_a_verified_address_of_an_allowed_domain_reaches_an_account() {
         ("a", json!({"email": "a@example.com", "email_verified": false}), "error=email"),
         ("a", json!({"email": "a@example.com", "email_verified": "false"}), "error=email"),
         ("a", json!({}), "error=email"),
+        ("a", json!({"email": "a@example.com"}), "error=email"),
         ("a", json!({"email": "owner@example.com"}), "error=email"),
+        ("a", json!({"email": "a@example.com", "xms_edov": false}), "error=email"),
+        ("a", json!({"email": "a@example.org", "xms_edov": true}), "viewer"),
         ("a", json!({"email": "A@Example.org", "email_verified": "true"}), "viewer"),
         ("a", verified("owner@example.com", &[]), "viewer"),
         ("boss", verified("Owner@example.com", &[]), "owner"),
@@ -141,12 +144,13 @@ async fn only_a_verified_address_of_an_allowed_domain_reaches_an_account() {
 #[tokio::test]
 async fn a_role_follows_the_groups_until_it_is_set_by_hand() {
     let provider = Provider::start().await;
-    let world =
-        provider.world(&[("OIDC_ROLE_MAP", "Platform Team = Admin, developers=member,leads=owner")]).await;
+    let role_map = "Platform Team = Admin, developers=member,leads=owner";
+    let world = provider.world(&[("OIDC_ROLE_MAP", role_map), ("OIDC_DOMAINS", "example.com")]).await;
     let role = async |name: &str, groups: &[&str]| {
         provider.sign_in(&world, name, verified(&format!("{name}@example.com"), groups)).await
     };
     assert_eq!(role("a", &["developers", "platform team", "sales"]).await, "admin");
+    world.patch("users/a@example.com", json!({"role": "admin"})).await;
     assert_eq!(role("a", &["sales"]).await, "viewer");
     assert_eq!(
         world.rows("audit?actor=oidc", "actor subject detail").await,
@@ -154,7 +158,123 @@ async fn a_role_follows_the_groups_until_it_is_set_by_hand() {
     );
     world.patch("users/a@example.com", json!({"role": "member"})).await;
     assert_eq!(role("a", &["platform team"]).await, "member");
+    let follow = json!({"role_follows_groups": true});
+    world.call("PATCH", "users/a@example.com", follow).await.refused(403, "groups that can make an owner");
+    let both = json!({"role": "admin", "role_follows_groups": true});
+    world.call("PATCH", "users/a@example.com", both).await.refused(400, "cannot also be set by hand");
+    succeed(&mut goliash(&world.scratch, "user set -email a@example.com -follow-groups")).await;
+    assert_eq!(role("a", &["platform team"]).await, "admin");
+    world.patch("users/a@example.com", json!({"role_follows_groups": false})).await;
+    assert_eq!(role("a", &[]).await, "admin");
+    assert_eq!(
+        world.rows("audit?limit=3", "action detail").await,
+        [
+            "fixed the role of as admin",
+            "changed the role of from member to admin",
+            "let the groups decide the role of which was member"
+        ]
+    );
 
     assert_eq!([role("b", &["leads"]).await, role("b", &[]).await], ["owner", "owner"]);
     assert_eq!([role("c", &["leads"]).await, role("b", &[]).await], ["owner", "viewer"]);
+}
+
+#[tokio::test]
+async fn only_an_invitation_a_group_or_a_domain_admits() {
+    let provider = Provider::start().await;
+    let closed = provider.world(&[]).await;
+    let sign_in = async |world: &World, name: &str, groups: &[&str]| {
+        provider.sign_in(world, name, verified(&format!("{name}@example.net"), groups)).await
+    };
+    assert_eq!(sign_in(&closed, "a", &["ops"]).await, "error=domain");
+    assert_eq!(closed.rows("users", "email").await, [""; 0]);
+
+    let world =
+        provider.world(&[("OIDC_DOMAINS", "example.com"), ("OIDC_ROLE_MAP", "ops=admin,all=viewer")]).await;
+    world.post("users", json!({"email": "guest@example.net", "role": "member"})).await;
+    world.wait("8d");
+    for (name, groups, expected) in [
+        ("guest", &[][..], "member"),
+        ("guest", &[], "member"),
+        ("a", &["sales"], "error=domain"),
+        ("a", &["all"], "viewer"),
+        ("a", &["ops"], "admin"),
+        ("a", &[], "error=domain"),
+    ] {
+        assert_eq!(sign_in(&world, name, groups).await, expected, "{name} {groups:?}");
+    }
+    assert_eq!(world.rows("users", "email role").await, ["a@example.net viewer", "guest@example.net member"]);
+    assert_eq!(
+        world.sql("UPDATE sign_ins SET created_at = created_at").await.unwrap(),
+        2,
+        "only the guest's"
+    );
+    // Entra ID sends no email_verified.
+    assert_eq!(
+        provider.sign_in(&world, "b", json!({"email": "b@example.net", "groups": ["ops"]})).await,
+        "admin"
+    );
+
+    let open = provider.world(&[("OIDC_DOMAINS", "*")]).await;
+    assert_eq!(sign_in(&open, "a", &[]).await, "viewer");
+    assert_eq!(provider.sign_in(&open, "b", json!({"email": "b@example.net"})).await, "error=email");
+}
+
+#[tokio::test]
+async fn a_removed_person_stays_out_under_any_address_until_invited_again() {
+    let provider = Provider::start().await;
+    let world = provider.world(&[("OIDC_DOMAINS", "*"), ("OIDC_ROLE_MAP", "ops=admin")]).await;
+    let sign_in =
+        async |subject: &str, email: &str| provider.sign_in(&world, subject, verified(email, &["ops"])).await;
+    assert_eq!(sign_in("a", "a@example.com").await, "admin");
+    world.delete("users/a@example.com").await;
+    for (subject, email) in [("a", "a@example.com"), ("a", "renamed@example.com"), ("new", "A@example.com")] {
+        assert_eq!(sign_in(subject, email).await, "error=removed", "{subject} {email}");
+    }
+    world.post("users", json!({"email": "a@example.com", "role": "member"})).await;
+    assert_eq!(
+        [sign_in("a", "a@example.com").await, sign_in("a", "a@example.com").await],
+        ["member", "member"]
+    );
+}
+
+#[tokio::test]
+async fn an_invitation_from_someone_who_was_removed_admits_nobody() {
+    let provider = Provider::start().await;
+    let world = provider.world(&[("OIDC_DOMAINS", "example.com")]).await;
+    let (owner, admin) = (set_up(&world).await, join(&world, "ad@example.com", Role::Admin).await);
+    for email in ["spare@example.net", "spare@example.com"] {
+        call(&world, &admin, "POST", "users", json!({"email": email, "role": "admin"})).await.json();
+    }
+    world.delete("users/ad@example.com").await;
+    world.post("users", json!({"email": "boss@example.net"})).await;
+    call(&world, &owner, "PATCH", "users/boss@example.net", json!({"role": "owner"})).await.json();
+    for (email, expected) in [
+        ("spare@example.net", "error=domain"),
+        ("spare@example.com", "viewer"),
+        ("boss@example.net", "owner"),
+    ] {
+        assert_eq!(provider.sign_in(&world, &email.replace('@', "-"), verified(email, &[])).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn an_owner_whose_way_in_is_switched_off_does_not_count() {
+    let provider = Provider::start().await;
+    let world =
+        provider.world(&[("OIDC_ROLE_MAP", "leads=owner,all=viewer"), ("PASSWORD_LOGIN", "false")]).await;
+    let old =
+        "INSERT INTO users (id, email, password_hash, role, role_follows_groups, created_at, last_sign_in_at)
+        VALUES ('old', 'old@example.com', 'a hash', 'owner', 0, 0, 0)";
+    world.sql(old).await.unwrap();
+    for group in ["leads", "all"] {
+        assert_eq!(provider.sign_in(&world, "a", verified("a@example.com", &[group])).await, "owner");
+    }
+    assert_eq!(
+        world.rows("users", "email is_last_owner").await,
+        ["a@example.com true", "old@example.com false"]
+    );
+    goliash_server::settings::published::store(&world.app, String::new()).await.unwrap();
+    let refusal = fail(&mut goliash(&world.scratch, "user delete -email a@example.com")).await;
+    assert!(refusal.contains("the last owner who can sign in"), "{refusal}");
 }

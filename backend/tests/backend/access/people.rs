@@ -143,6 +143,27 @@ async fn the_last_owner_stays_even_when_two_step_down_at_once() {
 }
 
 #[tokio::test]
+async fn the_last_owner_who_can_sign_in_stays() {
+    let world = World::new().await;
+    let owner = set_up(&world).await;
+    let as_owner =
+        async |method: &str, route: &str, body: Value| call(&world, &owner, method, route, body).await;
+    world.post("users", json!({"email": "promoted@example.com"})).await;
+    as_owner("PATCH", "users/promoted@example.com", json!({"role": "owner"})).await.json();
+    let invited =
+        as_owner("POST", "users", json!({"email": "invited@example.com", "role": "owner"})).await.json();
+    for (method, body) in [("PATCH", json!({"role": "admin"})), ("DELETE", Value::Null)] {
+        as_owner(method, "users/owner@example.com", body)
+            .await
+            .refused(409, "the last owner who can sign in");
+    }
+    assert_eq!(world.rows("users", "is_last_owner").await, ["false", "true", "false"]);
+    as_owner("DELETE", "users/promoted@example.com", Value::Null).await.json();
+    accept(&world, &link_token(&invited), PASSWORD).await.json();
+    as_owner("PATCH", "users/owner@example.com", json!({"role": "admin"})).await.json();
+}
+
+#[tokio::test]
 async fn a_viewer_who_came_first_does_not_end_the_setup() {
     let world = World::new().await;
     join(&world, "owner@example.com", Role::Viewer).await;

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use crate::browser::{address, clock};
 use crate::components::{
     Choice, Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Secret, Section, ago, clipped,
-    filled, icon, icon_button, named, row, status, table,
+    filled, icon, icon_button, named, or_dash, row, status, table,
 };
 use crate::server::{Call, Live, Remote, refusal};
 
@@ -30,6 +30,7 @@ pub fn Tokens() -> impl IntoView {
         row![
             clipped(token.name.clone()),
             token.role.as_str(),
+            or_dash(token.person.clone().map(IntoAny::into_any)),
             ago(token.created_at),
             expires,
             icon_button(Icon::Trash, format!("Revoke {}", token.name), move || overlay
@@ -43,6 +44,7 @@ pub fn Tokens() -> impl IntoView {
         let columns = [
             ("Name", "grow name"),
             ("Role", "fit"),
+            ("Person", "fit muted"),
             ("Created", "fit muted"),
             ("Expires", "fit muted"),
             ("", "buttons"),
@@ -51,7 +53,7 @@ pub fn Tokens() -> impl IntoView {
     };
     let actions = move || view! { <button class="button" on:click=move |_| overlay.open("New API token", TokenForm)>{icon(Icon::Plus)} "New token"</button> };
     view! {
-        <Section title="API tokens" lead="For scripts, the command line and /metrics." actions>
+        <Section title="API tokens" lead="For scripts, the command line and /metrics. A token ends with the person who made it, and never outranks them." actions>
             <Loaded remote={Remote::<Vec<ApiToken>>::at("tokens")} children=list />
         </Section>
     }

@@ -8,6 +8,9 @@ use crate::components::{
 };
 use crate::server::{Call, Remote};
 
+/// The role form's choice besides the roles.
+const FOLLOW_GROUPS: &str = "groups";
+
 pub fn powers(role: Role) -> &'static str {
     match role {
         Role::Viewer => "Reads the estate, and changes nothing.",
@@ -24,7 +27,6 @@ pub fn Users() -> impl IntoView {
         if users.is_empty() {
             return view! { <Empty symbol=Icon::Key title="No accounts" text="Invite a person, and send them the link that you get." /> }.into_any();
         }
-        let owners = users.iter().filter(|user| user.role == Role::Owner).count();
         let columns = [
             ("Email", "grow more name"),
             ("Role", "fit"),
@@ -32,7 +34,7 @@ pub fn Users() -> impl IntoView {
             ("Last sign-in", "fit muted"),
             ("", "buttons"),
         ];
-        table("Users", &columns, users.into_iter().map(|user| cells(user, &me, owners, overlay)))
+        table("Users", &columns, users.into_iter().map(|user| cells(user, &me, overlay)))
     };
     let actions = move || view! { <button class="button primary" on:click=move |_| overlay.open("Invite a person", InviteForm)>{icon(Icon::Plus)} "Invite person"</button> };
     view! {
@@ -42,7 +44,7 @@ pub fn Users() -> impl IntoView {
     }
 }
 
-fn cells(user: User, me: &Me, owners: usize, overlay: Overlay) -> Vec<AnyView> {
+fn cells(user: User, me: &Me, overlay: Overlay) -> Vec<AnyView> {
     let is_me = user.email == me.name;
     let ways = match (user.has_password, user.has_oidc) {
         (true, true) => Some("Password, single sign-on"),
@@ -55,26 +57,25 @@ fn cells(user: User, me: &Me, owners: usize, overlay: Overlay) -> Vec<AnyView> {
         (None, Some(end)) => format!("Invited, until {}", clock::day(end)).into_any(),
         (None, None) => "Invitation ended".into_any(),
     };
-    let is_last_owner = user.role == Role::Owner && owners == 1;
     row![
         view! { {clipped(user.email.clone())} {is_me.then(|| view! { <span class="tag">"you"</span> })} },
         view! { {user.role.as_str()} {user.role_follows_groups.then(|| view! { <span class="tag" data-tip="It follows the groups at the identity provider, until it is set by hand.">"automatic"</span> })} },
         or_dash(ways.map(IntoAny::into_any)),
         last,
-        (user.role <= me.role).then(|| buttons(user, is_me, is_last_owner, overlay)),
+        (user.role <= me.role).then(|| buttons(user, is_me, overlay)),
     ]
 }
 
-fn buttons(user: User, is_me: bool, is_last_owner: bool, overlay: Overlay) -> AnyView {
-    let User { email, has_oidc, .. } = user.clone();
+fn buttons(user: User, is_me: bool, overlay: Overlay) -> AnyView {
+    let (email, is_last_owner) = (user.email.clone(), user.is_last_owner);
+    let tokens = match user.tokens.as_slice() {
+        [] => String::new(),
+        [name] => format!(" The API token {name} is revoked."),
+        names => format!(" The API tokens {} are revoked.", names.join(", ")),
+    };
     let consequence = format!(
-        "{} signed out at once. The API tokens and display links that they made keep working.{}",
+        "{} signed out at once, and cannot return without a new invitation.{tokens} Agents and display links keep working.",
         if is_me { "You are" } else { "They are" },
-        if has_oidc {
-            " Remove them at the identity provider too, or single sign-on lets them in again."
-        } else {
-            ""
-        },
     );
     let remove = Confirmation {
         title: format!("Remove {email}?"),
@@ -112,30 +113,44 @@ fn InviteForm() -> impl IntoView {
     view! {
         <FormView form action="Invite" on_submit=submit cancel=true>
             <Field form name="email" label="Email" value=email kind="email" hint="Goliash sends no mail. You get a link to pass on." />
-            {role_choice(form, role)}
+            {role_choice(form, role, None)}
         </FormView>
     }
 }
 
 fn role_form(user: User) -> AnyView {
-    let (form, overlay, current) = (Form::new(), Overlay::of_page(), user.role);
+    let (form, overlay) = (Form::new(), Overlay::of_page());
+    let follow = match (user.role_follows_groups, user.has_oidc) {
+        (true, _) => Some(format!("Follow the groups (now {})", user.role)),
+        (false, true) => Some("Follow the groups".to_owned()),
+        (false, false) => None,
+    };
+    let tokens = (!user.tokens.is_empty()).then(|| {
+        view! { <p class="note">"Their API tokens can do no more than this role: " {user.tokens.join(", ")} "."</p> }
+    });
     let route = address::child("users", &user.email);
     let reload = |user: &User| {
         let email = user.email.clone();
         one_of("users", move |other: &User| other.email == email)
     };
     let edit = Edit::new(form, Some(user), |user| &user.etag, reload).with_unseen_settings();
-    let role = edit.field("Role", |user| user.role.to_string());
+    let choice = edit.field("Role", |user| {
+        if user.role_follows_groups { FOLLOW_GROUPS } else { user.role.as_str() }.to_owned()
+    });
     let submit = move || {
-        let (route, role) = (route.clone(), role.read().parse().unwrap_or(current));
+        let (route, role) = (route.clone(), choice.read().parse::<Role>().ok());
         form.submit(async move {
-            let user: User =
-                edit.send(&|etag| Call::patch(&route).json(&UserChange { role, etag })).await?.parse()?;
-            overlay.done(format!("{} now has the {} role.", user.email, user.role));
+            let change = |etag| UserChange { role, role_follows_groups: Some(role.is_none()), etag };
+            let user: User = edit.send(&|etag| Call::patch(&route).json(&change(etag))).await?.parse()?;
+            overlay.done(if user.role_follows_groups {
+                format!("The role of {} follows their groups.", user.email)
+            } else {
+                format!("{} now has the {} role.", user.email, user.role)
+            });
             Ok(())
         });
     };
-    view! { <FormView form action="Save" on_submit=submit cancel=true>{role_choice(form, role)}</FormView> }
+    view! { <FormView form action="Save" on_submit=submit cancel=true>{role_choice(form, choice, follow)} {tokens}</FormView> }
         .into_any()
 }
 
@@ -150,10 +165,14 @@ fn link_form(email: String) -> AnyView {
     .into_any()
 }
 
-fn role_choice(form: Form, value: RwSignal<String>) -> AnyView {
+/// `follow` labels the choice to follow the groups, where there is one.
+fn role_choice(form: Form, value: RwSignal<String>, follow: Option<String>) -> AnyView {
     let own = expect_context::<Me>().role;
-    let options = named(Role::ALL.iter().filter(|role| **role <= own).map(Role::to_string));
-    let hint = Signal::derive(move || value.read().parse().map(powers).unwrap_or_default().to_owned());
+    let mut options = named(Role::ALL.iter().filter(|role| **role <= own).map(Role::to_string));
+    options.extend(follow.map(|label| (FOLLOW_GROUPS.to_owned(), label)));
+    let following =
+        "Their groups at the identity provider decide the role at each sign-in, and whether they get in.";
+    let hint = Signal::derive(move || value.read().parse().map_or(following, powers).to_owned());
     view! { <Choice form name="role" label="Role" value options hint /> }.into_any()
 }
 

@@ -80,10 +80,18 @@ fn explain(fault: SignInFault) -> &'static str {
         SignInFault::Expired => {
             "That sign-in took too long, or began in another browser or at another address. Try again."
         }
-        SignInFault::Email => "The identity provider gave no verified email address for you.",
-        SignInFault::Domain => "Your email address is not in a domain that may sign in here.",
+        SignInFault::Email => {
+            "The identity provider gave no verified email address for you. The server's log tells an admin which setting to change."
+        }
+        SignInFault::Domain => {
+            "Your account is not in a domain that may sign in here, or in a group that may. Ask an admin to invite you."
+        }
+        SignInFault::Removed => "You were removed from Goliash. Ask an admin to invite you again.",
+        SignInFault::Groups => {
+            "The identity provider left out your groups, so your role is unknown. The server's log tells an admin what to change."
+        }
         SignInFault::Taken => {
-            "Your address belongs to another account of the identity provider. Ask an admin to remove the old one here."
+            "Your address belongs to another account of the identity provider. Ask an admin to remove you here and invite you again."
         }
     }
 }

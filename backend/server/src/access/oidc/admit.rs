@@ -1,82 +1,40 @@
-//! From the provider's claims to an account and its role.
+//! From an identity to an account: the one that it has, the one that was invited for it, or a new one.
 
-use goliash_core::estate::same_name;
 use goliash_shared::api::{Role, SignInFault};
 use goliash_store::{Store, Write};
-use serde_json::Value;
 
 use super::Rejection;
-use super::provider::Claims;
-use crate::access::stored_account::{self, Account, AccountId};
+use super::identity::Identity;
+use crate::access::owners::Owners;
+use crate::access::sign_ins;
+use crate::access::stored_account::{Account, AccountId};
 use crate::audit;
 use crate::failure::Failure;
-use crate::settings::OidcSettings;
+use crate::settings::SignInSettings;
 
-struct Identity<'a> {
-    issuer: &'a str,
-    subject: &'a str,
-    email: String,
-    /// False when the provider does not say. An address that it calls unverified never gets this far.
-    is_verified: bool,
-    /// None without a role map.
-    role: Option<Role>,
-}
-
-pub async fn admit(store: &Store, settings: &OidcSettings, claims: &Claims) -> Result<AccountId, Rejection> {
-    let identity = identify(settings, claims)?;
+pub async fn admit(
+    store: &Store,
+    settings: &SignInSettings,
+    identity: &Identity<'_>,
+) -> Result<AccountId, Rejection> {
     let mut write = store.write().await.map_err(Failure::from)?;
-    let id = match find(&mut write, &identity).await.map_err(Failure::from)? {
-        (Some(known), _) => follow(&mut write, known, &identity).await?,
-        (None, None) => join(&mut write, &identity).await?,
-        (None, Some(namesake)) if namesake.oidc_issuer.as_deref() == Some(identity.issuer) => {
-            let reason =
-                "its address is that of a person who signs in with another of the provider's accounts";
-            return Err(Rejection::new(SignInFault::Taken, reason));
-        }
-        // Whoever can type an address at the provider would otherwise get its holder's role.
-        (None, Some(_)) if !identity.is_verified => {
-            let reason = "its address has an account here, and the provider does not say that it is verified; \
-                          if it verifies every address, set GOLIASH_OIDC_TRUST_EMAIL=true";
-            return Err(Rejection::new(SignInFault::Email, reason));
-        }
-        (None, Some(namesake)) => {
-            bind(&mut write, &namesake, &identity).await?;
-            audit::note(&mut write, &namesake.actor(), "began to use single sign-on as", &identity.email)
-                .await?;
-            namesake.id
-        }
+    let account = match find(&mut write, identity).await.map_err(Failure::from)? {
+        (Some(known), _) => known,
+        (None, Some(namesake)) => adopt(&mut write, namesake, identity).await?,
+        (None, None) => join(&mut write, identity).await?,
     };
+    // Someone who was invited, or whose role was set by hand, needs no group or domain.
+    let mut admission = Ok(());
+    if account.role_follows_groups() {
+        if account.role()? > Role::Viewer {
+            identity.require_groups()?;
+        }
+        let role = identity.role();
+        follow(&mut write, settings, &account, role.as_ref().ok().copied()).await?;
+        admission = role.map(drop);
+    }
     write.commit().await.map_err(Failure::from)?;
-    Ok(id)
-}
-
-fn identify<'a>(settings: &'a OidcSettings, claims: &'a Claims) -> Result<Identity<'a>, Rejection> {
-    let text = |name: &str| claims.get(name).and_then(Value::as_str).unwrap_or_default();
-    if text("sub").is_empty() {
-        return Err(Rejection::new(SignInFault::Provider, "the ID token names no subject"));
-    }
-    let email = stored_account::email(text("email"))
-        .map_err(|_| Rejection::new(SignInFault::Email, "the provider gave no email address"))?;
-    let is_verified = match claims.get("email_verified") {
-        None | Some(Value::Null) => settings.trusts_email,
-        // Amazon Cognito writes it as text.
-        Some(word) if word == true || word == "true" => true,
-        Some(_) => {
-            return Err(Rejection::new(SignInFault::Email, "the provider has not verified the address"));
-        }
-    };
-    let domain = email.split_once('@').map(|(_, domain)| domain).unwrap_or_default();
-    if !settings.admits_any_domain() && !settings.domains.iter().any(|allowed| allowed == domain) {
-        return Err(Rejection::new(SignInFault::Domain, format!("{domain} is not in GOLIASH_OIDC_DOMAINS")));
-    }
-    let groups = match claims.get(&settings.groups_claim) {
-        Some(Value::Array(groups)) => groups.as_slice(),
-        one => one.map(std::slice::from_ref).unwrap_or_default(),
-    };
-    let is_member = |group: &str| groups.iter().filter_map(Value::as_str).any(|own| same_name(own, group));
-    let roles =
-        settings.role_map.iter().map(|(group, role)| if is_member(group) { *role } else { Role::Viewer });
-    Ok(Identity { issuer: &settings.issuer, subject: text("sub"), email, is_verified, role: roles.max() })
+    admission.map(|()| account.id)
 }
 
 /// The account that is bound to the identity, and the one that has its address.
@@ -89,14 +47,54 @@ async fn find(
     Ok((bound, Account::with_email(write.connection(), &identity.email).await?))
 }
 
-async fn join(write: &mut Write<'_>, identity: &Identity<'_>) -> Result<AccountId, Failure> {
-    let role = identity.role.unwrap_or(Role::Viewer);
-    let account = Account::insert(write, &identity.email, role).await?;
+async fn join(write: &mut Write<'_>, identity: &Identity<'_>) -> Result<Account, Rejection> {
+    let role = uninvited_role(write, identity).await?;
+    let account = Account::insert(write, &identity.email, role).await.map_err(Failure::from)?;
     account.store_role(write, role, true).await?;
     bind(write, &account, identity).await?;
     let detail = Some(format!("with the role {role}"));
     audit::note_with(write, &account.actor(), "joined by single sign-on as", &account.email, detail).await?;
-    Ok(account.id)
+    Ok(account)
+}
+
+/// Joins the identity to the account that has its address.
+async fn adopt(
+    write: &mut Write<'_>,
+    account: Account,
+    identity: &Identity<'_>,
+) -> Result<Account, Rejection> {
+    if account.oidc_issuer.as_deref() == Some(identity.issuer) {
+        let reason = format!("{} signs in with another of the provider's accounts", account.email);
+        return Err(Rejection::new(SignInFault::Taken, reason));
+    }
+    identity.require_verified()?;
+    // An invitation ends with its maker's rights, and so does the role that it offered.
+    if !account.is_invited(write.connection()).await.map_err(Failure::from)? {
+        if account.role()? == Role::Owner {
+            let reason =
+                format!("the invitation of the owner {} was withdrawn; make them a new link", account.email);
+            return Err(Rejection::new(SignInFault::Domain, reason));
+        }
+        let role = uninvited_role(write, identity).await?;
+        account.change_role(write, audit::PROVIDER, role, true).await?;
+    }
+    bind(write, &account, identity).await?;
+    audit::note(write, &account.actor(), "began to use single sign-on as", &identity.email).await?;
+    Ok(account)
+}
+
+/// No group or domain brings a removed person back.
+async fn uninvited_role(write: &mut Write<'_>, identity: &Identity<'_>) -> Result<Role, Rejection> {
+    let query = sqlx::query(
+        "SELECT id FROM former_users WHERE email = $1
+         UNION ALL SELECT user_id FROM former_identities WHERE oidc_issuer = $2 AND oidc_subject = $3",
+    );
+    let query = query.bind(&identity.email).bind(identity.issuer).bind(identity.subject);
+    if query.fetch_optional(write.connection()).await.map_err(Failure::from)?.is_some() {
+        let reason = format!("{} was removed; invite them to let them in again", identity.email);
+        return Err(Rejection::new(SignInFault::Removed, reason));
+    }
+    identity.role()
 }
 
 /// Ends any invitation, which is no longer needed.
@@ -111,15 +109,19 @@ async fn bind(write: &mut Write<'_>, account: &Account, identity: &Identity<'_>)
     account.end_link(write).await
 }
 
+/// `role` is None for someone whom nothing admits any more. Their tokens and sign-ins must not keep what they had.
 async fn follow(
     write: &mut Write<'_>,
-    account: Account,
-    identity: &Identity<'_>,
-) -> Result<AccountId, Failure> {
-    if let Some(role) = identity.role.filter(|_| account.role_follows_groups())
-        && !account.is_last_owner(write).await?
-    {
-        account.change_role(write, audit::PROVIDER, role, true).await?;
+    settings: &SignInSettings,
+    account: &Account,
+    role: Option<Role>,
+) -> Result<(), Failure> {
+    if role.is_none() {
+        sign_ins::end_all_of(write, &account.id).await?;
     }
-    Ok(account.id)
+    let has_role_map = settings.oidc.as_ref().is_some_and(|oidc| !oidc.role_map.is_empty());
+    if has_role_map && !Owners::read(write.connection(), settings).await?.is_last(account) {
+        account.change_role(write, audit::PROVIDER, role.unwrap_or(Role::Viewer), true).await?;
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@
 
 mod admit;
 mod flow;
+mod identity;
 mod provider;
 
 use std::fmt;
@@ -17,7 +18,8 @@ pub use flow::Flow;
 
 use super::AccountId;
 use crate::failure::Failure;
-use crate::settings::OidcSettings;
+use crate::settings::{OidcSettings, SignInSettings};
+use identity::Identity;
 use provider::Provider;
 
 /// The configured identity provider.
@@ -42,13 +44,14 @@ impl Oidc {
     pub async fn finish(
         &self,
         store: &Store,
+        sign_in: &SignInSettings,
         flow: &Flow,
         callback: &str,
         code: &str,
     ) -> Result<AccountId, Rejection> {
         let claims =
             Provider::discover(&self.settings, &self.host).await?.redeem(flow, callback, code).await?;
-        admit::admit(store, &self.settings, &claims).await
+        admit::admit(store, sign_in, &Identity::new(&self.settings, &claims)?).await
     }
 }
 

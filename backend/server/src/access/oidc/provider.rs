@@ -94,26 +94,38 @@ impl<'a> Provider<'a> {
             fetch(self.http.get(&self.metadata.jwks_uri)).await.context("cannot read the provider's keys")?;
         let mut claims = self.verify(&tokens.id_token, keys, flow).context("the ID token does not hold")?;
 
+        claims.retain(|_, value| !value.is_null());
         let lacks_email = !claims.contains_key("email");
         let lacks_groups =
             !self.settings.role_map.is_empty() && !claims.contains_key(&self.settings.groups_claim);
-        if let (true, Some(address), Some(token)) =
-            (lacks_email || lacks_groups, &self.metadata.userinfo_endpoint, tokens.access_token)
-        {
-            let mut info: Claims = fetch(self.http.get(address).bearer_auth(token))
-                .await
-                .context("cannot read the user info")?;
-            ensure!(info.get("sub") == claims.get("sub"), "the user info is about someone else");
-            // An address and its `email_verified` must come from the same answer.
-            if lacks_email {
-                claims.remove("email_verified");
-            } else if info.get("email") != claims.get("email") {
-                info.remove("email_verified");
+        let needs_info = lacks_email || lacks_groups;
+        // Okta says only in the user info whether an address is verified.
+        let wants_info = needs_info || !claims.contains_key("email_verified");
+        let (true, Some(address), Some(token)) =
+            (wants_info, &self.metadata.userinfo_endpoint, tokens.access_token)
+        else {
+            return Ok(claims);
+        };
+        let mut info = match fetch::<Claims>(self.http.get(address).bearer_auth(token)).await {
+            Ok(info) => info,
+            // The address then stays unverified, which a group or a known subject does not mind.
+            Err(error) if !needs_info => {
+                tracing::warn!("cannot read the user info: {:?}", format!("{error:#}"));
+                return Ok(claims);
             }
-            info.extend(claims);
-            claims = info;
+            Err(error) => return Err(error.context("cannot read the user info")),
+        };
+        ensure!(info.get("sub") == claims.get("sub"), "the user info is about someone else");
+        info.retain(|_, value| !value.is_null());
+        // An address and its `email_verified` must come from the same answer.
+        let email = |claims: &Claims| claims.get("email").and_then(Value::as_str).map(str::to_lowercase);
+        if lacks_email {
+            claims.remove("email_verified");
+        } else if email(&info) != email(&claims) {
+            info.remove("email_verified");
         }
-        Ok(claims)
+        info.extend(claims);
+        Ok(info)
     }
 
     fn token_request(&self, flow: &Flow, callback: &str, code: &str) -> Result<RequestBuilder> {

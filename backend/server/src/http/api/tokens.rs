@@ -18,7 +18,7 @@ pub async fn create(
     who: Who,
     Payload(request): Payload<NewApiToken>,
 ) -> Answer<Created<IssuedToken>> {
-    api_tokens::create(&app.store, &who.actor, request).await.map(created)
+    api_tokens::create(&app.store, &who, request).await.map(created)
 }
 
 pub async fn revoke(app: Shared, who: Who, Named(name): Named) -> Answer<StatusCode> {

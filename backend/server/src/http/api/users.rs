@@ -12,7 +12,7 @@ use crate::http::extract::{Named, Payload};
 use crate::http::{Answer, Shared};
 
 pub async fn list(app: Shared) -> Answer<Json<Vec<User>>> {
-    people::list(&app.store).await.map(Json)
+    people::list(&app.store, &app.settings.sign_in).await.map(Json)
 }
 
 pub async fn invite(
@@ -29,11 +29,11 @@ pub async fn change(
     Named(email): Named,
     Payload(change): Payload<UserChange>,
 ) -> Answer<Json<User>> {
-    people::set_role(&app.store, &who, &email, change).await.map(Json)
+    people::change(&app.store, &app.settings.sign_in, &who, &email, change).await.map(Json)
 }
 
 pub async fn delete(app: Shared, who: Who, Named(email): Named) -> Answer<StatusCode> {
-    people::remove(&app.store, &who, &email).await?;
+    people::remove(&app.store, &app.settings.sign_in, &who, &email).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
