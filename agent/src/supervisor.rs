@@ -49,6 +49,7 @@ struct Running {
 #[derive(Default)]
 struct Progress {
     last_collected_at: Option<Timestamp>,
+    last_snapshot_id: Option<String>,
     outcome: Option<(CollectorHealth, Option<String>)>,
 }
 
@@ -224,10 +225,11 @@ impl Runner {
     }
 
     fn snapshot(&self, collection: Collection) -> Snapshot {
-        // The server ignores a snapshot that is not newer than the last, even if the clock was set back.
-        let after_last = self.progress.borrow().last_collected_at.map_or(0, |last| last.micros() + 1000);
-        let collected_at = now().max(Timestamp::from_micros(after_last));
-        self.progress.send_modify(|progress| progress.last_collected_at = Some(collected_at));
+        let (snapshot_id, collected_at, mut follows) = (uuid::Uuid::now_v7().to_string(), now(), None);
+        self.progress.send_modify(|progress| {
+            progress.last_collected_at = Some(collected_at);
+            follows = progress.last_snapshot_id.replace(snapshot_id.clone());
+        });
         let complete = collection.gaps.is_empty();
         let errors = [collection.gaps, collection.notes].concat();
         match summary(&errors) {
@@ -235,7 +237,8 @@ impl Runner {
             problems => self.report(CollectorHealth::Degraded, problems),
         }
         Snapshot {
-            snapshot_id: uuid::Uuid::now_v7().to_string(),
+            snapshot_id,
+            follows,
             target_id: self.target.id.clone(),
             collected_at,
             complete,

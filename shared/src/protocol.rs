@@ -23,6 +23,14 @@ pub const MAX_LABEL_BYTES: usize = 8 << 10;
 pub const MAX_LABELS: usize = 1000;
 pub const MAX_CONTAINERS: usize = 500;
 
+/// The headers that an agent may add to its calls.
+pub mod header {
+    /// Tells apart the agents that share a token. It stays the same over restarts on one host and data folder.
+    pub const INSTANCE: &str = "x-goliash-instance";
+    /// When a snapshot is sent, by the clock that dated it.
+    pub const SENT_AT: &str = "x-goliash-sent-at";
+}
+
 /// The workload kinds that Goliash names. Any other kind is kept as sent.
 pub mod kind {
     pub const DEPLOYMENT: &str = "deployment";
@@ -105,6 +113,9 @@ pub struct Target {
     pub platform: String,
     pub name: String,
     pub poll_interval_seconds: u32,
+    /// For Nomad, which hides what a token may not read: the namespaces that had workloads when last reported.
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub known_namespaces: Vec<String>,
     #[serde(flatten)]
     pub settings: TargetSettings,
 }
@@ -120,6 +131,9 @@ impl Target {
 pub struct Snapshot {
     /// A ULID or UUID. A retry sends the same one.
     pub snapshot_id: String,
+    /// The id of the target's snapshot before it. That orders the two whatever the clock did, and shows a lost one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub follows: Option<String>,
     pub target_id: String,
     pub collected_at: Timestamp,
     /// False when part of the platform could not be read, so that a missing workload may still run.
@@ -185,6 +199,9 @@ pub struct Heartbeat {
     pub buffered_snapshots: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credential_pins: Option<CredentialPins>,
+    /// This is its last call, so another agent with its token need not wait for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopping: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -228,6 +245,12 @@ pub struct RegistryCheck {
     /// Tags whose [`RegistryTag::created_at`] is wanted, most wanted first. Each new image counts as a pull.
     #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
     pub dates_of: Vec<String>,
+    /// Asks for [`RegistryResult::cache`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub test_list: bool,
+    /// The last such answer. A cache keeps what a test asks for and would then pass it, so it is not tested again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known_cache: Option<String>,
     /// A new value asks for a check at once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requested_at: Option<Timestamp>,
@@ -261,6 +284,9 @@ pub struct RegistryResult {
     /// The answer to [`RegistryCheck::source_of`]. Empty when the image names no source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// The host that answered, if it serves tags that it does not list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

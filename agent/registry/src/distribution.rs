@@ -7,13 +7,14 @@ use goliash_host::fetch::Reply;
 use goliash_shared::image::is_digest;
 use goliash_shared::protocol::null_as_empty;
 use goliash_shared::time::Timestamp;
+use goliash_shared::version::TagList;
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::http::{header, next_link};
-use super::manifests::{Head, Manifests};
+use super::manifests::{Head, Manifests, Tags};
 use super::session::{Refused, Session, UnexpectedStatus};
 
 /// Without the index types a registry quietly serves one platform's manifest, which has another digest.
@@ -28,6 +29,7 @@ const PAGE_SIZE: usize = 1000;
 /// Registries that cap a page do so at a multiple of this, so such a page may not be the last.
 const COMMON_CAP: usize = 50;
 const MAX_TAGS: usize = 500_000;
+const MAX_UNLISTED_PROBES: usize = 3;
 const MAX_TAG_LENGTH: usize = 128;
 const SOURCE: &str = "org.opencontainers.image.source";
 
@@ -185,6 +187,17 @@ impl Manifests for Session<'_> {
     async fn digest(&mut self, tag: &str) -> Result<Option<String>> {
         let reply = self.manifest_reply(Method::HEAD, tag).await?;
         Ok(reply.as_ref().and_then(content_digest).map(str::to_owned))
+    }
+
+    async fn is_cache(&mut self, listed: &Tags) -> Result<bool> {
+        let mut unlisted = TagList::new(listed.keys()).likely_neighbours();
+        unlisted.retain(|tag| !listed.contains_key(tag));
+        for tag in unlisted.iter().take(MAX_UNLISTED_PROBES) {
+            if self.manifest_reply(Method::HEAD, tag).await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     async fn platforms(&mut self, index: &str) -> Result<Vec<String>> {

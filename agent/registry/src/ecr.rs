@@ -83,6 +83,14 @@ impl Manifests for Repository<'_> {
         Ok(None)
     }
 
+    async fn is_cache(&mut self, _listed: &Tags) -> Result<bool> {
+        let request = self.client.describe_pull_through_cache_rules().registry_id(self.account.id);
+        let rules = request.max_results(PAGE_SIZE).send().await.map_err(aws::sanitize_error)?;
+        let mut prefixes =
+            rules.pull_through_cache_rules().iter().filter_map(|rule| rule.ecr_repository_prefix());
+        Ok(prefixes.any(|prefix| self.name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with('/'))))
+    }
+
     async fn created_at(&mut self, digest: &str) -> Result<Option<Timestamp>> {
         let request = self.client.describe_images().registry_id(self.account.id).repository_name(self.name);
         let reply = request.image_ids(ImageIdentifier::builder().image_digest(digest).build()).send().await;

@@ -82,6 +82,11 @@ impl Mirrors {
 }
 
 impl Endpoint {
+    /// Whether requests go to a public registry itself, which is no cache.
+    pub fn is_public(&self) -> bool {
+        !self.is_mirror && PUBLIC_REGISTRIES.contains(&self.registry.as_str())
+    }
+
     /// The host and port that requests go to.
     pub fn authority(&self) -> &str {
         self.origin.authority()

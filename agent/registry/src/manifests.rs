@@ -23,6 +23,9 @@ pub trait Manifests {
     /// The digest of a tag that was listed without one. This never pulls.
     fn digest(&mut self, tag: &str) -> impl Future<Output = Result<Option<String>>> + Send;
 
+    /// Whether this is a pull-through cache, which lists only what it holds.
+    fn is_cache(&mut self, listed: &Tags) -> impl Future<Output = Result<bool>> + Send;
+
     /// The digests that an index lists.
     fn platforms(&mut self, index: &str) -> impl Future<Output = Result<Vec<String>>> + Send;
 

@@ -144,7 +144,7 @@ impl Registries {
         let client = self.ecr_clients.since(started_at, &key, account.client(&self.host, profile)).await?;
         let mut repository = ecr::Repository { client, account, name: &endpoint.name };
         let tags = repository.tags().await?;
-        let answer = self.answer(check, &mut repository, tags).await;
+        let answer = self.answer(check, endpoint, &mut repository, tags).await;
         Ok(RegistryResult { source: check.source_of.as_ref().map(|_| String::new()), ..answer })
     }
 
@@ -195,7 +195,7 @@ impl Registries {
     ) -> Result<RegistryResult> {
         let mut session = Session::new(&self.client, limiters, endpoint.clone(), credential, &self.host);
         let tags = session.tags().await?.into_iter().map(|tag| (tag, None)).collect();
-        let mut answer = self.answer(check, &mut session, tags).await;
+        let mut answer = self.answer(check, endpoint, &mut session, tags).await;
         if let Some(tag) = check.source_of.as_deref().filter(|tag| is_tag(tag)) {
             match session.source(tag).await {
                 Ok(source) => answer.source = Some(source.unwrap_or_default()),
@@ -212,16 +212,28 @@ impl Registries {
     async fn answer(
         &self,
         check: &RegistryCheck,
+        endpoint: &Endpoint,
         registry: &mut impl Manifests,
         mut tags: Tags,
     ) -> RegistryResult {
         tags.retain(|tag, _| is_tag(tag) && !is_attachment_tag(tag));
+        let is_cache = check.test_list
+            && !endpoint.is_public()
+            && (check.known_cache.as_deref() == Some(endpoint.authority())
+                || (!tags.is_empty() && registry.is_cache(&tags).await.unwrap_or_default()));
+        let cache = is_cache.then(|| endpoint.authority().to_owned());
         let resolved = self.resolve(check, registry, &tags).await;
         let all_dates = || self.dates.lock().expect("nothing panics under this lock");
         let mut dates = all_dates().get(&check.repository).cloned().unwrap_or_default();
         let tags = describe_tags(check, registry, tags, &mut dates).await;
         all_dates().insert(check.repository.clone(), dates);
-        RegistryResult { repository: check.repository.clone(), tags, resolved, ..RegistryResult::default() }
+        RegistryResult {
+            repository: check.repository.clone(),
+            tags,
+            resolved,
+            cache,
+            ..RegistryResult::default()
+        }
     }
 
     /// A failure here costs only the exact versions, which the next check asks for again.

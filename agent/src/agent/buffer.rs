@@ -1,208 +1,341 @@
 //! Snapshots that the server has not acknowledged yet, one gzipped file each.
+//!
+//! A target's oldest is whole, and the later ones are deltas. Each names the snapshot before it, so the server
+//! records a gap wherever one had to be dropped.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{BufReader, BufWriter};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
+use goliash_host::process::now;
 use goliash_shared::protocol::Snapshot;
+use goliash_shared::time::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, mpsc};
 
+use super::delta::{Delta, Fingerprints};
 use crate::atomic_file::write_atomically;
 
-const CAPACITY: usize = 200;
-const SUFFIX: &str = ".json.gz";
+const CAPACITY_BYTES: usize = 64 << 20;
+/// What the smallest file takes on disk.
+const BLOCK_BYTES: usize = 4096;
+const WHOLE: &str = ".json.gz";
+const DELTA: &str = ".delta.gz";
 
+/// Its methods block on the disk.
 pub struct Buffer {
     directory: PathBuf,
-    /// Oldest first.
-    entries: Mutex<Vec<Entry>>,
+    capacity_bytes: usize,
+    /// By target.
+    queues: Mutex<BTreeMap<String, Queue>>,
     grown: Notify,
 }
 
-#[derive(Clone)]
-pub struct Entry {
+#[derive(Default)]
+struct Queue {
+    /// Oldest first.
+    entries: VecDeque<Entry>,
+    /// Of the last entry, if this process made it.
+    fingerprints: Option<Fingerprints>,
+    /// The id of the last snapshot that an earlier run left.
+    left_over: Option<String>,
+}
+
+struct Entry {
     /// Orders the files whatever the clock does.
-    pub sequence: u64,
-    pub target_id: String,
-    content: u64,
+    sequence: u64,
+    is_delta: bool,
+    bytes: usize,
+    /// Its date, and the same moment on a clock that cannot be set. Unknown after a restart.
+    collected: Option<(Timestamp, Instant)>,
     /// The body, if the disk would not take it.
     unsaved: Option<Vec<u8>>,
 }
 
-impl Entry {
-    fn new(sequence: u64, snapshot: &Snapshot) -> Self {
-        let content = BuildHasherDefault::<DefaultHasher>::default().hash_one((
-            snapshot.complete,
-            &snapshot.workloads,
-            &snapshot.namespace_labels,
-        ));
-        Self { sequence, target_id: snapshot.target_id.clone(), content, unsaved: None }
-    }
+/// A snapshot to send.
+pub struct Outgoing {
+    pub sequence: u64,
+    pub target_id: String,
+    pub gzipped: Vec<u8>,
+    /// The present, by the clock that dated it.
+    pub sent_at: Timestamp,
 }
 
 impl Buffer {
     pub fn open(directory: PathBuf) -> Result<Self> {
-        let mut entries = Vec::new();
+        let mut files = BTreeMap::new();
         for file in
             fs::read_dir(&directory).with_context(|| format!("cannot read {}", directory.display()))?
         {
             let file = file?;
             let name = file.file_name().to_string_lossy().into_owned();
-            let Some(sequence) = name.strip_suffix(SUFFIX).and_then(|number| number.parse().ok()) else {
-                if name.starts_with(".tmp") {
-                    // A crash in the middle of a write left this.
-                    let _ = fs::remove_file(file.path());
-                }
+            let numbered = |suffix: &str| name.strip_suffix(suffix)?.parse::<u64>().ok();
+            if let Some(sequence) = numbered(WHOLE).or(numbered(DELTA)) {
+                files.insert((sequence, name.ends_with(DELTA)), file.path());
+            } else if name.starts_with(".tmp") {
+                // A crash in the middle of a write left this.
+                let _ = fs::remove_file(file.path());
+            }
+        }
+        let (mut queues, mut usable) = (BTreeMap::<String, Queue>::new(), BTreeSet::new());
+        for (&(sequence, is_delta), path) in &files {
+            if is_delta && files.contains_key(&(sequence, false)) {
+                fs::remove_file(path)?;
                 continue;
-            };
-            let gzipped =
-                fs::read(file.path()).with_context(|| format!("cannot read {}", file.path().display()))?;
-            match serde_json::from_reader(BufReader::new(GzDecoder::new(&gzipped[..]))) {
-                Ok(snapshot) => entries.push(Entry::new(sequence, &snapshot)),
-                Err(_) => {
-                    tracing::warn!(file = name, "setting a damaged snapshot aside");
-                    fs::rename(file.path(), directory.join(name + ".damaged"))?;
+            }
+            let body = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+            let snapshot =
+                if is_delta { decode(&body).map(|delta: Delta| delta.changed) } else { decode(&body) };
+            let is_usable = snapshot.is_ok_and(|snapshot: Snapshot| {
+                let queue = queues.entry(snapshot.target_id).or_default();
+                queue.left_over = Some(snapshot.snapshot_id.clone());
+                let has_base = !is_delta || snapshot.follows.is_some_and(|follows| usable.contains(&follows));
+                if has_base {
+                    usable.insert(snapshot.snapshot_id);
+                    queue.entries.push_back(Entry {
+                        sequence,
+                        is_delta,
+                        bytes: body.len(),
+                        collected: None,
+                        unsaved: None,
+                    });
                 }
+                has_base
+            });
+            if !is_usable {
+                tracing::warn!(file = %path.display(), "setting a damaged snapshot aside");
+                fs::rename(path, path.with_added_extension("damaged"))?;
             }
         }
-        entries.sort_by_key(|entry| entry.sequence);
-        Ok(Self { directory, entries: Mutex::new(entries), grown: Notify::new() })
+        Ok(Self {
+            directory,
+            capacity_bytes: CAPACITY_BYTES,
+            queues: Mutex::new(queues),
+            grown: Notify::new(),
+        })
     }
 
-    /// Stores every snapshot from the channel until it closes. This blocks.
+    /// Stores every snapshot from the channel until it closes.
     pub fn fill_from(&self, mut snapshots: mpsc::Receiver<Snapshot>) {
-        let mut sequence = self.entries().last().map_or(0, |entry| entry.sequence);
-        while let Some(snapshot) = snapshots.blocking_recv() {
-            sequence += 1;
-            if let Err(error) = self.push(sequence, &snapshot) {
-                tracing::error!(%error, "cannot encode a snapshot");
-            }
+        let last = self.queues().values().filter_map(|queue| Some(queue.entries.back()?.sequence)).max();
+        for (sequence, snapshot) in
+            (last.unwrap_or_default() + 1..).zip(std::iter::from_fn(|| snapshots.blocking_recv()))
+        {
+            self.push(sequence, snapshot);
         }
     }
 
-    fn push(&self, sequence: u64, snapshot: &Snapshot) -> Result<()> {
-        let mut encoder = BufWriter::new(GzEncoder::new(Vec::new(), Compression::default()));
-        serde_json::to_writer(&mut encoder, snapshot)?;
-        let body = encoder.into_inner().map_err(|error| error.into_error())?.finish()?;
-        let mut entry = Entry::new(sequence, snapshot);
-        if let Err(error) = write_atomically(&self.path(sequence), &body) {
-            tracing::warn!(%error, "cannot write a snapshot to disk; keeping it in memory");
-            entry.unsaved = Some(body);
-        }
-        let surplus = {
-            let mut entries = self.entries();
-            entries.push(entry);
-            if entries.len() > CAPACITY { eviction_candidate(&entries) } else { None }
+    fn push(&self, sequence: u64, mut snapshot: Snapshot) {
+        let mut queues = self.queues();
+        let queue = queues.entry(snapshot.target_id.clone()).or_default();
+        snapshot.follows = snapshot.follows.or(queue.left_over.take());
+        let (collected, own) = (Some((snapshot.collected_at, Instant::now())), Fingerprints::of(&snapshot));
+        let before = queue.fingerprints.as_ref().filter(|_| !queue.entries.is_empty());
+        let body = match before {
+            Some(before) => encode(&Delta::new(snapshot, &own, before)),
+            None => encode(&snapshot),
         };
-        if let Some(sequence) = surplus {
-            tracing::warn!("the buffer holds {CAPACITY} snapshots; dropping an old one");
-            self.remove(sequence);
+        let entry = self
+            .save(Entry { sequence, is_delta: before.is_some(), bytes: 0, collected, unsaved: None }, body);
+        queue.entries.push_back(entry);
+        queue.fingerprints = Some(own);
+
+        // A target's newest snapshot always stays.
+        while queues.values().map(Queue::bytes).sum::<usize>() > self.capacity_bytes
+            && let Some(largest) =
+                queues.values_mut().filter(|queue| queue.entries.len() > 1).max_by_key(|queue| queue.bytes())
+        {
+            tracing::warn!(
+                "the buffer is full; dropping an old snapshot, which the server will record as a gap"
+            );
+            self.pop(largest);
         }
         self.grown.notify_one();
-        Ok(())
     }
 
-    /// The oldest snapshot of any target but those `held_back`, and its gzipped body.
-    pub async fn oldest(&self, held_back: &BTreeSet<String>) -> Option<(Entry, Vec<u8>)> {
+    /// The oldest snapshot of any target but those `held_back`.
+    pub fn oldest(&self, held_back: &BTreeSet<String>) -> Option<Outgoing> {
+        let mut queues = self.queues();
         loop {
-            let mut entry =
-                self.entries().iter().find(|entry| !held_back.contains(&entry.target_id))?.clone();
-            let body = match entry.unsaved.take() {
-                Some(body) => Ok(body),
-                None => tokio::fs::read(self.path(entry.sequence)).await,
-            };
-            match body {
-                Ok(body) => return Some((entry, body)),
+            let waiting =
+                queues.iter_mut().filter(|(id, queue)| !held_back.contains(*id) && !queue.entries.is_empty());
+            let (target_id, queue) = waiting.min_by_key(|(_, queue)| queue.entries[0].sequence)?;
+            let entry = &queue.entries[0];
+            match self.body(entry) {
+                Ok(gzipped) => {
+                    let later =
+                        |(at, since): (Timestamp, Instant)| at.micros() + since.elapsed().as_micros() as i64;
+                    let sent_at = entry.collected.map(later).map_or_else(now, Timestamp::from_micros);
+                    return Some(Outgoing {
+                        sequence: entry.sequence,
+                        target_id: target_id.clone(),
+                        gzipped,
+                        sent_at,
+                    });
+                }
                 Err(error) => {
                     tracing::warn!(%error, "cannot read a buffered snapshot back; dropping it");
-                    self.remove(entry.sequence);
+                    self.pop(queue);
                 }
             }
         }
     }
 
-    pub fn remove(&self, sequence: u64) {
-        self.entries().retain(|entry| entry.sequence != sequence);
-        // A file that stays is sent again after a restart, and the server knows it for a duplicate.
-        let _ = fs::remove_file(self.path(sequence));
+    pub fn remove(&self, target_id: &str, sequence: u64) {
+        let mut queues = self.queues();
+        let is_first =
+            |queue: &&mut Queue| queue.entries.front().is_some_and(|entry| entry.sequence == sequence);
+        if let Some(queue) = queues.get_mut(target_id).filter(is_first) {
+            self.pop(queue);
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.entries().len()
+        self.queues().values().map(|queue| queue.entries.len()).sum()
     }
 
     pub async fn grown(&self) {
         self.grown.notified().await;
     }
 
-    fn entries(&self) -> MutexGuard<'_, Vec<Entry>> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Drops a target's oldest entry, and makes the next one whole.
+    fn pop(&self, queue: &mut Queue) {
+        let Some(first) = queue.entries.pop_front() else { return };
+        if let Some(next) = queue.entries.pop_front_if(|next| next.is_delta) {
+            let whole =
+                || anyhow::Ok(decode::<Delta>(&self.body(&next)?)?.applied_to(decode(&self.body(&first)?)?));
+            match whole() {
+                Ok(whole) => queue
+                    .entries
+                    .push_front(self.save(Entry { is_delta: false, unsaved: None, ..next }, encode(&whole))),
+                Err(error) => {
+                    tracing::warn!(%error, "cannot read buffered snapshots back; dropping them");
+                    while let Some(orphan) = queue.entries.pop_front_if(|entry| entry.is_delta) {
+                        self.delete(&orphan);
+                    }
+                }
+            }
+            self.delete(&next);
+        }
+        self.delete(&first);
     }
 
-    fn path(&self, sequence: u64) -> PathBuf {
-        self.directory.join(format!("{sequence:012}{SUFFIX}"))
+    fn save(&self, entry: Entry, body: Vec<u8>) -> Entry {
+        let failure = write_atomically(&self.path(&entry), &body).err();
+        let failure = failure
+            .inspect(|error| tracing::warn!(%error, "cannot write a snapshot to disk; keeping it in memory"));
+        Entry { bytes: body.len(), unsaved: failure.map(|_| body), ..entry }
+    }
+
+    fn body(&self, entry: &Entry) -> std::io::Result<Vec<u8>> {
+        entry.unsaved.clone().map_or_else(|| fs::read(self.path(entry)), Ok)
+    }
+
+    fn delete(&self, entry: &Entry) {
+        // A file that stays is sent again after a restart, and the server has a newer one by then.
+        let _ = fs::remove_file(self.path(entry));
+    }
+
+    fn queues(&self) -> MutexGuard<'_, BTreeMap<String, Queue>> {
+        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn path(&self, entry: &Entry) -> PathBuf {
+        self.directory.join(format!("{:012}{}", entry.sequence, if entry.is_delta { DELTA } else { WHOLE }))
     }
 }
 
-/// The oldest snapshot that only repeats the one before it, else the oldest. A target's newest always stays.
-fn eviction_candidate(entries: &[Entry]) -> Option<u64> {
-    let newest: BTreeMap<&String, u64> =
-        entries.iter().map(|entry| (&entry.target_id, entry.sequence)).collect();
-    let mut superseded = entries.iter().filter(|entry| newest[&entry.target_id] != entry.sequence);
-    let mut previous: BTreeMap<&String, u64> = BTreeMap::new();
-    let repeat = superseded
-        .clone()
-        .find(|entry| previous.insert(&entry.target_id, entry.content) == Some(entry.content));
-    repeat.or(superseded.next()).map(|entry| entry.sequence)
+impl Queue {
+    fn bytes(&self) -> usize {
+        self.entries.iter().map(|entry| entry.bytes.max(BLOCK_BYTES)).sum()
+    }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    serde_json::to_writer(BufWriter::new(&mut encoder), value)
+        .expect("a snapshot has only text for map keys");
+    encoder.finish().expect("writing to memory does not fail")
+}
+
+fn decode<T: DeserializeOwned>(gzipped: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_reader(BufReader::new(GzDecoder::new(gzipped)))
 }
 
 #[cfg(test)]
 mod tests {
     use goliash_shared::protocol::Workload;
-    use goliash_shared::time::Timestamp;
 
     use super::*;
 
-    /// Stores (target, version) pairs, and gives the sequence numbers that a restart finds.
-    fn kept(snapshots: impl IntoIterator<Item = (&'static str, usize)>) -> Vec<u64> {
-        let directory = tempfile::tempdir().unwrap();
-        let buffer = Buffer::open(directory.path().into()).unwrap();
-        for (sequence, (target, version)) in (1..).zip(snapshots) {
-            let snapshot = Snapshot {
-                snapshot_id: sequence.to_string(),
-                target_id: target.to_owned(),
-                collected_at: Timestamp::from_seconds(0),
-                complete: true,
-                workloads: vec![Workload { name: version.to_string(), ..Workload::default() }],
-                errors: Vec::new(),
-                namespace_labels: None,
-                agent_version: None,
-            };
-            buffer.push(sequence, &snapshot).unwrap();
+    /// The target's snapshot with this number. One workload changes every time, and one comes and goes.
+    fn snapshot(target: &str, number: u64) -> Snapshot {
+        let workload = |id: String, name: u64| Workload { id, name: name.to_string(), ..Workload::default() };
+        let steady = (0..20).map(|index| workload(format!("a{index:02}"), 0));
+        let passing = number.is_multiple_of(3).then(|| workload("c".to_owned(), 0));
+        Snapshot {
+            snapshot_id: format!("{target}{number}"),
+            follows: (number > 1).then(|| format!("{target}{}", number - 1)),
+            target_id: target.to_owned(),
+            collected_at: Timestamp::from_seconds(number.cast_signed()),
+            complete: true,
+            workloads: steady.chain([workload("b".to_owned(), number)]).chain(passing).collect(),
+            errors: Vec::new(),
+            namespace_labels: None,
+            agent_version: None,
         }
-        fs::write(buffer.path(999), "torn").unwrap();
-        Buffer::open(directory.path().into()).unwrap().entries().iter().map(|entry| entry.sequence).collect()
+    }
+
+    /// Buffers one snapshot of `quiet` and `count` of `busy`, and gives what a restart delivers.
+    fn delivered(count: u64, capacity_bytes: usize, harm: impl Fn(&std::path::Path)) -> Vec<Snapshot> {
+        let directory = tempfile::tempdir().unwrap();
+        let buffer = Buffer { capacity_bytes, ..Buffer::open(directory.path().into()).unwrap() };
+        buffer.push(0, snapshot("quiet", 1));
+        (1..=count).for_each(|number| buffer.push(number, snapshot("busy", number)));
+        harm(directory.path());
+        let buffer = Buffer::open(directory.path().into()).unwrap();
+        let next = || {
+            let outgoing = buffer.oldest(&BTreeSet::new())?;
+            buffer.remove(&outgoing.target_id, outgoing.sequence);
+            Some(decode(&outgoing.gzipped).unwrap())
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    fn expected(busy: std::ops::RangeInclusive<u64>) -> Vec<Snapshot> {
+        [snapshot("quiet", 1)].into_iter().chain(busy.map(|number| snapshot("busy", number))).collect()
+    }
+
+    #[test]
+    fn hundreds_of_changes_come_back_whole_and_in_order() {
+        assert!(delivered(250, CAPACITY_BYTES, |_| ()) == expected(1..=250));
     }
 
     #[test]
     fn a_full_buffer_drops_the_oldest_but_never_a_targets_only_snapshot() {
-        let snapshots = [("quiet", 0)].into_iter().chain((0..202).map(|version| ("busy", version)));
-        assert_eq!(kept(snapshots), [1].into_iter().chain(5..=203).collect::<Vec<u64>>());
+        assert_eq!(delivered(9, 4 * BLOCK_BYTES, |_| ()), expected(7..=9));
     }
 
     #[test]
-    fn a_full_buffer_drops_repeats_before_changes() {
-        let versions = [1, 2, 1].into_iter().chain([3; 200]);
-        assert_eq!(
-            kept(versions.map(|version| ("web", version))),
-            (1..=4).chain(8..=203).collect::<Vec<u64>>()
-        );
+    fn no_delta_is_applied_to_the_wrong_snapshot() {
+        let tear =
+            |directory: &std::path::Path| fs::write(directory.join("000000000004.delta.gz"), "torn").unwrap();
+        assert_eq!(delivered(9, CAPACITY_BYTES, tear), expected(1..=3));
+    }
+
+    #[test]
+    fn the_send_time_follows_the_clock_that_dated_the_snapshot() {
+        let directory = tempfile::tempdir().unwrap();
+        let buffer = Buffer::open(directory.path().into()).unwrap();
+        buffer.push(1, snapshot("web", 1));
+        assert!(buffer.oldest(&BTreeSet::new()).unwrap().sent_at < Timestamp::from_seconds(3600));
     }
 }

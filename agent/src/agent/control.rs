@@ -84,7 +84,7 @@ impl<'a> ControlLoop<'a> {
     }
 
     /// Ends only if the very first call is refused for its token, which waiting will not cure.
-    pub async fn run(mut self, supervisor: &mut Supervisor) -> anyhow::Error {
+    pub async fn run(&mut self, supervisor: &mut Supervisor) -> anyhow::Error {
         let mut outage = Outage::default();
         loop {
             self.data_dir.mark_alive();
@@ -132,7 +132,7 @@ impl<'a> ControlLoop<'a> {
             self.etag = etag;
         }
         if beat {
-            self.heartbeat(self.delivery.with_rejections(supervisor.statuses())).await?;
+            self.heartbeat(self.delivery.with_rejections(supervisor.statuses()), false).await?;
             self.heartbeat_due = Instant::now() + self.heartbeat_interval.unwrap_or(CONFIG_INTERVAL);
         }
         Ok(())
@@ -148,7 +148,7 @@ impl<'a> ControlLoop<'a> {
         if skew.abs() > TOLERATED_CLOCK_SKEW_SECONDS {
             tracing::warn!(
                 seconds = skew,
-                "this host's clock differs from the server's, and dates the history"
+                "this host's clock differs from the server's, which corrects for it"
             );
         }
         Ok(())
@@ -163,10 +163,15 @@ impl<'a> ControlLoop<'a> {
         supervisor.apply(config.targets);
     }
 
-    pub async fn heartbeat(&self, collectors: Vec<CollectorStatus>) -> Result<(), CallError> {
+    pub async fn last_heartbeat(&self, collectors: Vec<CollectorStatus>) -> Result<(), CallError> {
+        self.heartbeat(collectors, true).await
+    }
+
+    async fn heartbeat(&self, collectors: Vec<CollectorStatus>, stopping: bool) -> Result<(), CallError> {
         let heartbeat = Heartbeat {
             sent_at: now(),
             collectors,
+            stopping,
             uptime_seconds: Some(self.started.elapsed().as_secs()),
             buffered_snapshots: self.delivery.waiting().try_into().ok(),
             credential_pins: self.host.bindings.refresh(&self.host).await.inspect_err(warn_of_pins).ok(),

@@ -9,12 +9,14 @@ use anyhow::{Context, Result, bail, ensure};
 use goliash_host::Host;
 use goliash_host::process::{now, setting};
 use goliash_shared::protocol::Config;
+use uuid::Uuid;
 
 use crate::atomic_file::write_atomically;
 
 const CONFIG: &str = "config.json";
 const DIGESTS: &str = "digests.json";
 const PINS: &str = "credential-hosts.json";
+const INSTANCE: &str = "instance";
 const SNAPSHOTS: &str = "snapshots";
 const LOCK: &str = "lock";
 /// Well above the longest round of calls to a server that hangs, and the pause after it.
@@ -42,6 +44,19 @@ impl DataDir {
         if let Err(error) = self.lock.set_modified(system_time()) {
             tracing::debug!(%error, "cannot touch the lock file for -healthcheck");
         }
+    }
+
+    /// A name for this host and folder together, since a cloned machine has the same folder.
+    pub fn instance(&self) -> String {
+        let file = self.path.join(INSTANCE);
+        let id = fs::read_to_string(&file).unwrap_or_else(|_| {
+            let id = format!("{:08x}", Uuid::now_v7().as_u128() as u32);
+            // Without the file, a restart only looks like another host.
+            let _ = write_atomically(&file, id.as_bytes());
+            id
+        });
+        let name = format!("{}/{id}", gethostname::gethostname().to_string_lossy());
+        name.chars().filter(char::is_ascii_graphic).collect()
     }
 
     pub fn snapshots(&self) -> PathBuf {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use goliash_shared::protocol::{CollectorHealth, CollectorStatus};
 use tokio::sync::{Notify, watch};
+use tokio::task::block_in_place;
 use tokio::time::sleep;
 
 use super::buffer::Buffer;
@@ -54,8 +55,8 @@ impl<'a> Delivery<'a> {
         // A snapshot that breaks the server holds back only the later ones of its own target.
         let mut held_back = BTreeSet::new();
         let mut outcome = Ok(());
-        while let Some((entry, body)) = self.buffer.oldest(&held_back).await {
-            match self.server.snapshot(body).await {
+        while let Some(entry) = block_in_place(|| self.buffer.oldest(&held_back)) {
+            match self.server.snapshot(entry.gzipped, entry.sent_at).await {
                 Ok(_) => self.set_rejection(&entry.target_id, None),
                 Err(error) if error.kind == Failure::Rejected => {
                     tracing::error!(target_id = entry.target_id, %error, "dropping a snapshot that the server rejects");
@@ -69,7 +70,7 @@ impl<'a> Delivery<'a> {
                 }
                 Err(error) => return Err(error),
             }
-            self.buffer.remove(entry.sequence);
+            block_in_place(|| self.buffer.remove(&entry.target_id, entry.sequence));
         }
         outcome
     }

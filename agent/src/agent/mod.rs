@@ -8,6 +8,7 @@ mod buffer;
 mod control;
 mod data_dir;
 mod delivery;
+mod delta;
 mod pin_file;
 mod registry_checks;
 mod results;
@@ -36,8 +37,9 @@ use pin_file::PinFile;
 use registry_checks::RegistryChecks;
 use server::Server;
 
-/// Within the ten seconds that container runtimes allow between SIGTERM and SIGKILL.
+/// Together within the ten seconds that container runtimes allow between SIGTERM and SIGKILL.
 const LAST_DELIVERY_TIMEOUT: Duration = Duration::from_secs(5);
+const LAST_HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(2);
 const SNAPSHOTS_IN_FLIGHT: usize = 16;
 const EXAMPLES: &str = "\
 Examples:
@@ -89,9 +91,10 @@ async fn run(options: Options) -> Result<()> {
     if options.healthcheck {
         return data_dir::check_alive(&folder);
     }
-    let server = Server::new(&host, options.server)?;
+    let mut server = Server::new(&host, options.server)?;
     let data_dir = DataDir::open(folder)?;
     host.bindings = Arc::new(Bindings::new(PinFile::open(data_dir.pins())?));
+    server.instance = data_dir.instance();
     let buffer = Arc::new(Buffer::open(data_dir.snapshots())?);
     let (snapshots, collected) = mpsc::channel(SNAPSHOTS_IN_FLIGHT);
     let storing = tokio::task::spawn_blocking({
@@ -100,7 +103,7 @@ async fn run(options: Options) -> Result<()> {
     });
     let delivery = Delivery::new(&server, &buffer);
     let registries = RegistryChecks::new(host.clone())?;
-    let control = ControlLoop::new(host.clone(), &server, &data_dir, &delivery, &registries);
+    let mut control = ControlLoop::new(host.clone(), &server, &data_dir, &delivery, &registries);
     let supervisor = Supervisor::new(host, snapshots).with_digests_file(data_dir.digests());
 
     if options.once {
@@ -117,11 +120,14 @@ async fn run(options: Options) -> Result<()> {
         () = delivery.run() => {}
         () = results::run(&server, &registries) => {}
     }
+    let statuses = supervisor.statuses();
     supervisor.shutdown().await;
     storing.await?;
     if !matches!(timeout(LAST_DELIVERY_TIMEOUT, delivery.flush()).await, Ok(Ok(()))) {
         tracing::warn!(snapshots = buffer.len(), "snapshots wait on disk for the next start");
     }
+    // Unheard, it only makes a successor wait a little.
+    let _ = timeout(LAST_HEARTBEAT_TIMEOUT, control.last_heartbeat(delivery.with_rejections(statuses))).await;
     Ok(())
 }
 
@@ -145,10 +151,10 @@ async fn run_once(
     let failed = statuses.iter().filter(|status| status.status == CollectorHealth::Failing).count();
     if let Err(error) = delivered {
         // One try, in case the server is there and only a snapshot is at fault.
-        let _ = control.heartbeat(statuses).await;
+        let _ = control.last_heartbeat(statuses).await;
         return Err(anyhow::Error::new(error).context("snapshots wait on disk for the next run"));
     }
-    server::with_retries(|| control.heartbeat(statuses.clone())).await?;
+    server::with_retries(|| control.last_heartbeat(statuses.clone())).await?;
     registries.check_once(&config).await;
     server::with_retries(|| results::flush(server, registries)).await?;
     ensure!(failed == 0, "{failed} of {count} targets failed");

@@ -11,8 +11,9 @@ use goliash_host::fetch::{self, MAX_API_REPLY_BYTES, REQUEST_TIMEOUT, Reply};
 use goliash_host::process::{non_blank, setting};
 use goliash_shared::api::Problem;
 use goliash_shared::protocol::{
-    Config, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults, SnapshotReceipt,
+    Config, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults, SnapshotReceipt, header,
 };
+use goliash_shared::time::Timestamp;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use reqwest::{RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
@@ -30,6 +31,8 @@ pub struct Server {
     base: String,
     /// For messages.
     pub address: String,
+    /// This agent's name among those that share its token.
+    pub instance: String,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -71,7 +74,12 @@ impl Server {
         let address = fetch::public_address(&url);
         // A redirect would turn a POST into a GET, whose success would pass for delivery.
         let client = host.http_builder()?.redirect(reqwest::redirect::Policy::none()).build()?;
-        Ok(Self { client, base: format!("{}/agent/v1", address.trim_end_matches("/agent/v1")), address })
+        Ok(Self {
+            client,
+            base: format!("{}/agent/v1", address.trim_end_matches("/agent/v1")),
+            address,
+            instance: String::new(),
+        })
     }
 
     pub async fn register(&self, registration: &Registration) -> Result<Registered, CallError> {
@@ -91,8 +99,12 @@ impl Server {
         Ok(Some((self.parse(&reply)?, etag)))
     }
 
-    pub async fn snapshot(&self, gzipped: Vec<u8>) -> Result<SnapshotReceipt, CallError> {
-        let request = self.post("snapshot").timeout(UPLOAD_TIMEOUT).body(gzipped);
+    pub async fn snapshot(&self, gzipped: Vec<u8>, sent_at: Timestamp) -> Result<SnapshotReceipt, CallError> {
+        let request = self
+            .post("snapshot")
+            .timeout(UPLOAD_TIMEOUT)
+            .header(header::SENT_AT, sent_at.to_string())
+            .body(gzipped);
         self.parse(
             &self
                 .call(request.header(CONTENT_TYPE, "application/json").header(CONTENT_ENCODING, "gzip"))
@@ -114,7 +126,8 @@ impl Server {
 
     async fn call(&self, request: RequestBuilder) -> Result<Reply, CallError> {
         let token = token().map_err(|error| CallError::new(Failure::Unauthorized, describe(&error)))?;
-        let reply = fetch::once(request.bearer_auth(token.expose()), MAX_API_REPLY_BYTES).await;
+        let request = request.bearer_auth(token.expose()).header(header::INSTANCE, &self.instance);
+        let reply = fetch::once(request, MAX_API_REPLY_BYTES).await;
         let reply = reply.with_context(|| format!("cannot reach the server at {}", self.address));
         let reply = reply.map_err(|error| CallError::new(Failure::Unreachable, describe(&error)))?;
         if reply.status.is_success() || reply.status == StatusCode::NOT_MODIFIED {

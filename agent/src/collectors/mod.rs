@@ -50,7 +50,12 @@ pub async fn open(host: &Host, target: &Target, digests: &Arc<DigestCache>) -> R
         Platform::Lambda => {
             Box::new(aws::Lambda::open(&host, settings.lambda.unwrap_or_default(), credential).await?)
         }
-        Platform::Nomad => Box::new(nomad::Nomad::new(host, settings.nomad.unwrap_or_default(), credential)),
+        Platform::Nomad => Box::new(nomad::Nomad::new(
+            host,
+            settings.nomad.unwrap_or_default(),
+            credential,
+            target.known_namespaces.clone(),
+        )),
         Platform::Compose => {
             Box::new(compose::Compose { host, settings: settings.compose.unwrap_or_default(), credential })
         }

@@ -114,6 +114,17 @@ async fn snapshots_outlast_an_outage_and_crashes_and_arrive_in_order_with_their_
         assert!(window.contains(&snapshot.collected_at), "{window:?} {}", snapshot.collected_at);
     }
     assert_eq!(agent.buffered(), 0);
+    for pair in snapshots[1..].windows(2) {
+        assert_eq!(pair[1].follows.as_ref(), Some(&pair[0].snapshot_id));
+    }
+    let calls = server.mock.calls();
+    assert!(
+        calls.iter().all(|call| call.header("x-goliash-instance") == calls[0].header("x-goliash-instance"))
+    );
+    assert!(
+        calls[0].header("x-goliash-instance").contains('/')
+            && server.state().heartbeats.last().unwrap().stopping
+    );
 }
 
 #[tokio::test]

@@ -171,3 +171,20 @@ async fn a_namespaces_meta_is_sent_if_the_token_may_read_it() {
     let outcome = collect(&[], |call| (call.path == "/v1/namespaces").then(|| Reply::status(403, ""))).await;
     assert_eq!((outcome.whole().len(), outcome.namespace_labels()), (3, Value::Null));
 }
+
+#[tokio::test]
+async fn a_namespace_that_the_token_can_no_longer_see_is_not_taken_for_empty() {
+    let collect = async |known: &str, namespaces: &[&str]| {
+        let nomad =
+            Mock::start(
+                |call| if call.query("namespace") == "emptied" { Reply::ok("[]") } else { cluster(call) },
+            )
+            .await;
+        let mut target = target("t", "nomad", json!({"address": nomad.url(), "namespaces": namespaces}));
+        target["known_namespaces"] = json!(["shop", known]);
+        Agent::new().collect(target).await
+    };
+    assert_eq!(collect("private", &[]).await.incomplete(&["namespace private had jobs", "403"]), ALL);
+    assert_eq!(collect("private", &["s*"]).await.whole(), ALL);
+    assert_eq!(collect("emptied", &[]).await.whole(), ALL);
+}

@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use goliash_core::decide::{agents, snapshot};
-use goliash_core::estate::PRESENT;
+use goliash_core::decide::agents;
+use goliash_core::decide::dating::Sender;
+use goliash_core::estate::{CLOCK_TOLERANCE, PRESENT};
 use goliash_core::log::event::Event;
 use goliash_core::refusal::{Refusal, RefusalKind};
 use goliash_core::state::{Contact, EstateAt, Row, WorkspaceState};
@@ -110,7 +111,7 @@ impl App {
                 format!("{at} is before the retention of {days} days, which reaches back to {first}");
             return Err(Refusal::invalid(field, reason));
         }
-        if at > self.now() + snapshot::CLOCK_TOLERANCE {
+        if at > self.now() + CLOCK_TOLERANCE {
             return Err(Refusal::invalid(
                 field,
                 format!("{at} is in the future; a time with no zone is read as UTC"),
@@ -212,10 +213,14 @@ impl App {
         Ok(write.commit().await?)
     }
 
-    /// Returns once the snapshot is durable and visible. `sender` is an agent's id, or the server's.
-    pub async fn ingest(&self, sender: Uuid, mut snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
+    /// Returns once the snapshot is durable and visible.
+    pub async fn ingest(
+        &self,
+        sender: impl Into<Sender>,
+        mut snapshot: Snapshot,
+    ) -> Result<SnapshotStatus, Failure> {
         crate::target_secrets::hide_in(self, &mut snapshot).await?;
-        self.ingest.submit(sender, snapshot).await
+        self.ingest.submit(sender.into(), snapshot).await
     }
 
     /// Notes that an agent, or the server's own collectors, gave a sign of life.
@@ -231,7 +236,7 @@ impl App {
             amend(&state, &mut contact);
             contact
         };
-        write.put(sender, Row::Contact(contact));
+        write.put(sender, Row::Contact(Box::new(contact)));
         Ok(write.commit().await?)
     }
 }

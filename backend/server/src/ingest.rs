@@ -3,15 +3,15 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
+use goliash_core::decide::dating::Sender;
 use goliash_core::decide::normalise::{Observation, normalise};
 use goliash_core::decide::snapshot::{self, Decision};
 use goliash_core::log::SYSTEM;
 use goliash_core::refusal::{Refusal, RefusalKind};
-use goliash_core::state::{Row, SERVER};
+use goliash_core::state::SERVER;
 use goliash_shared::protocol::{Snapshot, SnapshotStatus};
 use goliash_store::{Store, StoreError};
 use tokio::sync::{mpsc, oneshot};
-use uuid::Uuid;
 
 use crate::failure::Failure;
 use crate::threads::blocking_if;
@@ -24,7 +24,7 @@ const QUICK_WORKLOADS: usize = 200;
 pub struct Ingest(mpsc::Sender<Waiting>);
 
 struct Waiting {
-    sender: Uuid,
+    sender: Sender,
     observation: Observation,
     receipt: oneshot::Sender<Result<SnapshotStatus, Failure>>,
 }
@@ -37,7 +37,7 @@ impl Ingest {
         Self(queue)
     }
 
-    pub async fn submit(&self, sender: Uuid, snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
+    pub async fn submit(&self, sender: Sender, snapshot: Snapshot) -> Result<SnapshotStatus, Failure> {
         let observation =
             blocking_if(snapshot.workloads.len() > QUICK_WORKLOADS, || normalise(snapshot)).await??;
         let (receipt, outcome) = oneshot::channel();
@@ -79,33 +79,23 @@ async fn commit(
     batch: &VecDeque<Waiting>,
 ) -> Result<Vec<Result<SnapshotStatus, Refusal>>, StoreError> {
     let mut write = store.write().await?;
-    let decisions: Vec<Result<Decision, Refusal>> = {
+    let decisions: Vec<Decision> = {
         let state = store.state();
         let keys = state.estate.config.read_label_keys();
         batch
             .iter()
-            .map(|one| snapshot::decide(&state, &keys, one.sender, &one.observation, write.now()))
+            .map(|one| snapshot::decide(&state, &keys, &one.sender, &one.observation, write.now()))
             .collect()
     };
     let mut outcomes = Vec::new();
-    for (waiting, decision) in batch.iter().zip(decisions) {
-        outcomes.push(match decision {
-            Ok(Decision::Accept { target, events, report, labels_changed }) => {
-                let actor = if waiting.sender == SERVER {
-                    SYSTEM.to_owned()
-                } else {
-                    format!("agent:{}", waiting.sender)
-                };
-                write.append(&actor, events);
-                write.put(target, Row::Report(*report));
-                if labels_changed {
-                    write.set_labels(target, &waiting.observation.labels()).await?;
-                }
-                Ok(SnapshotStatus::Accepted)
-            }
-            Ok(Decision::Nothing(status)) => Ok(status),
-            Err(refusal) => Err(refusal),
-        });
+    for (waiting, Decision { receipt, events, rows, relabelled }) in batch.iter().zip(decisions) {
+        let sender = waiting.sender.id;
+        write.append(&if sender == SERVER { SYSTEM.to_owned() } else { format!("agent:{sender}") }, events);
+        rows.into_iter().for_each(|(subject, row)| write.put(subject, row));
+        if let Some(target) = relabelled {
+            write.set_labels(target, &waiting.observation.labels()).await?;
+        }
+        outcomes.push(receipt);
     }
     write.commit().await?;
     Ok(outcomes)

@@ -16,6 +16,7 @@ use goliash_shared::api::{LogVerdict, LogVerifyQuery};
 use goliash_store::archive;
 use goliash_store::{Database, Upgrade};
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 use super::connect::{self, open_database};
 use super::output::{self, Output};
@@ -39,6 +40,12 @@ pub enum LogCommand {
     Import {
         /// [default: standard input]
         file: Option<PathBuf>,
+    },
+    /// Write a working copy of a database whose log is damaged, or dated in the future
+    Repair {
+        /// The folder to write goliash.db to
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
     },
 }
 
@@ -101,40 +108,84 @@ impl LogCommand {
                     hex::encode(link.hash)
                 ))
             }
+            Self::Repair { out } => {
+                ensure!(remote.is_none(), "a repair works on the database itself; name it with -database");
+                repair(database, &out).await
+            }
         }
     }
 }
 
-impl Backup {
-    pub async fn run(self, database: Option<String>) -> Result<()> {
-        let file = self.out.join(BACKUP_FILE);
+async fn repair(database: Option<String>, folder: &Path) -> Result<()> {
+    let (source, draft) = (existing(database).await?, Draft::new(folder)?);
+    let repair = archive::repair(&source, draft.temporary.path()).await?;
+    if repair.first_break.is_none() && repair.redated_from.is_none() {
+        return output::line("The log is whole, so nothing was written.");
+    }
+    if let Some((position, _)) = repair.first_break {
+        let set_aside = repair.set_aside;
+        output::line(format_args!(
+            "The chain was broken at event {position}. Events set aside: {set_aside}."
+        ))?;
+    }
+    if let Some(reached) = repair.redated_from {
+        output::line(format_args!("The log was dated up to {reached}, and now ends in the present."))?;
+    }
+    let file = draft.keep(source.sqlite_file.as_deref())?;
+    output::line(format_args!("Wrote {}. Serve it, or restore it into an empty database.", file.display()))
+}
+
+/// A copy of the database that gets its name only once it is whole.
+struct Draft {
+    temporary: NamedTempFile,
+    file: PathBuf,
+}
+
+impl Draft {
+    fn new(folder: &Path) -> Result<Self> {
+        let file = folder.join(BACKUP_FILE);
         ensure!(
             !file.exists(),
             "{} exists already; name another folder, so that no backup is lost",
             file.display()
         );
-        let cannot_write = || format!("cannot write to {}", self.out.display());
-        std::fs::create_dir_all(&self.out).with_context(cannot_write)?;
-        // It gets its name only once it is whole.
-        let mut draft = tempfile::NamedTempFile::new_in(&self.out).with_context(cannot_write)?;
-        let key = match connect::remote(database.as_deref())? {
+        let temporary = std::fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder));
+        Ok(Self {
+            temporary: temporary.with_context(|| format!("cannot write to {}", folder.display()))?,
+            file,
+        })
+    }
+
+    /// `original` is the SQLite file that it is a copy of, whose key goes along.
+    fn keep(self, original: Option<&Path>) -> Result<PathBuf> {
+        let cannot_write = || format!("cannot write {}", self.file.display());
+        self.temporary.as_file().sync_all().with_context(cannot_write)?;
+        carry_key(original, Some(&self.file))?;
+        self.temporary.persist_noclobber(&self.file).with_context(cannot_write)?;
+        Ok(self.file)
+    }
+}
+
+impl Backup {
+    pub async fn run(self, database: Option<String>) -> Result<()> {
+        let mut draft = Draft::new(&self.out)?;
+        let original = match connect::remote(database.as_deref())? {
             Some(api) => {
                 let mut chunks =
                     pin!(api.send(Method::POST, "backup", Value::Null).await?.into_data_stream());
                 while let Some(chunk) = chunks.try_next().await.context("the backup broke off")? {
-                    draft.write_all(&chunk).with_context(cannot_write)?;
+                    let written = draft.temporary.write_all(&chunk);
+                    written.with_context(|| format!("cannot write to {}", self.out.display()))?;
                 }
                 None
             }
             None => {
-                archive::backup(&existing(database.clone()).await?, draft.path()).await?;
-                Database::file(&connect::location(database)?)?
+                let source = existing(database).await?;
+                archive::backup(&source, draft.temporary.path()).await?;
+                source.sqlite_file
             }
         };
-        draft.as_file().sync_all().with_context(cannot_write)?;
-        carry_key(key.as_deref(), Some(&file))?;
-        draft.persist_noclobber(&file).with_context(cannot_write)?;
-        output::line(format_args!("Wrote {}.", file.display()))
+        output::line(format_args!("Wrote {}.", draft.keep(original.as_deref())?.display()))
     }
 }
 

@@ -65,6 +65,7 @@ display create -name hall
 rebuild -verify
 log verify -position 18234 -hash 5b1f09c2a7de
 log export > log.jsonl
+log repair -out repaired
 log import -database new.db log.jsonl
 backup -out backups/monday
 restore -from backups/monday -database restored.db

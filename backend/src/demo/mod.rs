@@ -140,6 +140,7 @@ impl Demo {
         let feed = &mut self.feeds[site];
         feed.last_at = collected_at;
         feed.waiting.push(Snapshot {
+            follows: None,
             snapshot_id: Uuid::now_v7().to_string(),
             target_id: feed.target.clone(),
             collected_at,

@@ -6,11 +6,14 @@ use std::sync::atomic::Ordering;
 use futures::TryStreamExt;
 use goliash_core::estate::{Estate, FOLD_VERSION};
 use sha2::{Digest, Sha256};
+use sqlx::AnyConnection;
 
-use super::{Database, Store, StoreError, compute};
+use super::{Database, Store, StoreError, compute, head, with_timeout};
 
 /// A value is copied several times on its way to and from a database, so a large one is cut up.
 const PART_BYTES: usize = 1 << 20;
+/// A checkpoint's parts are numbered from its position times this, so the last one stays whole while the next is saved.
+const MOST_PARTS: i64 = 1 << 16;
 /// Folding this many events takes about as long as reading a small checkpoint.
 const SHORTEST_TAIL: u64 = 5_000;
 /// A checkpoint grows with the log, so the tail does too, and saving costs the same per event at any size.
@@ -24,25 +27,22 @@ impl Store {
 
     /// `body` holds the projections as of `position`.
     pub(super) async fn save(&self, position: u64, body: Vec<u8>) -> Result<(), StoreError> {
-        let checksum = Sha256::digest(&body).to_vec();
-        let mut transaction = self.database.begin().await?;
-        // On PostgreSQL, this row lock serialises concurrent saves without blocking the log's writers.
-        sqlx::query("UPDATE leader SET holder = holder").execute(&mut *transaction).await?;
-        let delete = sqlx::query("DELETE FROM checkpoints WHERE fold_version <= $1");
-        delete.bind(FOLD_VERSION).execute(&mut *transaction).await?;
-        for (part, bytes) in (0_i64..).zip(body.chunks(PART_BYTES)) {
-            let insert = sqlx::query(
-                "INSERT INTO checkpoints (fold_version, part, checksum, body) VALUES ($1, $2, $3, $4)",
+        let (checksum, pool) = (Sha256::digest(&body).to_vec(), &self.database.pool);
+        // Each part has a commit of its own, so that neither a writer nor the lease waits for them all.
+        let first = position.cast_signed() * MOST_PARTS;
+        let parts = first..first + body.len().div_ceil(PART_BYTES) as i64;
+        for (part, bytes) in parts.clone().zip(body.chunks(PART_BYTES)) {
+            let upsert = sqlx::query(
+                "INSERT INTO checkpoints (fold_version, part, checksum, body) VALUES ($1, $2, $3, $4)
+                 ON CONFLICT (fold_version, part) DO UPDATE SET checksum = excluded.checksum, body = excluded.body",
             );
-            insert
-                .bind(FOLD_VERSION)
-                .bind(part)
-                .bind(&checksum)
-                .bind(bytes)
-                .execute(&mut *transaction)
+            with_timeout(upsert.bind(FOLD_VERSION).bind(part).bind(&checksum).bind(bytes).execute(pool))
                 .await?;
         }
-        transaction.commit().await?;
+        let delete = sqlx::query(
+            "DELETE FROM checkpoints WHERE fold_version < $1 OR (fold_version = $1 AND (part < $2 OR part >= $3))",
+        );
+        with_timeout(delete.bind(FOLD_VERSION).bind(parts.start).bind(parts.end).execute(pool)).await?;
         self.checkpointed.store(position, Ordering::Relaxed);
         Ok(())
     }
@@ -67,25 +67,33 @@ impl Store {
     }
 }
 
-/// The checkpoint of this fold version, if it is whole and comes from this log.
+/// The newest checkpoint of this fold version that is whole and comes from this log.
 pub(super) async fn load(database: &Database) -> Result<Option<Estate>, StoreError> {
-    let query = "SELECT checksum, body FROM checkpoints WHERE fold_version = $1 ORDER BY part";
-    let mut parts = sqlx::query_as::<_, (Vec<u8>, Vec<u8>)>(query).bind(FOLD_VERSION).fetch(&database.pool);
-    let (mut body, mut hasher, mut checksum) = (Vec::new(), Sha256::new(), None);
-    while let Some((of_all, part)) = parts.try_next().await? {
-        hasher.update(&part);
-        body.extend(part);
-        checksum = Some(of_all);
+    let connection = &mut *database.pool.acquire().await?;
+    let query = "SELECT part FROM checkpoints WHERE fold_version = $1 AND part % $2 = 0 ORDER BY part DESC";
+    let query = sqlx::query_scalar(query).bind(FOLD_VERSION).bind(MOST_PARTS);
+    let firsts: Vec<i64> = with_timeout(query.fetch_all(&mut *connection)).await?;
+    for first in firsts {
+        match read(connection, first).await? {
+            Some(estate) if head::holds(connection, estate.link).await? => return Ok(Some(estate)),
+            Some(_) => {}
+            None => tracing::warn!("a checkpoint is damaged or unfinished; folding more of the log instead"),
+        }
     }
-    drop(parts);
-    let Some(checksum) = checksum else { return Ok(None) };
-    let whole = hasher.finalize()[..] == checksum;
-    let Some((estate, [])) = whole.then(|| postcard::take_from_bytes::<Estate>(&body).ok()).flatten() else {
-        tracing::warn!("the checkpoint is damaged; folding the whole log instead");
-        return Ok(None);
-    };
-    let query = sqlx::query_scalar("SELECT hash FROM events WHERE position = $1")
-        .bind(estate.link.position.cast_signed());
-    let hash: Option<Vec<u8>> = query.fetch_optional(&database.pool).await?;
-    Ok(hash.is_some_and(|hash| hash == estate.link.hash).then_some(estate))
+    Ok(None)
+}
+
+async fn read(connection: &mut AnyConnection, first: i64) -> Result<Option<Estate>, StoreError> {
+    let query = "SELECT checksum, body FROM checkpoints WHERE fold_version = $1 AND part >= $2 AND part < $3 ORDER BY part";
+    let query = sqlx::query_as::<_, (Vec<u8>, Vec<u8>)>(query)
+        .bind(FOLD_VERSION)
+        .bind(first)
+        .bind(first + MOST_PARTS);
+    let (mut parts, mut body, mut checksum) = (query.fetch(connection), Vec::new(), Vec::new());
+    while let Some((of_all, part)) = with_timeout(parts.try_next()).await? {
+        body.extend(part);
+        checksum = of_all;
+    }
+    let decoded = (Sha256::digest(&body)[..] == checksum).then(|| postcard::take_from_bytes(&body).ok());
+    Ok(decoded.flatten().filter(|(_, rest)| rest.is_empty()).map(|(estate, _)| estate))
 }

@@ -5,18 +5,17 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
 use sqlx::any::AnyPoolOptions;
-use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{Any, AnyPool, Connection, Executor, Transaction};
 use tokio::time::timeout;
 
-static SQLITE_MIGRATIONS: Migrator = sqlx_macros::migrate!("../../migrations/sqlite");
-static POSTGRES_MIGRATIONS: Migrator = sqlx_macros::migrate!("../../migrations/postgres");
+use super::pooler;
 
 const MAX_CONNECTIONS: u32 = 8;
 const QUERY_TIMEOUT: Duration = Duration::from_secs(15);
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
-const MIGRATION_ATTEMPTS: u32 = 20;
-const MIGRATION_RETRY_DELAY: Duration = Duration::from_millis(100);
+/// Any number that other programs on the same PostgreSQL are unlikely to lock.
+const LOCK_MIGRATIONS: &str =
+    "SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_advisory_xact_lock(7106221130)";
 
 /// `synchronous = FULL` makes a commit survive a power cut, not just a crash. Without the size limit, the
 /// write-ahead log would stay as large as a checkpoint once made it.
@@ -24,8 +23,10 @@ const SQLITE_SETUP: &str =
     "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
     PRAGMA journal_size_limit = 8388608";
 
-/// A server that vanishes while it holds the head lock must not hold up the others for long.
-const POSTGRES_SETUP: &str = "SET synchronous_commit = on; SET idle_in_transaction_session_timeout = '15s'";
+/// A server that vanishes while it holds the head lock must not hold up the others for long. Nothing is set for the
+/// session, which a connection pooler would hand to other clients.
+const POSTGRES_BEGIN: &str =
+    "BEGIN; SET LOCAL synchronous_commit = on; SET LOCAL idle_in_transaction_session_timeout = '15s'";
 
 #[derive(Clone)]
 pub struct Database {
@@ -44,6 +45,8 @@ pub enum Upgrade {
     Migrate,
     /// An older server may still be running on it, so it is at most read.
     Refuse,
+    /// For a new copy of such a database: the migrations up to this one.
+    To(i64),
 }
 
 impl Database {
@@ -59,21 +62,21 @@ impl Database {
             .test_before_acquire(!is_sqlite)
             .after_connect(move |connection, _| {
                 Box::pin(async move {
-                    connection.execute(if is_sqlite { SQLITE_SETUP } else { POSTGRES_SETUP }).await.map(drop)
+                    if is_sqlite { connection.execute(SQLITE_SETUP).await.map(drop) } else { Ok(()) }
                 })
             });
         // The URL of a PostgreSQL server holds its password, so it is never part of a message.
         let name =
             file.map_or_else(|| "the PostgreSQL database".to_owned(), |file| file.display().to_string());
-        let probe = sqlx::AnyConnection::connect(&url).await;
-        let mut probe = probe.with_context(|| format!("cannot open {name}"))?;
-        if is_sqlite {
-            probe
-                .execute("SELECT count(*) FROM sqlite_schema")
-                .await
-                .with_context(|| format!("cannot open {name}"))?;
-        }
-        let pool = options.clone().connect_lazy(&url)?;
+        let probe = async {
+            if !is_sqlite {
+                return pooler::probe(&url).await;
+            }
+            sqlx::AnyConnection::connect(&url).await?.execute("SELECT count(*) FROM sqlite_schema").await?;
+            Ok(())
+        };
+        probe.await.with_context(|| format!("cannot open {name}"))?;
+        let readers = options.clone();
         let writers = if is_sqlite {
             // A second connection would lose its cached pages whenever the first had written.
             options.max_connections(1)
@@ -84,10 +87,15 @@ impl Database {
                 Box::pin(async move { with_timeout(connection.ping()).await.map(|()| true) })
             })
         };
-        let writers = writers.connect_lazy(&url)?;
-        let database = Self { pool, writers, sqlite_file: Self::file(location)?, is_read_only: false };
-        let is_current = database.prepare(upgrade).await.with_context(|| format!("cannot use {name}"))?;
-        Ok(Self { is_read_only: !is_current, ..database })
+        let connect = |is_read_only: bool| {
+            let (pool, writers) = (readers.clone().connect_lazy(&url)?, writers.clone().connect_lazy(&url)?);
+            anyhow::Ok(Self { pool, writers, sqlite_file: Self::file(location)?, is_read_only })
+        };
+        // A SQLite connection that was open during a migration can describe a table by its old columns.
+        let first = connect(false)?;
+        let is_current = first.prepare(upgrade).await.with_context(|| format!("cannot use {name}"));
+        first.close().await;
+        connect(!is_current?)
     }
 
     /// The SQLite file that `location` names, or None for PostgreSQL.
@@ -118,13 +126,17 @@ impl Database {
         sqlx::raw_sql(statement).execute(&self.pool).await.map(drop)
     }
 
+    pub(super) async fn close(&self) {
+        tokio::join!(self.pool.close(), self.writers.close());
+    }
+
     pub(super) fn is_sqlite(&self) -> bool {
         self.sqlite_file.is_some()
     }
 
     /// On SQLite this takes the write lock at once, since a lock upgraded later fails instead of waiting.
     fn begin_statement(&self) -> &'static str {
-        if self.is_sqlite() { "BEGIN IMMEDIATE" } else { "BEGIN" }
+        if self.is_sqlite() { "BEGIN IMMEDIATE" } else { POSTGRES_BEGIN }
     }
 
     /// For a transaction that writes.
@@ -148,36 +160,37 @@ impl Database {
             .await
     }
 
+    /// The number of its last migration. None for an empty database, which has no such table.
+    pub(super) async fn migration(&self) -> Option<i64> {
+        let query = sqlx::query_scalar("SELECT version FROM _sqlx_migrations ORDER BY version DESC LIMIT 1");
+        query.fetch_one(&self.pool).await.ok()
+    }
+
     /// Whether it now has every migration.
     async fn prepare(&self, upgrade: Upgrade) -> anyhow::Result<bool> {
-        let migrator = if self.is_sqlite() { &SQLITE_MIGRATIONS } else { &POSTGRES_MIGRATIONS };
+        let mut migrator = match self.is_sqlite() {
+            true => sqlx_macros::migrate!("../../migrations/sqlite"),
+            false => sqlx_macros::migrate!("../../migrations/postgres"),
+        };
         let known = migrator.iter().map(|migration| migration.version).max().unwrap_or_default();
-        let mut attempts = 0;
-        loop {
-            // The query fails on an empty database, which has no such table.
-            let query = sqlx::query_scalar::<_, i64>(
-                "SELECT version FROM _sqlx_migrations ORDER BY version DESC LIMIT 1",
-            );
-            match query.fetch_one(&self.pool).await.ok() {
-                Some(applied) if applied == known => return Ok(true),
-                Some(applied) if applied > known => {
-                    bail!("a newer version of Goliash wrote it; upgrade this one")
-                }
-                // No migration so far has changed a table. Once one does, what is older must be refused here.
-                Some(_) if upgrade == Upgrade::Refuse => return Ok(false),
-                _ => attempts += 1,
+        let wanted = match (self.migration().await, upgrade) {
+            (Some(applied), _) if applied == known => return Ok(true),
+            (Some(applied), _) if applied > known => {
+                bail!("a newer version of Goliash wrote it; upgrade this one")
             }
-            match migrator.run(&self.pool).await {
-                Ok(()) => return Ok(true),
-                // SQLite has no migration lock, so two processes that start together can collide.
-                Err(MigrateError::Execute(_) | MigrateError::ExecuteMigration(..))
-                    if attempts < MIGRATION_ATTEMPTS =>
-                {
-                    tokio::time::sleep(MIGRATION_RETRY_DELAY).await;
-                }
-                Err(error) => return Err(error.into()),
-            }
+            // Every read works on the tables of every release so far. Once one does not, it must be refused here.
+            (Some(_), Upgrade::Refuse) => return Ok(false),
+            (_, Upgrade::To(version)) => version,
+            _ => known,
+        };
+        // All in one transaction. The migrator's own lock lasts for a session, and SQLite has none.
+        let mut transaction = self.begin().await?;
+        if !self.is_sqlite() {
+            transaction.execute(LOCK_MIGRATIONS).await?;
         }
+        migrator.set_locking(false).run_direct(Some(wanted), &mut *transaction, false).await?;
+        transaction.commit().await?;
+        Ok(wanted == known)
     }
 }
 

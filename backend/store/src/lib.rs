@@ -4,9 +4,12 @@ pub mod archive;
 mod checkpoint;
 mod database;
 mod exports;
+mod head;
 mod labels;
 mod leader;
+mod pooler;
 mod rebuild;
+mod rewind;
 pub mod single_flight;
 mod write;
 
@@ -15,6 +18,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use goliash_core::decide::rewind::Loss;
 use goliash_core::log::{Link, LogError, Record, SealedRecord};
 use goliash_core::state::{Row, WorkspaceState};
 use goliash_host::clock::Clock;
@@ -32,6 +36,7 @@ pub use rebuild::Rebuilt;
 pub use write::{Write, insert_events};
 
 use database::placeholders;
+use head::{Head, Seen};
 use single_flight::SingleFlight;
 
 /// How many events are read, and folded under one lock, at a time.
@@ -45,10 +50,8 @@ pub enum StoreError {
     Log(#[from] LogError),
     #[error("a stored row is damaged: {0}")]
     Row(String),
-    #[error(
-        "the log is shorter than this process has seen it, so the database was replaced; restart Goliash"
-    )]
-    Replaced,
+    #[error("the database has gone back in time, and is being read afresh")]
+    Rewound,
     #[error("an older version of Goliash wrote the database; run `goliash serve` once to upgrade it")]
     Outdated,
 }
@@ -75,13 +78,7 @@ pub struct Store {
     head_read: SingleFlight<Result<(), StoreError>>,
     /// The position of the last checkpoint that this process read or saved.
     checkpointed: AtomicU64,
-}
-
-#[derive(Debug, Clone, Copy, sqlx_macros::FromRow)]
-struct Head {
-    position: i64,
-    revision: i64,
-    generation: i64,
+    unrecorded_loss: parking_lot::Mutex<Option<Arc<Loss>>>,
 }
 
 /// A row of the `latest` table.
@@ -95,7 +92,8 @@ struct StoredRow {
 impl Store {
     /// Restores the projections from the checkpoint and the log's tail.
     pub async fn open(database: Database, clock: Clock) -> Result<Self, StoreError> {
-        let generation = read_head(&mut *database.pool.acquire().await?).await?.generation;
+        let generation =
+            Head::read(&database, &mut *database.pool.acquire().await?, &clock).await?.generation;
         let estate = checkpoint::load(&database).await?.unwrap_or_default();
         let store = Self {
             database,
@@ -110,6 +108,7 @@ impl Store {
             writing: Mutex::new(()),
             changes: watch::Sender::new(()),
             head_read: SingleFlight::default(),
+            unrecorded_loss: Default::default(),
         };
         store.catch_up().await?;
         Ok(store)
@@ -132,38 +131,57 @@ impl Store {
 
     /// Folds whatever any process has committed.
     pub async fn catch_up(&self) -> Result<(), StoreError> {
-        self.head_read.share(self.read_to_head()).await
+        self.head_read.share(self.read_to_head()).await?;
+        if self.unrecorded_loss.lock().is_some() {
+            // Opening a write records it. A database that takes none can still be read.
+            drop(self.write().await);
+        }
+        Ok(())
     }
 
     async fn read_to_head(&self) -> Result<(), StoreError> {
-        let mut connection = self.database.pool.acquire().await?;
-        let head = with_timeout(read_head(&mut connection)).await?;
-        self.catch_up_to(head, &mut connection).await
+        let read = async {
+            let seen = Seen::of(&self.state());
+            let connection = &mut *self.database.pool.acquire().await?;
+            let head = Head::read(&self.database, connection, &self.clock).await?;
+            self.catch_up_to(&head, &seen, connection).await
+        };
+        match read.await {
+            Err(StoreError::Rewound) => Box::pin(self.reload()).await,
+            outcome => outcome,
+        }
     }
 
-    async fn catch_up_to(&self, head: Head, connection: &mut AnyConnection) -> Result<(), StoreError> {
+    async fn catch_up_to(
+        &self,
+        head: &Head,
+        seen: &Seen,
+        connection: &mut AnyConnection,
+    ) -> Result<(), StoreError> {
+        head.check(seen, connection).await?;
         let revision = self.state().revision;
         if head.revision <= revision {
             return Ok(());
         }
-        let mut rows = read_rows(connection, revision).await?;
+        let (rows, end) = (read_rows(connection, revision).await?, head.position.cast_unsigned());
         loop {
             let link = self.state().estate.link;
-            let records = verify_and_decode(
-                link,
-                &read_page(connection, link.position, head.position.cast_unsigned()).await?,
-            )?;
-            let reached =
-                records.last().map_or(link, |last| last.link).position >= head.position.cast_unsigned();
-            if reached {
-                return self.publish(&records, std::mem::take(&mut rows), head.revision);
+            let records = verify_and_decode(link, &read_page(connection, link.position, end).await?)?;
+            if records.last().map_or(link, |last| last.link).position >= end {
+                return self.publish(&records, rows, Some(head));
             }
-            self.publish(&records, Vec::new(), revision)?;
+            self.publish(&records, Vec::new(), None)?;
         }
     }
 
     /// Makes committed work visible to reads. Several tasks may publish the same commit, so known events are skipped.
-    fn publish(&self, records: &[Record], rows: Vec<StoredRow>, revision: i64) -> Result<(), StoreError> {
+    /// `head` is given once all of its commit is in.
+    fn publish(
+        &self,
+        records: &[Record],
+        rows: Vec<StoredRow>,
+        head: Option<&Head>,
+    ) -> Result<(), StoreError> {
         let mut state = self.state.write();
         for record in records {
             if record.link.position == state.estate.link.position + 1 {
@@ -173,7 +191,9 @@ impl Store {
         for StoredRow { subject, revision, row } in rows {
             state.latest.absorb(subject, revision, row);
         }
-        state.revision = state.revision.max(revision);
+        if let Some(head) = head.filter(|head| head.revision > state.revision) {
+            (state.revision, state.commit_id) = (head.revision, head.commit_id().to_owned());
+        }
         drop(state);
         self.changes.send_replace(());
         Ok(())
@@ -190,10 +210,6 @@ async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -
     spawn_cpu(work).await.expect("work on the projections does not panic")
 }
 
-async fn read_head(connection: &mut AnyConnection) -> sqlx::Result<Head> {
-    sqlx::query_as("SELECT position, revision, generation FROM log_head").fetch_one(connection).await
-}
-
 /// The next events after the position `after`. Empty only once `until` is reached.
 async fn read_page(
     connection: &mut AnyConnection,
@@ -203,15 +219,14 @@ async fn read_page(
     if after >= until {
         return Ok(Vec::new());
     }
-    let sealed: Vec<SealedRecord> = sqlx::query(
+    let query = sqlx::query(
         "SELECT position, workspace_id, recorded_at, actor, body, hash FROM events
          WHERE position > $1 AND position <= $2 ORDER BY position",
     )
     .bind(after.cast_signed())
     .bind(until.min(after + PAGE).cast_signed())
-    .try_map(sealed_record)
-    .fetch_all(connection)
-    .await?;
+    .try_map(sealed_record);
+    let sealed: Vec<SealedRecord> = with_timeout(query.fetch_all(connection)).await?;
     if sealed.is_empty() {
         return Err(LogError::Missing(after + 1).into());
     }
@@ -237,11 +252,9 @@ fn verify_and_decode(mut link: Link, sealed: &[SealedRecord]) -> Result<Vec<Reco
 }
 
 async fn read_rows(connection: &mut AnyConnection, after: i64) -> Result<Vec<StoredRow>, StoreError> {
+    let query = sqlx::query_as("SELECT kind, subject, revision, body FROM latest WHERE revision > $1");
     let stored: Vec<(String, String, i64, String)> =
-        sqlx::query_as("SELECT kind, subject, revision, body FROM latest WHERE revision > $1")
-            .bind(after)
-            .fetch_all(connection)
-            .await?;
+        with_timeout(query.bind(after).fetch_all(connection)).await?;
     // During an upgrade, a newer server on the same database may write kinds of its own.
     let known = stored.into_iter().filter(|(kind, ..)| Row::KINDS.contains(&kind.as_str()));
     known

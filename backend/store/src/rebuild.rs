@@ -6,7 +6,8 @@ use goliash_core::estate::Estate;
 use goliash_core::state::WorkspaceState;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Store, StoreError, checkpoint, compute, read_head, read_page, verify_and_decode};
+use super::head::Head;
+use super::{Store, StoreError, checkpoint, compute, read_page, verify_and_decode};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Rebuilt {
@@ -45,7 +46,9 @@ impl Store {
 
     /// Switches to the result of a rebuild that another process ran, if there has been one.
     pub async fn follow_rebuild(&self) -> Result<(), StoreError> {
-        let generation = read_head(&mut *self.database.pool.acquire().await?).await?.generation;
+        let generation = Head::read(&self.database, &mut *self.database.pool.acquire().await?, &self.clock)
+            .await?
+            .generation;
         if generation > self.state().generation {
             self.switch_to(checkpoint::load(&self.database).await?.unwrap_or_default()).await?;
             self.state.write().generation = generation;
@@ -63,7 +66,7 @@ impl Store {
     }
 
     /// Reads each page while the one before is being folded.
-    async fn fold_until(
+    pub(super) async fn fold_until(
         &self,
         mut estate: Estate,
         until: u64,

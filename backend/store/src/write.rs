@@ -1,9 +1,13 @@
 //! The one way to write: lock the head, fold the tail, decide, append, commit, and only then publish.
 
+use std::sync::Arc;
+
+use goliash_core::estate::{ClockTrack, is_ahead};
 use goliash_core::log::event::Event;
-use goliash_core::log::{Link, Record, SealedRecord};
+use goliash_core::log::incident::{Correction, Incident};
+use goliash_core::log::{Link, RECOVERY, Record, SealedRecord};
 use goliash_core::state::{Check, Row};
-use goliash_shared::time::Timestamp;
+use goliash_shared::time::{Span, Timestamp};
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 use sqlx::any::AnyArguments;
@@ -11,22 +15,24 @@ use sqlx::{Any, AnyConnection, Arguments, AssertSqlSafe, Encode, Transaction, Ty
 use tokio::sync::MutexGuard;
 use uuid::Uuid;
 
-use super::{Head, Store, StoreError, StoredRow, placeholders, with_timeout};
+use super::{Head, Seen, Store, StoreError, StoredRow, placeholders, with_timeout};
 
 /// Each count of rows is a prepared statement of its own, and a connection keeps a hundred.
 const ROWS_PER_STATEMENT: usize = 24;
-/// An update takes the row lock on both databases, where `FOR UPDATE` would suit only one.
-const LOCK_HEAD: &str =
-    "UPDATE log_head SET revision = revision + 1 RETURNING position, revision, generation";
+/// How closely the clock's track follows it. Every write would otherwise store one more row.
+const TRACK_PRECISION: Span = Span::minutes(1);
 
 /// A transaction that holds the head lock. While it lives, [`Store::state`] is exactly the log's end.
 /// Dropping it rolls back. Make no network call while holding one.
 pub struct Write<'a> {
     store: &'a Store,
     transaction: Transaction<'static, Any>,
+    /// As its commit will leave it, but for the position.
     head: Head,
     link: Link,
     now: Timestamp,
+    /// The time that its events carry. It stands still while the clock is behind the log.
+    recorded_at: Timestamp,
     appended: Vec<(SealedRecord, Record)>,
     rows: IndexMap<(Uuid, &'static str), Row>,
     _writing: MutexGuard<'a, ()>,
@@ -37,27 +43,53 @@ impl Store {
         if self.database.is_read_only {
             return Err(StoreError::Outdated);
         }
+        let mut write = match self.lock().await {
+            Err(StoreError::Rewound) => {
+                self.head_read.share(self.read_to_head()).await?;
+                self.lock().await?
+            }
+            locked => locked?,
+        };
+        // Decisions read only what is committed, so these get a commit of their own.
+        let loss = self.unrecorded_loss.lock().clone();
+        let is_corrected = write.follow_clock();
+        if let Some(loss) = &loss {
+            let (events, rows) = loss.record(&self.state());
+            write.append(RECOVERY, events);
+            rows.into_iter().for_each(|(subject, row)| write.put(subject, row));
+        }
+        if is_corrected || loss.is_some() {
+            write.commit().await?;
+            self.unrecorded_loss.lock().take_if(|own| loss.is_some_and(|loss| Arc::ptr_eq(own, &loss)));
+            write = self.lock().await?;
+        }
+        Ok(write)
+    }
+
+    async fn lock(&self) -> Result<Write<'_>, StoreError> {
         let lock = async {
             let writing = self.writing.lock().await;
+            let seen = Seen::of(&self.state());
             let mut transaction = self.database.begin_append().await?;
-            let head: Head = sqlx::query_as(LOCK_HEAD).fetch_one(&mut *transaction).await?;
-            Ok::<_, StoreError>((writing, transaction, head))
+            let heads = Head::lock(&self.database, &mut transaction, &self.clock).await?;
+            Ok::<_, StoreError>((writing, seen, transaction, heads))
         };
-        let (writing, mut transaction, head) = with_timeout(lock).await?;
-        self.catch_up_to(Head { revision: head.revision - 1, ..head }, &mut transaction).await?;
-        let state = self.state();
-        if state.estate.link.position != head.position.cast_unsigned() || state.revision >= head.revision {
-            return Err(StoreError::Replaced);
+        let (writing, seen, mut transaction, (last, head)) = with_timeout(lock).await?;
+        self.catch_up_to(&last, &seen, &mut transaction).await?;
+        let (state, now) = (self.state(), self.clock.now());
+        if state.estate.link.position != head.position.cast_unsigned() {
+            return Err(StoreError::Rewound);
         }
-        // Servers' clocks differ, and the configuration's timeline must not run backwards.
-        let now = self.clock.now().max(state.estate.recorded_at.unwrap_or(Timestamp::MIN));
-        let link = state.estate.link;
+        // The configuration's timeline must not run backwards.
+        let track = state.latest.clock_track(&state.estate);
+        let held = track.reached.filter(|reached| is_ahead(*reached, now)).or(state.estate.clock.reached);
         Ok(Write {
             store: self,
             transaction,
             head,
-            link,
+            link: state.estate.link,
             now,
+            recorded_at: held.map_or(now, |held| held.max(now)),
             appended: Vec::new(),
             rows: IndexMap::new(),
             _writing: writing,
@@ -66,9 +98,33 @@ impl Store {
 }
 
 impl Write<'_> {
-    /// The time that its events will carry.
     pub fn now(&self) -> Timestamp {
         self.now
+    }
+
+    /// Keeps the clock's track, and says whether a step back has shown earlier times to be wrong.
+    fn follow_clock(&mut self) -> bool {
+        let state = self.store.state();
+        let mut track = state.latest.clock_track(&state.estate);
+        if let Some(correction) = track.correction(self.now) {
+            self.correct_clock(correction);
+            return true;
+        }
+        if state.latest.clock.is_none()
+            || track.reached.is_none_or(|reached| self.now >= reached + TRACK_PRECISION)
+        {
+            track.advance(self.now);
+            self.put(Uuid::nil(), Row::Clock(track));
+        }
+        false
+    }
+
+    pub(crate) fn correct_clock(&mut self, correction: Correction) {
+        let ahead = Span::seconds(correction.ahead_micros / 1_000_000);
+        tracing::warn!("the clock was {ahead} ahead; what was written meanwhile is dated anew");
+        self.recorded_at = self.now;
+        self.append(RECOVERY, [Event::Incident(Incident::ClockCorrected(correction))]);
+        self.put(Uuid::nil(), Row::Clock(ClockTrack::starting_at(self.now)));
     }
 
     /// For ordinary tables that must change together with the log.
@@ -78,9 +134,9 @@ impl Write<'_> {
 
     pub fn append(&mut self, actor: &str, events: impl IntoIterator<Item = Event>) {
         for event in events {
-            let (sealed, link) = SealedRecord::seal(self.link, self.now, actor, &event);
+            let (sealed, link) = SealedRecord::seal(self.link, self.recorded_at, actor, &event);
             self.link = link;
-            self.appended.push((sealed, Record { link, recorded_at: self.now, event }));
+            self.appended.push((sealed, Record { link, recorded_at: self.recorded_at, event }));
         }
     }
 
@@ -96,18 +152,22 @@ impl Write<'_> {
     /// Returns once the write is durable and visible to reads.
     pub async fn commit(mut self) -> Result<(), StoreError> {
         let (sealed, records): (Vec<_>, Vec<_>) = self.appended.into_iter().unzip();
-        insert_events(&mut self.transaction, &sealed).await?;
-        if !records.is_empty() {
-            let advance =
-                sqlx::query("UPDATE log_head SET position = $1").bind(self.link.position.cast_signed());
-            advance.execute(&mut *self.transaction).await?;
-        }
+        self.store.state().estate.preflight(&records)?;
         let revision = self.head.revision;
         let rows: Vec<_> =
             self.rows.into_iter().map(|((subject, _), row)| StoredRow { subject, revision, row }).collect();
-        upsert_rows(&mut self.transaction, &rows).await?;
-        self.transaction.commit().await?;
-        self.store.publish(&records, rows, revision)
+        let commit = async {
+            insert_events(&mut self.transaction, &sealed).await?;
+            if !records.is_empty() {
+                let advance =
+                    sqlx::query("UPDATE log_head SET position = $1").bind(self.link.position.cast_signed());
+                advance.execute(&mut *self.transaction).await?;
+            }
+            upsert_rows(&mut self.transaction, &rows).await?;
+            Ok::<_, StoreError>(self.transaction.commit().await?)
+        };
+        with_timeout(commit).await?;
+        self.store.publish(&records, rows, Some(&self.head))
     }
 }
 

@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 
 use goliash_core::estate::{Estate, FOLD_VERSION};
 use goliash_core::log::event::*;
+use goliash_core::log::incident::*;
 use goliash_core::log::mapping::*;
 use goliash_core::log::published::*;
-use goliash_core::log::{Link, SealedRecord};
+use goliash_core::log::{Link, Record, SealedRecord};
 use goliash_shared::time::Span;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use sha2::{Digest as _, Sha256};
 use uuid::Uuid;
 
@@ -198,6 +201,20 @@ fn second_format() -> Vec<Event> {
         MappingEvent::ApplicationOwnerSet { app: own("shop"), owner: Some(own("team")) },
     ];
     events.extend(mapping.map(Event::Mapping));
+    let changes = [WorkloadChange::Departed { id: own("db") }, WorkloadChange::Gone { id: own("db") }];
+    events.extend((34..).zip(changes).map(|(hours, change)| Event::SnapshotChanged {
+        target,
+        collected_at: T0 + Span::hours(hours),
+        complete: true,
+        changes: vec![change],
+    }));
+    let incidents = [
+        Incident::Rewound { from: T0, until: T0 + Span::hours(1), position: 50, hash: [4; 32] },
+        Incident::ClockCorrected(Correction { from: T0 + Span::hours(40), ahead_micros: 3_600_000_000 }),
+        Incident::Repaired { position: 12, former_hash: [5; 32], set_aside: 1 },
+        Incident::SetAside { body: vec![1, 2] },
+    ];
+    events.extend(incidents.map(Event::Incident));
     events
 }
 
@@ -271,11 +288,13 @@ fn every_event_keeps_its_bytes_and_its_hash() {
 
 #[test]
 fn every_variant_has_golden_bytes() {
-    let (mut upstream, mut mapping, mut changes) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut upstream, mut mapping, mut changes, mut incidents) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for event in specimens() {
         match event {
             Event::Upstream(nested) => upstream.push(nested),
             Event::Mapping(nested) => mapping.push(nested),
+            Event::Incident(nested) => incidents.push(nested),
             Event::SnapshotChanged { changes: nested, .. } => changes.extend(nested),
             _ => {}
         }
@@ -284,6 +303,7 @@ fn every_variant_has_golden_bytes() {
     assert_all_variants(&upstream);
     assert_all_variants(&mapping);
     assert_all_variants(&changes);
+    assert_all_variants(&incidents);
 }
 
 fn assert_all_variants<T: serde::Serialize + serde::de::DeserializeOwned>(specimens: &[T]) {
@@ -307,4 +327,30 @@ fn the_fold_s_result_changes_only_with_its_version() {
         (3, "08306a40bb1d4a8f"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
+}
+
+#[test]
+fn an_event_passes_exactly_when_it_folds() {
+    let (specimens, mut refused) = (specimens(), 0);
+    for seed in 0..300 {
+        // Some are left out and some come twice, so that others lack what they refer to.
+        let (mut random, mut estate) = (StdRng::seed_from_u64(seed), Estate::default());
+        let chosen = specimens
+            .iter()
+            .flat_map(|event| std::iter::repeat_n(event, (random.random_range(9..22) + 1) / 11));
+        for event in chosen {
+            let link = Link { position: estate.link.position + 1, ..Link::default() };
+            let record = Record {
+                link,
+                recorded_at: T0 + Span::hours(link.position.cast_signed()),
+                event: event.clone(),
+            };
+            let (passes, before) = (estate.preflight([&record]).is_ok(), estate.to_bytes());
+            assert_eq!(estate.apply(&record).is_ok(), passes, "seed {seed}: {event:?}");
+            if !passes {
+                (estate, refused) = (postcard::from_bytes(&before).unwrap(), refused + 1);
+            }
+        }
+    }
+    assert!(refused > 300, "{refused}");
 }

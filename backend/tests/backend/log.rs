@@ -120,7 +120,7 @@ async fn waiting_snapshots_share_a_commit() {
             serde_json::from_value(world.snapshot(&name, T0, &[service(&name, "1", 1)]).await).unwrap(),
         );
     }
-    let agent = text(&world.get("agents").await[0]["id"]).parse().unwrap();
+    let agent: uuid::Uuid = text(&world.get("agents").await[0]["id"]).parse().unwrap();
     let before = world.app.store.state().revision;
     // The lock keeps them waiting, as a slow commit would, until each has had time to queue.
     let lock = world.app.store.write().await.unwrap();

@@ -51,6 +51,20 @@ async fn the_config_holds_only_the_agent_s_own_targets_and_its_tag_follows_them(
 }
 
 #[tokio::test]
+async fn a_nomad_target_is_told_the_namespaces_that_it_last_reported() {
+    let world = World::new().await;
+    world.add_target("jobs", "prod", "nomad").await;
+    for target in ["prod", "jobs"] {
+        world.report(target, &[service("api", "1", 1).set("namespace", "shop")]).await;
+    }
+    let targets = world.as_agent_with(&[], "config", Value::Null).await.json()["targets"].take();
+    assert_eq!(
+        [&targets[2]["known_namespaces"], &targets[3]["known_namespaces"]],
+        [&Value::Null, &json!(["shop"])]
+    );
+}
+
+#[tokio::test]
 async fn a_heartbeat_gives_each_target_its_status_and_cause() {
     let world = World::new().await;
     world.report("dev", &[]).await;

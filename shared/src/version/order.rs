@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::tag::{Role, Scheme, Tag};
+use super::tag::{Build, Role, Scheme, Tag};
 use super::tokens::is_unix_time;
 use super::words::Stage;
 use crate::api::Jump;
@@ -40,13 +40,16 @@ pub fn jump(from: &str, to: &str) -> Option<Jump> {
 
 /// Whether a tag names one release. Any other (`latest`, `16`, `1.27`) is worth resolving by its digest.
 pub fn is_exact(tag: &str) -> bool {
+    // In `17-3.5` the second number is the line of another program, and the tag moves with both.
+    let counts =
+        |build: &Build| build.role == Role::Counter && !(build.marker.is_empty() && build.numbers.len() == 2);
     Tag::parse(tag).is_some_and(|tag| {
         tag.numbers.len() > 2
             || tag.drops_zeros()
             || tag.hash.is_some()
             || !tag.stage_counter.is_empty()
             || !tag.fixes.is_empty()
-            || tag.builds.iter().any(|build| build.role == Role::Counter)
+            || tag.builds.iter().any(counts)
     })
 }
 

@@ -33,6 +33,11 @@ pub fn is_floating(tag: &str) -> bool {
     }
 }
 
+/// A tag's first number.
+pub fn major(tag: &str) -> Option<u64> {
+    numbers(tag)?.first().copied()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,6 +9,8 @@ use super::judge::{Judge, first};
 use super::list::{Entry, TagList};
 use super::order::are_near;
 use super::policy::Policy;
+use super::strays::SERIES;
+use super::tag::{Role, Tag};
 use super::verdict::{Reason, Verdict};
 use super::words::Stage;
 
@@ -129,7 +131,7 @@ fn prove_current(judge: &Judge<'_>, facts: &mut FactReader<'_>) -> Result<(), Do
     if let Some(later) = list.numbered(&running.numbers).iter().find(is_fixed_inside) {
         return Err(Doubt::FormChanged { later: later.name.clone() });
     }
-    match possible_fix(judge) {
+    match possible_fix(judge).or_else(|| possible_rebuild(judge)) {
         Some(fix) if facts.share_image(&[&listed.name], &[&fix.name]) != Some(true) => {
             Err(Doubt::FormChanged { later: fix.name.clone() })
         }
@@ -183,6 +185,23 @@ fn possible_fix<'a>(judge: &Judge<'a>) -> Option<&'a Entry> {
                 && judge.policy.filter.is_none_or(|filter| filter(name))
         },
     )
+}
+
+/// `10133-1` is either what `10133` points at, or its fix. Where every release has such a tag, it is the former.
+fn possible_rebuild<'a>(judge: &Judge<'a>) -> Option<&'a Entry> {
+    let (list, running) = (judge.list, &judge.running);
+    let rebuild_of = |plain: &Tag| {
+        list.numbered(&plain.numbers).iter().find(|Entry { name, tag, .. }| {
+            tag.release() == plain.release()
+                && tag.is_same_variant(plain)
+                && tag.hash.is_none()
+                && matches!(&tag.builds[..], [build] if build.role == Role::LikelyCounter && build.numbers < vec![8])
+                && judge.policy.filter.is_none_or(|filter| filter(name))
+        })
+    };
+    let rebuild = rebuild_of(running).filter(|_| running.builds.is_empty())?;
+    let mut earlier = judge.accepted().filter(|entry| entry.tag.numbers < running.numbers).take(SERIES);
+    earlier.any(|entry| rebuild_of(&entry.tag).is_none()).then_some(rebuild)
 }
 
 /// The newest accepted tag, when the running one is above it.

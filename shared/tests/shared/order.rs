@@ -84,6 +84,8 @@ fn a_jump_is_named_after_the_first_number_that_differs() {
 fn moving_and_short_tags_are_not_exact() {
     assert!(["1.27.3", "v1.2.3-alpine", "20240329", "8.6-990", "8u392-b08"].into_iter().all(is_exact));
     assert!(
-        !["latest", "16", "1.27-alpine", "alpine3.20", "16-debian-12", "1.24-rc"].into_iter().any(is_exact)
+        !["latest", "16", "1.27-alpine", "alpine3.20", "16-debian-12", "1.24-rc", "17-3.5"]
+            .into_iter()
+            .any(is_exact)
     );
 }

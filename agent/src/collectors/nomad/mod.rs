@@ -32,6 +32,8 @@ pub struct Nomad {
     host: Host,
     settings: NomadSettings,
     credential: Option<String>,
+    /// Those in which the server last saw workloads.
+    known_namespaces: Vec<String>,
     /// The versions read last time, which stand until a job's modify index moves.
     known: BTreeMap<Key, Versions>,
 }
@@ -78,8 +80,13 @@ impl Collector for Nomad {
 }
 
 impl Nomad {
-    pub fn new(host: Host, settings: NomadSettings, credential: Option<String>) -> Self {
-        Self { host, settings, credential, known: BTreeMap::new() }
+    pub fn new(
+        host: Host,
+        settings: NomadSettings,
+        credential: Option<String>,
+        known_namespaces: Vec<String>,
+    ) -> Self {
+        Self { host, settings, credential, known_namespaces, known: BTreeMap::new() }
     }
 
     async fn read(&mut self) -> Result<Collection> {
@@ -100,7 +107,23 @@ impl Nomad {
         if !any_read {
             bail!(collection.gaps.join("; "));
         }
-        jobs.retain(|_, job| filter.allows(&job.namespace));
+        // A namespace that seems to have emptied may only be hidden from the token now.
+        let in_use: BTreeSet<&String> =
+            allocations.values().map(|allocation| &allocation.namespace).collect();
+        let is_in_doubt = |name: &&String| {
+            filter.allows(name) && !filter.named().any(|own| own == *name) && !in_use.contains(name)
+        };
+        let mut hidden = BTreeSet::new();
+        for namespace in self.known_namespaces.iter().filter(is_in_doubt) {
+            let listed = list(&api, namespace, &mut collection).await;
+            let advice = || {
+                format!("namespace {namespace} had jobs; to stop following it, set `namespaces` without it")
+            };
+            if collection.or_gap(listed.with_context(advice)).is_none() {
+                hidden.insert(namespace);
+            }
+        }
+        jobs.retain(|_, job| filter.allows(&job.namespace) && !hidden.contains(&job.namespace));
         allocations.retain(|_, allocation| filter.allows(&allocation.namespace));
         let families = families(&jobs, allocations.values(), &mut collection);
         let runs = families.values().flatten().map(|allocation| allocation.job());

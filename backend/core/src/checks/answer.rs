@@ -1,4 +1,4 @@
-//! CheckRuns a registry's answer into events. An answer that is the same as the last gives none.
+//! Turns a registry's answer into events. An answer that is the same as the last gives none.
 
 use std::collections::{BTreeMap, BTreeSet};
 

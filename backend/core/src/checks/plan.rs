@@ -177,6 +177,8 @@ impl CheckSpec {
                 .collect(),
             resolve: self.resolve.iter().take(MAX_IMAGES_PER_CHECK).cloned().collect(),
             source_of: check.and_then(|check| check.source_of.clone()),
+            test_list: true,
+            known_cache: check.and_then(|check| check.cache.clone()),
             requested_at: check.and_then(|check| check.requested_at),
         }
     }

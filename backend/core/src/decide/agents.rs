@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 
-use goliash_shared::protocol::CollectorStatus;
+use goliash_shared::protocol::{CollectorStatus, Heartbeat, Registration};
 use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
+use super::dating::{self, Sender};
 use super::names;
-use super::normalise::shown_error;
-use crate::estate::Estate;
+use super::normalise::{shortened, shown_error};
+use crate::estate::{Estate, is_recent};
 use crate::log::event::Event;
-use crate::refusal::Refusal;
-use crate::state::{Contact, Latest, SERVER, STALE_AFTER};
+use crate::refusal::{Refusal, RefusalKind};
+use crate::state::{Contact, Instances, Latest, SERVER, STALE_AFTER};
 
 pub fn create(estate: &Estate, id: Uuid, name: &str) -> Result<Vec<Event>, Refusal> {
     let name = names::checked("name", name)?;
@@ -58,10 +59,61 @@ pub fn contact(latest: &Latest, agent: Uuid, now: Timestamp) -> Contact {
         hostname: None,
         buffered_snapshots: 0,
         collectors: Vec::new(),
+        skew_seconds: None,
+        instances: Instances::default(),
     };
     match latest.contacts.get(&agent) {
-        Some(last) if now > last.at + STALE_AFTER => Contact { at: now, online_since: now, ..last.clone() },
-        Some(last) => Contact { at: now.max(last.at), ..last.clone() },
+        Some(last) if is_recent(last.at, STALE_AFTER, now) => Contact { at: now, ..last.clone() },
+        Some(last) => Contact { at: now, online_since: now, ..last.clone() },
         None => first,
     }
+}
+
+/// `contact` has been moved to the present.
+pub fn registered(contact: &mut Contact, instance: Option<&str>, registration: &Registration) {
+    contact.version = Some(shortened(&registration.version));
+    contact.hostname = Some(shortened(&registration.hostname));
+    if registration.started_at.is_some_and(|at| dating::skew(at, contact.at).as_seconds() == 0) {
+        contact.skew_seconds = None;
+    }
+    if let Some(name) = instance {
+        contact.instances.heard(name, false, contact.at);
+    }
+}
+
+/// `contact` has been moved to the present, and the heartbeat holds only [`own_statuses`].
+pub fn beat(contact: &mut Contact, sender: &Sender, heartbeat: Heartbeat) {
+    let (instances, now) = (&mut contact.instances, contact.at);
+    match (&sender.instance, heartbeat.uptime_seconds) {
+        (Some(name), _) => {
+            if !instances.heard(name, heartbeat.stopping, now) && instances.warning(now).is_some() {
+                return;
+            }
+        }
+        (None, Some(uptime)) => instances.heard_unnamed(uptime, now),
+        (None, None) => {}
+    }
+    contact.collectors = heartbeat.collectors;
+    contact.buffered_snapshots = heartbeat.buffered_snapshots.unwrap_or_default();
+    contact.skew_seconds =
+        Some(dating::skew(heartbeat.sent_at, now).as_seconds()).filter(|seconds| *seconds != 0);
+}
+
+/// Whether a sender that does not hold its token may report a change, and the contact row that follows from asking.
+pub(super) fn claim(
+    latest: &Latest,
+    sender: &Sender,
+    now: Timestamp,
+) -> Option<(Result<(), Refusal>, Contact)> {
+    let holder = latest.contacts.get(&sender.id).and_then(|contact| contact.instances.holder());
+    let name = sender.instance.as_deref().filter(|name| holder != Some(name))?;
+    let mut contact = contact(latest, sender.id, now);
+    let wait = || {
+        let reason = format!(
+            "{} uses this token too and reports something else; this agent takes over once that one stops",
+            holder.unwrap_or_default()
+        );
+        Refusal::new(RefusalKind::Overloaded, reason)
+    };
+    Some((contact.instances.claim(name, now).then_some(()).ok_or_else(wait), contact))
 }

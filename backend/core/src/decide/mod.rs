@@ -3,12 +3,14 @@
 pub mod acknowledgements;
 pub mod admit;
 pub mod agents;
+pub mod dating;
 pub mod environments;
 pub mod inbox;
 pub mod names;
 pub mod namespaces;
 pub mod normalise;
 pub mod policy;
+pub mod rewind;
 pub mod rules;
 pub mod services;
 pub mod settings;

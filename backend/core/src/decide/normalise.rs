@@ -20,6 +20,7 @@ const NAME_IN_NOTE_BYTES: usize = 100;
 #[derive(Debug, Clone)]
 pub struct Observation {
     pub snapshot_id: String,
+    pub follows: Option<String>,
     pub target_id: String,
     pub collected_at: Timestamp,
     pub complete: bool,
@@ -94,6 +95,7 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
     }
     Ok(Observation {
         snapshot_id: snapshot.snapshot_id,
+        follows: snapshot.follows,
         target_id: snapshot.target_id,
         collected_at: snapshot.collected_at,
         complete: snapshot.complete,

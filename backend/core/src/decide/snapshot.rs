@@ -4,55 +4,79 @@ use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use goliash_shared::protocol::SnapshotStatus;
-use goliash_shared::time::{Span, Timestamp};
+use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
+use super::agents;
+use super::dating::{self, Sender};
 use super::normalise::{Observation, Observed, shortened};
-use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target};
+use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target, is_ahead};
 use crate::log::event::{Container, ContainerChange, Event, RankedContainer, Workload, WorkloadChange};
 use crate::mapping::ranking::{self, Candidate};
 use crate::mapping::{ContainerRef, Subject};
 use crate::refusal::{Refusal, RefusalKind};
-use crate::state::{Report, SERVER, WorkspaceState};
+use crate::state::{Contact, Report, Row, SERVER, WorkspaceState};
 
-/// How far ahead a collector's clock may run before the server's own is used.
-pub const CLOCK_TOLERANCE: Span = Span::minutes(5);
-
-pub enum Decision {
-    /// It is no newer than the target's last.
-    Nothing(SnapshotStatus),
-    Accept {
-        target: Uuid,
-        events: Vec<Event>,
-        report: Box<Report>,
-        labels_changed: bool,
-    },
+pub struct Decision {
+    pub receipt: Result<SnapshotStatus, Refusal>,
+    pub events: Vec<Event>,
+    pub rows: Vec<(Uuid, Row)>,
+    /// The target, if its full labels are to be stored again.
+    pub relabelled: Option<Uuid>,
 }
 
-/// `sender` is an agent's id, or [`SERVER`]. `label_keys` are those that may enter the log.
+impl Decision {
+    fn only(receipt: Result<SnapshotStatus, Refusal>, rows: impl IntoIterator<Item = (Uuid, Row)>) -> Self {
+        Self { receipt, events: Vec::new(), rows: rows.into_iter().collect(), relabelled: None }
+    }
+}
+
+/// `label_keys` are those that may enter the log.
 pub fn decide(
     state: &WorkspaceState,
     label_keys: &[&str],
-    sender: Uuid,
+    sender: &Sender,
     observation: &Observation,
     now: Timestamp,
-) -> Result<Decision, Refusal> {
-    let (id, target) = own_target(&state.estate, sender, observation)?;
-    let at = Some(observation.collected_at).filter(|at| *at <= now + CLOCK_TOLERANCE).unwrap_or(now);
+) -> Decision {
+    let (id, target) = match own_target(&state.estate, sender.id, observation) {
+        Ok(found) => found,
+        Err(refusal) => return Decision::only(Err(refusal), []),
+    };
     let last = state.latest.reports.get(&id);
     if last.is_some_and(|last| last.snapshot_id == observation.snapshot_id) {
-        return Ok(Decision::Nothing(SnapshotStatus::Duplicate));
+        return Decision::only(Ok(SnapshotStatus::Duplicate), []);
     }
-    if last.is_some_and(|last| at <= last.collected_at) {
-        return Ok(Decision::Nothing(SnapshotStatus::Accepted));
+    let heard_skew = state.latest.contacts.get(&sender.id).and_then(Contact::skew);
+    let dated = dating::corrected(sender, heard_skew, observation.collected_at, last, now);
+    let reached = state.latest.clock_track(&state.estate).reached;
+    let record_time = reached.filter(|reached| is_ahead(*reached, now)).unwrap_or(now);
+    let stale_from = last.map(|last| match has_skipped(sender, observation, last) {
+        true => last.collected_at.min(last.stale_from(target, record_time)),
+        false => last.stale_from(target, record_time),
+    });
+    let changes = differences(&state.estate, target, label_keys, observation, stale_from.unwrap_or(dated));
+    let Some(at) = dating::in_order(observation, dated, target, last, (now, record_time)) else {
+        // With no word on its clock, a sender may be reporting the present under an old date.
+        let doubted = last.filter(|last| {
+            sender.skew.is_none() && !changes.is_empty() && is_ahead(last.collected_at, dated)
+        });
+        let row =
+            doubted.map(|last| (id, Row::Report(Report { contradicted_by: Some(dated), ..last.clone() })));
+        return Decision::only(Ok(SnapshotStatus::Accepted), row);
+    };
+    let claim = (!changes.is_empty()).then(|| agents::claim(&state.latest, sender, now)).flatten();
+    let (permission, contact) = claim.map_or((Ok(()), None), |(permission, contact)| {
+        (permission, Some((sender.id, Row::Contact(Box::new(contact)))))
+    });
+    if let Err(refusal) = permission {
+        return Decision::only(Err(refusal), contact);
     }
 
-    let mut events = Vec::new();
-    let stale_from = last.map_or(at, |last| last.collected_at + target.stale_after());
-    if stale_from < at {
-        events.push(Event::ReportingGap { target: id, stale_from, resumed_at: at });
-    }
-    let changes = differences(&state.estate, target, label_keys, observation, stale_from);
+    let gap = stale_from.filter(|from| *from < at);
+    let mut events =
+        Vec::from_iter(gap.map(|stale_from| Event::ReportingGap { target: id, stale_from, resumed_at: at }));
+    let changes: Vec<WorkloadChange> = gone(target, observation, at).chain(changes).collect();
     if !changes.is_empty() || (observation.complete && !target.has_baseline) {
         events.push(Event::SnapshotChanged {
             target: id,
@@ -65,13 +89,37 @@ pub fn decide(
         snapshot_id: observation.snapshot_id.clone(),
         collected_at: at,
         received_at: now,
-        delivered_by: sender,
+        delivered_by: sender.id,
         complete: observation.complete,
         errors: observation.errors.clone(),
         labels_hash: observation.labels_hash.clone(),
+        instance: sender.instance.clone(),
+        lost_after: None,
+        contradicted_by: None,
     };
-    let labels_changed = last.is_none_or(|last| last.labels_hash != report.labels_hash);
-    Ok(Decision::Accept { target: id, events, report: Box::new(report), labels_changed })
+    let relabelled = last.is_none_or(|last| last.labels_hash != report.labels_hash).then_some(id);
+    let rows = contact.into_iter().chain([(id, Row::Report(report))]).collect();
+    Decision { receipt: Ok(SnapshotStatus::Accepted), events, rows, relabelled }
+}
+
+/// Whether the sender collected a snapshot since `last` that the record lacks.
+fn has_skipped(sender: &Sender, observation: &Observation, last: &Report) -> bool {
+    (last.delivered_by, &last.instance) == (sender.id, &sender.instance)
+        && observation.follows.as_ref().is_some_and(|follows| *follows != last.snapshot_id)
+}
+
+/// The departed workloads that the snapshot shows to have stayed away for too long to be restarting.
+fn gone(target: &Target, observation: &Observation, at: Timestamp) -> impl Iterator<Item = WorkloadChange> {
+    let is_shown = |id: &String| observation.complete || holds(observation, id);
+    let overdue = target
+        .departed
+        .iter()
+        .filter(move |(id, departure)| at >= departure.at + target.stale_after() && is_shown(id));
+    overdue.map(|(id, _)| WorkloadChange::Gone { id: id.clone() })
+}
+
+fn holds(observation: &Observation, id: &String) -> bool {
+    observation.workloads.binary_search_by(|one| one.workload.id.cmp(id)).is_ok()
 }
 
 /// Another agent's target gets the same answer as none, so that a token reveals nothing about the rest.
@@ -111,11 +159,9 @@ fn differences(
         difference(estate, target, label_keys, one, of_namespace)
     };
     let mut changes: Vec<_> = sent.iter().filter_map(change).collect();
-    let absent =
-        target.present.iter().filter(|(id, _)| sent.binary_search_by(|one| one.workload.id.cmp(id)).is_err());
-    for (id, known) in absent {
+    for (id, known) in target.present.iter().filter(|(id, _)| !holds(observation, id)) {
         if observation.complete {
-            changes.push(WorkloadChange::Removed { id: id.clone() });
+            changes.push(WorkloadChange::Departed { id: id.clone() });
         } else if !target.missed.contains_key(known) {
             changes.push(WorkloadChange::Missed { id: id.clone(), stale_from });
         }

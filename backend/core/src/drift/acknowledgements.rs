@@ -54,8 +54,7 @@ pub fn covers(acknowledgement: &Acknowledgement, notice: &Notice<'_>) -> bool {
 }
 
 pub fn has_same_major(one: &str, other: &str) -> bool {
-    let major = |tag: &str| version::numbers(tag)?.first().copied();
-    major(one) == major(other)
+    version::major(one) == version::major(other)
 }
 
 /// Whether `version` is at most `limit`. A short limit takes in all that it stands for: `17` reaches `17.4`.

@@ -1,10 +1,12 @@
 //! Keeps the log's record of each drift in step with what is found: it opens, is announced, and closes.
 
+use std::collections::BTreeSet;
+
 use goliash_shared::api::{CellDrift, DriftKind};
 use goliash_shared::time::{Span, Timestamp};
 
 use super::cell::Finding;
-use crate::estate::{DriftId, DriftRecord, EnvironmentId, Estate, Service, ServiceId, WorkloadAt};
+use crate::estate::{DriftId, DriftRecord, EnvironmentId, Estate, Gap, Service, ServiceId, WorkloadAt};
 use crate::lines::{LineMembers, LineName};
 use crate::log::event::Event;
 
@@ -35,6 +37,27 @@ struct OpenRecord {
     line: Option<usize>,
     /// What that line runs now in the record's environment.
     running: Option<String>,
+}
+
+/// What decides whether a drift's announcement or its end is due.
+pub struct Circumstances {
+    pub now: Timestamp,
+    /// Time that may not really have passed, and so counts towards no delay.
+    pub doubted: Option<Gap>,
+    /// Where a workload has only just gone. If it returns, so does its drift.
+    pub unsettled: BTreeSet<(ServiceId, EnvironmentId)>,
+}
+
+impl Circumstances {
+    fn has_lasted(&self, since: Timestamp, delay: Span) -> bool {
+        let doubted = self.doubted.filter(|leap| since < leap.until && delay.as_seconds() > 0);
+        self.now >= since + delay + doubted.map(|leap| leap.length()).unwrap_or_default()
+    }
+
+    fn may_return(&self, drift: &DriftRecord) -> bool {
+        let mut places = self.unsettled.iter().filter(|(service, _)| *service == drift.service);
+        places.any(|(_, environment)| *environment == drift.environment || drift.kind == DriftKind::Env)
+    }
 }
 
 pub const fn default_delay(kind: DriftKind) -> Span {
@@ -98,7 +121,13 @@ impl Ledger {
     }
 
     /// The events that are due. `next_id` is the id for the next new record.
-    pub fn due(&self, estate: &Estate, service: ServiceId, now: Timestamp, next_id: &mut u32) -> Vec<Event> {
+    pub fn due(
+        &self,
+        estate: &Estate,
+        service: ServiceId,
+        circumstances: &Circumstances,
+        next_id: &mut u32,
+    ) -> Vec<Event> {
         let (service, mut events) = (estate.service(service), Vec::new());
         for found in &self.found {
             let id = found.record.map_or(*next_id, |id| id.0);
@@ -115,7 +144,7 @@ impl Ledger {
                 events.push(opened.for_component(found.component.as_deref()));
             }
             let delay = service.drift_delays.get(&found.kind).copied().unwrap_or(default_delay(found.kind));
-            if now >= found.since + delay
+            if circumstances.has_lasted(found.since, delay)
                 && found.record.is_none_or(|id| estate.drifts[&id].announced.is_none())
             {
                 events.push(Event::DriftAnnounced {
@@ -125,11 +154,8 @@ impl Ledger {
                 });
             }
         }
-        events.extend(
-            self.unclaimed
-                .iter()
-                .map(|open| Event::DriftClosed { id: open.id.0, running: open.running.clone() }),
-        );
+        let ended = self.unclaimed.iter().filter(|open| !circumstances.may_return(&estate.drifts[&open.id]));
+        events.extend(ended.map(|open| Event::DriftClosed { id: open.id.0, running: open.running.clone() }));
         events
     }
 }

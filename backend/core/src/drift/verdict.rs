@@ -156,7 +156,9 @@ fn has_trusted_list(view: &EstateAt<'_>, source: &Source<'_>) -> Result<(), Stri
         Some(_) if !answer.is_fresh => {
             Err(format!("The last answer from {name} is too old to rely on{cause}"))
         }
-        Some(_) => Ok(()),
+        Some(_) => answer.cache.map_or(Ok(()), |host| {
+            Err(format!("{host} answers for {name}, and is a cache that lists only what it holds."))
+        }),
     }
 }
 

@@ -23,6 +23,10 @@ impl Fault {
     pub(super) fn unknown(what: &str, id: impl Display) -> Self {
         Self(format!("it names the unknown {what} {id}"))
     }
+
+    pub(super) fn at(self, record: &Record) -> LogError {
+        LogError::Unfoldable { position: record.link.position, reason: self.0 }
+    }
 }
 
 impl<E: std::error::Error> From<E> for Fault {
@@ -39,10 +43,9 @@ impl Estate {
         } else {
             self.redactor.redact(&record.event)
         };
-        self.apply_event(&event, None, record.recorded_at)
-            .map_err(|Fault(reason)| LogError::Unfoldable { position: record.link.position, reason })?;
+        self.apply_event(&event, None, record.recorded_at).map_err(|fault| fault.at(record))?;
         self.link = record.link;
-        self.recorded_at = Some(record.recorded_at);
+        self.clock.advance(record.recorded_at);
         Ok(())
     }
 
@@ -53,7 +56,9 @@ impl Estate {
             }
             Event::ReportingGap { target, stale_from, resumed_at } => {
                 let target = self.target_index(*target)?;
-                self.targets[target].gaps.push(Gap { from: *stale_from, until: *resumed_at });
+                let target = &mut self.targets[target];
+                Gap { from: *stale_from, until: *resumed_at }.add_to(&mut target.gaps);
+                target.observed_at = target.observed_at.max(Some(*resumed_at));
             }
             Event::EnvironmentSet { id, name, position } => {
                 self.set_environment(EnvironmentId(*id), name, *position, at)
@@ -115,6 +120,7 @@ impl Estate {
             Event::DriftClosed { id, running } => self.close_drift(DriftId(*id), running.clone(), at)?,
             Event::Upstream(event) => self.apply_upstream(event, component, at)?,
             Event::Mapping(event) => self.apply_mapping(event, at)?,
+            Event::Incident(incident) => self.apply_incident(incident, at),
             Event::OfComponent { component, event } => {
                 self.apply_event(event, Some(component.clone()), at)?
             }
@@ -240,10 +246,12 @@ impl Estate {
             first_epoch: None,
             has_baseline: false,
             silent: false,
+            observed_at: None,
             gaps: Vec::new(),
             workloads: Default::default(),
             present: Default::default(),
             missed: Default::default(),
+            departed: Default::default(),
         });
         target.name.clone_from(&definition.name);
         target.agent = definition.agent;
@@ -261,6 +269,7 @@ impl Estate {
 
     fn delete_target(&mut self, index: TargetIndex, at: Timestamp) {
         self.targets[index].deleted_at = Some(at);
+        self.confirm_departures(index);
         for id in self.targets[index].present.values().copied().collect::<Vec<_>>() {
             self.note_change_to(id, at);
         }

@@ -35,6 +35,17 @@ pub enum HistoryKind {
         workload: WorkloadId,
         from: ImageId,
     },
+    /// A removal that is listed at once, but that nobody is told of until it is [`Self::Gone`].
+    Departed {
+        workload: WorkloadId,
+        from: ImageId,
+    },
+    Gone {
+        workload: WorkloadId,
+        from: ImageId,
+    },
+    /// What is left of a departure when the workload was only restarting.
+    Returned,
     DriftDetected {
         drift: DriftId,
     },
@@ -50,6 +61,16 @@ pub enum HistoryKind {
     TargetRecovered {
         target: TargetIndex,
     },
+}
+
+impl HistoryKind {
+    pub fn is_listed(self) -> bool {
+        !matches!(self, Self::Gone { .. } | Self::Returned)
+    }
+
+    pub fn is_news(self) -> bool {
+        !matches!(self, Self::Departed { .. } | Self::Returned)
+    }
 }
 
 impl Estate {

@@ -4,13 +4,17 @@
 //! the same log always gives the same bytes.
 
 mod catalog;
+mod clock;
 mod config;
+mod departures;
 mod fold;
 mod history;
+mod incidents;
 mod interner;
 mod observe;
 mod placement;
 mod policy;
+mod preflight;
 mod published;
 mod revisions;
 mod rules;
@@ -30,7 +34,9 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 pub use catalog::{Catalog, ImageId, ImageView, Name};
+pub use clock::{CLOCK_TOLERANCE, ClockTrack, is_ahead, is_recent};
 pub use config::{Config, Environment, EnvironmentId, Epoch, Timeline};
+pub use departures::Departure;
 pub use goliash_shared::names::same_name;
 pub use history::{Entry, HistoryKind};
 pub use policy::{NONE, Policy, SurveyKey};
@@ -55,7 +61,10 @@ pub const PRESENT: Timestamp = Timestamp::MAX;
 pub struct Estate {
     /// The last event folded.
     pub link: Link,
-    pub recorded_at: Option<Timestamp>,
+    /// By the times of the events.
+    pub clock: ClockTrack,
+    /// When the database was last found to have gone back in time.
+    pub rewound_at: Option<Timestamp>,
     /// The position of the last event that may have changed every line of the matrix.
     pub reshaped: u64,
     pub catalog: Catalog,
@@ -121,6 +130,9 @@ pub struct Target {
     /// A snapshot has shown what it runs, so later differences are history.
     pub has_baseline: bool,
     pub silent: bool,
+    /// The latest time in its events.
+    pub observed_at: Option<Timestamp>,
+    /// Oldest first, and none overlaps another.
     pub gaps: Vec<Gap>,
     /// Every workload it ever had, by the collector's id.
     pub workloads: IndexMap<String, WorkloadId>,
@@ -128,10 +140,12 @@ pub struct Target {
     pub present: BTreeMap<String, WorkloadId>,
     /// When each missed workload turns stale.
     pub missed: BTreeMap<WorkloadId, Timestamp>,
+    /// By the collector's id.
+    pub departed: BTreeMap<String, Departure>,
 }
 
 impl Target {
-    /// How long its data counts as fresh.
+    /// How long its data counts as fresh, and how long a workload may be away and still only be restarting.
     pub fn stale_after(&self) -> Span {
         Span::seconds(3 * i64::from(self.poll_interval_seconds)).max(Span::minutes(15))
     }

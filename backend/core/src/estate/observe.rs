@@ -37,6 +37,7 @@ impl Estate {
     ) -> Result<(), Fault> {
         let epoch = self.config.epoch();
         self.targets[target].first_epoch.get_or_insert(epoch);
+        self.targets[target].observed_at = self.targets[target].observed_at.max(Some(at));
         for (subject, change) in (0..).zip(changes) {
             let Edit { key, id, profile, desired_replicas, runs } = match change {
                 WorkloadChange::Put(workload) => self.described(target, workload, &[], &[]),
@@ -55,7 +56,7 @@ impl Estate {
                         runs: self.edited_runs(id, containers)?,
                     }
                 }
-                WorkloadChange::Removed { id: key } => Edit {
+                WorkloadChange::Removed { id: key } | WorkloadChange::Departed { id: key } => Edit {
                     key,
                     id: self.present(target, key)?,
                     profile: None,
@@ -68,9 +69,18 @@ impl Estate {
                     self.touch_service_of(id);
                     continue;
                 }
+                WorkloadChange::Gone { id: key } => {
+                    self.confirm_departure(target, key, subject)?;
+                    continue;
+                }
             };
             let kind = self.revise(key, id, Revision { at, profile, desired_replicas, runs: &runs });
-            if let Some(kind) = kind.filter(|_| self.targets[target].has_baseline) {
+            let kind = kind.filter(|_| self.targets[target].has_baseline);
+            let kind = match change {
+                WorkloadChange::Departed { .. } => kind.map(|kind| self.depart(key, at, kind)),
+                _ => self.arrive(target, key, kind),
+            };
+            if let Some(kind) = kind {
                 self.remember(at, subject, kind);
             }
         }

@@ -68,6 +68,10 @@ impl Revisions {
         Some(self.get(begun.checked_sub(1)?))
     }
 
+    pub(super) fn times_mut(&mut self) -> impl Iterator<Item = &mut Timestamp> {
+        self.packed.iter_mut().map(|revision| &mut revision.at)
+    }
+
     pub(super) fn push(&mut self, Revision { at, profile, desired_replicas, runs }: Revision<'_>) {
         make_room(&mut self.runs, runs.len());
         self.runs.extend(runs);

@@ -75,6 +75,21 @@ pub struct Gap {
 }
 
 impl Gap {
+    pub fn length(&self) -> Span {
+        self.until - self.from
+    }
+
+    /// Keeps `gaps` oldest first, joining those that overlap.
+    pub(super) fn add_to(self, gaps: &mut Vec<Gap>) {
+        let overlapping = gaps.partition_point(|gap| gap.until <= self.from)
+            ..gaps.partition_point(|gap| gap.from < self.until);
+        let overlapping = overlapping.start..overlapping.end.max(overlapping.start);
+        let join =
+            |one: Gap, other: &Gap| Gap { from: one.from.min(other.from), until: one.until.max(other.until) };
+        let joined = gaps[overlapping.clone()].iter().fold(self, join);
+        gaps.splice(overlapping, [joined]);
+    }
+
     /// Whether one of `gaps`, oldest first, holds `moment`.
     pub fn any_holds(gaps: &[Gap], moment: Timestamp) -> bool {
         let begun = gaps.partition_point(|gap| gap.from < moment);

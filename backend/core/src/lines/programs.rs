@@ -139,7 +139,7 @@ fn run_in_one_pod<'a: 'u, 'u>(mut uses: impl Iterator<Item = &'u Use<'a>> + Clon
 fn join_copies_and_successors(sets: &mut Sets, uses: &[Use<'_>]) {
     let by_path: BTreeMap<(&str, &str), usize> =
         uses.iter().zip(0..).map(|(one, index)| ((path(one), &*one.variant), index)).collect();
-    let major = |one: &Use<'_>| version::numbers(one.image.tag?)?.first().copied();
+    let major = |one: &Use<'_>| version::major(one.image.tag?);
     for (index, one) in uses.iter().enumerate() {
         let tails = path(one)
             .match_indices('/')

@@ -113,6 +113,7 @@ pub enum Event {
         component: String,
         event: Box<Event>,
     },
+    Incident(super::incident::Incident),
 }
 
 impl Event {
@@ -141,19 +142,11 @@ pub enum WorkloadChange {
     /// Format 1 wrote this where later ones write [`Self::Described`].
     Put(Workload),
     /// Only containers or counts changed, or a missing workload was seen again.
-    Revised {
-        id: String,
-        desired_replicas: Option<u32>,
-        containers: Vec<ContainerChange>,
-    },
-    Removed {
-        id: String,
-    },
+    Revised { id: String, desired_replicas: Option<u32>, containers: Vec<ContainerChange> },
+    /// Format 1 wrote this where later ones write [`Self::Departed`] and then [`Self::Gone`].
+    Removed { id: String },
     /// An incomplete snapshot lacked it. It stays, as stale from that moment on.
-    Missed {
-        id: String,
-        stale_from: Timestamp,
-    },
+    Missed { id: String, stale_from: Timestamp },
     /// A workload appeared, or its profile changed.
     Described {
         workload: Workload,
@@ -162,6 +155,10 @@ pub enum WorkloadChange {
         /// Sorted by key, and only those that mapping reads.
         namespace_labels: Vec<(String, String)>,
     },
+    /// A complete snapshot lacked it. If it is described again before it is gone, it was only restarting.
+    Departed { id: String },
+    /// It has stayed away since it departed.
+    Gone { id: String },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 mod digest;
 pub mod event;
+pub mod incident;
 pub mod mapping;
 pub mod published;
 mod record;
@@ -10,3 +11,5 @@ pub use record::{Hash, Link, LogError, Record, SealedRecord};
 
 /// The actor of events that the server itself decides on.
 pub const SYSTEM: &str = "system";
+/// The actor of incidents. Unlike the system's events, they are on the audit trail.
+pub const RECOVERY: &str = "recovery";

@@ -37,10 +37,10 @@ pub struct SealedRecord {
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum LogError {
-    #[error("event {0} is missing from the log; restore the database from a backup")]
+    #[error("event {0} is missing from the log; restore a backup, or run `goliash log repair`")]
     Missing(u64),
     #[error(
-        "event {0} does not match its hash, so it was damaged or altered; restore the database from a backup"
+        "event {0} does not match its hash, so it was damaged or altered; restore a backup, or run `goliash log repair`"
     )]
     Altered(u64),
     #[error("event {0} was written by a newer version of Goliash; upgrade this one")]
@@ -86,10 +86,14 @@ impl SealedRecord {
     pub fn open(&self, previous: Link) -> Result<Record, LogError> {
         let link = self.check(previous)?;
         // The bytes are as written, so a body that does not decode comes from code that knows more events.
-        let Ok((event, [])) = postcard::take_from_bytes(&self.body) else {
-            return Err(LogError::Newer(link.position));
-        };
+        let event = self.event().ok_or(LogError::Newer(link.position))?;
         Ok(Record { link, recorded_at: Timestamp::from_micros(self.recorded_at), event })
+    }
+
+    /// Its body decoded, whether or not its hash is right.
+    pub fn event(&self) -> Option<Event> {
+        let (event, rest) = postcard::take_from_bytes(&self.body).ok()?;
+        rest.is_empty().then_some(event)
     }
 
     fn hash_after(&self, previous: Link) -> Hash {

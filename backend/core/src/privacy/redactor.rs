@@ -50,6 +50,8 @@ impl Redactor {
                 | WorkloadChange::Described { workload: Workload { id, .. }, .. }
                 | WorkloadChange::Revised { id, .. }
                 | WorkloadChange::Removed { id }
+                | WorkloadChange::Departed { id }
+                | WorkloadChange::Gone { id }
                 | WorkloadChange::Missed { id, .. }) = change;
                 replace(id, redact::links);
                 if let Some(project) = self.projects.get(target) {
@@ -145,7 +147,10 @@ fn is_public(change: &WorkloadChange) -> bool {
         WorkloadChange::Revised { containers, .. } => {
             !containers.iter().any(|change| matches!(change, ContainerChange::New(new) if !is_readable(new)))
         }
-        WorkloadChange::Removed { .. } | WorkloadChange::Missed { .. } => true,
+        WorkloadChange::Removed { .. }
+        | WorkloadChange::Missed { .. }
+        | WorkloadChange::Departed { .. }
+        | WorkloadChange::Gone { .. } => true,
     }
 }
 
@@ -163,7 +168,10 @@ fn hide_in_change(change: &mut WorkloadChange, project: Option<&SecretProject>) 
                 }
             }
         }
-        WorkloadChange::Removed { .. } | WorkloadChange::Missed { .. } => {}
+        WorkloadChange::Removed { .. }
+        | WorkloadChange::Missed { .. }
+        | WorkloadChange::Departed { .. }
+        | WorkloadChange::Gone { .. } => {}
     }
 }
 

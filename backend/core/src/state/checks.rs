@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::Latest;
+use crate::estate::is_ahead;
 
 /// Stands in for an agent's id where the server asks with no credentials.
 pub const ANONYMOUS: Uuid = Uuid::max();
@@ -32,6 +33,8 @@ pub struct Check {
     pub unconfirmed: Option<UnconfirmedLoss>,
     /// The registry refused anonymous access, so the hosts that run the image check it.
     pub handed_over: bool,
+    /// The host that answers for it, if that has served a tag which it did not list.
+    pub cache: Option<String>,
     /// The services that the last answer was for. For any other, the next is its first check.
     pub services: BTreeSet<String>,
     /// When someone last asked for a check at once.
@@ -91,9 +94,16 @@ impl Check {
     }
 
     /// When its last answer stops counting as evidence.
-    pub fn fresh_until(&self) -> Option<Timestamp> {
+    pub fn fresh_until(&self, now: Timestamp) -> Option<Timestamp> {
         let interval = self.interval.map_or(REGISTRY_CHECK_INTERVAL_SECONDS.into(), Span::as_seconds);
-        Some(self.answered_at? + Span::seconds(interval.saturating_mul(INTERVALS_OF_FRESHNESS)))
+        let answered_at = self.answered_at.filter(|at| !is_ahead(*at, now))?;
+        Some(answered_at + Span::seconds(interval.saturating_mul(INTERVALS_OF_FRESHNESS)))
+    }
+
+    /// Takes back the times that a clock which was ahead has written.
+    pub fn forget_future(&mut self, now: Timestamp) {
+        self.attempts.retain(|_, attempt| !is_ahead(attempt.checked_at, now));
+        self.unconfirmed.take_if(|loss| is_ahead(loss.since, now));
     }
 
     /// No repository has a space in its name.

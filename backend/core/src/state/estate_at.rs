@@ -3,7 +3,7 @@
 use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
-use super::{Check, Latest, Silences, WorkspaceState};
+use super::{Latest, Silences, WorkspaceState};
 use crate::estate::{Estate, Gap, PRESENT, Target, WorkloadAt};
 
 pub struct EstateAt<'a> {
@@ -23,6 +23,8 @@ pub struct EstateAt<'a> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct LastAnswer {
     pub is_fresh: bool,
+    /// The pull-through cache that gave it.
+    pub cache: Option<String>,
     /// Why the last check failed.
     pub error: Option<String>,
 }
@@ -58,14 +60,17 @@ impl<'a> EstateAt<'a> {
     pub fn answer_from(&self, repository: &str) -> LastAnswer {
         let check = self.latest.checks.get(repository);
         LastAnswer {
-            is_fresh: check.and_then(Check::fresh_until).is_some_and(|until| self.now <= until),
+            is_fresh: check
+                .and_then(|check| check.fresh_until(self.now))
+                .is_some_and(|until| self.now <= until),
+            cache: check.and_then(|check| check.cache.clone()),
             error: check.and_then(|check| check.error.clone()),
         }
     }
 
     /// Differs between two views whenever an answer has become fresh, or too old.
     pub fn freshness(&self) -> (usize, i64) {
-        let ends = self.latest.checks.values().filter_map(Check::fresh_until);
+        let ends = self.latest.checks.values().filter_map(|check| check.fresh_until(self.now));
         ends.fold((0, 0), |(fresh, expired), end| match self.now <= end {
             true => (fresh + 1, expired),
             false => (fresh, expired.wrapping_add(end.micros())),

@@ -7,11 +7,12 @@ use std::collections::{BTreeMap, HashMap};
 use goliash_shared::protocol::CollectorStatus;
 use goliash_shared::redact;
 use goliash_shared::settings::TargetSettings;
-use goliash_shared::time::Timestamp;
+use goliash_shared::time::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::Check;
+use super::{Check, Instances};
+use crate::estate::{CLOCK_TOLERANCE, ClockTrack, Estate, Target, is_ahead, is_recent};
 
 /// Stands in for an agent's id where the server itself collects.
 pub const SERVER: Uuid = Uuid::nil();
@@ -21,7 +22,7 @@ pub const SERVER: Uuid = Uuid::nil();
 #[serde(rename_all = "snake_case")]
 pub enum Row {
     Report(Report),
-    Contact(Contact),
+    Contact(Box<Contact>),
     /// Settings with no secret, or those of an earlier release, which sealed none.
     Settings(Box<TargetSettings>),
     /// It is of the same kind, so that a server which cannot read it stops rather than hands out masks.
@@ -30,6 +31,7 @@ pub enum Row {
         secrets: String,
     },
     Check(Box<Check>),
+    Clock(ClockTrack),
 }
 
 /// A target's newest snapshot.
@@ -43,6 +45,36 @@ pub struct Report {
     pub errors: Vec<String>,
     /// Of its full labels, so that their row is written only when they change.
     pub labels_hash: String,
+    /// Which of the agents with the token sent it.
+    pub instance: Option<String>,
+    /// What the target reported after this moment has been lost.
+    pub lost_after: Option<Timestamp>,
+    /// A different snapshot with this far older date has arrived since, perhaps from a clock that was set back.
+    pub contradicted_by: Option<Timestamp>,
+}
+
+impl Report {
+    /// When the target's data stops being fresh, unless another snapshot comes.
+    pub fn stale_from(&self, target: &Target, now: Timestamp) -> Timestamp {
+        // After the server's clock has stepped back, the report's age is unknown.
+        let unknown_from =
+            is_ahead(self.received_at, now).then(|| target.observed_at.unwrap_or(Timestamp::MIN));
+        self.lost_after.or(unknown_from).unwrap_or(self.collected_at + target.stale_after())
+    }
+
+    pub fn is_stale(&self, target: &Target, now: Timestamp) -> bool {
+        let longest_age = Span::seconds(target.stale_after().as_seconds() + CLOCK_TOLERANCE.as_seconds());
+        now > self.stale_from(target, now)
+            || self.lost_after.is_some()
+            || !is_recent(self.received_at, longest_age, now)
+    }
+
+    /// Why the report may not be the last word.
+    pub fn doubt(&self) -> Option<String> {
+        self.contradicted_by.map(|dated| {
+            format!("a different snapshot dated {dated} came after the last one and was ignored; check its host's clock")
+        })
+    }
 }
 
 /// What an agent said when it last called.
@@ -55,6 +87,16 @@ pub struct Contact {
     pub hostname: Option<String>,
     pub buffered_snapshots: u32,
     pub collectors: Vec<CollectorStatus>,
+    /// How far its clock is ahead of the server's, where that is more than a little. Negative when it is behind.
+    pub skew_seconds: Option<i64>,
+    #[serde(default)]
+    pub instances: Instances,
+}
+
+impl Contact {
+    pub fn skew(&self) -> Option<Span> {
+        self.skew_seconds.map(Span::seconds)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -68,14 +110,15 @@ pub struct Latest {
     pub sealed: HashMap<Uuid, String>,
     /// By subject.
     pub checks: HashMap<String, Check>,
-    /// The revisions that last changed a check's error, and that last asked for a check.
+    pub clock: Option<ClockTrack>,
+    /// The revisions that last changed a check's error or found a cache, and that last asked for a check.
     pub last_error_change: i64,
     pub last_request: i64,
     revisions: HashMap<(&'static str, Uuid), i64>,
 }
 
 impl Row {
-    pub const KINDS: [&str; 4] = ["report", "contact", "settings", "check"];
+    pub const KINDS: [&str; 5] = ["report", "contact", "settings", "check", "clock"];
 
     pub fn kind(&self) -> &'static str {
         match self {
@@ -83,6 +126,7 @@ impl Row {
             Self::Contact(_) => Self::KINDS[1],
             Self::Settings(_) | Self::SealedSettings { .. } => Self::KINDS[2],
             Self::Check(_) => Self::KINDS[3],
+            Self::Clock(_) => Self::KINDS[4],
         }
     }
 
@@ -93,7 +137,7 @@ impl Row {
                 contact.collectors.iter_mut().filter_map(|one| one.last_error.as_mut()).collect()
             }
             Self::Check(check) => check.error.iter_mut().collect(),
-            Self::Settings(_) | Self::SealedSettings { .. } => Vec::new(),
+            Self::Settings(_) | Self::SealedSettings { .. } | Self::Clock(_) => Vec::new(),
         }
     }
 }
@@ -110,7 +154,8 @@ impl Latest {
         row.errors().into_iter().for_each(|error| *error = redact::message(error));
         match row {
             Row::Report(report) => drop(self.reports.insert(subject, report)),
-            Row::Contact(contact) => drop(self.contacts.insert(subject, contact)),
+            Row::Contact(contact) => drop(self.contacts.insert(subject, *contact)),
+            Row::Clock(track) => self.clock = Some(track),
             Row::Settings(settings) => {
                 self.settings.insert(subject, *settings);
                 self.sealed.remove(&subject);
@@ -120,8 +165,9 @@ impl Latest {
                 self.sealed.insert(subject, secrets);
             }
             Row::Check(check) => {
-                if self.checks.get(&check.subject).and_then(|before| before.error.as_ref())
-                    != check.error.as_ref()
+                let before = self.checks.get(&check.subject);
+                if before.map_or((&None, &None), |before| (&before.error, &before.cache))
+                    != (&check.error, &check.cache)
                 {
                     self.last_error_change = self.last_error_change.max(revision);
                 }
@@ -133,13 +179,20 @@ impl Latest {
         }
     }
 
-    /// When each agent last registered, or sent a heartbeat or a snapshot.
-    pub fn last_heard(&self) -> BTreeMap<Uuid, Timestamp> {
+    /// The clock as every write has seen it, also those that added no event.
+    pub fn clock_track(&self, estate: &Estate) -> ClockTrack {
+        let mut track = self.clock.as_ref().unwrap_or(&estate.clock).clone();
+        estate.clock.reached.into_iter().for_each(|reached| track.advance(reached));
+        track
+    }
+
+    /// When each agent last registered, or sent a heartbeat or a snapshot. A time from the future counts least.
+    pub fn last_heard(&self, now: Timestamp) -> BTreeMap<Uuid, Timestamp> {
         let mut heard: BTreeMap<Uuid, Timestamp> =
             self.contacts.iter().map(|(agent, contact)| (*agent, contact.at)).collect();
         for report in self.reports.values() {
-            let last = heard.entry(report.delivered_by).or_insert(Timestamp::MIN);
-            *last = report.received_at.max(*last);
+            let last = heard.entry(report.delivered_by).or_insert(report.received_at);
+            *last = std::cmp::max_by_key(*last, report.received_at, |at| (!is_ahead(*at, now), *at));
         }
         heard
     }

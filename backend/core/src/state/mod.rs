@@ -2,6 +2,7 @@
 
 mod checks;
 mod estate_at;
+mod instances;
 mod latest;
 mod silences;
 
@@ -12,6 +13,7 @@ use uuid::Uuid;
 
 pub use checks::{ANONYMOUS, Attempt, Check, LastCheck, UnconfirmedLoss};
 pub use estate_at::{EstateAt, LastAnswer};
+pub use instances::Instances;
 pub use latest::{Contact, Latest, Report, Row, SERVER};
 pub use silences::{STALE_AFTER, Silences};
 
@@ -23,6 +25,8 @@ pub struct WorkspaceState {
     pub latest: Latest,
     /// Every commit up to this one has been taken in.
     pub revision: i64,
+    /// That commit's random id, which no other history of the database has.
+    pub commit_id: String,
     /// How many times this process has replaced its estate, which ends whatever was cached from it.
     pub switches: u64,
     /// The rebuild that the estate comes from.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::WorkspaceState;
-use crate::estate::Target;
+use crate::estate::{Target, is_recent};
 
 /// How long an agent may stay silent before it is stale.
 pub const STALE_AFTER: Span = Span::minutes(10);
@@ -25,14 +25,16 @@ pub struct Silences {
 impl Silences {
     pub fn at(WorkspaceState { estate, latest, .. }: &WorkspaceState, now: Timestamp) -> Self {
         let stale_from = |(id, target): (&Uuid, &Target)| {
-            Some((*id, latest.reports.get(id)?.collected_at + target.stale_after()))
+            let report = latest.reports.get(id).filter(|report| report.is_stale(target, now))?;
+            Some((*id, report.stale_from(target, now)))
         };
         // An agent that has never called is not stale but pending.
-        let heard = latest.last_heard();
-        let is_silent = |agent: &Uuid| heard.get(agent).is_some_and(|heard| now > *heard + STALE_AFTER);
+        let heard = latest.last_heard(now);
+        let is_silent =
+            |agent: &Uuid| heard.get(agent).is_some_and(|heard| !is_recent(*heard, STALE_AFTER, now));
         let missed = estate.targets.values().flat_map(|target| target.missed.values().copied());
         Self {
-            overdue: estate.targets.iter().filter_map(stale_from).filter(|(_, from)| now > *from).collect(),
+            overdue: estate.targets.iter().filter_map(stale_from).collect(),
             agents: estate.agents.keys().copied().filter(is_silent).collect(),
             missed_until: missed.filter(|from| now > *from).max(),
         }

@@ -1,12 +1,13 @@
 //! Environments, targets and agents, with how each is doing.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use goliash_shared::api::{self, AgentStatus, TargetStatus};
 use goliash_shared::protocol::{self, CollectorHealth};
+use goliash_shared::settings::Platform;
 use uuid::Uuid;
 
-use crate::estate::Target;
+use crate::estate::{Estate, Target};
 use crate::etag;
 use crate::privacy::without_secrets;
 use crate::state::EstateAt;
@@ -60,7 +61,7 @@ pub fn target(view: &EstateAt<'_>, id: Uuid) -> api::Target {
 
 /// `with_token` holds the agents that still have a token.
 pub fn agents(view: &EstateAt<'_>, with_token: &HashSet<Uuid>) -> Vec<api::Agent> {
-    let heard = view.latest.last_heard();
+    let heard = view.latest.last_heard(view.now);
     let describe = |id: Uuid, name: &str| {
         let (contact, last_seen_at) = (view.latest.contacts.get(&id), heard.get(&id).copied());
         let own = view.estate.live_targets().filter(|(_, target)| target.agent == Some(id));
@@ -95,9 +96,20 @@ pub fn assignments(state: &WorkspaceState, collector: Uuid) -> Vec<protocol::Tar
         platform: target.platform.to_string(),
         name: target.name.clone(),
         poll_interval_seconds: target.poll_interval_seconds,
+        known_namespaces: if target.platform == Platform::Nomad {
+            namespaces(&state.estate, target)
+        } else {
+            Vec::new()
+        },
         settings: state.latest.settings.get(&id).cloned().unwrap_or_default(),
     })
     .collect()
+}
+
+fn namespaces(estate: &Estate, target: &Target) -> Vec<String> {
+    let names = target.present.values().filter_map(|id| estate.workload(*id).profiles.last()?.namespace);
+    let names: BTreeSet<&str> = names.map(|name| estate.catalog.text(name)).collect();
+    names.into_iter().map(str::to_owned).collect()
 }
 
 /// From the collector's last word and the last snapshot, whichever is newer.
@@ -117,11 +129,17 @@ fn target_status(view: &EstateAt<'_>, id: Uuid, target: &Target) -> (TargetStatu
     });
     let reported = report.map(|report| report.errors.join("; ")).filter(|errors| !errors.is_empty());
     let error = collector.and_then(|collector| collector.last_error.clone());
+    let doubt = contact.and_then(|contact| contact.instances.warning(view.now)).or_else(|| report?.doubt());
     match collector.map(|collector| collector.status) {
         Some(CollectorHealth::Failing) => (TargetStatus::Failing, error),
+        _ if report.is_some_and(|report| report.lost_after.is_some()) => (
+            TargetStatus::Stale,
+            Some("the database has lost its last snapshots; the next one mends that".to_owned()),
+        ),
         _ if view.target_is_stale(id) => {
-            (TargetStatus::Stale, Some("no snapshot has arrived in time".to_owned()))
+            (TargetStatus::Stale, doubt.or(Some("no snapshot has arrived in time".to_owned())))
         }
+        _ if doubt.is_some() => (TargetStatus::Degraded, doubt),
         Some(CollectorHealth::Degraded) => (TargetStatus::Degraded, error.or(reported)),
         _ if report.is_none() => (TargetStatus::Pending, None),
         _ if reported.is_some() => (TargetStatus::Degraded, reported),

@@ -60,7 +60,9 @@ pub fn events(
     let mut finder = LineFinder::new(estate);
     let entries = estate.history[..end].iter().rev().take_while(|entry| entry.at >= since);
     Ok(entries
-        .filter(|entry| types.is_empty() || types.contains(&event_type(entry.kind)))
+        .filter(|entry| {
+            entry.kind.is_listed() && (types.is_empty() || types.contains(&event_type(entry.kind)))
+        })
         .filter_map(|entry| Some((entry, context(estate, entry).filter(is_wanted)?)))
         .map(|(entry, context)| event(estate, &mut finder, entry, &context))
         .filter(|(event, line)| {
@@ -71,13 +73,14 @@ pub fn events(
         .collect())
 }
 
-/// One entry as [`events`] lists it, with the line of its workload if it is about one.
+/// An entry that is news, in the form of [`events`], with the line of its workload if it is about one.
 pub fn entry<'a>(
     estate: &'a Estate,
     finder: &mut LineFinder<'a>,
     entry: &Entry,
 ) -> Option<(HistoryEvent, Option<Rc<LineName>>)> {
-    Some(event(estate, finder, entry, &context(estate, entry)?))
+    let context = context(estate, entry).filter(|_| entry.kind.is_news())?;
+    Some(event(estate, finder, entry, &context))
 }
 
 fn is_of_program(event: &HistoryEvent, line: Option<&LineName>, wanted: &str) -> bool {
@@ -100,7 +103,8 @@ pub fn timeline(view: &EstateAt<'_>, query: &TimelineQuery, horizon: Timestamp) 
     let is_wanted = |entry: &&Entry| {
         let is_on =
             |wanted: &str| context(estate, entry).is_some_and(|context| context.is_on(estate, wanted));
-        types.contains(&event_type(entry.kind))
+        entry.kind.is_listed()
+            && types.contains(&event_type(entry.kind))
             && !estate.changed_no_image(entry.kind)
             && query.target.as_deref().is_none_or(is_on)
     };
@@ -141,7 +145,10 @@ fn event_type(kind: HistoryKind) -> EventType {
     match kind {
         HistoryKind::Deployed { .. } => EventType::Deployed,
         HistoryKind::VersionChanged { .. } => EventType::VersionChanged,
-        HistoryKind::Removed { .. } => EventType::Removed,
+        HistoryKind::Removed { .. }
+        | HistoryKind::Departed { .. }
+        | HistoryKind::Gone { .. }
+        | HistoryKind::Returned => EventType::Removed,
         HistoryKind::DriftDetected { .. } => EventType::DriftDetected,
         HistoryKind::DriftResolved { .. } => EventType::DriftResolved,
         HistoryKind::NewRelease { .. } => EventType::NewRelease,
@@ -167,7 +174,10 @@ fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
         HistoryKind::Deployed { workload, .. } | HistoryKind::VersionChanged { workload, .. } => {
             of_workload(workload, entry.at)
         }
-        HistoryKind::Removed { workload, .. } => of_workload(workload, entry.at.just_before()),
+        HistoryKind::Returned => None,
+        HistoryKind::Removed { workload, .. }
+        | HistoryKind::Departed { workload, .. }
+        | HistoryKind::Gone { workload, .. } => of_workload(workload, entry.at.just_before()),
         HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
             let drift = &estate.drifts[&drift];
             let environment = Some(estate.config.environment_name(drift.environment));
@@ -212,7 +222,9 @@ fn event<'a>(
         HistoryKind::VersionChanged { from, to, .. } => {
             (label(from), label(to), (version(from) == version(to)).then(|| "retag".to_owned()).or(declared))
         }
-        HistoryKind::Removed { from, .. } => (label(from), None, declared),
+        HistoryKind::Removed { from, .. }
+        | HistoryKind::Departed { from, .. }
+        | HistoryKind::Gone { from, .. } => (label(from), None, declared),
         HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
             let drift = &estate.drifts[&drift];
             let (running, other) = drift.announced.clone().unzip();
@@ -232,7 +244,9 @@ fn event<'a>(
             agent = Some(estate.agents[index].name.clone());
             (None, None, agent.clone())
         }
-        HistoryKind::TargetStale { .. } | HistoryKind::TargetRecovered { .. } => (None, None, None),
+        HistoryKind::TargetStale { .. } | HistoryKind::TargetRecovered { .. } | HistoryKind::Returned => {
+            (None, None, None)
+        }
     };
     let line = context.workload.and_then(|(seen, moment)| finder.line(&seen, moment));
     let app = context.workload.and_then(|(seen, _)| finder.application(&seen)).map(|app| app.name);

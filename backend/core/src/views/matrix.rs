@@ -49,7 +49,11 @@ pub(super) fn present_lines(view: &EstateAt<'_>, service: ServiceId) -> ServiceL
             cells.push(cell(view, input, drifts, verdict, Some(&comparison)));
             earlier = Some(input).filter(|input| !input.only_declares()).or(earlier);
         }
-        let (latest, latest_released_at) = comparison.latest(line.images()).unzip();
+        // What runs may be merely the last that a cache holds.
+        let is_cached = comparison.sources().any(|source| view.answer_from(source.in_use()).cache.is_some());
+        let runs = |tag: &str| line.images().any(|image| comparison.tag(image) == Some(tag));
+        let latest = comparison.latest(line.images()).filter(|(tag, _)| !(is_cached && runs(tag)));
+        let (latest, latest_released_at) = latest.unzip();
         let upstream = comparison.usual_source(line.images());
         built.lines.push(Line {
             upstream_error: upstream.and_then(|name| view.answer_from(name).error),

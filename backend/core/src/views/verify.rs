@@ -172,6 +172,12 @@ impl<'a> Candidate<'a> {
         if view.is_stale(seen) || seen.target.missed.contains_key(&seen.id) {
             return Some(format!("the data on {workload} from {target} is stale"));
         }
+        let (id, _) = view.estate.targets.get_index(seen.workload.target)?;
+        let contact = seen.target.agent.and_then(|agent| view.latest.contacts.get(&agent));
+        let shared_token = contact.and_then(|contact| contact.instances.warning(view.now));
+        if let Some(doubt) = shared_token.or_else(|| view.latest.reports.get(id)?.doubt()) {
+            return Some(format!("on {target}, {doubt}"));
+        }
         let is_idle = seen.main_runs().all(|run| run.running == 0);
         let mut counted =
             seen.main_runs().filter(|run| run.running > 0 || (is_idle && seen.kind() == kind::CRONJOB));

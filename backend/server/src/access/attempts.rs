@@ -30,8 +30,8 @@ impl Attempt {
         let scope = |email: &str, network: &str| hex::encode(Sha256::digest(format!("{email} {network}")));
         let attempt =
             Self { address: scope("", &network), pair: scope(email, &network), account: scope(email, "any") };
-        let forget = sqlx::query("DELETE FROM password_attempts WHERE first_at <= $1");
-        forget.bind((now - WINDOW).micros()).execute(pool).await?;
+        let forget = sqlx::query("DELETE FROM password_attempts WHERE first_at <= $1 OR first_at > $2");
+        forget.bind((now - WINDOW).micros()).bind((now + WINDOW).micros()).execute(pool).await?;
         for (scope, limit) in [
             (&attempt.address, FROM_ONE_ADDRESS),
             (&attempt.pair, ON_ONE_ACCOUNT_FROM_ONE_ADDRESS),

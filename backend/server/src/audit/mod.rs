@@ -4,6 +4,7 @@
 //! caused. Changes to people, tokens and channels hold personal data, so they are notes in an ordinary table.
 
 pub(crate) mod facts;
+mod incidents;
 mod narrator;
 mod service_settings;
 mod trail;

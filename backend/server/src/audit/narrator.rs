@@ -51,6 +51,7 @@ impl Narrator {
         match event {
             Event::OfComponent { component, event } => self.tell_event(*event, Some(&component)),
             Event::Mapping(event) => self.tell_mapping(event),
+            Event::Incident(incident) => Some(super::incidents::tell(incident)),
             Event::EnvironmentSet { id, name, position } => {
                 let of = |name: &str, position: i32| {
                     facts([("name", name.to_owned()), ("position", position.to_string())])

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use goliash_core::estate::same_name;
+use goliash_core::log::RECOVERY;
 use goliash_core::refusal::Refusal;
 use goliash_core::views::inventory::as_text;
 use goliash_shared::api::{
@@ -121,6 +122,7 @@ fn entry(
         "cli" => (ActorKind::CommandLine, "command line"),
         "local" => (ActorKind::Local, "local user"),
         "bootstrap" => (ActorKind::Bootstrap, "bootstrap file"),
+        RECOVERY => (ActorKind::Other, "Goliash"),
         super::PROVIDER => (ActorKind::Provider, "identity provider"),
         _ => (ActorKind::Other, actor),
     };

@@ -49,6 +49,7 @@ impl<F: OutsideFact> CheckRun<F> {
 
     fn apply(self, estate: &Estate, check: &mut Check, now: Timestamp, interval: Span) -> Vec<Event> {
         let (fact, mut events, mut has_failed) = (&*self.fact, Vec::new(), false);
+        check.forget_future(now);
         for CheckResult { checker, checked_at, outcome } in self.results {
             if check.attempts.get(&checker).is_some_and(|last| checked_at < last.checked_at) {
                 continue;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use goliash_core::estate::is_ahead;
 use goliash_core::state::{Check, LastCheck};
 use goliash_shared::time::{Span, Timestamp};
 use tokio::task::{self, JoinError, JoinSet};
@@ -103,6 +104,7 @@ impl<F: OutsideFact> Scheduler<F> {
             .checked_sub(1)
             .map(|retries| Span::seconds(FIRST_BACKOFF.as_seconds() << retries.min(16)));
         app.now() >= last.at + backoff.unwrap_or(interval).min(interval)
+            || is_ahead(last.at, app.now())
             || (last.at < self.started && (last.is_forbidden || backoff.is_some()))
             || last.is_open != fact.is_open(clients)
             || fact.scope().any(|item| !last.covered.contains(item))

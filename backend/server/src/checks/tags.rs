@@ -10,7 +10,7 @@ use goliash_core::checks::tag_facts::{follow_up, listed_tags};
 use goliash_core::decide::normalise::shortened;
 use goliash_core::estate::Estate;
 use goliash_core::log::event::Event;
-use goliash_core::state::{ANONYMOUS, Check, SERVER, WorkspaceState};
+use goliash_core::state::{ANONYMOUS, Check, Contact, SERVER, WorkspaceState};
 use goliash_core::views::configuration::assignments;
 use goliash_host::threads::spawn_cpu;
 use goliash_registry::{Access, Registries};
@@ -106,6 +106,7 @@ impl OutsideFact for CheckSpec {
         asked.dates_of.extend(check.date_of.take());
         let events = answer::events(estate, &asked, &response, &check.services);
         check.services.clone_from(&self.services);
+        check.cache = response.cache.as_deref().map(shortened);
         if let Some(source) = response.source {
             (check.source, check.source_of) =
                 (Some(shortened(&goliash_shared::redact::links(&source))), None);
@@ -131,7 +132,7 @@ async fn check_in_rounds(
             break;
         };
         // Digests and the source are known by now, and reading those again would cost pulls.
-        let asked = RegistryCheck { resolve: Vec::new(), source_of: None, ..next.clone() };
+        let asked = RegistryCheck { resolve: Vec::new(), source_of: None, test_list: false, ..next.clone() };
         Arc::make_mut(&mut result).tags = registries.check(&asked, access).await?.tags;
         request = next;
     }
@@ -145,7 +146,8 @@ pub async fn from_agent(app: &Arc<App>, agent: Uuid, sent: RegistryResults) -> R
     let own = app.read(move |view| status::handed_to(&reader, view, agent)).await??;
     let own: BTreeMap<&str, &Arc<CheckSpec>> =
         own.iter().map(|spec| (spec.repository.as_str(), spec)).collect();
-    let checked_at = sent.checked_at.min(app.now());
+    let skew = app.store.state().latest.contacts.get(&agent).and_then(Contact::skew);
+    let checked_at = (sent.checked_at - skew.unwrap_or_default()).min(app.now());
     let run = |result: RegistryResult| {
         let repository = result.repository.trim().parse::<ImageRef>().ok()?.repository();
         let spec = Arc::clone(own.get(repository.as_str())?);

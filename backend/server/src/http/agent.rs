@@ -2,55 +2,91 @@
 
 use std::sync::Arc;
 
-use axum::extract::State;
+use axum::extract::{FromRequestParts, State};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
+use goliash_core::decide::agents;
+use goliash_core::decide::dating::{self, Sender};
 use goliash_core::decide::normalise::shortened;
 use goliash_core::log::SealedRecord;
+use goliash_core::refusal::Refusal;
 use goliash_shared::protocol::{
     Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults,
-    Snapshot, SnapshotReceipt,
+    Snapshot, SnapshotReceipt, header,
 };
+use goliash_shared::time::TimeError;
 use uuid::Uuid;
 
 use super::api::WithStatus;
 use super::extract::{Delivery, Message};
 use super::guard::Caller;
+use super::signature::Described;
 use super::{Answer, Shared, caching};
 use crate::access::pins;
 use crate::app::App;
 use crate::encoded::Encoded;
+use crate::failure::Failure;
 use crate::{checks, target_secrets};
+
+/// An agent's call, as its token and its headers describe it. It is read before the body, which can take long to come.
+pub struct FromAgent(Sender);
+
+impl Described for FromAgent {}
+
+impl FromRequestParts<Arc<App>> for FromAgent {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Answer<Self> {
+        let Caller(id) = *parts.extensions.get().ok_or(Failure::Bug("the route has no agent".to_owned()))?;
+        let text = |name: &str| {
+            parts.headers.get(name)?.to_str().ok().map(str::trim).filter(|text| !text.is_empty())
+        };
+        let sent_at = text(header::SENT_AT).map(str::parse).transpose();
+        let sent_at = sent_at.map_err(|error: TimeError| Refusal::invalid(header::SENT_AT, error))?;
+        let skew = sent_at.map(|sent_at| dating::skew(sent_at, app.now()));
+        Ok(Self(Sender { id, instance: text(header::INSTANCE).map(shortened), skew }))
+    }
+}
 
 pub async fn register(
     State(app): Shared,
-    Extension(Caller(agent)): Extension<Caller>,
+    FromAgent(agent): FromAgent,
     Message(request): Message<Registration>,
 ) -> Answer<Json<Registered>> {
-    let (version, hostname) = (Some(shortened(&request.version)), Some(shortened(&request.hostname)));
-    app.heard_from(agent, |_, contact| (contact.version, contact.hostname) = (version, hostname)).await?;
+    app.heard_from(agent.id, |_, contact| agents::registered(contact, agent.instance.as_deref(), &request))
+        .await?;
     let workspace_id = SealedRecord::WORKSPACE.to_string();
-    let credential_pins = pins::load(&app.store, agent).await?;
+    let credential_pins = pins::load(&app.store, agent.id).await?;
     Ok(Json(Registered {
-        agent_id: agent.to_string(),
+        agent_id: agent.id.to_string(),
         workspace_id,
         server_time: app.now(),
         credential_pins,
     }))
 }
 
-pub async fn config(
-    State(app): Shared,
-    Extension(Caller(agent)): Extension<Caller>,
-    headers: HeaderMap,
-) -> Answer<Response> {
-    Ok(caching::tagged(&headers, &encoded_config(&app, agent).await?))
+pub async fn config(State(app): Shared, FromAgent(agent): FromAgent, headers: HeaderMap) -> Answer<Response> {
+    let config = encoded_config(&app, agent.id).await?;
+    let is_challenged = |name: &String| {
+        app.store
+            .state()
+            .latest
+            .contacts
+            .get(&agent.id)
+            .is_some_and(|contact| contact.instances.is_challenged(name))
+    };
+    // This call is the most frequent, so it answers a challenge soonest.
+    if let Some(name) = agent.instance.filter(is_challenged) {
+        app.heard_from(agent.id, |_, contact| _ = contact.instances.heard(&name, false, contact.at)).await?;
+    }
+    Ok(caching::tagged(&headers, &config))
 }
 
 pub async fn snapshot(
     State(app): Shared,
-    Extension(Caller(agent)): Extension<Caller>,
+    FromAgent(agent): FromAgent,
     Delivery(snapshot): Delivery<Snapshot>,
 ) -> Answer<WithStatus<202, SnapshotReceipt>> {
     let snapshot_id = shortened(&snapshot.snapshot_id);
@@ -59,18 +95,19 @@ pub async fn snapshot(
 
 pub async fn heartbeat(
     State(app): Shared,
-    Extension(Caller(agent)): Extension<Caller>,
-    Message(heartbeat): Message<Heartbeat>,
+    FromAgent(agent): FromAgent,
+    Message(mut heartbeat): Message<Heartbeat>,
 ) -> Answer<Json<HeartbeatReply>> {
-    app.heard_from(agent, |state, contact| {
-        contact.collectors = target_secrets::statuses(&app, state, agent, heartbeat.collectors);
-        contact.buffered_snapshots = heartbeat.buffered_snapshots.unwrap_or_default();
+    let reported_pins = heartbeat.credential_pins.take();
+    app.heard_from(agent.id, |state, contact| {
+        let collectors = target_secrets::statuses(&app, state, agent.id, heartbeat.collectors);
+        agents::beat(contact, &agent, Heartbeat { collectors, ..heartbeat });
     })
     .await?;
-    if let Some(reported) = heartbeat.credential_pins {
-        pins::merge(&app.store, agent, reported).await?;
+    if let Some(reported) = reported_pins {
+        pins::merge(&app.store, agent.id, reported).await?;
     }
-    Ok(Json(HeartbeatReply { config_etag: encoded_config(&app, agent).await?.etag }))
+    Ok(Json(HeartbeatReply { config_etag: encoded_config(&app, agent.id).await?.etag }))
 }
 
 pub async fn registry_results(

@@ -1,6 +1,7 @@
 //! Health routes and Prometheus metrics.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::StatusCode;
@@ -8,11 +9,15 @@ use axum::http::header::CONTENT_TYPE;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use goliash_core::views::{self, configuration, delivery, hygiene};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::problem::problem;
 use super::{Answer, Shared};
 use crate::access::agent_tokens;
+use crate::failure::Failure;
+
+/// Within the time that a probe waits.
+const READINESS_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub async fn health() -> &'static str {
     "ok\n"
@@ -23,7 +28,8 @@ pub async fn readiness(State(app): Shared) -> Answer<Response> {
     if app.draining.is_cancelled() {
         return Ok(problem(StatusCode::SERVICE_UNAVAILABLE, "the server is about to stop".to_owned(), None));
     }
-    app.store.catch_up().await?;
+    let too_slow = |_| Failure::Unavailable("the database does not answer in time".to_owned());
+    timeout(READINESS_TIMEOUT, app.store.catch_up()).await.map_err(too_slow)??;
     Ok("ready\n".into_response())
 }
 

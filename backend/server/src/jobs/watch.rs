@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use goliash_core::log::SYSTEM;
-use goliash_core::watch::due;
-use goliash_shared::time::Timestamp;
-use tokio::time::{sleep, timeout};
+use goliash_core::watch::{RETURN_GRACE, due};
+use goliash_shared::time::{Span, Timestamp};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::app::App;
 use crate::error_latch::ErrorLatch;
@@ -15,12 +15,24 @@ use crate::failure::Failure;
 /// The shortest and the longest pause between two ticks.
 const DEBOUNCE: Duration = Duration::from_millis(250);
 const IDLE: Duration = Duration::from_secs(1);
+const LEAST_JUMP_SECONDS: i64 = 60;
 
 pub(super) async fn run(app: Arc<App>) {
-    let (since, mut changes) = (app.now(), app.store.changes());
+    let (mut since, mut changes) = (app.now(), app.store.changes());
     let mut errors = ErrorLatch::of("recording drift and silence");
+    let mut last_steady = (Instant::now(), since);
     loop {
-        errors.note(tick(&app, since).await);
+        // What falls due only because the clock has jumped waits, in case it jumps back.
+        let (elapsed, now) = (Span::seconds(last_steady.0.elapsed().as_secs().cast_signed()), app.now());
+        let has_jumped = (now - (last_steady.1 + elapsed)).as_seconds().abs() > LEAST_JUMP_SECONDS;
+        if has_jumped {
+            since = now;
+        }
+        if !has_jumped || elapsed >= RETURN_GRACE {
+            last_steady = (Instant::now(), now);
+            since = since.min(now);
+            errors.note(tick(&app, since).await);
+        }
         sleep(DEBOUNCE).await;
         drop(timeout(IDLE, changes.changed()).await);
     }

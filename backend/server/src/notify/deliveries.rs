@@ -1,6 +1,6 @@
 //! What people see of the outbox, and sending again what has failed.
 
-use goliash_core::decide::snapshot::CLOCK_TOLERANCE;
+use goliash_core::estate::CLOCK_TOLERANCE;
 use goliash_core::refusal::Refusal;
 use goliash_shared::api::{
     DEFAULT_EVENT_LIMIT, MAX_EVENT_LIMIT, NotificationDelivery, NotificationDeliveryQuery,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use goliash_core::decide::snapshot::CLOCK_TOLERANCE;
+use goliash_core::estate::CLOCK_TOLERANCE;
 use goliash_core::estate::PRESENT;
 use goliash_core::lines::LineFinder;
 use goliash_core::log::Link;

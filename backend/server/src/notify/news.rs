@@ -1,4 +1,4 @@
-//! CheckRuns an entry of the history into news, and decides whether a rule passes it on.
+//! Turns an entry of the history into news, and decides whether a rule passes it on.
 
 use goliash_core::drift::acknowledgements::{Notice, covers};
 use goliash_core::estate::{Entry, Estate, HistoryKind, same_name};
@@ -204,7 +204,9 @@ fn labelled_owner(estate: &Estate, entry: &Entry) -> Option<String> {
         HistoryKind::Deployed { workload, .. } | HistoryKind::VersionChanged { workload, .. } => {
             (workload, entry.at)
         }
-        HistoryKind::Removed { workload, .. } => (workload, entry.at.just_before()),
+        HistoryKind::Removed { workload, .. } | HistoryKind::Gone { workload, .. } => {
+            (workload, entry.at.just_before())
+        }
         _ => return None,
     };
     let seen = estate.reported_workload_at(workload, moment)?;

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use futures::TryStreamExt;
+use goliash_core::log::Link;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
-use crate::{Database, Upgrade, placeholders};
+use super::head_position;
+use crate::{Database, Upgrade, placeholders, read_page};
 
 /// Values in one statement, well within what either database takes.
 const VALUES_PER_INSERT: usize = 1000;
@@ -20,14 +22,37 @@ struct Table {
     columns: Vec<(String, String)>,
 }
 
-/// Writes the database as of one moment to `file`, which must be new, while others go on writing.
-pub async fn backup(source: &Database, file: &Path) -> Result<()> {
-    let copy = open(file).await?;
+/// Writes the database as of one moment to `file`, which must be new, while others go on writing. Fails unless the
+/// log in the copy is whole. Gives its last event.
+pub async fn backup(source: &Database, file: &Path) -> Result<Link> {
+    let copy = copy_to(source, file).await?;
+    let link = check_log(&copy).await;
+    close(copy).await?;
+    link
+}
+
+/// The copy is in the source's own format, so that the release which wrote it can still run on it.
+pub(super) async fn copy_to(source: &Database, file: &Path) -> Result<Database> {
+    let migration = source.migration().await.context("cannot read the database's format")?;
+    let copy = Database::open(&file.display().to_string(), Upgrade::To(migration)).await?;
     copy_tables(source, &copy, &tables(&copy).await?).await?;
-    // This moves the write-ahead log into the file, which then stands alone.
+    Ok(copy)
+}
+
+/// Moves the write-ahead log into the file, which then stands alone.
+pub(super) async fn close(copy: Database) -> Result<()> {
     sqlx::raw_sql("PRAGMA wal_checkpoint(TRUNCATE)").execute(&copy.pool).await?;
-    copy.pool.close().await;
+    copy.close().await;
     Ok(())
+}
+
+async fn check_log(database: &Database) -> Result<Link> {
+    let (end, mut link) = (head_position(database).await?, Link::default());
+    while link.position < end {
+        let page = read_page(&mut *database.pool.acquire().await?, link.position, end).await?;
+        link = page.iter().try_fold(link, |link, record| record.check(link))?;
+    }
+    Ok(link)
 }
 
 /// Fills an empty database from a backup, all of it or none.
@@ -37,10 +62,11 @@ pub async fn restore(file: &Path, destination: &Database) -> Result<()> {
     let working = folder.path().join("backup.db");
     std::fs::copy(file, &working).with_context(|| format!("cannot read {}", file.display()))?;
     let source = open(&working).await?;
+    check_log(&source).await.context("the backup is damaged")?;
     copy_tables(&source, destination, &tables(&source).await?).await
 }
 
-async fn open(file: &Path) -> Result<Database> {
+pub(super) async fn open(file: &Path) -> Result<Database> {
     Database::open(&file.display().to_string(), Upgrade::Migrate).await
 }
 

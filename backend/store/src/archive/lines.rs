@@ -180,5 +180,8 @@ fn last_report(at: Timestamp) -> Report {
         complete: true,
         errors: Vec::new(),
         labels_hash: String::new(),
+        instance: None,
+        lost_after: None,
+        contradicted_by: None,
     }
 }

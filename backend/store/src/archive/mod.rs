@@ -4,9 +4,11 @@
 
 mod backup;
 mod lines;
+mod repair;
 
 pub use backup::{backup, restore};
 pub use lines::{export, import};
+pub use repair::{Repair, repair};
 
 use goliash_core::log::SealedRecord;
 

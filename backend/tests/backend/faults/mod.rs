@@ -4,6 +4,7 @@ mod crashes;
 mod floods;
 mod memory;
 mod outages;
+mod pooler;
 mod servers;
 
 use goliash_shared::time::Timestamp;

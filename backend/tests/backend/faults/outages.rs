@@ -102,3 +102,16 @@ async fn a_full_disk_refuses_writes_keeps_reads_and_loses_nothing() {
         caller.get("/api/v1/log/verify").send().await.unwrap().json().await.unwrap();
     assert!(verdict["fault"].is_null(), "{verdict}");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn readiness_fails_in_time_when_the_database_hangs() {
+    let world = World::new().await;
+    let pool = &world.app.store.database.pool;
+    let taken =
+        futures::future::join_all((0..pool.options().get_max_connections()).map(|_| pool.acquire())).await;
+    world
+        .call_as("", "GET", "/readyz", serde_json::Value::Null)
+        .await
+        .refused(503, "does not answer in time");
+    drop(taken);
+}

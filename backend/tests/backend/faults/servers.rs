@@ -67,3 +67,40 @@ async fn a_stopping_server_is_unready_while_it_still_serves_and_then_hands_over(
     assert_eq!(leader(&world).await, "");
     assert_eq!(world.sql("DELETE FROM checkpoints").await.unwrap(), 1);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn running_servers_start_over_by_themselves_each_time_the_database_goes_back() {
+    let world = World::on_the_real_clock().await;
+    let servers = [Server::start(&world.scratch).await, Server::start(&world.scratch).await];
+    let callers = join_all(servers.iter().map(|server| Caller::new(&world, server, "prod"))).await;
+    for round in 0..rounds(2, 40) as usize {
+        let (one, other) = (&callers[round % 2], &callers[1 - round % 2]);
+        assert_eq!(one.deploy(&format!("kept-{round}")).await, 202);
+        world.save_point().await;
+        assert_eq!(other.deploy("lost").await, 202);
+        world.rewind().await;
+        let tag = format!("next-{round}");
+        assert_eq!(one.deploy(&tag).await, 202);
+        assert_eq!(other.running().await, Ok(tag));
+    }
+    succeed(&mut goliash(&world.scratch, "log verify")).await;
+    let fresh = world.another_server().await;
+    assert!(fresh.incidents().await.len() as u64 >= rounds(2, 40));
+    assert!(!fresh.history().await.concat().contains("lost"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn saving_a_checkpoint_does_not_touch_the_lease() {
+    let world = World::new().await;
+    world.sql("ALTER TABLE leader RENAME TO away").await.unwrap();
+    for tag in ["1", "2"] {
+        world.report("prod", &[service("api", tag, 1)]).await;
+        world.app.store.save_checkpoint().await.unwrap();
+    }
+    // What a save that was cut short leaves behind.
+    world
+        .sql("INSERT INTO checkpoints SELECT fold_version, part * 2, checksum, checksum FROM checkpoints")
+        .await
+        .unwrap();
+    assert_eq!(world.another_server().await.app.store.tail(), 0);
+}

@@ -148,9 +148,35 @@ impl World {
     pub async fn allow_tampering(&self) {
         let statement = match self.scratch.is_postgres() {
             true => "ALTER TABLE events DISABLE TRIGGER USER",
-            false => "DROP TRIGGER events_are_not_updated; DROP TRIGGER events_are_not_deleted",
+            false => {
+                "DROP TRIGGER IF EXISTS events_are_not_updated; DROP TRIGGER IF EXISTS events_are_not_deleted"
+            }
         };
         self.sql(statement).await.unwrap();
+    }
+
+    /// Notes the moment that [`Self::rewind`] goes back to.
+    pub async fn save_point(&self) {
+        let save = "DROP TABLE IF EXISTS saved_head; DROP TABLE IF EXISTS saved_rows;
+            CREATE TABLE saved_head AS SELECT * FROM log_head; CREATE TABLE saved_rows AS SELECT * FROM latest";
+        self.sql(save).await.unwrap();
+        self.allow_tampering().await;
+    }
+
+    /// What a restore, or a failover to a lagging replica, does to the log and its rows.
+    pub async fn rewind(&self) {
+        let rewind = "UPDATE log_head SET (position, revision, generation, commit_ids) =
+                (SELECT position, revision, generation, commit_ids FROM saved_head);
+            DELETE FROM events WHERE position > (SELECT position FROM saved_head);
+            DELETE FROM latest; INSERT INTO latest SELECT * FROM saved_rows";
+        let mut transaction = self.app.store.database.begin().await.unwrap();
+        sqlx::raw_sql(rewind).execute(&mut *transaction).await.unwrap();
+        transaction.commit().await.unwrap();
+    }
+
+    /// What Goliash has put on the audit trail of its own accord, oldest first.
+    pub async fn incidents(&self) -> Vec<String> {
+        self.rows("audit?actor=Goliash", "action subject").await.into_iter().rev().collect()
     }
 
     pub async fn send(&self, request: Request<Body>) -> Reply {
@@ -226,6 +252,25 @@ impl World {
 
     pub async fn as_agent(&self, call: &str, body: Value) -> Reply {
         self.call_as(&self.agent, "POST", &format!("/agent/v1/{call}"), body).await
+    }
+
+    /// A call with some of an agent's own headers, named without `x-goliash-`.
+    pub async fn as_agent_with(&self, headers: &[(&str, &str)], call: &str, body: Value) -> Reply {
+        let request = Request::builder().method(if body.is_null() { "GET" } else { "POST" });
+        let request = request
+            .uri(format!("/agent/v1/{call}"))
+            .header("authorization", format!("Bearer {}", self.agent));
+        let request = headers
+            .iter()
+            .fold(request, |request, (name, value)| request.header(format!("x-goliash-{name}"), *value));
+        self.send(request.body(body.to_string().into()).unwrap()).await
+    }
+
+    /// The detail of `verify`'s refusal.
+    pub async fn unverified(&self, environment: &str, version: &str) -> Option<String> {
+        let answer =
+            self.get(&format!("verify?service=api&environment={environment}&version={version}")).await;
+        (answer["verified"] == false).then(|| text(&answer["detail"]).to_owned())
     }
 
     /// A second later, a complete snapshot. Gives its time.

@@ -35,7 +35,10 @@ async fn every_filter_of_a_rule_must_hold() {
             .report(target, &[owned("api", "1.0", "shop", "pay"), owned("web", "1.0", "site", "search")])
             .await;
     }
-    world.report("prod", &[]).await;
+    for wait in ["0s", "15m"] {
+        world.wait(wait);
+        world.report("prod", &[]).await;
+    }
     deliver(&world).await;
     for (index, (rule, expected)) in cases.iter().enumerate() {
         assert_eq!(receiver.heard(&index.to_string(), "service environment").concat(), *expected, "{rule}");

@@ -1,5 +1,5 @@
-//! 400 days of deploys, rollbacks, scaling, rule edits and reorders, with unreliable delivery and restarts, held
-//! against a naive model.
+//! 400 days of deploys, rollbacks, scaling, rule edits and reorders, with unreliable delivery, restarts, a database that
+//! goes back and a clock that leaps, held against a naive model.
 
 mod model;
 
@@ -59,7 +59,12 @@ impl Run {
         world.add_target("prod-us", "prod", "kubernetes").await;
         for (index, (target, _)) in TARGETS.iter().enumerate() {
             world.report_at(target, T0, &[]).await;
-            model.snapshots[index].push(Kept { at: T0, complete: true, running: Running::new() });
+            model.snapshots[index].push(Kept {
+                at: T0,
+                complete: true,
+                lost_next: false,
+                running: Running::new(),
+            });
         }
         let (truth, rule_ids, moments) = Default::default();
         Self { seed, random: StdRng::seed_from_u64(seed), world, model, truth, rule_ids, moments }
@@ -81,8 +86,30 @@ impl Run {
             3..6 => self.edit_rule().await,
             6..12 => self.world.tick().await,
             12..18 => self.compare_present().await,
+            18 => self.lose_a_snapshot(target).await,
+            19 => self.edit_rule_a_year_ahead().await,
             _ => {}
         }
+    }
+
+    async fn lose_a_snapshot(&mut self, target: usize) {
+        self.world.save_point().await;
+        self.world.report(TARGETS[target].0, &[]).await;
+        self.world.rewind().await;
+        self.model.snapshots[target].last_mut().unwrap().lost_next = true;
+        self.moments.push(self.world.now());
+        self.world.position().await;
+    }
+
+    /// It counts as made when the clock comes back.
+    async fn edit_rule_a_year_ahead(&mut self) {
+        let (now, moments) = (self.world.now(), self.moments.len());
+        self.world.set_clock(now + Span::days(365));
+        self.edit_rule().await;
+        self.world.set_clock(now);
+        self.world.heartbeat().await;
+        self.model.rules.last_mut().unwrap().0 = now;
+        self.moments.splice(moments.., [now - Span::seconds(1), now]);
     }
 
     fn change(&mut self, target: usize) {
@@ -105,7 +132,12 @@ impl Run {
         let Self { random, world, model, .. } = self;
         let at = world.now()
             - Span::seconds(if random.random_bool(0.2) { random.random_range(0..1200) } else { 0 });
-        let mut kept = Kept { at, complete: random.random_bool(0.8), running: self.truth[target].clone() };
+        let mut kept = Kept {
+            at,
+            lost_next: false,
+            complete: random.random_bool(0.8),
+            running: self.truth[target].clone(),
+        };
         kept.running.retain(|_, _| kept.complete || random.random_bool(0.5));
         let workloads: Vec<Built> =
             kept.running.iter().map(|(name, tags)| as_sent(target, name, tags)).collect();

@@ -21,6 +21,8 @@ type Place = (usize, &'static str);
 pub struct Kept {
     pub at: Timestamp,
     pub complete: bool,
+    /// The database lost a snapshot that came after it.
+    pub lost_next: bool,
     pub running: Running,
 }
 
@@ -114,7 +116,10 @@ impl Model {
         let mut rows = BTreeSet::new();
         for place @ (target, name) in places() {
             let Some(kept) = self.workload_at(place, moment) else { continue };
-            let (service, stale) = (self.service(place, moment).unwrap_or("-"), moment > kept.at + FRESH);
+            let last = self.snapshots[target].iter().rfind(|last| last.at <= moment).unwrap();
+            let stale =
+                moment > kept.at + FRESH || [kept, last].iter().any(|one| one.lost_next && moment > one.at);
+            let service = self.service(place, moment).unwrap_or("-");
             for (tag, running) in &kept.running[name] {
                 let first_seen = self.first_seen(place, *tag, moment);
                 rows.insert(format!(
@@ -180,8 +185,19 @@ impl Model {
     pub fn history(&self) -> BTreeSet<String> {
         let mut events = BTreeSet::new();
         for place @ (target, name) in places() {
-            for pair in self.snapshots[target].windows(2) {
-                let (before, at) = (pair[0].at, pair[1].at);
+            // A workload that is back within minutes was never away.
+            let is_restarting = |at: &Timestamp| {
+                let times = || self.snapshots[target].iter().map(|kept| kept.at);
+                let is_there = |at: &Timestamp| self.workload_at(place, *at).is_some();
+                let last_there = times().filter(|own| own <= at).rfind(is_there);
+                let left = last_there.and_then(|last| times().find(|own| *own > last));
+                let back = times().filter(|own| own > at).find(is_there);
+                !is_there(at) && left.zip(back).is_some_and(|(left, back)| back < left + FRESH)
+            };
+            let times: Vec<Timestamp> =
+                self.snapshots[target].iter().map(|kept| kept.at).filter(|at| !is_restarting(at)).collect();
+            for pair in times.windows(2) {
+                let (before, at) = (pair[0], pair[1]);
                 let (change, seen_at) = match (self.primary(&[place], before), self.primary(&[place], at)) {
                     (None, Some(to)) => (format!("deployed - {to}"), at),
                     (Some(from), None) => (format!("removed {from} -"), at.just_before()),

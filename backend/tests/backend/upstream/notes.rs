@@ -12,7 +12,12 @@ async fn notes_come_from_the_images_source_when_first_looked_at_and_stay_out_of_
     internet.serve("/repos/acme/Web/releases", 200, json!([release]));
     world.report("prod", &[running("web", "acme/web:1.0.0-alpine")]).await;
     check(&world).await;
-    assert_eq!(internet.calls("/manifests/") + internet.calls("/repos/"), 0);
+    assert_eq!(
+        internet.mock.count(|call| call.method == "GET"
+            && !call.path.ends_with("/tags/list")
+            && !call.path.starts_with("/eol/")),
+        0
+    );
 
     let position = world.position().await;
     let found = world.get("services/web/releases").await;
@@ -23,7 +28,7 @@ async fn notes_come_from_the_images_source_when_first_looked_at_and_stay_out_of_
     assert_eq!(world.another_server().await.get("services/web/releases").await, found);
     // The newest image is asked for its source and its date, and only the date is recorded.
     assert_eq!(
-        (internet.calls("/manifests/"), internet.calls("/repos/"), world.position().await),
+        (internet.calls("/manifests/1.1.0"), internet.calls("/repos/"), world.position().await),
         (3, 1, position + 1)
     );
 

@@ -26,7 +26,7 @@ async fn a_refused_repository_goes_to_its_agent_and_comes_back_on_request() {
     lead(&world).await;
     assert_eq!(
         handed(&world, &world.agent).await,
-        [json!({"repository": "ghcr.io/acme/api", "credentials_ref": "ghcr.io"})]
+        [json!({"repository": "ghcr.io/acme/api", "credentials_ref": "ghcr.io", "test_list": true})]
     );
     assert_eq!(world.get("services/api/upstream").await["status"], "pending");
     send(&world, &world.agent, json!([result("ghcr.io/acme/api", "1.0.0 1.1.0")])).await;
@@ -66,7 +66,7 @@ async fn an_agent_speaks_only_for_what_is_handed_to_it_and_one_success_is_enough
     let other = text(&world.post("agents", json!({"name": "other"})).await["token"]).to_owned();
     let api = running("api", "harbor.test/api:latest").digest(1);
     world.report("prod", &[api.clone(), running("web", "nginx:1.0.0")]).await;
-    let asked = json!({"repository": "harbor.test/api", "credentials_ref": "harbor.test", "resolve": [{"tag": "latest", "digest": digest(1)}]});
+    let asked = json!({"repository": "harbor.test/api", "credentials_ref": "harbor.test", "test_list": true, "resolve": [{"tag": "latest", "digest": digest(1)}]});
     assert_eq!((handed(&world, &world.agent).await, handed(&world, &other).await), (vec![asked], vec![]));
 
     let position = world.position().await;

@@ -18,11 +18,11 @@ async fn a_repository_is_checked_once_an_hour_and_only_a_change_enters_the_log()
 
     world.wait("59m");
     goliash_server::checks::tick(&world.app).await.unwrap();
-    assert_eq!(internet.calls("/v2/"), 1);
+    assert_eq!(internet.calls("/tags/list"), 1);
     let position = world.position().await;
     world.wait("1m");
     goliash_server::checks::tick(&world.app).await.unwrap();
-    assert_eq!((internet.calls("/v2/"), world.position().await), (2, position));
+    assert_eq!((internet.calls("/tags/list"), world.position().await), (2, position));
 
     let (answers, calls) = (world.answers(&[]).await, internet.calls(""));
     assert_eq!(world.call("POST", "rebuild", json!({})).await.status, 200);
@@ -325,4 +325,39 @@ async fn a_tag_that_shares_its_image_with_a_development_line_is_never_offered() 
     assert_eq!(world.history().await, ["drift_detected lang prod 5.40.0 5.42.0 upstream"]);
     let pulls = internet.mock.count(|call| call.method == "GET" && call.path.contains("/manifests/"));
     assert_eq!(pulls, 0);
+}
+
+#[tokio::test]
+async fn a_tag_with_two_programs_lines_is_not_current_once_it_has_moved() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    internet.publish("acme/gis", "16-3.5 17-3.4 17-3.5");
+    world.report("prod", &[running("gis", "acme/gis:17-3.5").digest(1)]).await;
+    for (seed, state) in [(1, "current"), (2, "unknown")] {
+        internet.push("17-3.5", seed, &[]);
+        check(&world).await;
+        assert_eq!(world.get("matrix").await["services"][0]["state"], state);
+    }
+}
+
+#[tokio::test]
+async fn a_cache_that_no_name_gives_away_is_found_by_a_tag_that_it_serves_but_does_not_list() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    internet.publish("acme/web", "1.27.3");
+    world.report("prod", &[running("web", "acme/web:1.27.3")]).await;
+    check(&world).await;
+    assert_eq!(standings(&world).await, ["web 1.27.3 current"]);
+
+    internet.push("1.27.2", 1, &[]);
+    // It keeps what it was asked for, and must not pass for whole after that.
+    for (tags, expected) in [
+        ("1.27.3", "web - unknown"),
+        ("1.27.2 1.27.3", "web - unknown"),
+        ("1.27.2 1.27.3 1.27.4", "web 1.27.4 behind"),
+    ] {
+        internet.publish("acme/web", tags);
+        check(&world).await;
+        assert_eq!(standings(&world).await, [expected]);
+    }
 }

@@ -1,0 +1,85 @@
+//! Workloads that have only just gone, and may be restarting.
+
+use std::collections::BTreeSet;
+
+use goliash_shared::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::fold::Fault;
+use super::{EnvironmentId, Estate, HistoryKind, ImageId, ServiceId, TargetIndex, WorkloadId};
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Departure {
+    pub at: Timestamp,
+    workload: WorkloadId,
+    image: ImageId,
+}
+
+impl Estate {
+    /// Where a workload has departed that may yet return.
+    pub fn unsettled_cells(&self) -> BTreeSet<(ServiceId, EnvironmentId)> {
+        let cell = |departure: &Departure| {
+            let seen = self.reported_workload_at(departure.workload, departure.at.just_before())?;
+            seen.service.zip(seen.placement.environment)
+        };
+        self.targets.values().flat_map(|target| target.departed.values()).filter_map(cell).collect()
+    }
+
+    /// Makes a removal provisional.
+    pub(super) fn depart(&mut self, key: &str, at: Timestamp, kind: HistoryKind) -> HistoryKind {
+        let HistoryKind::Removed { workload, from } = kind else { return kind };
+        let target = self.workload(workload).target;
+        self.targets[target].departed.insert(key.to_owned(), Departure { at, workload, image: from });
+        HistoryKind::Departed { workload, from }
+    }
+
+    /// What the history makes of a change to a workload that may have departed: a return is no deploy.
+    pub(super) fn arrive(
+        &mut self,
+        target: TargetIndex,
+        key: &str,
+        kind: Option<HistoryKind>,
+    ) -> Option<HistoryKind> {
+        let Some(Departure { at, workload, image: from }) = self.targets[target].departed.remove(key) else {
+            return kind;
+        };
+        let Some(HistoryKind::Deployed { to, .. }) = kind else { return kind };
+        let first = self.history.partition_point(|entry| entry.at < at);
+        let is_own = |kind: HistoryKind| matches!(kind, HistoryKind::Departed { workload: own, .. } if own == workload);
+        if let Some(entry) = self.history[first..].iter_mut().find(|entry| is_own(entry.kind)) {
+            entry.kind = HistoryKind::Returned;
+        }
+        let [before, after] = [from, to].map(|image| self.catalog.image(image));
+        let is_retagged = before.digest.zip(after.digest).is_some_and(|(before, after)| before != after);
+        (is_retagged || before.version() != after.version()).then_some(HistoryKind::VersionChanged {
+            workload,
+            from,
+            to,
+        })
+    }
+
+    pub(super) fn confirm_departure(
+        &mut self,
+        target: TargetIndex,
+        key: &str,
+        subject: u32,
+    ) -> Result<(), Fault> {
+        let departure =
+            self.targets[target].departed.remove(key).ok_or_else(|| Fault::unknown("workload", key))?;
+        self.remember_gone(departure, subject);
+        Ok(())
+    }
+
+    /// Nothing returns to a deleted target.
+    pub(super) fn confirm_departures(&mut self, target: TargetIndex) {
+        for (subject, departure) in
+            (0..).zip(std::mem::take(&mut self.targets[target].departed).into_values())
+        {
+            self.remember_gone(departure, subject);
+        }
+    }
+
+    fn remember_gone(&mut self, Departure { at, workload, image }: Departure, subject: u32) {
+        self.remember(at, subject, HistoryKind::Gone { workload, from: image });
+    }
+}
