@@ -155,15 +155,16 @@ fn workload(service: usize, digest: [u8; 32], sidecar: &Container) -> Workload {
         namespace: Some(namespace),
         desired_replicas: Some(2),
         name,
+        ..Workload::default()
     }
 }
 
 fn container(name: &str, repository: &str, tag: &str, digest: [u8; 32]) -> Container {
     Container {
-        role: None,
         name: name.to_owned(),
         image: format!("ghcr.io/acme/{repository}:{tag}"),
         running: 2,
         digest: Some(format!("sha256:{}", hex::encode(digest))),
+        ..Container::default()
     }
 }

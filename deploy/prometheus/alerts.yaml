@@ -33,6 +33,13 @@ groups:
 
   - name: goliash-drift
     rules:
+      - alert: GoliashRolloutInTrouble
+        expr: max by (service, environment) (goliash_drift_days{kind="rollout"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.service }} in {{ $labels.environment }} is failing, or its rollout is stuck"
+
       - alert: GoliashEndOfLife
         expr: max by (service, environment) (goliash_drift_days{kind="eol"})
         for: 1h

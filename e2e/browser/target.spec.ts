@@ -41,7 +41,8 @@ test("a workload that lags behind the rest of its cell is not shown as up to dat
   await visit(`/targets/${fleet.ids.two}`);
   await expect(page.locator(".workload[data-state=current] strong")).toHaveText(["web"]);
   await fleet.report("two", [workload("web", { "2.0.0": 5 }), workload("web-old", "1.0.0", { service: "web", repository: "ghcr.io/acme/web" })]);
-  await expect(page.locator(".workload[data-state=unknown] strong")).toHaveText(["web", "web-old"]);
+  await expect(page.locator(".workload[data-state=unknown] strong")).toHaveText(["web"]);
+  await expect(page.locator(".workload[data-state=behind] strong")).toHaveText(["web-old"]);
 });
 
 test("a workload that has moved on is not blamed for its cell being behind", async ({ page, server, visit }) => {

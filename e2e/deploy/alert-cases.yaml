@@ -26,6 +26,7 @@ tests:
       - {series: 'goliash_drift_days{service="db", environment="prod", kind="eol", instance="a"}', values: 0+0x100}
       - {series: 'goliash_drift_days{service="db", environment="prod", kind="eol", instance="b"}', values: 0+0x100}
       - {series: 'goliash_drift_days{service="web", environment="prod", kind="inconsistent"}', values: 0+0x100}
+      - {series: 'goliash_drift_days{service="web", environment="prod", kind="rollout"}', values: 0+0x100}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 8h
@@ -34,6 +35,7 @@ tests:
           - {labels: '{alertname="GoliashAgentStale"}', value: 1}
           - {labels: '{alertname="GoliashTargetSilent"}', value: 1}
           - {labels: '{alertname="GoliashUpstreamChecksFail"}', value: 1}
+          - {labels: '{alertname="GoliashRolloutInTrouble"}', value: 1}
           - {labels: '{alertname="GoliashEndOfLife"}', value: 1}
           - {labels: '{alertname="GoliashTargetsDisagree"}', value: 1}
           - {labels: '{alertname="GoliashPromotionOverdue"}', value: 1}

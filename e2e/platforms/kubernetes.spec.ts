@@ -65,6 +65,7 @@ test("every kind and owner reaches the matrix, with the chart's cluster role", a
     "deployment fleet app",
     "deployment web app",
     "deployment web envoy",
+    "deployment web migrate",
     "job import app",
     "pod debug app",
     "rollout canary app",

@@ -164,6 +164,15 @@ pub struct Workload {
     pub labels: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub desired_replicas: Option<u32>,
+    /// The platform's own id of the template that its newest replica was made from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// The platform says that its rollout has failed or makes no progress.
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "std::ops::Not::not")]
+    pub stuck: bool,
+    /// It runs several versions on purpose, as a canary does that waits for promotion.
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "std::ops::Not::not")]
+    pub paused: bool,
 }
 
 /// One entry per name, image and digest, so a name repeats during a rollout.
@@ -178,6 +187,15 @@ pub struct Container {
     /// One of [`role`], where the platform says so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
+    /// How many of those that run are ready. Absent for all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready: Option<u32>,
+    /// Replicas that have not started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending: Option<u32>,
+    /// Why some are not ready, as a short code such as `CrashLoopBackOff`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

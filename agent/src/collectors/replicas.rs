@@ -6,10 +6,10 @@ use goliash_shared::protocol::Container;
 
 pub type Labels = BTreeMap<String, String>;
 
-/// Running containers, counted by name, image and digest.
+/// Containers, counted by name, image and digest.
 #[derive(Default)]
 pub struct Replicas {
-    counts: BTreeMap<Entry, u32>,
+    counts: BTreeMap<Entry, Counts>,
     placements: BTreeMap<String, Placement>,
 }
 
@@ -18,6 +18,23 @@ struct Entry {
     name: String,
     image: String,
     digest: Option<String>,
+}
+
+#[derive(Default)]
+struct Counts {
+    running: u32,
+    unready: u32,
+    pending: u32,
+    reason: Option<String>,
+}
+
+/// How one replica is doing, with the platform's code for a failure.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Condition {
+    Ready,
+    Unready(Option<String>),
+    /// It has not started.
+    Pending(Option<String>),
 }
 
 /// One of [`goliash_shared::protocol::role`], where the platform says so.
@@ -40,12 +57,27 @@ struct Placement {
 }
 
 impl Replicas {
-    /// A digest in `image` wins over `digest`, since a runtime may report another digest of the same image.
+    /// Adds replicas that are ready.
     pub fn add(&mut self, name: &str, image: &str, digest: Option<&str>, running: u32) {
+        self.add_in(Condition::Ready, name, image, digest, running);
+    }
+
+    /// A digest in `image` wins over `digest`, since a runtime may report another digest of the same image.
+    pub fn add_in(
+        &mut self,
+        condition: Condition,
+        name: &str,
+        image: &str,
+        digest: Option<&str>,
+        count: u32,
+    ) {
         let digest = digest_of(image).or(digest).filter(|digest| !digest.is_empty()).map(str::to_owned);
         let entry = Entry { name: name.to_owned(), image: image.to_owned(), digest };
-        let count = self.counts.entry(entry).or_default();
-        *count = count.saturating_add(running);
+        self.counts.entry(entry).or_default().absorb(match condition {
+            Condition::Ready => Counts { running: count, ..Counts::default() },
+            Condition::Unready(reason) => Counts { running: count, unready: count, pending: 0, reason },
+            Condition::Pending(reason) => Counts { pending: count, reason, ..Counts::default() },
+        });
     }
 
     /// Notes the order and roles in one specification. The result does not depend on the order of the calls.
@@ -67,17 +99,40 @@ impl Replicas {
 
     /// In the order of the specifications. Containers that none names come last.
     pub fn into_containers(self) -> Vec<Container> {
+        // A replica that has not started has no digest yet, and is no other image for that.
+        let mut counts: Vec<(Entry, Counts)> = self.counts.into_iter().collect();
+        counts.dedup_by(|(entry, counts), (kept, waiting)| {
+            let is_same = (&entry.name, &entry.image) == (&kept.name, &kept.image)
+                && kept.digest.is_none()
+                && waiting.running == 0;
+            if is_same {
+                kept.digest = entry.digest.take();
+                waiting.absorb(std::mem::take(counts));
+            }
+            is_same
+        });
         let placement = |name: &str| self.placements.get(name);
-        let container = |(Entry { name, image, digest }, running)| {
+        let container = |(Entry { name, image, digest }, Counts { running, unready, pending, reason })| {
             let role = placement(&name).and_then(|placement| placement.role).map(str::to_owned);
-            Container { name, image, running, digest, role }
+            let (ready, pending) =
+                ((unready > 0).then(|| running - unready), (pending > 0).then_some(pending));
+            Container { name, image, running, digest, role, ready, pending, reason }
         };
-        let mut containers: Vec<Container> = self.counts.into_iter().map(container).collect();
+        let mut containers: Vec<Container> = counts.into_iter().map(container).collect();
         containers.sort_by_key(|container| {
             let place = placement(&container.name).map(|placement| (placement.source, placement.position));
             (place.is_none(), place)
         });
         containers
+    }
+}
+
+impl Counts {
+    fn absorb(&mut self, other: Self) {
+        self.running = self.running.saturating_add(other.running);
+        self.unready = self.unready.saturating_add(other.unready);
+        self.pending = self.pending.saturating_add(other.pending);
+        self.reason = self.reason.take().into_iter().chain(other.reason).min();
     }
 }
 

@@ -94,10 +94,33 @@ async fn a_failed_image_read_is_a_gap() {
 #[tokio::test]
 async fn swarm_counts_the_tasks_that_run() {
     let (outcome, _) = collect("swarm", |_| None).await;
-    assert_eq!(outcome.whole(), ["swarm_service/shop_api: api=api:1 x2, api=api:2 x1"]);
+    assert_eq!(outcome.whole(), ["swarm_service/shop_api: api=api:1 x2, api=api:2 x1 pending 1"]);
     let service = outcome.workload("swarm_service/shop_api");
     assert_eq!((service.namespace.as_deref(), service.desired_replicas), (Some("shop"), Some(3)));
     assert_eq!(service.labels["team"], "a");
+}
+
+#[tokio::test]
+async fn health_checks_and_restarts_show() {
+    let states = |call: &Call| {
+        let all = [
+            ("a", "running", "Up 2 minutes (healthy)"),
+            ("b", "running", "Up 2 minutes (unhealthy)"),
+            ("c", "running", "Up 1 second (health: starting)"),
+            ("d", "restarting", "Restarting (1) 3 seconds ago"),
+        ];
+        let all = all.map(|(name, state, status)| json!({"Names": [name], "Image": "app:1", "State": state, "Status": status}));
+        call.path.ends_with("/containers/json").then(|| Reply::ok(json!(all)))
+    };
+    assert_eq!(
+        collect("docker", states).await.0.whole(),
+        [
+            "docker_container/a: a=app:1 x1",
+            "docker_container/b: b=app:1 x1 ready 0 Unhealthy",
+            "docker_container/c: c=app:1 x1 ready 0",
+            "docker_container/d: d=app:1 x0 pending 1 Restarting",
+        ]
+    );
 }
 
 #[tokio::test]

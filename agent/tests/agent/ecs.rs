@@ -179,3 +179,31 @@ async fn containers_keep_the_definitions_order_and_the_only_essential_one_is_mai
     let lines = collect(&[], |call| defining(call, true)).await.0.whole();
     assert_eq!(lines[0], "ecs_service/prod/idle-10: router=fluent:3 x0, app=web:1 x0");
 }
+
+#[tokio::test]
+async fn a_deployment_that_the_circuit_breaker_stopped_is_stuck_and_unhealthy_tasks_are_not_ready() {
+    let (outcome, _) = collect(&["prod"], |call| match action(call) {
+        "ListServices" => Some(Reply::ok(json!({"serviceArns": ["web"]}))),
+        "ListTasks" => Some(Reply::ok(json!({"taskArns": ["3", "4"]}))),
+        "DescribeTasks" => {
+            let mut tasks = [task("3"), task("4")];
+            tasks[0]["healthStatus"] = json!("UNHEALTHY");
+            Some(Reply::ok(json!({"tasks": tasks})))
+        }
+        "DescribeServices" => Some(Reply::ok(json!({"services": [{
+            "serviceName": "web", "status": "ACTIVE", "desiredCount": 2, "runningCount": 2,
+            "taskDefinition": format!("{ARN}:task-definition/web:2"),
+            "deployments": [{"status": "PRIMARY", "rolloutState": "FAILED", "failedTasks": 10, "runningCount": 0}],
+        }]}))),
+        _ => None,
+    })
+    .await;
+    assert_eq!(
+        outcome.whole(),
+        [
+            "ecs_service/prod/web: app=web:1#aaaa x2 main ready 1 Unhealthy, app=web:2 x0 main pending 1 TasksFailed"
+        ]
+    );
+    let web = outcome.workload("ecs_service/prod/web");
+    assert_eq!((web.stuck, web.revision.as_deref()), (true, Some("web:1")));
+}

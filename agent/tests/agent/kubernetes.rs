@@ -77,7 +77,7 @@ pub fn cluster(call: &Call) -> Reply {
 
 pub const ALL: [&str; 4] = [
     "cronjob/shop/report: app=report:1 x0",
-    "deployment/shop/web: app=web:1#aaaa x2",
+    "deployment/shop/web: app=web:1#aaaa x2, app=web:2#aaaa x0 pending 1",
     "pod/shop/debug: app=busybox:1#aaaa x1",
     "rollout/shop/canary: app=canary:1#aaaa x1",
 ];

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::kubernetes::{collect, is_list_of, list, object, pod};
-use crate::rig::{Call, Reply};
+use crate::rig::{Call, Reply, SECRET};
 
 const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
 
@@ -19,8 +19,7 @@ fn listing(call: &Call, kind: &str, items: Value) -> Option<Reply> {
 async fn containers_come_in_the_templates_order_with_their_roles_and_injected_ones_last() {
     let outcome = collect(json!({}), |call| {
         let spec = |names: &[&str]| {
-            let init =
-                json!([{"name": "agent", "image": "agent:1", "restartPolicy": "Always"}, {"name": "setup"}]);
+            let init = json!([{"name": "agent", "image": "agent:1", "restartPolicy": "Always"}, {"name": "setup", "image": "setup:1"}]);
             json!({"containers": containers(names), "initContainers": init})
         };
         let template = json!({"metadata": {"annotations": {DEFAULT_CONTAINER: "frr"}}, "spec": spec(&["speaker", "frr"])});
@@ -42,7 +41,7 @@ async fn containers_come_in_the_templates_order_with_their_roles_and_injected_on
     );
     assert_eq!(
         lines[2],
-        "daemonset/shop/lb: speaker=speaker:1 x1, frr=frr:1 x1 main, agent=agent:1 x1 sidecar, mesh=mesh:1 x1"
+        "daemonset/shop/lb: speaker=speaker:1 x1, frr=frr:1 x1 main, agent=agent:1 x1 sidecar, setup=setup:1 x0 init, mesh=mesh:1 x1"
     );
 }
 
@@ -95,4 +94,51 @@ async fn pods_that_do_not_restart_are_one_off_work_unless_a_cron_job_owns_them()
             "pod/shop/runner-x: app=any:1#aaaa x1",
         ]
     );
+}
+
+#[tokio::test]
+async fn a_pod_that_does_not_serve_says_why() {
+    let outcome = collect(json!({}), |call| {
+        let waiting = |reason: &str| json!({"waiting": {"reason": reason, "message": SECRET}});
+        let pods = [
+            ("crash", "Running", waiting("CrashLoopBackOff")),
+            ("killed", "Running", json!({"terminated": {"reason": "OOMKilled", "exitCode": 137}})),
+            ("probe", "Running", json!({"running": {}})),
+            ("pull", "Pending", waiting("ImagePullBackOff")),
+            ("setup", "Pending", waiting("PodInitializing")),
+            ("start", "Pending", waiting("ContainerCreating")),
+        ];
+        let pods = pods.map(|(name, phase, state)| {
+            let mut pod = pod(name, Some(("App", name)), "any:1", phase);
+            pod["status"]["containerStatuses"] = json!([{"name": "app", "ready": false, "state": state}]);
+            if name == "setup" {
+                pod["spec"]["initContainers"] = containers(&["migrate"]);
+                pod["status"]["initContainerStatuses"] =
+                    json!([{"name": "migrate", "state": waiting("CrashLoopBackOff")}]);
+            }
+            pod
+        });
+        let mut late = object(
+            "late",
+            None,
+            json!({"replicas": 2, "template": {"spec": {"containers": containers(&["late"])}}}),
+        );
+        late["status"] = json!({"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]});
+        listing(call, "pods", json!(pods)).or(listing(call, "deployments", json!([late])))
+    });
+    let outcome = outcome.await;
+    assert_eq!(
+        outcome.whole()[..6],
+        [
+            "app/shop/crash: app=any:1 x1 ready 0 CrashLoopBackOff",
+            "app/shop/killed: app=any:1 x1 ready 0 OOMKilled",
+            "app/shop/probe: app=any:1 x1 ready 0",
+            "app/shop/pull: app=any:1 x0 pending 1 ImagePullBackOff",
+            "app/shop/setup: app=any:1 x0 pending 1 CrashLoopBackOff, migrate=migrate:1 x0 init",
+            "app/shop/start: app=any:1 x0 pending 1",
+        ]
+    );
+    assert_eq!(outcome.workload("app/shop/crash").revision.as_deref(), Some("abc"));
+    let late = outcome.workload("deployment/shop/late");
+    assert_eq!((late.stuck, late.containers[0].pending), (true, Some(2)));
 }

@@ -144,3 +144,16 @@ async fn a_failed_page_is_a_gap_and_a_refused_list_a_failure() {
     let refused = collect(|_| Some(refusal(403, "AccessDeniedException"))).await;
     refused.failed(&["cannot list functions", "AccessDeniedException"]);
 }
+
+#[tokio::test]
+async fn a_failed_function_is_not_ready_and_a_failed_update_is_stuck() {
+    let outcome = collect(|call| {
+        let mut failed = configuration("shop-non_blank", "");
+        let state = json!({"State": "Failed", "StateReasonCode": "ImageDeleted", "StateReason": SECRET, "LastUpdateStatus": "Failed"});
+        failed.as_object_mut().unwrap().extend(state.as_object().unwrap().clone());
+        (route(call) == ["functions", "shop-non_blank"]).then(|| Reply::ok(json!({"Configuration": failed})))
+    })
+    .await;
+    assert_eq!(outcome.whole()[3], format!("{} ready 0 ImageDeleted", ALL[3]));
+    assert!(outcome.workload("lambda_function/shop-non_blank").stuck);
+}

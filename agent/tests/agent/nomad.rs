@@ -40,6 +40,7 @@ fn cluster(call: &Call) -> Reply {
             allocation("f", "backup/dispatch-2-ab/periodic-3", 0, "running"),
             allocation("g", "backup/periodic-0", 0, "complete"),
         ])),
+        ("deployments", _) => Reply::ok(json!([])),
         ("jobs", "") => Reply::ok(json!([listed("backup", ""), listed("backup/periodic-1", "backup")]))
             .header("x-nomad-nexttoken", "shop.idle"),
         ("jobs", _) => Reply::ok(json!([
@@ -62,9 +63,9 @@ fn cluster(call: &Call) -> Reply {
 }
 
 const ALL: [&str; 3] = [
-    "nomad_job/shop/backup: app=restic:1 x2",
-    "nomad_job/shop/idle: app=${meta.connect.sidecar_image} x0",
-    "nomad_job/shop/web: app=web:1 x1, app=web:2 x1, app=web:3 x1",
+    "nomad_job/shop/backup: app=restic:1 x2, migrate=migrate:1 x0 init",
+    "nomad_job/shop/idle: app=${meta.connect.sidecar_image} x0 pending 1, migrate=migrate:1 x0 init",
+    "nomad_job/shop/web: app=web:1 x1, app=web:2 x1, app=web:3 x1 pending 1, migrate=migrate:1 x0 init",
 ];
 
 async fn collect(namespaces: &[&str], fault: fn(&Call) -> Option<Reply>) -> Outcome {
@@ -150,7 +151,7 @@ async fn tasks_keep_the_jobs_order_with_the_leader_and_the_sidecars_marked() {
         ]);
         call.path.contains("/idle/").then(|| Reply::ok(json!({"Versions": [job]})))
     });
-    let expected = "nomad_job/shop/idle: proxy=envoy:1 x0 sidecar, web=web:1 x0 main, logs=vector:1 x0";
+    let expected = "nomad_job/shop/idle: proxy=envoy:1 x0 sidecar pending 1, web=web:1 x0 main pending 1, logs=vector:1 x0 pending 1";
     assert_eq!(outcome.await.whole()[1], expected);
 }
 

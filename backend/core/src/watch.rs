@@ -22,7 +22,7 @@ pub fn due(view: &EstateAt<'_>, board: &Board, watching_since: Timestamp) -> Vec
     let circumstances = Circumstances {
         now: view.now,
         doubted: doubted_leap(view),
-        unsettled: view.estate.unsettled_cells(),
+        unsettled: view.estate.departed().collect(),
     };
     for service in view.estate.service_ids() {
         events.extend(board.ledger_of(service).due(view.estate, service, &circumstances, &mut next_id));

@@ -59,7 +59,7 @@ pub async fn promotions(api: &Client, out: Output) -> Result<()> {
 }
 
 pub async fn figures(api: &Client, out: Output) -> Result<()> {
-    out.show(api.get("delivery").await?, |Delivery { environments, weeks, services }| {
+    out.show(api.get("delivery").await?, |Delivery { environments, weeks, stability, services }| {
         let environments = || environments.iter().map(String::as_str);
         let header: Vec<&str> = ["DEPLOYS IN THE WEEK OF"].into_iter().chain(environments()).collect();
         let rows = weeks.iter().map(|week| {
@@ -68,12 +68,20 @@ pub async fn figures(api: &Client, out: Output) -> Result<()> {
         });
         output::table("", &header, rows)?;
         output::line("")?;
+        let rows = environments()
+            .zip(stability)
+            .map(|(name, one)| vec![name.to_owned(), one.failure_rate(), optional(one.time_to_recover())]);
+        output::table("", &["IN 30 DAYS", "CHANGE FAILURE RATE", "MEDIAN TIME TO RECOVER"], rows)?;
+        output::line("")?;
         let header: Vec<&str> = ["DEPLOYS IN 30 DAYS", "APP"]
             .into_iter()
             .chain(environments())
-            .chain(["MEDIAN LEAD TIME"])
+            .chain(["MEDIAN LEAD TIME", "FAILED CHANGES"])
             .collect();
-        let row = |ServiceDelivery { service, component, app, deploys, lead_times, .. }| {
+        let row = |ServiceDelivery { service, component, app, deploys, lead_times, stability, .. }| {
+            let failed = environments().zip(stability).filter_map(|(name, one)| {
+                one.filter(|one| one.failed > 0).map(|one| format!("{name} {}", one.failure_rate()))
+            });
             let leads = lead_times
                 .iter()
                 .map(|lead| format!("{} to {} {}", lead.from, lead.to, rough_duration(lead.median_seconds)));
@@ -81,7 +89,7 @@ pub async fn figures(api: &Client, out: Output) -> Result<()> {
             [line_title(&service, component.as_deref(), None), optional(app)]
                 .into_iter()
                 .chain(deploys.into_iter().map(optional))
-                .chain([leads])
+                .chain([leads, failed.collect::<Vec<String>>().join(", ")])
                 .collect()
         };
         output::table("No services.", &header, services.into_iter().map(row))

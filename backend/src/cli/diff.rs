@@ -3,12 +3,13 @@
 use anyhow::Result;
 use clap::Args;
 use goliash_server::address::with_query;
-use goliash_shared::api::{Diff, line_title};
+use goliash_shared::api::{Diff, JobRun, line_title};
 use goliash_shared::matrix::STALE_BADGE;
 use goliash_shared::matrix::diff::{change_title, markdown, versions_text};
 use serde::Serialize;
 
-use super::output::{self, Output, optional};
+use super::output::{self, Output, optional, printable, to_the_second};
+use super::reports::{EVENT_HEADER, event_row};
 use crate::client::Client;
 
 #[derive(Args, Serialize)]
@@ -53,6 +54,36 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
         output::table("No differences.", &["SERVICE", "APP", "ENV", "FROM", "TO", "CHANGE"], rows)?;
         if diff.same_but_stale > 0 {
             eprintln!("Cells that look the same but rest on stale data: {}.", diff.same_but_stale);
+        }
+        let period = diff.period.unwrap_or_default();
+        for late in period.late_targets {
+            eprintln!("{} was not reporting until {}.", printable(&late.name), to_the_second(late.since));
+        }
+        if period.change_count > 0 {
+            output::line(format_args!("\nChanges in between: {}", period.change_count))?;
+            output::table(
+                "",
+                &EVENT_HEADER,
+                period.changes.into_iter().map(|event| event_row(event).to_vec()),
+            )?;
+        }
+        if period.job_count > 0 {
+            output::line(format_args!("\nOne-off jobs: {}", period.job_count))?;
+            let row = |job: JobRun| {
+                vec![
+                    to_the_second(job.from),
+                    optional(job.to.map(to_the_second)),
+                    job.name,
+                    job.environment,
+                    job.target,
+                    job.image,
+                ]
+            };
+            output::table(
+                "",
+                &["FROM", "TO", "JOB", "ENV", "TARGET", "IMAGE"],
+                period.jobs.into_iter().map(row),
+            )?;
         }
         Ok(())
     })

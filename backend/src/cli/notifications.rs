@@ -101,8 +101,9 @@ pub enum NotifyCommand {
 
 #[derive(Args)]
 pub struct RuleFlags {
-    /// deployed, version_changed, removed, new_release, drift_detected, drift_resolved, agent_stale,
-    /// target_stale or target_recovered, with commas between them [default: all]
+    /// deployed, version_changed, removed, rollout_abandoned, container_changed, config_changed, new_release,
+    /// drift_detected, drift_resolved, agent_stale, target_stale, target_recovered or target_removed, with commas
+    /// between them [default: all but container_changed and config_changed]
     #[arg(long, value_delimiter = ',')]
     events: Option<Vec<String>>,
     /// Only these services
@@ -199,7 +200,7 @@ impl NotifyCommand {
                 }
                 out.list(answer, "No notification rules.", header, |one: NotificationRule| {
                     let events: Vec<&str> = one.events.iter().map(|kind| kind.as_str()).collect();
-                    let events = if events.is_empty() { "all".to_owned() } else { events.join(",") };
+                    let events = if events.is_empty() { "default".to_owned() } else { events.join(",") };
                     [
                         one.id.to_string(),
                         one.channel.clone(),

@@ -92,9 +92,13 @@ pub struct EventFlags {
     /// A time, or the id of the last event seen
     #[arg(long)]
     before: Option<String>,
-    /// At most 1000 [default: 100]
+    /// At most 1000 [default: 100, or all with -csv]
     #[arg(long)]
     limit: Option<usize>,
+    /// Print CSV
+    #[arg(long, conflicts_with = "json")]
+    #[serde(skip)]
+    csv: bool,
 }
 
 pub fn moment(typed: &str) -> Result<Timestamp, TimeError> {
@@ -139,7 +143,12 @@ pub async fn matrix(api: &Client, out: Output, flags: MatrixFlags) -> Result<()>
 fn cell_text(cell: &Cell) -> String {
     let versions = cell.versions.iter().map(|version| match cell.from_declared {
         true => version.shown(),
-        false => format!("{} ×{}", version.shown(), version.running),
+        false => format!(
+            "{} ×{}{}",
+            version.shown(),
+            version.running,
+            optional(version.readiness().map(|words| format!(" ({words})")))
+        ),
     });
     let marks = [(cell.stale, STALE_BADGE), (cell.from_declared, DECLARED_ONLY_BADGE)];
     let marks = marks.into_iter().filter(|(applies, _)| *applies).map(|(_, badge)| badge.to_owned());
@@ -187,25 +196,29 @@ pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Resu
 }
 
 pub async fn events(api: &Client, out: Output, flags: EventFlags) -> Result<()> {
-    let header = ["AT", "TYPE", "SERVICE", "APP", "ENV", "TARGET", "FROM", "TO", "NOTE"];
-    out.list(api.get(&with_query("events", &flags)?).await?, "No events.", header, |event: HistoryEvent| {
-        [
-            to_the_second(event.at),
-            event.kind.to_string(),
-            optional(
-                event
-                    .service
-                    .map(|service| line_title(&service, event.component.as_deref(), None))
-                    .or(event.workload.map(|name| format!("({name})"))),
-            ),
-            optional(event.app),
-            optional(event.environment),
-            optional(event.target),
-            optional(event.from),
-            optional(event.to),
-            optional(event.note),
-        ]
-    })
+    let route = with_query("events", &flags)?;
+    if flags.csv {
+        let route = format!("{route}{}format=csv", if route.contains('?') { '&' } else { '?' });
+        return output::stream(api.send(Method::GET, &route, Value::Null).await?).await;
+    }
+    out.list(api.get(&route).await?, "No events.", EVENT_HEADER, event_row)
+}
+
+pub const EVENT_HEADER: [&str; 9] = ["AT", "TYPE", "SERVICE", "APP", "ENV", "TARGET", "FROM", "TO", "NOTE"];
+
+pub fn event_row(event: HistoryEvent) -> [String; 9] {
+    let (subject, remark) = (optional(event.subject()), event.remark());
+    [
+        to_the_second(event.at),
+        event.kind.to_string(),
+        subject,
+        optional(event.app),
+        optional(event.environment),
+        optional(event.target),
+        optional(event.from),
+        optional(event.to),
+        remark,
+    ]
 }
 
 pub async fn drift(api: &Client, out: Output) -> Result<()> {
@@ -222,6 +235,8 @@ pub async fn drift(api: &Client, out: Output) -> Result<()> {
             let facts = (detail.jump.map(|jump| jump.to_string()).into_iter())
                 .chain(detail.other_in.map(|place| format!("as in {place}")))
                 .chain(detail.eol.map(|date| format!("end of life {date}")))
+                .chain(detail.status.map(|status| status.to_string()))
+                .chain(detail.reason)
                 .chain(targets);
             let facts = facts.collect::<Vec<String>>().join(", ");
             [

@@ -1,6 +1,7 @@
 //! A generated estate, configured through the API and fed through the same ingest as a real one.
 
 mod catalog;
+mod incidents;
 mod notifications;
 mod published;
 mod schedule;
@@ -86,6 +87,15 @@ impl Demo {
         published::tags(app, &demo.schedule.pipelines, false).await?;
         published::the_rest(app, &demo.schedule.pipelines).await?;
         watch::tick(app, start).await?;
+        for (ago, service, happen) in incidents::INCIDENTS {
+            clock.set(end - ago);
+            watch::tick(app, start).await?;
+            let mut pipelines =
+                demo.schedule.pipelines.iter_mut().filter(|pipeline| pipeline.program.service == service);
+            pipelines.next().and_then(|pipeline| pipeline.slots.last_mut()).into_iter().for_each(happen);
+            demo.report(end - ago, is_reporting).await?;
+            watch::tick(app, start).await?;
+        }
         clock.set(end);
         demo.report(end, is_reporting).await?;
         published::tags(app, &demo.schedule.pipelines, true).await?;
@@ -113,7 +123,7 @@ impl Demo {
                 self.report(self.app.now(), |other| other == site).await?;
                 sleep(ROLLOUT_STEP).await;
             }
-            self.schedule.pipelines[pipeline].slots[slot] = Slot { release, incoming: None };
+            self.schedule.pipelines[pipeline].slots[slot] = Slot { release, ..Slot::default() };
             self.report_everything().await?;
         }
     }

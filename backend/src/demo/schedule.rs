@@ -23,6 +23,16 @@ pub struct Slot {
     pub release: usize,
     /// During a rollout, the next release and its replicas so far.
     pub incoming: Option<(usize, u32)>,
+    /// What keeps the release after this one from taking over.
+    pub trouble: Option<Trouble>,
+    /// How often its template was edited. The second edit upgrades its sidecar.
+    pub edits: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trouble {
+    Crashing,
+    Stuck,
 }
 
 #[derive(Clone, Copy)]

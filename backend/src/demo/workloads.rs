@@ -7,7 +7,7 @@ use goliash_shared::settings::Platform;
 use sha2::{Digest, Sha256};
 
 use super::catalog::{DEV, ENVIRONMENTS, PROD, Program, SITES, Site, Trait};
-use super::schedule::{Pipeline, Slot};
+use super::schedule::{Pipeline, Slot, Trouble};
 
 pub const OWN_REGISTRY: &str = "ghcr.io/acme";
 /// Workloads that the dev cluster also runs for a pull request. Its map covers the first, and its page proposes the second.
@@ -80,8 +80,22 @@ fn workload(
     };
     let mut containers = vec![main(slot.release, total - slot.incoming.map_or(0, |(_, running)| running))];
     containers.extend(slot.incoming.map(|(release, running)| main(release, running)));
+    containers.extend(slot.trouble.map(|trouble| match trouble {
+        Trouble::Crashing => Container {
+            ready: Some(0),
+            reason: Some("CrashLoopBackOff".to_owned()),
+            ..main(slot.release + 1, 1)
+        },
+        Trouble::Stuck => Container { pending: Some(1), ..main(slot.release + 1, 0) },
+    }));
     containers.extend(match kind {
-        kind::DEPLOYMENT => Some(container(site, "istio-proxy", "istio/proxyv2", "1.26.3", total)),
+        kind::DEPLOYMENT => Some(container(
+            site,
+            "istio-proxy",
+            "istio/proxyv2",
+            if slot.edits > 1 { "1.26.4" } else { "1.26.3" },
+            total,
+        )),
         kind::ECS_SERVICE => Some(container(
             site,
             "log_router",
@@ -103,6 +117,13 @@ fn workload(
             .collect::<BTreeMap<_, _>>(),
         desired_replicas: Some(total),
         containers,
+        revision: Some(format!(
+            "{}.{}",
+            slot.incoming.map_or(slot.release, |(release, _)| release),
+            slot.edits
+        )),
+        stuck: slot.trouble == Some(Trouble::Stuck),
+        paused: false,
     }
 }
 
@@ -114,5 +135,5 @@ fn container(site: &Site, name: &str, repository: &str, tag: &str, running: u32)
         && site.platform != Platform::Compose
         && !repository.starts_with("public.ecr.aws/lambda/");
     let digest = has_digest.then(|| format!("sha256:{}", hex::encode(Sha256::digest(pulled))));
-    Container { name: name.to_owned(), image, running, digest, role: None }
+    Container { name: name.to_owned(), image, running, digest, ..Container::default() }
 }

@@ -65,6 +65,33 @@ async fn a_deploy_counts_once_per_environment_and_a_rollback_has_no_lead_time() 
     );
 }
 
+#[tokio::test]
+async fn a_rollback_to_the_baseline_is_no_promotion_and_a_failure_that_lasts_has_no_recovery() {
+    let world = World::new().await;
+    for (wait, target, workload) in [
+        ("0s", "prod", service("api", "1", 1)),
+        ("0s", "staging", service("api", "0", 1)),
+        ("1h", "staging", service("api", "1", 1)),
+        ("1h", "staging", service("api", "2", 1)),
+        ("8h", "prod", service("api", "2", 1)),
+        ("20m", "prod", service("api", "1", 1)),
+        ("1h", "prod", service("api", "1", 1).pulling("3")),
+        ("6m", "prod", service("api", "1", 1).pulling("3")),
+    ] {
+        world.report_at(target, world.wait(wait), &[workload]).await;
+        world.tick().await;
+    }
+    let line = &world.get("delivery").await["services"][0];
+    assert_eq!(
+        line["lead_times"],
+        json!([{"from": "staging", "to": "prod", "median_seconds": 8 * 3600, "promotions": 1}])
+    );
+    assert_eq!(
+        line["stability"][2],
+        json!({"changes": 2, "failed": 2, "unrecovered": 1, "median_recovery_seconds": 1200})
+    );
+}
+
 async fn verdict(world: &World, version: &str) -> (bool, String) {
     let answer = world.get(&format!("verify?service=API&environment=prod&version={version}")).await;
     (answer["verified"] == true, text(&answer["detail"]).to_owned())

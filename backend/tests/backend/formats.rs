@@ -7,6 +7,7 @@ use goliash_core::log::event::*;
 use goliash_core::log::incident::*;
 use goliash_core::log::mapping::*;
 use goliash_core::log::published::*;
+use goliash_core::log::status::{ContainerHealth, Health, Status};
 use goliash_core::log::{Link, Record, SealedRecord};
 use goliash_shared::time::Span;
 use rand::rngs::StdRng;
@@ -215,6 +216,16 @@ fn second_format() -> Vec<Event> {
         Incident::SetAside { body: vec![1, 2] },
     ];
     events.extend(incidents.map(Event::Incident));
+    let containers = vec![ContainerHealth { index: 0, ready: 0, pending: 1, reason: Some(own("Error")) }];
+    let health = Health { containers, is_stuck: true, is_paused: true, since: Some(T0) };
+    let status = Status { health, template: Some(own("a1")), init: vec![own("migrate")] };
+    let changes = vec![WorkloadChange::WithStatus(status)];
+    events.push(Event::SnapshotChanged {
+        target,
+        collected_at: T0 + Span::hours(36),
+        complete: true,
+        changes,
+    });
     events
 }
 
@@ -324,7 +335,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (3, "08306a40bb1d4a8f"),
+        (3, "764d675995e1c696"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

@@ -16,7 +16,7 @@ async fn the_first_snapshot_is_a_baseline_and_differences_are_events() {
 }
 
 #[tokio::test]
-async fn scaling_and_sidecars_make_no_event() {
+async fn scaling_makes_no_event_and_a_sidecar_is_no_deploy() {
     let world = World::new().await;
     for (replicas, proxy) in [(1, "1"), (5, "1"), (0, "2"), (2, "3")] {
         world
@@ -30,7 +30,7 @@ async fn scaling_and_sidecars_make_no_event() {
             )
             .await;
     }
-    assert!(world.history().await.is_empty());
+    assert_eq!(world.rows("events", "type container").await, ["container_changed istio-proxy"; 2]);
 }
 
 #[tokio::test]

@@ -15,8 +15,8 @@ async fn text_over_a_limit_costs_only_its_own_place_and_the_status_says_so() {
     let workloads = [
         service("api", "1", 1).label("note", &huge).label(&huge, "x"),
         odd("label").label("goliash.service", &huge),
-        odd("id-1").set("id", &format!("{huge}1")),
-        odd("id-2").set("id", &format!("{huge}2")),
+        odd("id-1").set("id", format!("{huge}1")),
+        odd("id-2").set("id", format!("{huge}2")),
         odd("names").set("kind", &huge).set("name", &huge).set("namespace", &huge).with(&huge, "redis:7", 1),
         workload("image", &huge, 1),
         digest,

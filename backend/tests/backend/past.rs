@@ -34,7 +34,10 @@ async fn a_version_that_went_one_two_one_answers_right_to_the_second() {
         before = vec![expected];
     }
     assert_eq!(world.rows("inventory", "tag first_seen").await, [format!("1 {}", moments[5])]);
-    assert_eq!(world.history().await, ["version_changed api prod 1 2 -", "version_changed api prod 2 1 -"]);
+    assert_eq!(
+        world.history().await,
+        ["version_changed api prod 1 2 -", "version_changed api prod 2 1 rollback"]
+    );
 }
 
 #[tokio::test]
@@ -164,7 +167,7 @@ async fn two_moments_and_two_environments_are_compared() {
             .collect()
     };
     assert_eq!(changes(&format!("from={before}&environment=PROD")).await, ["api upgraded", "old removed"]);
-    assert_eq!(changes("from=2s&to=1s&environment=staging").await, ["api added", "same added"]);
+    assert_eq!(changes("from=2s&to=1s&environment=staging").await, ["api first_seen", "same first_seen"]);
     assert_eq!(changes("from_env=staging&to_env=prod").await, ["api downgraded"]);
     world.fetch("diff?from_env=staging&to_env=live").await.refused(400, "to_env: there is no environment");
     world.fetch("diff?from=yesterday").await.refused(400, "from: \"yesterday\" is not a time");

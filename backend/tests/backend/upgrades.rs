@@ -79,7 +79,7 @@ async fn started_from_a_checkpoint(world: &World) -> bool {
     world.app.store.tail() < world.position().await
 }
 
-/// An answer may gain fields, and an audit entry's detail may gain words. Nothing else changes.
+/// An answer may gain fields, the history may gain types of event, and an audit entry's detail may gain words. Nothing else changes.
 #[track_caller]
 fn assert_keeps(old: &Value, new: &Value, path: &str) {
     match (old, new) {
@@ -88,6 +88,12 @@ fn assert_keeps(old: &Value, new: &Value, path: &str) {
                 let new = new.get(key).unwrap_or_else(|| panic!("{path} has lost {key}"));
                 assert_keeps(old, new, &format!("{path}.{key}"));
             }
+        }
+        (Value::Array(old), Value::Array(new)) if path.starts_with("events") => {
+            let had_its_type = |event: &&Value| old.iter().any(|own| own["type"] == event["type"]);
+            let new: Vec<&Value> = new.iter().filter(had_its_type).collect();
+            assert_eq!(old.len(), new.len(), "{path}");
+            old.iter().zip(new).for_each(|(old, new)| assert_keeps(old, new, "an event"));
         }
         (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
             old.iter().zip(new).for_each(|(old, new)| assert_keeps(old, new, &format!("{path}[]")));

@@ -11,14 +11,22 @@ export function docker(...args: string[]): Promise<string> {
 }
 
 /** Makes images that only sleep, each with an id of its own. Nothing can be pulled. */
-export async function makeImages(...names: string[]): Promise<void> {
+export function makeImages(...names: string[]): Promise<void> {
+  // Process 1 ignores a signal that it does not trap, and every stop would wait ten seconds.
+  return makeImagesOf("trap exit TERM INT; /bin/busybox sleep 3600 & wait", names);
+}
+
+export function makeCrashingImage(name: string): Promise<void> {
+  return makeImagesOf("exit 1", [name]);
+}
+
+async function makeImagesOf(script: string, names: string[]): Promise<void> {
   const folder = await mkdtemp(path.join(tmpdir(), "goliash-image-"));
   await mkdir(path.join(folder, "bin"));
   await cp(await which("busybox"), path.join(folder, "bin/busybox"), { dereference: true });
   const archive = path.join(folder, "image.tar");
   await run("tar", ["-cf", archive, "-C", folder, "bin"]);
-  // Process 1 ignores a signal that it does not trap, and every stop would wait ten seconds.
-  const command = JSON.stringify(["/bin/busybox", "sh", "-c", "trap exit TERM INT; /bin/busybox sleep 3600 & wait"]);
+  const command = JSON.stringify(["/bin/busybox", "sh", "-c", script]);
   for (const name of names) await docker("import", "--change", `CMD ${command}`, archive, name);
   await rm(folder, { recursive: true });
 }

@@ -36,11 +36,12 @@ async function connect(): Promise<APIRequestContext> {
 }
 
 /** Sets the status that a kubelet would. */
-async function markRunning(api: APIRequestContext, pod: Pod, digestOf: (image: string) => string): Promise<void> {
+async function markRunning(api: APIRequestContext, pod: Pod, digestOf: (image: string) => string, reason?: string): Promise<void> {
+  const [ready, state] = [!reason, reason ? { waiting: { reason } } : undefined];
   const containerStatuses = pod.spec.containers.map(({ name, image }) => {
-    return { name, image, imageID: `${image}@${digestOf(image)}`, ready: true, restartCount: 0 };
+    return { name, image, imageID: `${image}@${digestOf(image)}`, ready, state, restartCount: 0 };
   });
-  const status = { phase: "Running", conditions: [{ type: "Ready", status: "True" }], containerStatuses };
+  const status = { phase: "Running", conditions: [{ type: "Ready", status: ready ? "True" : "False" }], containerStatuses };
   const route = `/api/v1/namespaces/${pod.metadata.namespace}/pods/${pod.metadata.name}/status`;
   await expect(await api.patch(route, { headers: { "content-type": "application/merge-patch+json" }, data: { status } })).toBeOK();
 }
@@ -124,15 +125,15 @@ export class Namespace {
     await run("kubectl", ["-n", this.name, "apply", "--validate=false", "-f", "-"], list);
   }
 
-  /** Starts `count` pods of `image`, each as soon as its controller has made it. */
-  async start(image: string, count: number): Promise<void> {
+  /** Starts `count` pods of `image`, each as soon as its controller has made it. With a `reason` they crash. */
+  async start(image: string, count: number, reason?: string): Promise<void> {
     const route = `/api/v1/namespaces/${this.name}/pods`;
     let left = count;
     const startPending = async (): Promise<number> => {
       const listed = await this.api.get(route, { params: { fieldSelector: "status.phase=Pending" } });
       const { items } = (await listed.json()) as { items: Pod[] };
       const pods = items.filter((pod) => pod.spec.containers[0]?.image === image).slice(0, left);
-      await each(pods, (pod) => markRunning(this.api, pod, () => DIGEST));
+      await each(pods, (pod) => markRunning(this.api, pod, () => DIGEST, reason));
       return (left -= pods.length);
     };
     await expect.poll(startPending, { message: `pods of ${image} yet to start`, intervals: [100], timeout: 120_000 }).toBe(0);

@@ -76,6 +76,7 @@ pub fn explain_drift(drift: &CellDrift) -> String {
             Some(date) => format!("The last day of support for {running} is {date}."),
             None => format!("Support for {running} has ended."),
         },
+        DriftKind::Rollout => detail.rollout_sentence(),
         DriftKind::Inconsistent => {
             let each =
                 detail.targets.iter().map(|(target, tags)| format!("{target} runs {}", tags.join(" and ")));

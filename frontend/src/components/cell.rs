@@ -65,6 +65,7 @@ fn version_view(version: &CellVersion, cell: &Cell, mark: Option<AnyView>, capti
         <div class="version">
             {mark}
             <span class="running"><code class="clip">{version.shown()}</code>{replicas}</span>
+            {version.readiness().map(|words| view! { <span class="readiness">{words}</span> })}
             {as_declared}
             <span class="clip targets">{caption.map_or_else(|| version.targets.join(", "), str::to_owned)}</span>
         </div>
@@ -77,7 +78,7 @@ pub fn drift_view(drift: &CellDrift) -> AnyView {
         DriftKind::Env => Icon::ArrowDown,
         DriftKind::Upstream => Icon::ArrowUp,
         DriftKind::Declared => Icon::File,
-        DriftKind::Inconsistent | DriftKind::Eol => Icon::Warning,
+        DriftKind::Inconsistent | DriftKind::Eol | DriftKind::Rollout => Icon::Warning,
     };
     let explanation = format!("{} Since {}.", explain_drift(drift), clock::in_full(drift.since));
     badge(drift.kind.state(), symbol, drift_badge(drift), Some(explanation))

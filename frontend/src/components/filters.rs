@@ -1,11 +1,13 @@
 //! Controls whose value lives in the address.
 
+use goliash_shared::api::{Place, Places};
 use leptos::html::Input;
 use leptos::prelude::*;
 
 use super::{Icon, icon};
 use crate::browser::address::{Query, param};
 use crate::browser::focus;
+use crate::server::Remote;
 
 /// Values and their labels.
 pub type Options = Vec<(String, String)>;
@@ -69,6 +71,22 @@ pub fn FilterSelect(
             {all}
         </select>
     }
+}
+
+/// A choice of environment and one of target, with those that were deleted.
+pub fn place_filters() -> AnyView {
+    let places = Remote::<Places>::at("places");
+    let options = move |list: fn(&Places) -> &[Place]| {
+        let option = |Place { name, deleted }: &Place| {
+            (name.clone(), if *deleted { format!("{name} (deleted)") } else { name.clone() })
+        };
+        Signal::derive(move || places.value.read().iter().flat_map(list).map(option).collect::<Options>())
+    };
+    view! {
+        <FilterSelect name="environment" label="Environment" any="All environments" options=options(|places| &places.environments) />
+        <FilterSelect name="target" label="Target" any="All targets" options=options(|places| &places.targets) />
+    }
+    .into_any()
 }
 
 /// An on or off filter, which the address holds as `name=1`.

@@ -24,7 +24,7 @@ pub use bars::deploy_bars;
 pub use cell::{cell_view, drift_view, stages};
 pub use confirm::Confirmation;
 pub use edit::{Edit, one_of};
-pub use filters::{FilterSelect, SearchBox, Segments, Switch, named, option_views};
+pub use filters::{FilterSelect, SearchBox, Segments, Switch, named, option_views, place_filters};
 pub use form::{Choice, Field, Form, FormView, filled, listed, whole_number};
 pub use icon::{Icon, icon};
 pub use logo::{Logo, logo_cell};

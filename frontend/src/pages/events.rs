@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use goliash_shared::api::{DriftKind, EventType, HistoryEvent, State, Target};
+use goliash_shared::api::{DriftKind, EventType, HistoryEvent, Resolution, State};
 use goliash_shared::names::same_name;
 use goliash_shared::time::Timestamp;
 use goliash_view_model::estate::Estate;
@@ -12,11 +12,12 @@ use crate::browser::address::{Query, param, typed_param, with_query};
 use crate::browser::clock;
 use crate::components::{
     Empty, FilterSelect, Icon, Loaded, PAGE_SIZE, Page, SearchBox, clipped, code, icon, named, or_dash,
-    program_link, row, table,
+    place_filters, program_link, row, table,
 };
-use crate::server::{Live, Remote};
+use crate::server::{API, Live, Remote};
 
 const FILTERS: [&str; 7] = ["service", "component", "environment", "target", "type", "since", "before"];
+const ROLLBACK: &str = "rollback";
 const PERIODS: [(&str, &str); 4] =
     [("1h", "Last hour"), ("24h", "Last 24 hours"), ("7d", "Last 7 days"), ("30d", "Last 30 days")];
 
@@ -24,15 +25,17 @@ const PERIODS: [(&str, &str); 4] =
 pub fn EventsPage() -> impl IntoView {
     let live = Live::of_page();
     let values = FILTERS.map(param);
-    let events = Remote::<Vec<HistoryEvent>>::following(move || {
+    let route = move |path: &str, more: (&str, &str)| {
         let values = values.map(|value| value.get());
-        // One more than a page tells whether there is another.
-        let limit = (PAGE_SIZE + 1).to_string();
         let filters = FILTERS.into_iter().zip(values.iter().map(|value| value.trim()));
-        with_query("events", &filters.chain([("limit", limit.as_str())]).collect::<Vec<(&str, &str)>>())
+        let mut pairs: Vec<(&str, &str)> = filters.collect();
+        pairs.push(more);
+        with_query(path, &pairs)
+    };
+    // One more than a page tells whether there is another.
+    let events = Remote::<Vec<HistoryEvent>>::following(move || {
+        route("events", ("limit", &(PAGE_SIZE + 1).to_string()))
     });
-    let environments = live.environments();
-    let targets = Remote::<Vec<Target>>::at("targets").names(|target| &target.name);
     let programs = Memo::new(move |_| {
         let (estate, service) = (live.estate.read(), values[0].get());
         let own = estate
@@ -66,13 +69,17 @@ pub fn EventsPage() -> impl IntoView {
         };
         view! { {content} {newer_and_older(older)} }.into_any()
     };
+    let actions = move || {
+        view! {
+            <a class="button" download="" href=move || route(&format!("{API}/events"), ("format", "csv"))>{icon(Icon::Download)} "Export CSV"</a>
+        }
+    };
     view! {
-        <Page title="History" lead=format!("Every deploy, removal and drift, newest first. Times are in {}.", clock::zone())>
+        <Page title="History" lead=format!("Every change to what runs, and every drift, newest first. Times are in {}.", clock::zone()) actions>
             <div class="toolbar">
                 <SearchBox label="Service name" value=typed_param("service") main=true />
                 <Show when=has_programs><FilterSelect name="component" label="Program" any="All programs" options=programs /></Show>
-                <FilterSelect name="environment" label="Environment" any="All environments" options=Signal::derive(move || named(environments.get())) />
-                <FilterSelect name="target" label="Target" any="All targets" options=Signal::derive(move || named(targets.get())) />
+                {place_filters()}
                 <FilterSelect name="type" label="Event type" any="All events" options=types />
                 <FilterSelect name="since" label="Period" any="Any time" options=periods() />
             </div>
@@ -114,7 +121,8 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
         ("", "buttons"),
     ];
     let cells = |event: HistoryEvent| {
-        let (title, symbol, state) = appearance(event.kind);
+        let (title, symbol, state) = look_of(&event);
+        let container = event.container.clone().filter(|_| event.kind == EventType::ContainerChanged);
         let subject = match (
             event.service.as_deref().filter(|_| subjects),
             event.workload.as_ref().or(event.agent.as_ref()),
@@ -130,17 +138,19 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
         let place: Vec<String> = event.environment.into_iter().chain(event.target).collect();
         let arrow = (event.from.is_some() && event.to.is_some())
             .then(|| view! { {icon(Icon::ArrowRight)} <span class="unseen">" to "</span> });
-        let note = event.note.filter(|note| Some(note) != event.agent.as_ref());
+        let note = event.note.filter(|note| Some(note) != event.agent.as_ref() && note != ROLLBACK);
+        let cause = event.reason.and_then(cause_words).map(str::to_owned);
         let note = note.map(|note| note.parse().map_or(note, |kind| drift_words(kind).to_owned()));
         row![
             when(event.at),
             view! { <span class="status" data-state=state.as_str()>{icon(symbol)} {title}</span> },
             view! { {or_dash(subject)} {app.map(|app| view! { <span class="clip muted yields">{format!("in {app}")}</span> })} },
             view! {
+                {container.map(|name| view! { <span class="clip">{name}</span> })}
                 {event.from.map(|from| view! { <code class="clip muted">{from}</code> })}
                 {arrow}
                 {event.to.map(code)}
-                {note.map(|note| view! { <span class="tag">{note}</span> })}
+                {note.into_iter().chain(cause).map(|note| view! { <span class="tag">{note}</span> }).collect_view()}
             },
             clipped(place.join(" / ")),
             view! {
@@ -155,11 +165,37 @@ pub fn event_title(kind: EventType) -> &'static str {
     appearance(kind).0
 }
 
+/// Only a drift that was put right is shown as resolved.
+fn look_of(event: &HistoryEvent) -> (&'static str, Icon, State) {
+    match (event.kind, event.note.as_deref()) {
+        (EventType::VersionChanged, Some(ROLLBACK)) => ("Rolled back", Icon::History, State::Behind),
+        (EventType::DriftDetected, Some(note)) if note == DriftKind::Rollout.as_str() => {
+            ("Drift detected", Icon::Warning, State::Attention)
+        }
+        _ if event.reason.is_some_and(|reason| !reason.is_a_fix()) => {
+            ("Drift ended", Icon::OpenCircle, State::Unknown)
+        }
+        (kind, _) => appearance(kind),
+    }
+}
+
+fn cause_words(reason: Resolution) -> Option<&'static str> {
+    match reason {
+        Resolution::Upgraded | Resolution::Recovered => None,
+        Resolution::Policy => Some("policy changed"),
+        other => Some(other.as_str()),
+    }
+}
+
 fn appearance(kind: EventType) -> (&'static str, Icon, State) {
     match kind {
         EventType::Deployed => ("Deployed", Icon::Plus, State::Unknown),
         EventType::VersionChanged => ("Version changed", Icon::Rotate, State::Unknown),
         EventType::Removed => ("Removed", Icon::Minus, State::Unknown),
+        EventType::RolloutAbandoned => ("Rollout abandoned", Icon::Ban, State::Behind),
+        EventType::ContainerChanged => ("Container changed", Icon::Swap, State::Unknown),
+        EventType::ConfigChanged => ("Config changed", Icon::Pencil, State::Unknown),
+        EventType::TargetRemoved => ("Target deleted", Icon::Trash, State::Unknown),
         EventType::NewRelease => ("New release", Icon::ArrowUp, State::Unknown),
         EventType::DriftDetected => ("Drift detected", Icon::DownCircle, State::Behind),
         EventType::DriftResolved => ("Drift resolved", Icon::CheckCircle, State::Current),
@@ -177,5 +213,6 @@ fn drift_words(kind: DriftKind) -> &'static str {
         DriftKind::Inconsistent => "targets disagree",
         DriftKind::Declared => "declared",
         DriftKind::Eol => "end of life",
+        DriftKind::Rollout => "failing or stuck",
     }
 }

@@ -1,18 +1,20 @@
 //! Every container that runs, or ran at a moment.
 
-use goliash_shared::api::{InventoryRow, State, Target};
+use goliash_shared::api::{InventoryRow, State};
 use goliash_shared::image::short_digest;
 use goliash_shared::matrix::STALE_BADGE;
+use goliash_shared::protocol::role;
 use goliash_view_model::text::environment_name;
 use leptos::prelude::*;
 
 use crate::browser::address::{param, typed_param, with_query};
 use crate::browser::clock;
 use crate::components::{
-    Empty, FilterSelect, Icon, Loaded, PAGE_SIZE, Page, Pager, SearchBox, Switch, TimeTravel, TimeTravelBar,
-    TimeTravelButton, badge, clipped, code, icon, named, or_dash, page_offset, row, service_link, table,
+    Empty, Icon, Loaded, PAGE_SIZE, Page, Pager, SearchBox, Switch, TimeTravel, TimeTravelBar,
+    TimeTravelButton, badge, clipped, code, icon, or_dash, page_offset, place_filters, row, service_link,
+    table,
 };
-use crate::server::{API, Live, Remote};
+use crate::server::{API, Remote};
 
 const FILTERS: [&str; 6] = ["image", "tag", "digest", "service", "environment", "target"];
 
@@ -34,8 +36,6 @@ pub fn InventoryPage() -> impl IntoView {
     let rows = Remote::<Vec<InventoryRow>>::following(move || {
         route("inventory", &[("limit", &PAGE_SIZE.to_string()), ("offset", &offset.get().to_string())])
     });
-    let environments = Live::of_page().environments();
-    let targets = Remote::<Vec<Target>>::at("targets").names(|target| &target.name);
 
     let list = move |page: Vec<InventoryRow>| {
         let content = if !page.is_empty() {
@@ -49,7 +49,7 @@ pub fn InventoryPage() -> impl IntoView {
             .into_any()
         } else {
             view! {
-                <Empty symbol=Icon::Server title="No containers" text="Every container that a target reports is listed here, sidecars included.">
+                <Empty symbol=Icon::Server title="No containers" text="Every container that a target reports is listed here, sidecars and init containers included.">
                     <a class="button" href="/agents">"See the targets"</a>
                 </Empty>
             }
@@ -67,15 +67,14 @@ pub fn InventoryPage() -> impl IntoView {
         }
     };
     view! {
-        <Page title="Inventory" lead="Where each image runs, sidecars included. The export holds every row that matches." actions>
+        <Page title="Inventory" lead="Where each image runs, sidecars and init containers included. The export holds every row that matches." actions>
             <TimeTravelBar travel />
             <div class="toolbar">
                 <SearchBox label="Image" value=typed_param("image") main=true />
                 <SearchBox label="Tag" value=typed_param("tag") />
                 <SearchBox label="Digest" value=typed_param("digest") />
                 <SearchBox label="Service" value=typed_param("service") />
-                <FilterSelect name="environment" label="Environment" any="All environments" options=Signal::derive(move || named(environments.get())) />
-                <FilterSelect name="target" label="Target" any="All targets" options=Signal::derive(move || named(targets.get())) />
+                {place_filters()}
                 <Switch name="ignored" label="Include ignored" />
             </div>
             <Loaded remote=rows children=list />
@@ -97,11 +96,16 @@ fn inventory_table(rows: Vec<InventoryRow>) -> AnyView {
     let cells = |item: InventoryRow| {
         let digest = item.digest.map(|digest| view! { <code class="clip below" data-tip=digest.clone()>{short_digest(&digest).to_owned()}</code> });
         let workload: Vec<String> = item.namespace.into_iter().chain([item.workload]).collect();
+        let role = match item.role.as_str() {
+            role::INIT => "init container",
+            role::SIDECAR => "sidecar",
+            _ => "container",
+        };
         let stale = item.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None));
         row![
             code(item.image),
             view! { {or_dash(item.tag.map(code))} {digest} },
-            view! { {clipped(workload.join(" / "))} {below(format!("{} · container {}", item.kind, item.container))} },
+            view! { {clipped(workload.join(" / "))} {below(format!("{} · {role} {}", item.kind, item.container))} },
             or_dash(item.service.as_deref().map(service_link)),
             view! { {clipped(environment_name(item.environment.as_deref()))} {below(item.target)} {stale} },
             item.running,

@@ -36,6 +36,8 @@ pub struct Delivery {
     pub environments: Vec<String>,
     /// The last twelve, oldest first. The last one is under way.
     pub weeks: Vec<DeliveryWeek>,
+    /// Of all services over the last 30 days, one per environment, in their order.
+    pub stability: Vec<Stability>,
     /// Over the last 30 days, the most deploys first.
     pub services: Vec<ServiceDelivery>,
 }
@@ -58,6 +60,8 @@ pub struct ServiceDelivery {
     pub owner: Option<String>,
     /// One count per environment, in their order; null where the service does not run.
     pub deploys: Vec<Option<u32>>,
+    /// Like `deploys`.
+    pub stability: Vec<Option<Stability>>,
     /// Between adjacent environments of the service, where a version was promoted.
     pub lead_times: Vec<LeadTime>,
 }
@@ -69,6 +73,38 @@ pub struct LeadTime {
     /// From a version's first arrival in `from` to its first arrival in `to`.
     pub median_seconds: i64,
     pub promotions: usize,
+}
+
+/// The change failure rate is `failed` over `changes`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Stability {
+    /// The versions that were new to the environment, whether or not they started.
+    pub changes: u32,
+    /// Those that were rolled back, abandoned, or failing or stuck within a day.
+    pub failed: u32,
+    /// Those of the failed that are still there, and not known to be well.
+    pub unrecovered: u32,
+    /// From a failed version's arrival until it was gone or well.
+    pub median_recovery_seconds: Option<i64>,
+}
+
+impl Stability {
+    /// Such as `25% (1 of 4)`.
+    pub fn failure_rate(&self) -> String {
+        match (100 * self.failed + self.changes / 2).checked_div(self.changes) {
+            None => "no changes".to_owned(),
+            Some(0) if self.failed > 0 => format!("<1% ({} of {})", self.failed, self.changes),
+            Some(percent) => format!("{percent}% ({} of {})", self.failed, self.changes),
+        }
+    }
+
+    /// Such as `12m` or `12m, 1 not yet`. None without a failure.
+    pub fn time_to_recover(&self) -> Option<String> {
+        let open = (self.unrecovered > 0).then(|| format!("{} not yet", self.unrecovered));
+        let parts: Vec<String> =
+            self.median_recovery_seconds.map(rough_duration).into_iter().chain(open).collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
 }
 
 /// The query of `GET verify`.

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CellVersion, Jump};
+use super::{CellVersion, HistoryEvent, Jump};
 use crate::time::Timestamp;
 
 /// The query of `GET diff`: either `from`, or both `from_env` and `to_env`.
@@ -29,6 +29,41 @@ pub struct Diff {
     pub same: usize,
     /// How many of those rest on stale data, and so may differ after all.
     pub same_but_stale: usize,
+    /// Absent when two environments are compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub period: Option<Period>,
+}
+
+/// What happened between two moments, which their difference may not show.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Period {
+    /// Every change to what runs, and every rollout in trouble. Newest first, and at most 1,000.
+    pub changes: Vec<HistoryEvent>,
+    pub change_count: usize,
+    /// The one-off work that ran. Newest first, and at most 1,000.
+    pub jobs: Vec<JobRun>,
+    pub job_count: usize,
+    /// The targets that were not reporting yet at its start.
+    pub late_targets: Vec<LateTarget>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct JobRun {
+    /// With its namespace.
+    pub name: String,
+    pub environment: String,
+    pub target: String,
+    pub image: String,
+    pub from: Timestamp,
+    /// Absent while it runs.
+    pub to: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LateTarget {
+    pub name: String,
+    /// Its first snapshot.
+    pub since: Timestamp,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -61,6 +96,8 @@ vocabulary! {
     /// How the `to` side differs from the `from` side.
     Change {
         Added = "added",
+        /// Its targets were not reporting yet, so it may have run before.
+        FirstSeen = "first_seen",
         Removed = "removed",
         Upgraded = "upgraded",
         Downgraded = "downgraded",

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{InventoryFormat, Resolution, line_title};
 use crate::time::Timestamp;
 
 pub const DEFAULT_EVENT_LIMIT: usize = 100;
@@ -21,12 +22,18 @@ pub struct HistoryEvent {
     pub environment: Option<String>,
     pub target: Option<String>,
     pub workload: Option<String>,
+    /// For a change of an image, its container.
+    pub container: Option<String>,
     pub agent: Option<String>,
     /// For drift, the version that runs.
     pub from: Option<String>,
     /// For drift, the version to move to.
     pub to: Option<String>,
-    /// `retag`, `declared` for a change in a Compose file, the kind of a drift, a new release's jump, or a silent agent's name.
+    /// Of the image that it changed to, or else of the one that went.
+    pub digest: Option<String>,
+    /// Why a drift was resolved.
+    pub reason: Option<Resolution>,
+    /// `retag`, `rollback`, `declared` for a change in a Compose file, the kind of a drift, a new release's jump, or a silent agent's name.
     pub note: Option<String>,
     pub at: Timestamp,
 }
@@ -36,12 +43,53 @@ vocabulary! {
         Deployed = "deployed",
         VersionChanged = "version_changed",
         Removed = "removed",
+        RolloutAbandoned = "rollout_abandoned",
+        ContainerChanged = "container_changed",
+        ConfigChanged = "config_changed",
         NewRelease = "new_release",
         DriftDetected = "drift_detected",
         DriftResolved = "drift_resolved",
         AgentStale = "agent_stale",
         TargetStale = "target_stale",
         TargetRecovered = "target_recovered",
+        TargetRemoved = "target_removed",
+    }
+}
+
+/// `GET places`: what the history and the past inventory can be narrowed to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Places {
+    pub environments: Vec<Place>,
+    pub targets: Vec<Place>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Place {
+    pub name: String,
+    pub deleted: bool,
+}
+
+impl EventType {
+    /// Whether a notification rule that names no type sends it.
+    pub const fn is_sent_by_default(self) -> bool {
+        !matches!(self, Self::ContainerChanged | Self::ConfigChanged)
+    }
+}
+
+impl HistoryEvent {
+    /// The service and its program, else the workload, with the container where that is not the main one.
+    pub fn subject(&self) -> Option<String> {
+        let service =
+            self.service.as_ref().map(|service| line_title(service, self.component.as_deref(), None));
+        let name = service.or_else(|| Some(format!("({})", self.workload.as_ref()?)))?;
+        let container = self.container.as_ref().filter(|_| self.kind == EventType::ContainerChanged);
+        Some(container.iter().fold(name, |name, container| format!("{name}, container {container}")))
+    }
+
+    /// Its note and its reason.
+    pub fn remark(&self) -> String {
+        let parts = self.note.as_deref().into_iter().chain(self.reason.map(Resolution::as_str));
+        parts.collect::<Vec<&str>>().join(", ")
     }
 }
 
@@ -61,5 +109,7 @@ pub struct EventQuery {
     pub since: Option<String>,
     /// A time, or for paging the id of the last event seen.
     pub before: Option<String>,
+    /// A CSV has every event unless this is given.
     pub limit: Option<usize>,
+    pub format: Option<InventoryFormat>,
 }

@@ -10,7 +10,7 @@ pub const LOG_POSITION_HEADER: &str = "x-goliash-log-position";
 pub const LOG_HASH_HEADER: &str = "x-goliash-log-hash";
 pub const EXPORTED_AT_HEADER: &str = "x-goliash-exported-at";
 
-/// `GET inventory`: one container of one workload. The fields are the CSV's columns, in order.
+/// `GET inventory`: one container of one workload. The fields but `role` are the CSV's columns, in order.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InventoryRow {
     /// Absent for a preview.
@@ -30,6 +30,9 @@ pub struct InventoryRow {
     /// When this image's unbroken run in this workload began.
     pub first_seen: Timestamp,
     pub stale: bool,
+    /// `main`, `sidecar` or `init`.
+    #[serde(default)]
+    pub role: String,
 }
 
 vocabulary! {

@@ -21,7 +21,7 @@ pub struct Matrix {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MatrixQuery {
-    /// A past moment. The past has no drift, and so no state but `unknown`.
+    /// A past moment. The past has only `rollout` drift, and is otherwise `unknown`.
     pub at: Option<Timestamp>,
 }
 
@@ -119,12 +119,26 @@ pub struct CellVersion {
     /// Absent when unknown, or when the tag runs as several images.
     pub digest: Option<String>,
     pub running: u32,
+    /// How many of those are ready.
+    #[serde(default)]
+    pub ready: u32,
+    /// Replicas that have not started, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending: Option<u32>,
     pub targets: Vec<String>,
 }
 
 impl CellVersion {
     pub fn label(&self) -> &str {
         version_label(self.tag.as_deref(), self.digest.as_deref())
+    }
+
+    /// Such as `0 ready` or `2 pending`, unless every replica is ready.
+    pub fn readiness(&self) -> Option<String> {
+        let ready = (self.ready < self.running).then(|| format!("{} ready", self.ready));
+        let parts: Vec<String> =
+            ready.into_iter().chain(self.pending.map(|count| format!("{count} pending"))).collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
     }
 
     /// The label with the release behind it: `latest = 1.27.3`.
@@ -177,13 +191,43 @@ vocabulary! {
         Inconsistent = "inconsistent",
         Declared = "declared",
         Eol = "eol",
+        Rollout = "rollout",
+    }
+}
+
+vocabulary! {
+    RolloutStatus {
+        /// No replica of the version is ready.
+        Failing = "failing",
+        Stuck = "stuck",
+    }
+}
+
+vocabulary! {
+    /// Why a drift ended.
+    Resolution {
+        Upgraded = "upgraded",
+        Policy = "policy",
+        Removed = "removed",
+        Remapped = "remapped",
+        /// A failing or stuck rollout has finished, or was rolled back.
+        Recovered = "recovered",
+        /// The release or end of life is no longer published, or the earlier environment went back.
+        Withdrawn = "withdrawn",
+    }
+}
+
+impl Resolution {
+    /// Whether what runs is better for it.
+    pub const fn is_a_fix(self) -> bool {
+        matches!(self, Self::Upgraded | Self::Recovered)
     }
 }
 
 impl DriftKind {
     pub const fn state(self) -> State {
         match self {
-            Self::Inconsistent | Self::Eol => State::Attention,
+            Self::Inconsistent | Self::Eol | Self::Rollout => State::Attention,
             Self::Env | Self::Upstream | Self::Declared => State::Behind,
         }
     }
@@ -209,9 +253,27 @@ pub struct DriftDetail {
     /// The environment that runs `other`, or the Compose target that declares it.
     pub other_in: Option<String>,
     pub jump: Option<Jump>,
-    /// When targets disagree, the versions on each.
+    /// When targets disagree, the versions on each. For a rollout, the targets that it is in trouble on.
     pub targets: BTreeMap<String, Vec<String>>,
     pub eol: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<RolloutStatus>,
+    /// The platform's code for why a version is failing, such as `CrashLoopBackOff`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl DriftDetail {
+    /// A `rollout` drift as a sentence.
+    pub fn rollout_sentence(&self) -> String {
+        let (running, targets) =
+            (&self.running, self.targets.keys().cloned().collect::<Vec<String>>().join(", "));
+        match (self.status, &self.reason) {
+            (Some(RolloutStatus::Stuck), _) => format!("The rollout of {running} on {targets} is stuck."),
+            (_, Some(reason)) => format!("{running} is failing on {targets}: {reason}."),
+            (_, None) => format!("No replica of {running} on {targets} is ready."),
+        }
+    }
 }
 
 /// `GET drifts`.

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AppSource, CellVersion};
+use super::{AppSource, CellDrift, CellVersion, State};
 use crate::settings::{Platform, TargetSettings};
 use crate::time::Timestamp;
 
@@ -42,8 +42,6 @@ vocabulary! {
 }
 
 /// `GET targets/{target}/workloads`, by name: all that the target has now, except what is ignored.
-///
-/// A mapped workload's drift is that of its cell in the matrix.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TargetWorkload {
     pub name: String,
@@ -60,6 +58,10 @@ pub struct TargetWorkload {
     pub image: String,
     /// The main container's versions, the primary first.
     pub versions: Vec<CellVersion>,
+    /// Judged by its own versions, so it can differ from its cell's in the matrix.
+    pub state: State,
+    pub state_reason: String,
+    pub drifts: Vec<CellDrift>,
     /// False for a mapped workload, and for one-off work.
     pub in_inbox: bool,
     pub stale: bool,

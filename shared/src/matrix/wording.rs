@@ -1,4 +1,4 @@
-use crate::api::{CellDrift, DriftKind, State};
+use crate::api::{CellDrift, DriftKind, RolloutStatus, State};
 
 pub const STALE_BADGE: &str = "stale data";
 pub const DECLARED_ONLY_BADGE: &str = "declared only";
@@ -12,6 +12,8 @@ pub fn drift_badge(drift: &CellDrift) -> String {
         DriftKind::Inconsistent => ("targets disagree", None),
         DriftKind::Declared => ("declared", detail.other.as_deref()),
         DriftKind::Eol => ("end of life", detail.eol.as_deref()),
+        DriftKind::Rollout if detail.status == Some(RolloutStatus::Stuck) => ("rollout stuck", None),
+        DriftKind::Rollout => (detail.reason.as_deref().unwrap_or("failing"), None),
     };
     subject.map_or_else(|| words.to_owned(), |subject| format!("{words} {subject}"))
 }

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aws_sdk_ecs::types::{Service, Tag, Task, TaskDefinition};
+use aws_sdk_ecs::types::{
+    Deployment, DeploymentRolloutState, HealthStatus, Service, Tag, Task, TaskDefinition,
+};
 use goliash_shared::protocol::{Workload, kind, role};
 
 use crate::collectors::paging::Listed;
-use crate::collectors::replicas::{AgreedLabels, Labels, Replicas, Role, SpecSource};
+use crate::collectors::replicas::{AgreedLabels, Condition, Labels, Replicas, Role, SpecSource};
 
 /// By task definition ARN.
 pub type Definitions = BTreeMap<String, Vec<DefinedContainer>>;
@@ -46,15 +48,32 @@ impl Cluster {
             let mut replicas = replicas(&tasks, definitions);
             let template = intended_definition(service).and_then(|arn| definitions.get(arn));
             replicas.add_spec(SpecSource::Template, spec(template));
-            if replicas.is_empty() {
-                let Some(template) = template else { continue };
-                template
-                    .iter()
-                    .for_each(|container| replicas.add(&container.name, &container.image, None, 0));
+            let (pending, reason) = unstarted(service, replicas.is_empty());
+            if replicas.is_empty() && template.is_none() {
+                continue;
             }
+            for container in template.filter(|_| pending > 0 || replicas.is_empty()).into_iter().flatten() {
+                replicas.add_in(
+                    Condition::Pending(reason.clone()),
+                    &container.name,
+                    &container.image,
+                    None,
+                    pending,
+                );
+            }
+            let newest = tasks.iter().max_by_key(|task| task.created_at().map(|at| at.as_nanos()));
+            let has_failed = |one: &Deployment| one.rollout_state() == Some(&DeploymentRolloutState::Failed);
             let workload = self.workload(kind::ECS_SERVICE, name, replicas, labels(service.tags()));
-            workloads
-                .push(Workload { desired_replicas: service.desired_count().try_into().ok(), ..workload });
+            workloads.push(Workload {
+                desired_replicas: service.desired_count().try_into().ok(),
+                revision: newest
+                    .and_then(|task| task.task_definition_arn())
+                    .map(|arn| last_part(arn).to_owned()),
+                stuck: primary_deployment(service).is_some_and(has_failed),
+                // Another controller shifts the traffic between task sets.
+                paused: service.task_sets().len() > 1,
+                ..workload
+            });
         }
         // A task of a service that could not be read is not standalone.
         groups.retain(|group, _| {
@@ -93,9 +112,26 @@ impl Cluster {
             containers: replicas.into_containers(),
             namespace: Some(self.name.clone()),
             labels,
-            desired_replicas: None,
+            ..Workload::default()
         }
     }
+}
+
+fn primary_deployment(service: &Service) -> Option<&Deployment> {
+    service.deployments().iter().find(|deployment| deployment.status() == Some("PRIMARY"))
+}
+
+/// How many tasks of the intended definition are yet to start, and why if they keep failing.
+fn unstarted(service: &Service, runs_nothing: bool) -> (u32, Option<String>) {
+    let deployment = primary_deployment(service);
+    let is_failing = service.desired_count() > 0
+        && deployment.is_some_and(|one| one.failed_tasks() > 0 && one.running_count() == 0);
+    let pending =
+        if runs_nothing { service.desired_count() } else { deployment.map_or(0, Deployment::pending_count) };
+    (
+        u32::try_from(pending).unwrap_or_default().max(is_failing.into()),
+        is_failing.then(|| "TasksFailed".to_owned()),
+    )
 }
 
 /// A container is essential unless it says otherwise. If only one is, the task exists for it.
@@ -138,7 +174,17 @@ fn replicas(tasks: &[&Task], definitions: &Definitions) -> Replicas {
         for (name, image) in images {
             let container = task.containers().iter().find(|container| container.name() == Some(name));
             if container.is_none_or(|container| container.last_status() != Some("STOPPED")) {
-                replicas.add(name, image, container.and_then(|container| container.image_digest()), 1);
+                let condition = match task.health_status() {
+                    Some(HealthStatus::Unhealthy) => Condition::Unready(Some("Unhealthy".to_owned())),
+                    _ => Condition::Ready,
+                };
+                replicas.add_in(
+                    condition,
+                    name,
+                    image,
+                    container.and_then(|container| container.image_digest()),
+                    1,
+                );
             }
         }
     }

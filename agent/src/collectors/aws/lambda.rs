@@ -6,7 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use aws_sdk_lambda::Client;
 use aws_sdk_lambda::operation::get_function::GetFunctionOutput;
-use aws_sdk_lambda::types::{AliasConfiguration, FunctionCodeLocation, FunctionConfiguration};
+use aws_sdk_lambda::types::{
+    AliasConfiguration, FunctionCodeLocation, FunctionConfiguration, LastUpdateStatus, State,
+};
 use futures::future::BoxFuture;
 use futures::{FutureExt, StreamExt, stream};
 use goliash_host::Host;
@@ -17,7 +19,7 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until};
 
 use super::runtime::base_image;
-use crate::collectors::replicas::{Labels, Replicas, digest_of, unknown_image};
+use crate::collectors::replicas::{Condition, Labels, Replicas, digest_of, unknown_image};
 use crate::collectors::{Collection, Collector, names, paging};
 
 /// The account's deploys share a limit of 15 such calls a second, of which this takes a third.
@@ -38,10 +40,13 @@ pub struct Lambda {
 }
 
 /// What one version of a function runs.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 struct Code {
     image: String,
     digest: Option<String>,
+    condition: Condition,
+    revision: Option<String>,
+    has_failed_update: bool,
 }
 
 enum Lookup {
@@ -221,7 +226,20 @@ impl Code {
         let runtime = configuration
             .and_then(FunctionConfiguration::runtime)
             .map(|runtime| base_image(runtime.as_str()));
+        let failure = configuration
+            .and_then(FunctionConfiguration::state_reason_code)
+            .map_or("Failed", |code| code.as_str());
         Self {
+            // An inactive function starts at its next call.
+            condition: match configuration.and_then(FunctionConfiguration::state) {
+                Some(State::Failed) => Condition::Unready(Some(failure.to_owned())),
+                Some(State::Pending) => Condition::Pending(None),
+                _ => Condition::Ready,
+            },
+            revision: configuration
+                .and_then(|own| Some(format!("{:?} {}", own.version(), own.last_modified()?))),
+            has_failed_update: configuration.and_then(FunctionConfiguration::last_update_status)
+                == Some(&LastUpdateStatus::Failed),
             image: uri.or(runtime).unwrap_or_else(|| unknown_image("needs lambda:GetFunction")),
             digest: resolved.and_then(digest_of).map(str::to_owned),
         }
@@ -246,10 +264,18 @@ fn traffic(alias: &AliasConfiguration) -> Vec<(&str, f64)> {
 /// A function has no replicas, so each version counts as one, and as two if it gets more traffic than another.
 fn workload(path: String, name: &str, served: &[(Code, f64)], labels: Labels) -> Workload {
     let mut replicas = Replicas::default();
-    let is_rollout = served.iter().any(|(code, _)| *code != served[0].0);
+    let is_rollout = served
+        .iter()
+        .any(|(code, _)| (&code.image, &code.digest) != (&served[0].0.image, &served[0].0.digest));
     for (code, share) in served.iter().take(if is_rollout { served.len() } else { 1 }) {
         let leads = is_rollout && served.iter().any(|(_, other)| other < share);
-        replicas.add(name, &code.image, code.digest.as_deref(), 1 + u32::from(leads));
+        replicas.add_in(
+            code.condition.clone(),
+            name,
+            &code.image,
+            code.digest.as_deref(),
+            1 + u32::from(leads),
+        );
     }
     Workload {
         id: format!("{}/{path}", kind::LAMBDA_FUNCTION),
@@ -257,6 +283,11 @@ fn workload(path: String, name: &str, served: &[(Code, f64)], labels: Labels) ->
         name: name.to_owned(),
         containers: replicas.into_containers(),
         labels,
+        revision: served
+            .iter()
+            .max_by(|one, other| one.1.total_cmp(&other.1))
+            .and_then(|(code, _)| code.revision.clone()),
+        stuck: served.iter().any(|(code, _)| code.has_failed_update),
         ..Workload::default()
     }
 }

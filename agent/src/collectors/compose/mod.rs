@@ -137,5 +137,6 @@ fn add(
         namespace: Some(project.to_owned()),
         labels,
         desired_replicas,
+        ..Workload::default()
     });
 }

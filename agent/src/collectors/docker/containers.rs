@@ -16,10 +16,11 @@ use goliash_shared::settings::DockerSettings;
 use super::digest_cache::{DigestCache, Digests};
 use super::digests::{self, LocalImage};
 use super::engine::{Engine, explain, status_of};
-use crate::collectors::replicas::{AgreedLabels, Replicas};
+use crate::collectors::replicas::{AgreedLabels, Condition, Replicas};
 use crate::collectors::{Collection, Collector, names};
 
 const COMPOSE_SERVICE: &str = "com.docker.compose.service";
+const COMPOSE_CONFIG_HASH: &str = "com.docker.compose.config-hash";
 const COMPOSE_ONE_OFF: &str = "com.docker.compose.oneoff";
 /// A Swarm or Nomad target reports these containers, and they must not be counted twice.
 const ORCHESTRATORS: [&str; 2] = ["com.docker.swarm.service.id", "com.hashicorp.nomad.alloc_id"];
@@ -101,7 +102,9 @@ fn names_an_image(container: &ContainerSummary, image: Option<&str>) -> bool {
 }
 
 fn assemble(containers: &[ContainerSummary], digests: &Digests) -> Vec<Workload> {
-    let mut groups: BTreeMap<(Option<&str>, &str), (Replicas, AgreedLabels)> = BTreeMap::new();
+    /// With the newest of its containers.
+    type Group<'a> = (Replicas, AgreedLabels, Option<&'a ContainerSummary>);
+    let mut groups: BTreeMap<(Option<&str>, &str), Group<'_>> = BTreeMap::new();
     for container in containers {
         let (project, name) =
             match label_of(container, label::COMPOSE_PROJECT).zip(label_of(container, COMPOSE_SERVICE)) {
@@ -110,13 +113,13 @@ fn assemble(containers: &[ContainerSummary], digests: &Digests) -> Vec<Workload>
             };
         let image = container.image.as_deref().unwrap_or_default();
         let digest = LocalImage::of(container).and_then(|image| digests.get(&image.key()));
-        // A paused or restarting container runs nothing, but it has not been removed either.
-        let running = container.state == Some(ContainerSummaryStateEnum::RUNNING);
-        let (replicas, labels) = groups.entry((project, name)).or_default();
-        replicas.add(name, image, digest.map(String::as_str), running.into());
+        let (replicas, labels, newest) = groups.entry((project, name)).or_default();
+        let (condition, count) = condition(container);
+        replicas.add_in(condition, name, image, digest.map(String::as_str), count);
+        *newest = newest.filter(|newest| newest.created >= container.created).or(Some(container));
         labels.add(container.labels.iter().flatten());
     }
-    let workloads = groups.into_iter().map(|((project, name), (replicas, labels))| {
+    let workloads = groups.into_iter().map(|((project, name), (replicas, labels, newest))| {
         let (kind, place) = match project {
             Some(project) => (kind::COMPOSE_SERVICE, format!("{project}/{name}")),
             None => (kind::DOCKER_CONTAINER, name.to_owned()),
@@ -128,10 +131,28 @@ fn assemble(containers: &[ContainerSummary], digests: &Digests) -> Vec<Workload>
             containers: replicas.into_containers(),
             namespace: project.map(str::to_owned),
             labels: labels.into_labels(),
-            desired_replicas: None,
+            revision: newest.and_then(|newest| label_of(newest, COMPOSE_CONFIG_HASH)).map(str::to_owned),
+            ..Workload::default()
         }
     });
     workloads.collect()
+}
+
+/// The list gives a health check's outcome only in the status text.
+fn condition(container: &ContainerSummary) -> (Condition, u32) {
+    let says = |words: &str| container.status.as_deref().is_some_and(|status| status.contains(words));
+    match container.state {
+        Some(ContainerSummaryStateEnum::RUNNING) if says("(unhealthy)") => {
+            (Condition::Unready(Some("Unhealthy".to_owned())), 1)
+        }
+        Some(ContainerSummaryStateEnum::RUNNING) if says("(health: starting)") => {
+            (Condition::Unready(None), 1)
+        }
+        Some(ContainerSummaryStateEnum::RUNNING) => (Condition::Ready, 1),
+        Some(ContainerSummaryStateEnum::RESTARTING) => (Condition::Pending(Some("Restarting".to_owned())), 1),
+        // A paused container runs nothing, but it has not been removed either.
+        _ => (Condition::Ready, 0),
+    }
 }
 
 fn label_of<'a>(container: &'a ContainerSummary, key: &str) -> Option<&'a str> {

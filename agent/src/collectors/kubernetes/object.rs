@@ -8,7 +8,10 @@ use goliash_shared::protocol::{kind, null_as_empty, role};
 use kube::api::{ApiResource, GroupVersionKind, ObjectMeta};
 use serde::Deserialize;
 
-use crate::collectors::replicas::{Labels, Role};
+use crate::collectors::replicas::{Condition, Labels, Role};
+
+/// What a container waits for in any ordinary start.
+const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -63,12 +66,18 @@ pub struct Object {
     pub owner: Option<Owner>,
     /// The pod template's labels, overlaid with the object's own.
     pub labels: Labels,
-    /// A pod's containers or a controller's template, native sidecars included.
+    /// A pod's containers or a controller's template, init containers included.
     pub containers: Vec<Container>,
     pub desired_replicas: Option<u32>,
     pub phase: Phase,
     /// Its restart policy is `Never` or `OnFailure`.
     pub runs_to_completion: bool,
+    /// In RFC 3339, which sorts as text.
+    pub created_at: String,
+    /// It is past its progress deadline.
+    pub is_stuck: bool,
+    /// It does not replace its old pods by itself.
+    pub is_paused: bool,
 }
 
 impl Object {
@@ -100,8 +109,7 @@ pub struct Container {
     pub image: String,
     pub image_id: String,
     pub role: Role,
-    /// A running pod's image can be edited to one that the node then fails to pull.
-    pub awaits_image: bool,
+    pub condition: Condition,
 }
 
 /// An [`Object`] with the metadata that kube's watcher needs.
@@ -162,6 +170,7 @@ struct WireMetadata {
     name: String,
     namespace: String,
     resource_version: Option<String>,
+    creation_timestamp: Option<String>,
     deletion_timestamp: Option<String>,
     labels: Option<Labels>,
     #[serde(deserialize_with = "null_as_empty")]
@@ -181,10 +190,24 @@ struct WireAnnotations {
 struct WireSpec {
     restart_policy: Option<String>,
     replicas: Option<u32>,
+    paused: Option<bool>,
+    update_strategy: Option<WireStrategy>,
     #[serde(alias = "jobTemplate")]
     template: Option<Wire>,
     containers: Option<Vec<WireContainer>>,
     init_containers: Option<Vec<WireContainer>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireStrategy {
+    r#type: Option<String>,
+    rolling_update: Option<WireRollingUpdate>,
+}
+
+#[derive(Deserialize)]
+struct WireRollingUpdate {
+    partition: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -202,6 +225,27 @@ struct WireStatus {
     desired_number_scheduled: Option<u32>,
     container_statuses: Option<Vec<WireContainerStatus>>,
     init_container_statuses: Option<Vec<WireContainerStatus>>,
+    conditions: Option<Vec<WireCondition>>,
+}
+
+#[derive(Deserialize)]
+struct WireCondition {
+    r#type: Option<String>,
+    status: Option<String>,
+    reason: Option<String>,
+}
+
+impl WireStatus {
+    fn failed_condition(&self, name: &str) -> Option<&WireCondition> {
+        let is_it = |one: &&WireCondition| {
+            (one.r#type.as_deref(), one.status.as_deref()) == (Some(name), Some("False"))
+        };
+        self.conditions.iter().flatten().find(is_it)
+    }
+
+    fn containers(&self) -> impl Iterator<Item = &WireContainerStatus> {
+        self.container_statuses.iter().chain(&self.init_container_statuses).flatten()
+    }
 }
 
 #[derive(Deserialize)]
@@ -209,17 +253,29 @@ struct WireContainerStatus {
     name: String,
     #[serde(rename = "imageID")]
     image_id: Option<String>,
+    ready: Option<bool>,
     state: Option<WireState>,
+}
+
+impl WireContainerStatus {
+    fn failure(&self) -> Option<&str> {
+        let state = self.state.as_ref()?;
+        let crashed = state.terminated.as_ref().filter(|end| end.exit_code.is_some_and(|code| code != 0));
+        state.waiting.as_ref().or(crashed)?.reason.as_deref().filter(|reason| !STARTING.contains(reason))
+    }
 }
 
 #[derive(Deserialize)]
 struct WireState {
-    waiting: Option<WireWaiting>,
+    waiting: Option<WireCause>,
+    terminated: Option<WireCause>,
 }
 
 #[derive(Deserialize)]
-struct WireWaiting {
+#[serde(rename_all = "camelCase")]
+struct WireCause {
     reason: Option<String>,
+    exit_code: Option<i32>,
 }
 
 impl From<Wire> for WatchedObject {
@@ -227,6 +283,13 @@ impl From<Wire> for WatchedObject {
         let (metadata, status) = (wire.metadata.unwrap_or_default(), wire.status.unwrap_or_default());
         let mut spec = wire.spec.unwrap_or_default();
         let desired_replicas = spec.replicas.or(status.desired_number_scheduled);
+        let is_held = |strategy: WireStrategy| {
+            strategy.r#type.as_deref() == Some("OnDelete")
+                || strategy.rolling_update.and_then(|update| update.partition) > Some(0)
+        };
+        let is_paused = spec.paused == Some(true) || spec.update_strategy.take().is_some_and(is_held);
+        let progress =
+            status.failed_condition("Progressing").and_then(|condition| condition.reason.as_deref());
         let mut labels = metadata.labels.unwrap_or_default();
         let mut annotations = metadata.annotations;
         while let Some(template) = spec.template.take() {
@@ -255,26 +318,48 @@ impl From<Wire> for WatchedObject {
                 containers: containers(*spec, &status, annotations.default_container.as_deref()),
                 desired_replicas,
                 phase,
+                created_at: metadata.creation_timestamp.unwrap_or_default(),
+                is_stuck: progress == Some("ProgressDeadlineExceeded"),
+                is_paused,
             },
         }
     }
 }
 
 fn containers(spec: WireSpec, status: &WireStatus, default_container: Option<&str>) -> Vec<Container> {
-    let is_sidecar = |container: &WireContainer| container.restart_policy.as_deref() == Some("Always");
-    let sidecars = spec.init_containers.into_iter().flatten().filter(is_sidecar);
     let join = |(container, own_role): (WireContainer, Role)| {
-        let mut statuses = status.container_statuses.iter().chain(&status.init_container_statuses).flatten();
-        let status = statuses.find(|status| status.name == container.name);
-        let waiting = status.and_then(|status| status.state.as_ref()?.waiting.as_ref()?.reason.as_deref());
+        let own = status.containers().find(|status| status.name == container.name);
         Container {
             image: container.image.unwrap_or_default(),
-            image_id: status.and_then(|status| status.image_id.clone()).unwrap_or_default(),
-            awaits_image: waiting.is_some_and(|reason| reason.contains("Image")),
+            image_id: own.and_then(|status| status.image_id.clone()).unwrap_or_default(),
+            condition: condition(status, own),
             role: (default_container == Some(&container.name)).then_some(role::MAIN).or(own_role),
             name: container.name,
         }
     };
     let regular = spec.containers.into_iter().flatten().map(|container| (container, None));
-    regular.chain(sidecars.map(|container| (container, Some(role::SIDECAR)))).map(join).collect()
+    let init = spec.init_containers.into_iter().flatten().map(|container| {
+        let role =
+            if container.restart_policy.as_deref() == Some("Always") { role::SIDECAR } else { role::INIT };
+        (container, Some(role))
+    });
+    regular.chain(init).map(join).collect()
+}
+
+/// A pod serves only while all its containers are ready, so one's failure is every one's.
+fn condition(pod: &WireStatus, own: Option<&WireContainerStatus>) -> Condition {
+    let own_failure = own.and_then(WireContainerStatus::failure);
+    let reason =
+        own_failure.or_else(|| pod.containers().find_map(WireContainerStatus::failure)).map(str::to_owned);
+    // A running pod's image can be edited to one that the node then fails to pull.
+    if pod.phase.as_deref() != Some("Running") || own_failure.is_some_and(|reason| reason.contains("Image")) {
+        Condition::Pending(reason)
+    } else if reason.is_some()
+        || own.is_some_and(|own| own.ready == Some(false))
+        || pod.failed_condition("Ready").is_some()
+    {
+        Condition::Unready(reason)
+    } else {
+        Condition::Ready
+    }
 }

@@ -3,17 +3,21 @@
 use std::collections::BTreeMap;
 
 use goliash_host::namespaces::NamespaceFilter;
-use goliash_shared::protocol::{Workload, kind};
+use goliash_shared::protocol::{Workload, kind, role};
 
-use super::object::{Kind, Object, Owner, Phase, key};
+use super::object::{Container, Kind, Object, Owner, Phase, key};
 use super::reflector::State;
-use crate::collectors::replicas::{AgreedLabels, Replicas, SpecSource, digest_of};
+use crate::collectors::replicas::{AgreedLabels, Condition, Replicas, SpecSource, digest_of};
 
 pub type States<'a> = BTreeMap<Kind, &'a State>;
 
 /// The pod labels that end a ReplicaSet's name, and the kind of owner that sets each.
 const TEMPLATE_HASHES: [(&str, &str); 2] =
     [("pod-template-hash", kind::DEPLOYMENT), ("rollouts-pod-template-hash", "rollout")];
+
+/// The pod labels that say which template it was made from.
+const REVISION_LABELS: [&str; 3] =
+    ["pod-template-hash", "controller-revision-hash", "rollouts-pod-template-hash"];
 
 /// What a kubelet runs from its own files, such as etcd and the API server.
 const STATIC_POD: &str = "static_pod";
@@ -99,18 +103,24 @@ fn top_owner<'a>(pod: &'a Object, states: &States<'a>) -> (String, &'a str) {
 
 fn workload(kind: String, namespace: &str, name: &str, group: &Group<'_>) -> Workload {
     let mut replicas = Replicas::default();
-    for pod in group.pods.iter().filter(|pod| pod.phase == Phase::Running) {
-        for container in pod.containers.iter().filter(|container| !container.awaits_image) {
-            replicas.add(&container.name, &container.image, digest_of(&container.image_id), 1);
+    let is_init = |container: &Container| container.role == Some(role::INIT);
+    let pods = || group.pods.iter().filter(|pod| pod.phase == Phase::Running || !kind::is_one_off(&kind));
+    for container in pods().flat_map(|pod| &pod.containers) {
+        let (name, image, digest) = (&container.name, &container.image, digest_of(&container.image_id));
+        match is_init(container) {
+            true => replicas.add(name, image, digest, 0),
+            false => replicas.add_in(container.condition.clone(), name, image, digest, 1),
         }
     }
-    if replicas.is_empty() && !kind::is_one_off(&kind) {
-        // An owner that is not read has no template, but a waiting pod is a copy of it.
-        let template = group.controller.or(group.pods.first().copied());
-        for container in template.into_iter().flat_map(|template| &template.containers) {
-            replicas.add(&container.name, &container.image, None, 0);
+    if let Some(template) = group.controller.filter(|_| replicas.is_empty()) {
+        for container in &template.containers {
+            let wanted = template.desired_replicas.filter(|_| !is_init(container)).unwrap_or_default();
+            replicas.add_in(Condition::Pending(None), &container.name, &container.image, None, wanted);
         }
     }
+    let newest = pods().max_by_key(|pod| (&pod.created_at, &pod.name));
+    let revision = newest.and_then(|pod| REVISION_LABELS.iter().find_map(|label| pod.labels.get(*label)));
+    let revision = revision.cloned();
     replicas.add_spec(SpecSource::Template, group.controller.into_iter().flat_map(Object::spec));
     group.pods.iter().for_each(|pod| replicas.add_spec(SpecSource::Replica, pod.spec()));
     let mut labels = AgreedLabels::default();
@@ -126,5 +136,8 @@ fn workload(kind: String, namespace: &str, name: &str, group: &Group<'_>) -> Wor
         namespace: Some(namespace.to_owned()),
         labels: labels.into_labels(),
         desired_replicas: group.controller.and_then(|controller| controller.desired_replicas),
+        revision,
+        stuck: group.controller.is_some_and(|controller| controller.is_stuck),
+        paused: group.controller.is_some_and(|controller| controller.is_paused),
     }
 }

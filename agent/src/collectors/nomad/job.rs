@@ -17,11 +17,13 @@ pub struct Job {
     pub meta: Labels,
     /// Periodic or parameterized.
     pub is_scheduled: bool,
+    /// It is meant to run for good, unlike a batch job.
+    pub is_service: bool,
     pub desired: Option<u32>,
     pub tasks: Vec<Task>,
 }
 
-/// A container that runs for its allocation's whole life.
+/// A container of an allocation.
 #[derive(Clone)]
 pub struct Task {
     pub group: String,
@@ -30,7 +32,21 @@ pub struct Task {
     role: Role,
 }
 
+impl Task {
+    /// It runs once, before or after the others.
+    pub fn is_init(&self) -> bool {
+        self.role == Some(role::INIT)
+    }
+}
+
 impl Job {
+    /// Whether tasks of one name have different images.
+    pub fn has_several_images(&self) -> bool {
+        self.tasks
+            .iter()
+            .any(|one| self.tasks.iter().any(|other| one.name == other.name && one.image != other.image))
+    }
+
     pub fn spec(&self) -> impl Iterator<Item = (&str, Role)> {
         self.tasks.iter().map(|task| (task.name.as_str(), task.role))
     }
@@ -84,11 +100,13 @@ impl From<WireJob> for Job {
         for group in &job.task_groups {
             for task in group.tasks.iter().flatten() {
                 let is_container = task.driver == "docker" || task.driver.ends_with("podman");
-                let stays = task.lifecycle.as_ref().is_none_or(|lifecycle| lifecycle.sidecar);
-                if let Some(image) = task.config["image"].as_str().filter(|_| is_container && stays) {
+                if let Some(image) = task.config["image"].as_str().filter(|_| is_container) {
                     let image = reference(&interpolate(image, &variables(&job, group, task)));
-                    let sidecar = task.lifecycle.as_ref().map(|_| role::SIDECAR);
-                    let role = task.leader.then_some(role::MAIN).or(sidecar);
+                    let helper = task
+                        .lifecycle
+                        .as_ref()
+                        .map(|own| if own.sidecar { role::SIDECAR } else { role::INIT });
+                    let role = task.leader.then_some(role::MAIN).or(helper);
                     tasks.push(Task { group: group.name.clone(), name: task.name.clone(), image, role });
                 }
             }
@@ -103,6 +121,7 @@ impl From<WireJob> for Job {
             version: job.version,
             meta: job.meta,
             is_scheduled,
+            is_service: !job.r#type.ends_with("batch") && !is_scheduled,
             desired,
             tasks: disambiguate(tasks),
         }

@@ -16,11 +16,11 @@ use goliash_shared::protocol::{Workload, kind};
 use goliash_shared::settings::NomadSettings;
 use serde::Deserialize;
 
-use super::replicas::{Labels, Replicas, SpecSource};
+use super::replicas::{Condition, Labels, Replicas, SpecSource};
 use super::{Collection, Collector, names};
 use api::Api;
 pub use api::destination;
-use job::Job;
+use job::{Job, Task};
 
 /// A job that is both periodic and parameterized has runs of runs.
 const MAX_ANCESTORS: usize = 4;
@@ -68,9 +68,29 @@ struct Allocation {
     task_group: String,
     client_status: String,
     desired_status: String,
+    /// Set once it has failed and been replaced.
+    next_allocation: Option<String>,
+    deployment_status: Option<DeploymentStatus>,
 }
 
-/// A job with no parent, and the running allocations of it and of its runs.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct DeploymentStatus {
+    healthy: Option<bool>,
+    canary: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Deployment {
+    #[serde(rename = "JobID")]
+    job_id: String,
+    namespace: String,
+    job_version: u64,
+    status: String,
+}
+
+/// A job with no parent, and the live allocations of it and of its runs.
 type Families<'a> = BTreeMap<Key, Vec<&'a Allocation>>;
 
 impl Collector for Nomad {
@@ -128,12 +148,13 @@ impl Nomad {
         let families = families(&jobs, allocations.values(), &mut collection);
         let runs = families.values().flatten().map(|allocation| allocation.job());
         let needed: BTreeSet<Key> = families.keys().cloned().chain(runs).collect();
+        let failed = failed_deployments(&api).await;
         let unread = self.read_versions(&api, needed, &jobs, &mut collection).await;
         for (root, allocations) in &families {
             if !unread.contains(root)
                 && !allocations.iter().any(|allocation| unread.contains(&allocation.job()))
             {
-                let workload = self.workload(&api, root, allocations).await;
+                let workload = self.workload(&api, root, allocations, &failed).await;
                 let workload = collection.or_gap(workload.with_context(|| unreadable(root)));
                 collection.workloads.extend(workload.flatten());
             }
@@ -178,7 +199,13 @@ impl Nomad {
     }
 
     /// `None` if the job was purged a moment ago.
-    async fn workload(&self, api: &Api, root: &Key, allocations: &[&Allocation]) -> Result<Option<Workload>> {
+    async fn workload(
+        &self,
+        api: &Api,
+        root: &Key,
+        allocations: &[&Allocation],
+        failed: &BTreeSet<(Key, u64)>,
+    ) -> Result<Option<Workload>> {
         #[derive(Deserialize)]
         struct Reply {
             #[serde(rename = "Job")]
@@ -200,9 +227,13 @@ impl Nomad {
                 };
                 running.extend(job.map(|job| (version.clone(), job)));
             }
-            let tasks = running.get(&version).into_iter().flat_map(|job| &job.tasks);
-            for task in tasks.filter(|task| task.group == allocation.task_group) {
-                replicas.add(&task.name, &task.image, None, 1);
+            let Some((job, condition)) =
+                running.get(&version).and_then(|job| Some((job, allocation.condition(job)?)))
+            else {
+                continue;
+            };
+            for task in job.tasks.iter().filter(|task| task.group == allocation.task_group) {
+                add(&mut replicas, task, &condition, 1);
             }
         }
         let own = versions(root).max_by_key(|job| job.version);
@@ -211,7 +242,10 @@ impl Nomad {
         replicas.add_spec(SpecSource::Template, job.spec());
         running.values().for_each(|version| replicas.add_spec(SpecSource::Replica, version.spec()));
         if replicas.is_empty() {
-            job.tasks.iter().for_each(|task| replicas.add(&task.name, &task.image, None, 0));
+            let is_wanted = job.is_service && job.desired > Some(0);
+            job.tasks
+                .iter()
+                .for_each(|task| add(&mut replicas, task, &Condition::Pending(None), is_wanted.into()));
         }
         let is_scheduled = job.is_scheduled || running.keys().any(|(key, _)| key != root);
         let (namespace, id) = root;
@@ -223,6 +257,21 @@ impl Nomad {
             namespace: Some(namespace.clone()),
             labels: job.meta.clone(),
             desired_replicas: job.desired.filter(|_| !is_scheduled),
+            revision: allocations
+                .iter()
+                .map(|own| own.job_version)
+                .max()
+                .filter(|_| !is_scheduled)
+                .map(|version| version.to_string()),
+            stuck: failed.contains(&(root.clone(), job.version))
+                && allocations.iter().any(|own| {
+                    own.job_version != job.version || own.condition(job) != Some(Condition::Ready)
+                }),
+            // Its groups may run different versions, and a canary waits for promotion.
+            paused: job.has_several_images()
+                || allocations
+                    .iter()
+                    .any(|own| own.deployment_status.as_ref().is_some_and(|status| status.canary)),
         }))
     }
 }
@@ -231,9 +280,43 @@ impl Allocation {
     fn job(&self) -> Key {
         (self.namespace.clone(), self.job_id.clone())
     }
+
+    fn is_live(&self) -> bool {
+        let is_replaced = self.next_allocation.as_deref().is_some_and(|id| !id.is_empty());
+        self.desired_status == "run"
+            && !is_replaced
+            && ["running", "pending", "failed"].contains(&&*self.client_status)
+    }
+
+    /// None for a batch job's run that has failed, which is over.
+    fn condition(&self, job: &Job) -> Option<Condition> {
+        let health = self.deployment_status.as_ref().map(|status| status.healthy);
+        let unhealthy = (health == Some(Some(false))).then(|| "Unhealthy".to_owned());
+        match self.client_status.as_str() {
+            "running" if matches!(health, None | Some(Some(true))) => Some(Condition::Ready),
+            "running" => Some(Condition::Unready(unhealthy)),
+            "pending" => Some(Condition::Pending(unhealthy)),
+            _ => job.is_service.then(|| Condition::Pending(Some("AllocationFailed".to_owned()))),
+        }
+    }
 }
 
-/// A namespace's jobs and running allocations.
+fn add(replicas: &mut Replicas, task: &Task, condition: &Condition, count: u32) {
+    match task.is_init() {
+        true => replicas.add(&task.name, &task.image, None, 0),
+        false => replicas.add_in(condition.clone(), &task.name, &task.image, None, count),
+    }
+}
+
+/// The job versions whose deployment has failed. The allocations show most of that too, so a failure is no gap.
+async fn failed_deployments(api: &Api) -> BTreeSet<(Key, u64)> {
+    let listed = api.list::<Deployment>("deployments", "*", &mut Collection::default()).await;
+    let failed =
+        listed.into_iter().flat_map(|listed| listed.items).filter(|deployment| deployment.status == "failed");
+    failed.map(|deployment| ((deployment.namespace, deployment.job_id), deployment.job_version)).collect()
+}
+
+/// A namespace's jobs and live allocations.
 async fn list(
     api: &Api,
     namespace: &str,
@@ -244,9 +327,7 @@ async fn list(
     if !allocations.is_complete {
         bail!("no job is reported from namespace {namespace}, since its replica counts would be too low");
     }
-    allocations
-        .items
-        .retain(|allocation| allocation.client_status == "running" && allocation.desired_status == "run");
+    allocations.items.retain(Allocation::is_live);
     Ok((api.list("jobs", namespace, collection).await?.items, allocations.items))
 }
 

@@ -155,7 +155,13 @@ impl Outcome {
                 let digest = container.digest.as_ref().map(|digest| format!("#{}", &digest[7..11]));
                 let (name, image, running) = (&container.name, &container.image, container.running);
                 let role = container.role.as_ref().map(|role| format!(" {role}")).unwrap_or_default();
-                format!("{name}={image}{} x{running}{role}", digest.unwrap_or_default())
+                let health = [
+                    container.ready.map(|count| format!(" ready {count}")),
+                    container.pending.map(|count| format!(" pending {count}")),
+                    container.reason.as_ref().map(|reason| format!(" {reason}")),
+                ];
+                let health: String = health.into_iter().flatten().collect();
+                format!("{name}={image}{} x{running}{role}{health}", digest.unwrap_or_default())
             });
             format!("{}: {}", workload.id, containers.collect::<Vec<_>>().join(", "))
         };

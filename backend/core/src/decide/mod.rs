@@ -15,4 +15,5 @@ pub mod rules;
 pub mod services;
 pub mod settings;
 pub mod snapshot;
+mod status;
 pub mod targets;

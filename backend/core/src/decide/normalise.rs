@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use goliash_shared::image::ImageRef;
-use goliash_shared::protocol::{self, MAX_SNAPSHOT_WORKLOADS, MAX_TEXT_BYTES};
+use goliash_shared::protocol::{self, MAX_SNAPSHOT_WORKLOADS, MAX_TEXT_BYTES, role};
 use goliash_shared::redact;
 use goliash_shared::time::Timestamp;
 use sha2::{Digest as _, Sha256};
@@ -11,9 +11,11 @@ use uuid::Uuid;
 
 use super::admit;
 use crate::log::event::{Container, Digest, Image, ImageForm, Workload};
+use crate::log::status::{ContainerHealth, Health};
 use crate::refusal::{Refusal, RefusalKind};
 
 const MAX_SNAPSHOT_ID_LENGTH: usize = 128;
+const MAX_CODE_BYTES: usize = 64;
 const MAX_ERRORS: usize = 20;
 const NAME_IN_NOTE_BYTES: usize = 100;
 
@@ -37,6 +39,20 @@ pub struct Observed {
     pub workload: Workload,
     /// What sorting its containers loses: their names in the order they were sent, each with its role.
     pub sent_order: Vec<(String, Option<String>)>,
+    pub health: Health,
+    /// A hash of the template's id, which is only ever compared.
+    pub template: Option<String>,
+}
+
+impl Observed {
+    /// The names of its init containers.
+    pub fn init(&self) -> impl Iterator<Item = &String> {
+        let is_init = |word: &str| word.trim().eq_ignore_ascii_case(role::INIT);
+        self.sent_order
+            .iter()
+            .filter(move |(_, role)| role.as_deref().is_some_and(is_init))
+            .map(|(name, _)| name)
+    }
 }
 
 impl Observation {
@@ -120,15 +136,30 @@ fn workload(sent: protocol::Workload) -> Observed {
     let mut names = HashSet::new();
     let firsts = sent.containers.iter().filter(|one| names.insert(one.name.trim()));
     let sent_order = firsts.map(|one| (one.name.trim().to_owned(), one.role.clone())).collect();
-    let mut containers: Vec<Container> = sent.containers.into_iter().map(container).collect();
+    let mut containers: Vec<(Container, ContainerHealth)> =
+        sent.containers.into_iter().map(container).collect();
     containers.sort_unstable();
-    containers.dedup_by(|later, kept| {
+    containers.dedup_by(|(later, later_health), (kept, health)| {
         let same = (&later.name, &later.image) == (&kept.name, &kept.image);
         if same {
             kept.running = kept.running.saturating_add(later.running);
+            health.ready = health.ready.saturating_add(later_health.ready);
+            health.pending = health.pending.saturating_add(later_health.pending);
+            health.reason = health.reason.take().or(later_health.reason.take());
         }
         same
     });
+    let (containers, healths): (Vec<Container>, Vec<ContainerHealth>) = containers.into_iter().unzip();
+    let troubled = (0..).zip(healths).zip(&containers).filter_map(|((index, health), container)| {
+        let is_troubled = health.ready < container.running
+            || health.pending > 0
+            || (health.ready == 0 && health.reason.is_some());
+        is_troubled.then_some(ContainerHealth { index, ..health })
+    });
+    let health =
+        Health { containers: troubled.collect(), is_stuck: sent.stuck, is_paused: sent.paused, since: None };
+    let template = sent.revision.as_deref().map(str::trim).filter(|id| !id.is_empty());
+    let template = template.map(|id| hex::encode(&Sha256::digest(id)[..6]));
     let (kind, name) = (sent.kind.trim().to_owned(), sent.name.trim().to_owned());
     let namespace = sent.namespace.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
     let id = match sent.id.as_str() {
@@ -138,10 +169,10 @@ fn workload(sent: protocol::Workload) -> Observed {
     let labels = sent.labels.into_iter().collect();
     let workload =
         Workload { id, kind, name, namespace, labels, desired_replicas: sent.desired_replicas, containers };
-    Observed { workload, sent_order }
+    Observed { workload, sent_order, health, template }
 }
 
-fn container(sent: protocol::Container) -> Container {
+fn container(sent: protocol::Container) -> (Container, ContainerHealth) {
     let text = sent.image.trim();
     let reported = sent.digest.as_deref().map(str::trim).filter(|digest| !digest.is_empty());
     let image = match text.parse::<ImageRef>() {
@@ -159,7 +190,20 @@ fn container(sent: protocol::Container) -> Container {
             form: ImageForm::Unreadable,
         },
     };
-    Container { name: sent.name.trim().to_owned(), image, running: sent.running }
+    let health = ContainerHealth {
+        index: 0,
+        ready: sent.ready.unwrap_or(u32::MAX).min(sent.running),
+        pending: sent.pending.unwrap_or_default(),
+        reason: sent.reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty()).map(code),
+    };
+    (Container { name: sent.name.trim().to_owned(), image, running: sent.running }, health)
+}
+
+/// Free text can hold anything, so only a code enters the log.
+fn code(reason: &str) -> String {
+    let is_code = reason.len() <= MAX_CODE_BYTES
+        && reason.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:".contains(&byte));
+    if is_code { reason } else { "Failing" }.to_owned()
 }
 
 /// Two different workloads under one id are a collector's mistake, which must not cost the inventory either.

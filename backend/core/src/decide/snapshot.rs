@@ -1,7 +1,7 @@
 //! Decides what a snapshot adds to the log: its differences from the last, and any gap before it.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use goliash_shared::protocol::SnapshotStatus;
 use goliash_shared::time::Timestamp;
@@ -10,8 +10,10 @@ use uuid::Uuid;
 use super::agents;
 use super::dating::{self, Sender};
 use super::normalise::{Observation, Observed, shortened};
-use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target, is_ahead};
+use super::status::{self, Known};
+use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target, WorkloadId, is_ahead};
 use crate::log::event::{Container, ContainerChange, Event, RankedContainer, Workload, WorkloadChange};
+use crate::log::status::Health;
 use crate::mapping::ranking::{self, Candidate};
 use crate::mapping::{ContainerRef, Subject};
 use crate::refusal::{Refusal, RefusalKind};
@@ -55,7 +57,13 @@ pub fn decide(
         true => last.collected_at.min(last.stale_from(target, record_time)),
         false => last.stale_from(target, record_time),
     });
-    let changes = differences(&state.estate, target, label_keys, observation, stale_from.unwrap_or(dated));
+    let (changes, unlogged) = differences(
+        &state.estate,
+        (target, last),
+        label_keys,
+        observation,
+        (dated, stale_from.unwrap_or(dated)),
+    );
     let Some(at) = dating::in_order(observation, dated, target, last, (now, record_time)) else {
         // With no word on its clock, a sender may be reporting the present under an old date.
         let doubted = last.filter(|last| {
@@ -96,6 +104,7 @@ pub fn decide(
         instance: sender.instance.clone(),
         lost_after: None,
         contradicted_by: None,
+        unlogged,
     };
     let relabelled = last.is_none_or(|last| last.labels_hash != report.labels_hash).then_some(id);
     let rows = contact.into_iter().chain([(id, Row::Report(report))]).collect();
@@ -139,14 +148,14 @@ fn own_target<'a>(
         })
 }
 
+/// Gives the changes for the log, and the health that stays out of it.
 fn differences(
     estate: &Estate,
-    target: &Target,
+    (target, last): (&Target, Option<&Report>),
     label_keys: &[&str],
     observation: &Observation,
-    stale_from: Timestamp,
-) -> Vec<WorkloadChange> {
-    let sent = &observation.workloads;
+    (at, stale_from): (Timestamp, Timestamp),
+) -> (Vec<WorkloadChange>, BTreeMap<WorkloadId, Health>) {
     // A collector that cannot read namespaces for a while must not move their workloads to another environment.
     let last_known = LazyCell::new(|| known_namespace_labels(estate, target));
     let namespace_labels =
@@ -154,11 +163,17 @@ fn differences(
             Some(labels) => labels.clone(),
             None => last_known.get(namespace).cloned().unwrap_or_default(),
         };
-    let change = |one: &Observed| {
+    let (mut changes, mut unlogged) = (Vec::new(), BTreeMap::new());
+    for one in &observation.workloads {
         let of_namespace = one.workload.namespace.as_deref().map(namespace_labels).unwrap_or_default();
-        difference(estate, target, label_keys, one, of_namespace)
-    };
-    let mut changes: Vec<_> = sent.iter().filter_map(change).collect();
+        let id = target.present.get(&one.workload.id).copied();
+        let known = id.map(|id| Known {
+            workload: estate.workload(id),
+            unlogged: last.and_then(|last| last.unlogged.get(&id)),
+        });
+        let change = difference(estate, target, label_keys, one, of_namespace);
+        unlogged.extend(id.zip(status::record(estate, one, known, change, at, &mut changes)));
+    }
     for (id, known) in target.present.iter().filter(|(id, _)| !holds(observation, id)) {
         if observation.complete {
             changes.push(WorkloadChange::Departed { id: id.clone() });
@@ -166,7 +181,7 @@ fn differences(
             changes.push(WorkloadChange::Missed { id: id.clone(), stale_from });
         }
     }
-    changes
+    (changes, unlogged)
 }
 
 fn known_namespace_labels<'a>(
@@ -189,7 +204,7 @@ fn known_namespace_labels<'a>(
 fn ranking(
     estate: &Estate,
     target: &Target,
-    Observed { workload, sent_order }: &Observed,
+    Observed { workload, sent_order, .. }: &Observed,
     known: Option<&Profile>,
 ) -> Vec<RankedContainer> {
     if workload.containers.len() < 2 {
@@ -246,6 +261,7 @@ fn difference(
             == (&sent.kind, &sent.name, sent.namespace.as_deref())
             && same_labels(&profile.labels, &mut labels.clone())
             && same_labels(&profile.namespace_labels, &mut namespace_labels.iter())
+            && profile.init.iter().map(|name| text(*name)).eq(observed.init())
             && known_ranking.eq(ranking.iter().map(|one| (one.name.as_str(), one.is_helper)))
     };
     let Some((id, (revision, _))) = known.filter(|(_, (_, profile))| has_same_profile(profile)) else {

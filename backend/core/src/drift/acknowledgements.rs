@@ -30,7 +30,10 @@ pub fn covers(acknowledgement: &Acknowledgement, notice: &Notice<'_>) -> bool {
         acknowledgement;
     let is_its_kind = match kind {
         AcknowledgementKind::Release => notice.kind.is_none_or(|own| own == DriftKind::Upstream),
-        AcknowledgementKind::Drift => notice.kind.is_some(),
+        // Whoever puts an upgrade off still wants to hear of a later outage.
+        AcknowledgementKind::Drift => {
+            notice.kind.is_some_and(|own| own != DriftKind::Rollout || notice.since <= *created_at)
+        }
     };
     let is_in_app = |wanted: &str| {
         notice.app.is_some_and(|own| names_application(wanted, own, notice.environment.unwrap_or_default()))

@@ -11,10 +11,13 @@ mod environment;
 mod eol;
 mod inconsistent;
 pub mod records;
+pub mod rollout;
 mod upstream;
 pub mod verdict;
 
 use goliash_shared::api::DriftKind;
+
+use crate::state::EstateAt;
 
 pub use cell::{CellInput, Count, Finding, cells, count, is_older};
 pub use comparison::{Source, UpstreamComparison};
@@ -23,6 +26,7 @@ pub use eol::{cycle, support};
 
 /// All drift in a cell. `earlier` is the nearest earlier environment that runs the line.
 pub fn findings<'a>(
+    view: &EstateAt<'a>,
     comparison: &UpstreamComparison<'a>,
     cell: &CellInput<'a>,
     earlier: Option<&CellInput<'a>>,
@@ -33,6 +37,7 @@ pub fn findings<'a>(
         DriftKind::Inconsistent => inconsistent::find(comparison, cell),
         DriftKind::Declared => declared::find(cell),
         DriftKind::Eol => eol::find(comparison, cell),
+        DriftKind::Rollout => rollout::find(view, cell),
     };
     let kinds = DriftKind::ALL.iter().copied().filter(|_| !cell.only_declares());
     kinds.filter_map(|kind| Some((kind, find(kind)?))).collect()

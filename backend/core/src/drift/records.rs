@@ -1,7 +1,5 @@
 //! Keeps the log's record of each drift in step with what is found: it opens, is announced, and closes.
 
-use std::collections::BTreeSet;
-
 use goliash_shared::api::{CellDrift, DriftKind};
 use goliash_shared::time::{Span, Timestamp};
 
@@ -40,23 +38,29 @@ struct OpenRecord {
 }
 
 /// What decides whether a drift's announcement or its end is due.
-pub struct Circumstances {
+pub struct Circumstances<'a> {
     pub now: Timestamp,
     /// Time that may not really have passed, and so counts towards no delay.
     pub doubted: Option<Gap>,
-    /// Where a workload has only just gone. If it returns, so does its drift.
-    pub unsettled: BTreeSet<(ServiceId, EnvironmentId)>,
+    /// The workloads that have only just gone. If one returns, so does its drift.
+    pub unsettled: Vec<WorkloadAt<'a>>,
 }
 
-impl Circumstances {
+impl Circumstances<'_> {
     fn has_lasted(&self, since: Timestamp, delay: Span) -> bool {
         let doubted = self.doubted.filter(|leap| since < leap.until && delay.as_seconds() > 0);
         self.now >= since + delay + doubted.map(|leap| leap.length()).unwrap_or_default()
     }
 
     fn may_return(&self, drift: &DriftRecord) -> bool {
-        let mut places = self.unsettled.iter().filter(|(service, _)| *service == drift.service);
-        places.any(|(_, environment)| *environment == drift.environment || drift.kind == DriftKind::Env)
+        let is_there = |seen: &WorkloadAt<'_>| seen.placement.environment == Some(drift.environment);
+        self.unsettled.iter().filter(|seen| seen.service == Some(drift.service)).any(|seen| {
+            match drift.kind {
+                DriftKind::Env => !seen.is_preview(),
+                DriftKind::Rollout => is_there(seen) && super::rollout::is_unwell(seen),
+                _ => is_there(seen),
+            }
+        })
     }
 }
 
@@ -65,6 +69,7 @@ pub const fn default_delay(kind: DriftKind) -> Span {
         DriftKind::Env => Span::days(7),
         DriftKind::Inconsistent => Span::minutes(15),
         DriftKind::Declared => Span::minutes(30),
+        DriftKind::Rollout => Span::minutes(5),
         DriftKind::Upstream | DriftKind::Eol => Span::seconds(0),
     }
 }
@@ -125,7 +130,7 @@ impl Ledger {
         &self,
         estate: &Estate,
         service: ServiceId,
-        circumstances: &Circumstances,
+        circumstances: &Circumstances<'_>,
         next_id: &mut u32,
     ) -> Vec<Event> {
         let (service, mut events) = (estate.service(service), Vec::new());
@@ -163,11 +168,7 @@ impl Ledger {
 /// A line keeps its records when its application is renamed, and when another program joins or leaves its service.
 fn line_of(estate: &Estate, record: &DriftRecord, lines: &[LineMembers<'_>]) -> Option<usize> {
     let environment = estate.config.environment_name(record.environment);
-    let candidates = lines.iter().enumerate().filter(|(_, LineMembers { name, .. })| {
-        (!name.split
-            || record.app.as_deref().map_or(name.app.is_none(), |app| name.is_in_app(app, environment)))
-            && record.component.as_deref().is_none_or(|component| name.is_program(component))
-    });
+    let candidates = lines.iter().enumerate().filter(|(_, line)| may_be_of(&line.name, record, environment));
     let runs_the_announced = |line: &LineMembers<'_>| {
         let announced = record.announced.as_ref().map(|(running, _)| running.as_str());
         line.images().any(|image| image.tag.is_some() && image.tag == announced)
@@ -175,4 +176,10 @@ fn line_of(estate: &Estate, record: &DriftRecord, lines: &[LineMembers<'_>]) -> 
     candidates
         .min_by_key(|(_, line)| (!runs_the_announced(line), line.workloads[0].id))
         .map(|(index, _)| index)
+}
+
+/// `environment` is the name of the record's.
+pub fn may_be_of(line: &LineName, record: &DriftRecord, environment: &str) -> bool {
+    (!line.split || record.app.as_deref().map_or(line.app.is_none(), |app| line.is_in_app(app, environment)))
+        && record.component.as_deref().is_none_or(|component| line.is_program(component))
 }

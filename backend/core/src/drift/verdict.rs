@@ -38,8 +38,10 @@ impl Verdict {
         self.reason
     }
 
-    pub fn of_the_past() -> Self {
-        Self::unknown("The past is not judged.")
+    /// `drifts` are those that rest only on what ran.
+    pub fn of_the_past(drifts: &[CellDrift]) -> Self {
+        let judged = drifts.first().map(|drift| Self { state: drift.kind.state(), reason: sentence(drift) });
+        judged.unwrap_or_else(|| Self::unknown("The past is not judged."))
     }
 
     fn unknown(reason: impl Into<String>) -> Self {
@@ -70,7 +72,7 @@ pub fn of_cell<'a>(
 ) -> Verdict {
     if let Some(state) = drifts.iter().map(|drift| drift.kind.state()).min() {
         let mut worst_first: Vec<&CellDrift> = drifts.iter().collect();
-        worst_first.sort_by_key(|drift| drift.kind.state());
+        worst_first.sort_by_key(|drift| (drift.kind.state(), drift.kind != DriftKind::Rollout));
         let sentences = worst_first.into_iter().map(sentence).chain(cell.stale.then(|| STALE.to_owned()));
         return Verdict { state, reason: sentences.collect::<Vec<String>>().join(" ") };
     }
@@ -249,5 +251,6 @@ fn sentence(CellDrift { kind, detail, .. }: &CellDrift) -> String {
         (DriftKind::Declared, _) => format!("{place} declares {other}."),
         (DriftKind::Eol, Some(day)) => format!("The last day of support for {running} is {day}."),
         (DriftKind::Eol, None) => format!("{running} is past its end of life."),
+        (DriftKind::Rollout, _) => detail.rollout_sentence(),
     }
 }

@@ -1,12 +1,10 @@
 //! Workloads that have only just gone, and may be restarting.
 
-use std::collections::BTreeSet;
-
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::fold::Fault;
-use super::{EnvironmentId, Estate, HistoryKind, ImageId, ServiceId, TargetIndex, WorkloadId};
+use super::{Estate, HistoryKind, ImageId, TargetIndex, WorkloadAt, WorkloadId};
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Departure {
@@ -16,13 +14,11 @@ pub struct Departure {
 }
 
 impl Estate {
-    /// Where a workload has departed that may yet return.
-    pub fn unsettled_cells(&self) -> BTreeSet<(ServiceId, EnvironmentId)> {
-        let cell = |departure: &Departure| {
-            let seen = self.reported_workload_at(departure.workload, departure.at.just_before())?;
-            seen.service.zip(seen.placement.environment)
-        };
-        self.targets.values().flat_map(|target| target.departed.values()).filter_map(cell).collect()
+    /// The workloads that have departed and may yet return, as they last were.
+    pub fn departed(&self) -> impl Iterator<Item = WorkloadAt<'_>> {
+        let departures = self.targets.values().flat_map(|target| target.departed.values());
+        departures
+            .filter_map(|departure| self.reported_workload_at(departure.workload, departure.at.just_before()))
     }
 
     /// Makes a removal provisional.
@@ -43,7 +39,12 @@ impl Estate {
         let Some(Departure { at, workload, image: from }) = self.targets[target].departed.remove(key) else {
             return kind;
         };
-        let Some(HistoryKind::Deployed { to, .. }) = kind else { return kind };
+        let waiting = self.targets[target].unstarted.get_mut(&workload).map(|last| *last = Some(from));
+        let to = match (kind, waiting) {
+            (Some(HistoryKind::Deployed { to, .. }), _) => to,
+            (None, Some(())) => from,
+            _ => return kind,
+        };
         let first = self.history.partition_point(|entry| entry.at < at);
         let is_own = |kind: HistoryKind| matches!(kind, HistoryKind::Departed { workload: own, .. } if own == workload);
         if let Some(entry) = self.history[first..].iter_mut().find(|entry| is_own(entry.kind)) {
@@ -73,7 +74,7 @@ impl Estate {
     /// Nothing returns to a deleted target.
     pub(super) fn confirm_departures(&mut self, target: TargetIndex) {
         for (subject, departure) in
-            (0..).zip(std::mem::take(&mut self.targets[target].departed).into_values())
+            (1..).zip(std::mem::take(&mut self.targets[target].departed).into_values())
         {
             self.remember_gone(departure, subject);
         }

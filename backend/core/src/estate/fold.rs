@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use goliash_shared::api::{DriftKind, Resolution};
 use goliash_shared::names::comparable;
 use goliash_shared::protocol::label;
 use goliash_shared::time::{Span, Timestamp};
@@ -13,6 +14,7 @@ use super::{
 };
 use crate::log::event::{Event, TargetDefinition};
 use crate::log::mapping::MappingEvent;
+use crate::log::published::UpstreamEvent;
 use crate::log::{LogError, Record};
 use crate::mapping::{Rule, RuleId};
 
@@ -50,6 +52,11 @@ impl Estate {
     }
 
     fn apply_event(&mut self, event: &Event, component: Option<String>, at: Timestamp) -> Result<(), Fault> {
+        self.cause = Some(match event {
+            Event::TargetDeleted { .. } => Resolution::Removed,
+            Event::Upstream(UpstreamEvent::PolicySet { .. }) => Resolution::Policy,
+            _ => Resolution::Remapped,
+        });
         match event {
             Event::SnapshotChanged { target, collected_at, complete, changes } => {
                 self.observe(self.target_index(*target)?, *collected_at, *complete, changes)?;
@@ -109,6 +116,7 @@ impl Estate {
                     since: *since,
                     announced: None,
                     closed_with: None,
+                    resolution: None,
                 };
                 self.touch(record.service).open_drifts.push(DriftId(*id));
                 self.drifts.insert(DriftId(*id), record);
@@ -246,12 +254,14 @@ impl Estate {
             first_epoch: None,
             has_baseline: false,
             silent: false,
+            began_at: None,
             observed_at: None,
             gaps: Vec::new(),
             workloads: Default::default(),
             present: Default::default(),
             missed: Default::default(),
             departed: Default::default(),
+            unstarted: Default::default(),
         });
         target.name.clone_from(&definition.name);
         target.agent = definition.agent;
@@ -269,6 +279,7 @@ impl Estate {
 
     fn delete_target(&mut self, index: TargetIndex, at: Timestamp) {
         self.targets[index].deleted_at = Some(at);
+        self.remember(at, 0, HistoryKind::TargetRemoved { target: index });
         self.confirm_departures(index);
         for id in self.targets[index].present.values().copied().collect::<Vec<_>>() {
             self.note_change_to(id, at);
@@ -311,7 +322,23 @@ impl Estate {
     }
 
     fn close_drift(&mut self, id: DriftId, running: Option<String>, at: Timestamp) -> Result<(), Fault> {
+        let service = self.drift(id)?.service;
+        let cause = self.service(service).last_cause;
         let drift = self.drift(id)?;
+        let runs_the_same = drift.announced.as_ref().map(|(announced, _)| announced) == running.as_ref();
+        drift.resolution = Some(match (cause, drift.kind) {
+            (Some(Resolution::Remapped), _) if running.is_none() => Resolution::Remapped,
+            _ if running.is_none() => Resolution::Removed,
+            (Some(Resolution::Removed), _) => Resolution::Removed,
+            (_, DriftKind::Rollout) => Resolution::Recovered,
+            (Some(Resolution::Policy), _) => Resolution::Policy,
+            (_, DriftKind::Upstream | DriftKind::Eol) | (Some(Resolution::Upgraded), DriftKind::Env)
+                if runs_the_same =>
+            {
+                Resolution::Withdrawn
+            }
+            _ => cause.unwrap_or(Resolution::Upgraded),
+        });
         drift.closed_with = running;
         let (service, announced) = (drift.service, drift.announced.is_some());
         self.touch(service).open_drifts.retain(|open| *open != id);

@@ -1,9 +1,11 @@
 //! The entries of the history. They hold ids; names are looked up when read, so a first mapping reaches back.
 
+use std::cmp::Ordering;
+
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{DriftId, Estate, ImageId, TargetIndex, WorkloadId};
+use super::{DriftId, Estate, ImageId, Name, TargetIndex, WorkloadId};
 
 const EVENTS_PER_FLOOR: u64 = 1024;
 
@@ -46,6 +48,21 @@ pub enum HistoryKind {
     },
     /// What is left of a departure when the workload was only restarting.
     Returned,
+    /// `to` came and went, and `kept` is the primary version.
+    RolloutAbandoned {
+        workload: WorkloadId,
+        kept: ImageId,
+        to: ImageId,
+    },
+    ContainerChanged {
+        workload: WorkloadId,
+        container: Name,
+        from: Option<ImageId>,
+        to: Option<ImageId>,
+    },
+    ConfigChanged {
+        workload: WorkloadId,
+    },
     DriftDetected {
         drift: DriftId,
     },
@@ -61,6 +78,26 @@ pub enum HistoryKind {
     TargetRecovered {
         target: TargetIndex,
     },
+    TargetRemoved {
+        target: TargetIndex,
+    },
+}
+
+impl Entry {
+    /// The workload that it is about, and a moment at which that existed.
+    pub fn workload(&self) -> Option<(WorkloadId, Timestamp)> {
+        match self.kind {
+            HistoryKind::Deployed { workload, .. }
+            | HistoryKind::VersionChanged { workload, .. }
+            | HistoryKind::RolloutAbandoned { workload, .. }
+            | HistoryKind::ContainerChanged { workload, .. }
+            | HistoryKind::ConfigChanged { workload } => Some((workload, self.at)),
+            HistoryKind::Removed { workload, .. }
+            | HistoryKind::Departed { workload, .. }
+            | HistoryKind::Gone { workload, .. } => Some((workload, self.at.just_before())),
+            _ => None,
+        }
+    }
 }
 
 impl HistoryKind {
@@ -82,6 +119,18 @@ impl Estate {
         let stretch = (position / EVENTS_PER_FLOOR) as usize;
         self.history_floors.resize(stretch + 1, usize::MAX);
         self.history_floors[stretch] = index.min(self.history_floors[stretch]);
+    }
+
+    /// Whether a workload went back: to an older version or, where tags have no order, to one that it ran earlier.
+    pub fn is_rollback(&self, kind: HistoryKind) -> bool {
+        let HistoryKind::VersionChanged { workload, from, to } = kind else { return false };
+        let [from, to] = [from, to].map(|id| self.catalog.image(id).version());
+        let came_first = || {
+            let runs = self.workload(workload).revisions.iter().flat_map(|revision| revision.runs);
+            let mut versions = runs.map(|run| self.catalog.image(run.image).version());
+            versions.find(|own| [from, to].contains(own)) == Some(to)
+        };
+        from != to && to.compare(from).map_or_else(came_first, Ordering::is_lt)
     }
 
     /// Whether a retag has turned out to be one image. CRI-O reports now an index's digest, now its platform's.

@@ -30,7 +30,8 @@ impl Estate {
             let ahead = Correction { from: correction.from + target.stale_after(), ..correction };
             target.missed.values_mut().for_each(|deadline| *deadline = ahead.applied_to(*deadline));
             let departures = target.departed.values_mut().map(|departure| &mut departure.at);
-            let times = [&mut target.deleted_at, &mut target.observed_at].into_iter().flatten();
+            let times =
+                [&mut target.deleted_at, &mut target.began_at, &mut target.observed_at].into_iter().flatten();
             times.chain(departures).for_each(correct);
         }
         for workload in &mut self.workloads {

@@ -19,6 +19,7 @@ mod published;
 mod revisions;
 mod rules;
 mod services;
+mod side_changes;
 mod versions;
 mod workload;
 mod workload_at;
@@ -26,7 +27,7 @@ mod workload_at;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use goliash_shared::api::DriftKind;
+use goliash_shared::api::{DriftKind, Resolution};
 use goliash_shared::settings::{PREVIEW, Platform};
 use goliash_shared::time::{Span, Timestamp};
 use indexmap::IndexMap;
@@ -91,6 +92,9 @@ pub struct Estate {
     /// a name in either Unicode form. Format 1 did neither, and its exports must come out as they did.
     is_past_format_1: bool,
     pub upstreams: Upstreams,
+    /// What the event being folded would give as the reason for a drift's end.
+    #[serde(skip)]
+    cause: Option<Resolution>,
     /// Oldest first.
     pub history: Vec<Entry>,
     /// For each stretch of the log, the lowest index at which its events added to the history.
@@ -130,6 +134,8 @@ pub struct Target {
     /// A snapshot has shown what it runs, so later differences are history.
     pub has_baseline: bool,
     pub silent: bool,
+    /// The time of its first snapshot.
+    pub began_at: Option<Timestamp>,
     /// The latest time in its events.
     pub observed_at: Option<Timestamp>,
     /// Oldest first, and none overlaps another.
@@ -142,6 +148,8 @@ pub struct Target {
     pub missed: BTreeMap<WorkloadId, Timestamp>,
     /// By the collector's id.
     pub departed: BTreeMap<String, Departure>,
+    /// The workloads whose primary version has not started yet, each with the one that last did.
+    pub unstarted: BTreeMap<WorkloadId, Option<ImageId>>,
 }
 
 impl Target {
@@ -172,6 +180,7 @@ pub struct DriftRecord {
     pub announced: Option<(String, Option<String>)>,
     /// What ran when it closed.
     pub closed_with: Option<String>,
+    pub resolution: Option<Resolution>,
 }
 
 impl Estate {

@@ -1,5 +1,6 @@
 //! Folds the changes of a snapshot into revisions and history.
 
+use goliash_shared::api::Resolution;
 use goliash_shared::time::Timestamp;
 
 use super::fold::Fault;
@@ -9,6 +10,10 @@ use super::{
     WorkloadAt, WorkloadId,
 };
 use crate::log::event::{self, ContainerChange, Digest, RankedContainer, WorkloadChange};
+use crate::log::status::Status;
+
+/// The entries of one change are numbered this far apart, which is more than a snapshot has changes.
+const SUBJECT_STRIDE: usize = 1 << 20;
 
 /// A container's primary image, with the last digest known for it.
 struct Primary {
@@ -37,13 +42,16 @@ impl Estate {
     ) -> Result<(), Fault> {
         let epoch = self.config.epoch();
         self.targets[target].first_epoch.get_or_insert(epoch);
+        self.targets[target].began_at.get_or_insert(at);
         self.targets[target].observed_at = self.targets[target].observed_at.max(Some(at));
+        let (plain, mut next_status) = (Status::default(), None);
         for (subject, change) in (0..).zip(changes) {
+            let status: &Status = next_status.take().unwrap_or(&plain);
             let Edit { key, id, profile, desired_replicas, runs } = match change {
-                WorkloadChange::Put(workload) => self.described(target, workload, &[], &[]),
+                WorkloadChange::Put(workload) => self.described(target, workload, &[], &[], &[]),
                 WorkloadChange::Described { workload, ranking, namespace_labels } => {
                     self.is_past_format_1 = true;
-                    self.described(target, workload, ranking, namespace_labels)
+                    self.described(target, workload, ranking, namespace_labels, &status.init)
                 }
                 WorkloadChange::Revised { id: key, desired_replicas, containers } => {
                     let id = self.present(target, key)?;
@@ -69,19 +77,31 @@ impl Estate {
                     self.touch_service_of(id);
                     continue;
                 }
+                WorkloadChange::WithStatus(status) => {
+                    next_status = Some(status);
+                    continue;
+                }
                 WorkloadChange::Gone { id: key } => {
                     self.confirm_departure(target, key, subject)?;
                     continue;
                 }
             };
-            let kind = self.revise(key, id, Revision { at, profile, desired_replicas, runs: &runs });
+            let kind = self.revise(
+                key,
+                id,
+                Revision { at, profile, desired_replicas, runs: &runs, health: &status.health },
+            );
             let kind = kind.filter(|_| self.targets[target].has_baseline);
             let kind = match change {
                 WorkloadChange::Departed { .. } => kind.map(|kind| self.depart(key, at, kind)),
                 _ => self.arrive(target, key, kind),
             };
-            if let Some(kind) = kind {
-                self.remember(at, subject, kind);
+            let template = &mut self.workloads[id.0 as usize].template;
+            let has_new_template =
+                status.template.as_deref().is_some_and(|new| template.replace(new.into()).is_some());
+            let others = self.side_changes(id, has_new_template).into_iter().map(Some);
+            for (subject, kind) in (subject..).step_by(SUBJECT_STRIDE).zip([kind].into_iter().chain(others)) {
+                kind.into_iter().for_each(|kind| self.remember(at, subject, kind));
             }
         }
         // A first snapshot that saw nothing at all is no baseline: the next would report everything as deployed.
@@ -97,8 +117,16 @@ impl Estate {
         let next = WorkloadId(self.workloads.len() as u32);
         let id = *self.targets[target].workloads.entry(key.to_owned()).or_insert(next);
         if id == next {
-            let (profiles, revisions, repositories, placements, gaps) = Default::default();
-            self.workloads.push(Workload { target, profiles, revisions, repositories, placements, gaps });
+            let (profiles, revisions, repositories, placements, gaps, template) = Default::default();
+            self.workloads.push(Workload {
+                target,
+                profiles,
+                revisions,
+                repositories,
+                placements,
+                gaps,
+                template,
+            });
         }
         id
     }
@@ -109,6 +137,7 @@ impl Estate {
         workload: &'a event::Workload,
         ranking: &[RankedContainer],
         namespace_labels: &[(String, String)],
+        init: &[String],
     ) -> Edit<'a> {
         let id = self.ensure_workload(target, &workload.id);
         let mut intern = |text: &str| self.catalog.intern(text);
@@ -120,6 +149,7 @@ impl Estate {
             labels,
             namespace_labels,
             ranking: ranking.iter().map(|ranked| (intern(&ranked.name), ranked.is_helper)).collect(),
+            init: init.iter().map(|name| intern(name)).collect(),
             namespace: workload.namespace.as_deref().map(intern),
         };
         insert_sorted(self.workloads_by_name.entry(profile.name).or_default(), id);
@@ -192,8 +222,16 @@ impl Estate {
             (true, false) => drop(target.present.remove(key)),
             _ => {}
         }
+        let place = |estate: &Self| {
+            estate.workload(id).placements.last().map(|last| (last.service, last.environment))
+        };
+        let placed = place(self);
+        self.cause = Some(if existed && exists { Resolution::Remapped } else { Resolution::Upgraded });
         if !same_mapping {
             self.replan(id, at);
+        }
+        if place(self) == placed {
+            self.cause = Some(if exists { Resolution::Upgraded } else { Resolution::Removed });
         }
         self.note_change_to(id, at);
 
@@ -201,7 +239,22 @@ impl Estate {
         // When another container becomes the main one, it is compared with what it ran itself.
         let same_container =
             after.as_ref().and_then(|to| before.iter().position(|from| from.container == to.container));
-        match (before.into_iter().nth(same_container.unwrap_or(0)), after) {
+        let (mut before, mut existed) = (before.into_iter().nth(same_container.unwrap_or(0)), existed);
+
+        // A version that has not started is no deploy yet, so the last one that did is remembered in its place.
+        let has_started = self.reported_workload_at(id, at).is_none_or(|seen| seen.has_started());
+        let unstarted = &mut self.targets[self.workloads[id.0 as usize].target].unstarted;
+        if let Some(last) = unstarted.remove(&id) {
+            let digest = |image: ImageId| self.catalog.image(image).digest.cloned();
+            before =
+                before.zip(last).map(|(before, image)| Primary { image, digest: digest(image), ..before });
+            existed = last.is_some();
+        }
+        if !has_started && (before.is_some() || !existed) {
+            unstarted.insert(id, before.map(|before| before.image));
+            return None;
+        }
+        match (before, after) {
             (None, Some(to)) if !existed => Some(HistoryKind::Deployed { workload: id, to: to.image }),
             (Some(from), None) if !exists => Some(HistoryKind::Removed { workload: id, from: from.image }),
             (Some(from), Some(to)) => {

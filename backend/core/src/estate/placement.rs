@@ -130,8 +130,8 @@ impl Estate {
     }
 
     pub(super) fn note_change(&mut self, service: ServiceId, at: Timestamp) {
-        let service = self.touch(service);
-        service.changed_at = service.changed_at.max(at);
+        let (cause, service) = (self.cause, self.touch(service));
+        (service.changed_at, service.last_cause) = (service.changed_at.max(at), cause);
     }
 
     /// The first that applies: the workload's label, its namespace's, the target's map, the target's environment.

@@ -176,6 +176,7 @@ impl<'a> Preflight<'a> {
                 (id, self.containers_of(target, id).map(|_| None)?)
             }
             WorkloadChange::Missed { id, .. } => return self.containers_of(target, id).map(drop),
+            WorkloadChange::WithStatus(_) => return Ok(()),
             WorkloadChange::Gone { id } => return self.take(Subject::Departure(target, id)),
         };
         if count.is_some() {

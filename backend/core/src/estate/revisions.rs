@@ -6,12 +6,17 @@ use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{ImageId, Name};
+use crate::log::status::{ContainerHealth, Health};
+
+static HEALTHY: Health = Health { containers: Vec::new(), is_stuck: false, is_paused: false, since: None };
 
 /// Oldest first, each lasting until the next.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Revisions {
     packed: Vec<Packed>,
     runs: Vec<Run>,
+    /// By the revision's index, for the few in which not all was well.
+    healths: Vec<(u32, Health)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,6 +36,30 @@ pub struct Revision<'a> {
     pub profile: Option<u32>,
     pub desired_replicas: Option<u32>,
     pub runs: &'a [Run],
+    pub health: &'a Health,
+}
+
+impl<'a> Revision<'a> {
+    /// None while all of the run's replicas are ready.
+    pub fn trouble(&self, run: &Run) -> Option<&'a ContainerHealth> {
+        let is_own = |one: &&ContainerHealth| {
+            self.runs.get(one.index as usize).is_some_and(|own| std::ptr::eq(own, run))
+        };
+        self.health.containers.iter().find(is_own)
+    }
+
+    pub fn ready(&self, run: &Run) -> u32 {
+        self.trouble(run).map_or(run.running, |trouble| trouble.ready)
+    }
+
+    pub fn pending(&self, run: &Run) -> u32 {
+        self.trouble(run).map_or(0, |trouble| trouble.pending)
+    }
+
+    /// When its health began.
+    pub fn health_since(&self) -> Timestamp {
+        self.health.since.unwrap_or(self.at)
+    }
 }
 
 /// One container with one image.
@@ -48,7 +77,9 @@ impl Revisions {
         let Packed { at, profile, desired_replicas, runs_end } = self.packed[index];
         let start = self.packed[..index].last().map_or(0, |before| before.runs_end);
         let runs = &self.runs[start as usize..runs_end as usize];
-        Revision { at, profile: profile.map(|number| number.get() - 1), desired_replicas, runs }
+        let health = self.healths.binary_search_by_key(&(index as u32), |(own, _)| *own);
+        let health = health.map_or(&HEALTHY, |found| &self.healths[found].1);
+        Revision { at, profile: profile.map(|number| number.get() - 1), desired_replicas, runs, health }
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Revision<'_>> + ExactSizeIterator {
@@ -61,18 +92,27 @@ impl Revisions {
 
     /// The one in force at `moment`.
     pub fn at(&self, moment: Timestamp) -> Option<Revision<'_>> {
-        let begun = match self.packed.last()?.at <= moment {
+        self.back_from(moment).next()
+    }
+
+    /// The one in force at `moment` and all before it, newest first.
+    pub fn back_from(&self, moment: Timestamp) -> impl Iterator<Item = Revision<'_>> {
+        let begun = match self.packed.last().is_none_or(|last| last.at <= moment) {
             true => self.packed.len(),
             false => self.packed.partition_point(|revision| revision.at <= moment),
         };
-        Some(self.get(begun.checked_sub(1)?))
+        (0..begun).rev().map(|index| self.get(index))
     }
 
     pub(super) fn times_mut(&mut self) -> impl Iterator<Item = &mut Timestamp> {
-        self.packed.iter_mut().map(|revision| &mut revision.at)
+        let began = self.healths.iter_mut().flat_map(|(_, health)| &mut health.since);
+        self.packed.iter_mut().map(|revision| &mut revision.at).chain(began)
     }
 
-    pub(super) fn push(&mut self, Revision { at, profile, desired_replicas, runs }: Revision<'_>) {
+    pub(super) fn push(&mut self, Revision { at, profile, desired_replicas, runs, health }: Revision<'_>) {
+        if *health != HEALTHY {
+            self.healths.push((self.packed.len() as u32, health.clone()));
+        }
         make_room(&mut self.runs, runs.len());
         self.runs.extend(runs);
         make_room(&mut self.packed, 1);

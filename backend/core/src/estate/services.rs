@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use goliash_shared::api::DriftKind;
+use goliash_shared::api::{DriftKind, Resolution};
 use goliash_shared::names::same_name;
 use goliash_shared::time::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,8 @@ pub struct Service {
     pub open_drifts: Vec<DriftId>,
     /// When what it runs last changed. A drift that is found now has held at least since then.
     pub changed_at: Timestamp,
+    /// What kind of change that was.
+    pub last_cause: Option<Resolution>,
     /// The position of the last event that may have changed its lines.
     pub touched: u64,
 }
@@ -210,6 +212,7 @@ impl Estate {
                 members: Vec::new(),
                 open_drifts: Vec::new(),
                 changed_at: Timestamp::MIN,
+                last_cause: None,
                 touched: 0,
             });
         }

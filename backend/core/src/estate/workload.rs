@@ -28,6 +28,8 @@ pub struct Workload {
     pub placements: Vec<Placement>,
     /// When incomplete snapshots had missed it for long enough to be stale.
     pub gaps: Vec<Gap>,
+    /// The platform's id of its latest template.
+    pub template: Option<Box<str>>,
 }
 
 /// The part of a workload that rarely changes.
@@ -40,6 +42,8 @@ pub struct Profile {
     pub namespace_labels: Box<[(Name, Name)]>,
     /// Containers' names, the likeliest main one first, each with whether it is a helper.
     pub ranking: Box<[(Name, bool)]>,
+    /// The names of its init containers.
+    pub init: Box<[Name]>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

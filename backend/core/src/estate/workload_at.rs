@@ -1,6 +1,6 @@
 //! A workload as it was at one moment. Every view reads the estate through this.
 
-use goliash_shared::protocol::kind;
+use goliash_shared::protocol::{kind, role};
 use goliash_shared::time::Timestamp;
 
 use super::{
@@ -168,6 +168,20 @@ impl<'a> WorkloadAt<'a> {
             (self.image(run).digest.is_none(), std::cmp::Reverse(run.running), run.first_revision)
         };
         Some((primary.items.into_iter().min_by_key(rank)?, primary.running))
+    }
+
+    /// False while its primary version waits for its first replica. An idle workload has nothing to wait for.
+    pub fn has_started(&self) -> bool {
+        self.primary().is_none_or(|(_, running)| running > 0)
+            || self.main_runs().all(|run| self.revision.trouble(run).is_none())
+    }
+
+    pub fn role(&self, run: &Run) -> &'static str {
+        match run.container {
+            name if Some(name) == self.main => role::MAIN,
+            name if self.profile.init.contains(&name) => role::INIT,
+            _ => role::SIDECAR,
+        }
     }
 
     pub fn primary_image(&self) -> Option<ImageView<'a>> {

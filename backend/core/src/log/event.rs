@@ -159,6 +159,8 @@ pub enum WorkloadChange {
     Departed { id: String },
     /// It has stayed away since it departed.
     Gone { id: String },
+    /// It belongs to the change after it.
+    WithStatus(super::status::Status),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

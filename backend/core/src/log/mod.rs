@@ -6,6 +6,7 @@ pub mod incident;
 pub mod mapping;
 pub mod published;
 mod record;
+pub mod status;
 
 pub use record::{Hash, Link, LogError, Record, SealedRecord};
 

@@ -52,7 +52,10 @@ impl Redactor {
                 | WorkloadChange::Removed { id }
                 | WorkloadChange::Departed { id }
                 | WorkloadChange::Gone { id }
-                | WorkloadChange::Missed { id, .. }) = change;
+                | WorkloadChange::Missed { id, .. }) = change
+                else {
+                    continue;
+                };
                 replace(id, redact::links);
                 if let Some(project) = self.projects.get(target) {
                     *id = project.hidden_in_id(id);
@@ -150,7 +153,8 @@ fn is_public(change: &WorkloadChange) -> bool {
         WorkloadChange::Removed { .. }
         | WorkloadChange::Missed { .. }
         | WorkloadChange::Departed { .. }
-        | WorkloadChange::Gone { .. } => true,
+        | WorkloadChange::Gone { .. }
+        | WorkloadChange::WithStatus(_) => true,
     }
 }
 
@@ -171,7 +175,8 @@ fn hide_in_change(change: &mut WorkloadChange, project: Option<&SecretProject>) 
         WorkloadChange::Removed { .. }
         | WorkloadChange::Missed { .. }
         | WorkloadChange::Departed { .. }
-        | WorkloadChange::Gone { .. } => {}
+        | WorkloadChange::Gone { .. }
+        | WorkloadChange::WithStatus(_) => {}
     }
 }
 

@@ -1,10 +1,13 @@
 //! The estate at one moment, seen from an explicit "now".
 
+use std::collections::BTreeMap;
+
 use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
 use super::{Latest, Silences, WorkspaceState};
-use crate::estate::{Estate, Gap, PRESENT, Target, WorkloadAt};
+use crate::estate::{Estate, Gap, PRESENT, Revision, Target, WorkloadAt, WorkloadId};
+use crate::log::status::Health;
 
 pub struct EstateAt<'a> {
     pub estate: &'a Estate,
@@ -15,6 +18,8 @@ pub struct EstateAt<'a> {
     /// How often the estate was replaced, which ends whatever was cached from it.
     pub switches: u64,
     pub silences: Silences,
+    /// The health that the log does not hold. It is empty for the past.
+    pub unlogged: BTreeMap<WorkloadId, &'a Health>,
     /// By target index.
     stale_targets: Vec<bool>,
 }
@@ -46,7 +51,9 @@ impl<'a> EstateAt<'a> {
                 || (moment == PRESENT && target.agent.is_some_and(|agent| silences.agents.contains(&agent)))
         };
         let stale_targets = state.estate.targets.iter().map(is_stale).collect();
+        let reports = state.latest.reports.values().filter(|_| moment == PRESENT);
         Self {
+            unlogged: reports.flat_map(|report| &report.unlogged).map(|(id, health)| (*id, health)).collect(),
             estate: &state.estate,
             latest: &state.latest,
             moment,
@@ -83,6 +90,27 @@ impl<'a> EstateAt<'a> {
 
     pub fn workloads(&self) -> impl Iterator<Item = WorkloadAt<'a>> + use<'a> {
         self.estate.workloads_at(self.moment)
+    }
+
+    /// A workload's revision, with the latest word on its health.
+    pub fn revision<'b>(&self, seen: &WorkloadAt<'b>) -> Revision<'b>
+    where
+        'a: 'b,
+    {
+        Revision {
+            health: self.unlogged.get(&seen.id).copied().unwrap_or(seen.revision.health),
+            ..seen.revision
+        }
+    }
+
+    /// The last moment up to the view's at which a workload's target was reporting.
+    pub fn observed_until(&self, seen: &WorkloadAt<'_>) -> Timestamp {
+        let overdue = self
+            .estate
+            .targets
+            .get_index(seen.workload.target)
+            .and_then(|(id, _)| self.silences.overdue.get(id));
+        self.moment.min(self.now).min(overdue.copied().unwrap_or(PRESENT))
     }
 
     pub fn agent_is_stale(&self, agent: Uuid) -> bool {

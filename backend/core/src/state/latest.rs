@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{Check, Instances};
-use crate::estate::{CLOCK_TOLERANCE, ClockTrack, Estate, Target, is_ahead, is_recent};
+use crate::estate::{CLOCK_TOLERANCE, ClockTrack, Estate, Target, WorkloadId, is_ahead, is_recent};
+use crate::log::status::Health;
 
 /// Stands in for an agent's id where the server itself collects.
 pub const SERVER: Uuid = Uuid::nil();
@@ -51,6 +52,9 @@ pub struct Report {
     pub lost_after: Option<Timestamp>,
     /// A different snapshot with this far older date has arrived since, perhaps from a clock that was set back.
     pub contradicted_by: Option<Timestamp>,
+    /// The present health of the workloads that flap, which the log does not follow.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unlogged: BTreeMap<WorkloadId, Health>,
 }
 
 impl Report {

@@ -1,19 +1,22 @@
 //! The present matrix, kept between requests and rebuilt only where a change touched it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use goliash_shared::api::{Line, LiveMessage, Matrix};
-use goliash_shared::time::Span;
+use goliash_shared::time::{Span, Timestamp};
 use rayon::prelude::*;
 
 use super::matrix::{self, ServiceLines};
 use crate::drift::records::Ledger;
-use crate::estate::ServiceId;
+use crate::estate::{PRESENT, ServiceId, WorkloadId};
 use crate::lines::LineName;
 use crate::state::EstateAt;
 
 pub struct Board {
     key: BoardKey,
+    /// When the clock alone will change a line.
+    expires_at: Timestamp,
     pub environments: Vec<String>,
     pub unmapped: usize,
     /// By service id. An untouched service shares its lines with the board before.
@@ -32,6 +35,8 @@ struct BoardKey {
     day: i64,
     check_errors: i64,
     freshness: (usize, i64),
+    /// Each flapping workload, and since when it has had its health.
+    unlogged: BTreeSet<(WorkloadId, Option<Timestamp>)>,
 }
 
 impl BoardKey {
@@ -43,13 +48,14 @@ impl BoardKey {
             day: view.now.seconds() / Span::days(1).as_seconds(),
             check_errors: view.latest.last_error_change,
             freshness: view.freshness(),
+            unlogged: view.unlogged.iter().map(|(id, health)| (*id, health.since)).collect(),
         }
     }
 }
 
 impl Board {
     pub fn is_current(&self, view: &EstateAt<'_>) -> bool {
-        self.key == BoardKey::of(view)
+        view.now < self.expires_at && self.key == BoardKey::of(view)
     }
 
     /// The present matrix, sharing with `previous` the lines that no change has touched.
@@ -60,19 +66,27 @@ impl Board {
             (&previous.key.staleness, previous.key.day) == (&key.staleness, key.day)
                 && previous.position() >= estate.reshaped
         });
+        let flapped =
+            reusable.iter().flat_map(|previous| previous.key.unlogged.symmetric_difference(&key.unlogged));
+        let flapped: BTreeSet<ServiceId> =
+            flapped.filter_map(|(id, _)| estate.workload_at(*id, PRESENT)?.service).collect();
         let service_lines = |id: ServiceId| {
-            let untouched = reusable.filter(|board| board.position() >= estate.service(id).touched);
+            let untouched = reusable
+                .filter(|board| board.position() >= estate.service(id).touched && !flapped.contains(&id));
             let kept = untouched.and_then(|board| {
-                board.services.get(id.0 as usize).filter(|lines| board.has_answers_of(lines, view))
+                board.services.get(id.0 as usize).filter(|lines| {
+                    lines.expires_at.is_none_or(|end| view.now < end) && board.has_answers_of(lines, view)
+                })
             });
             kept.cloned().unwrap_or_else(|| Arc::new(matrix::present_lines(view, id)))
         };
-        let services = match reusable {
+        let services: Vec<Arc<ServiceLines>> = match reusable {
             Some(_) => estate.service_ids().map(service_lines).collect(),
             None => Vec::from_iter(estate.service_ids()).into_par_iter().map(service_lines).collect(),
         };
         Self {
             key,
+            expires_at: services.iter().filter_map(|lines| lines.expires_at).min().unwrap_or(Timestamp::MAX),
             environments: estate.config.live_environments().map(|(_, one)| one.name.clone()).collect(),
             unmapped: matrix::unmapped(view),
             services,

@@ -1,17 +1,19 @@
 //! How versions move through the environments.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use goliash_shared::api::{
     DELIVERY_PERIOD, DELIVERY_WEEKS, Delivery, DeliveryWeek, DriftKind, LeadTime, Line, Promotion,
-    ServiceDelivery,
+    ServiceDelivery, Stability,
 };
-use goliash_shared::image::is_moving_tag;
 use goliash_shared::time::{Span, Timestamp};
 
 use super::Board;
-use crate::estate::{HistoryKind, PRESENT, ServiceId, Version};
+use super::deploys::{self, Deploy};
+use super::failures::{Failures, Outcomes};
+use super::stints;
+use crate::estate::{ServiceId, Version};
 use crate::lines::{LineFinder, LineName};
 use crate::log::event::Digest;
 use crate::state::EstateAt;
@@ -19,22 +21,6 @@ use crate::state::EstateAt;
 const WEEK: Span = Span::days(7);
 /// How far back a promoted version's arrival in the earlier environment is looked for.
 const LOOKBACK: Span = Span::days(180);
-
-type LineKey = (ServiceId, Rc<LineName>);
-
-#[derive(Clone, Copy)]
-struct Deploy<'a> {
-    at: Timestamp,
-    version: Version<'a>,
-    digest: Option<&'a Digest>,
-}
-
-impl<'a> Deploy<'a> {
-    /// A moving tag is one release only while its digest stays.
-    fn release(&self) -> (Version<'a>, Option<&'a Digest>) {
-        (self.version, self.digest.filter(|_| self.version.tag().is_some_and(is_moving_tag)))
-    }
-}
 
 pub fn promotions(view: &EstateAt<'_>, board: &Board) -> Vec<Promotion> {
     let (mut promotions, mut finder) = (Vec::new(), LineFinder::new(view.estate));
@@ -44,17 +30,9 @@ pub fn promotions(view: &EstateAt<'_>, board: &Board) -> Vec<Promotion> {
             let (Some(version), Some(from)) = (&drift.detail.other, &drift.detail.other_in) else { continue };
             let earlier = line.cells.iter().find(|earlier| earlier.environment == *from);
             let waiting = earlier.and_then(|earlier| earlier.versions.first()).map(|primary| primary.label());
-            let there = view.estate.workloads_of(id, PRESENT).filter(|seen| {
-                seen.environment() == Some(from)
-                    && !seen.target.only_declares()
-                    && finder.line(seen, PRESENT).is_some_and(|own| *own == *name)
-            });
-            let arrivals = there.flat_map(|seen| {
-                let own = seen
-                    .main_runs()
-                    .filter(move |run| Some(seen.image(run).version().to_string().as_str()) == waiting);
-                own.map(move |run| seen.workload.first_seen(run))
-            });
+            let key = (id, Rc::new(name.clone()));
+            let arrival =
+                waiting.and_then(|label| stints::of(view.estate, &mut finder, (&key, from), label).pop());
             promotions.push(Promotion {
                 service: line.service.clone(),
                 component: line.component.clone(),
@@ -66,7 +44,7 @@ pub fn promotions(view: &EstateAt<'_>, board: &Board) -> Vec<Promotion> {
                 to: cell.environment.clone(),
                 running: drift.detail.running.clone(),
                 jump: drift.detail.jump,
-                since: arrivals.min().unwrap_or(drift.since),
+                since: arrival.map_or(drift.since, |stint| stint.from),
                 stale: cell.stale || earlier.is_some_and(|earlier| earlier.stale),
             });
         }
@@ -76,8 +54,8 @@ pub fn promotions(view: &EstateAt<'_>, board: &Board) -> Vec<Promotion> {
 }
 
 /// Deploys before `horizon` are past the retention.
-pub fn delivery(view: &EstateAt<'_>, board: &Board, horizon: Timestamp) -> Delivery {
-    let deploys = deploys(view, horizon.max(view.now - LOOKBACK));
+pub fn delivery<'a>(view: &EstateAt<'a>, board: &'a Board, horizon: Timestamp) -> Delivery {
+    let deploys = deploys::since(view.estate, horizon.max(view.now - LOOKBACK));
     let column = |environment: &str| board.environments.iter().position(|name| name == environment);
 
     // The epoch fell on a Thursday, four days before a Monday.
@@ -99,17 +77,27 @@ pub fn delivery(view: &EstateAt<'_>, board: &Board, horizon: Timestamp) -> Deliv
     }
 
     let start = view.now - DELIVERY_PERIOD;
-    let service = |(id, line, name): (ServiceId, &Line, &LineName)| {
+    let mut failures = Failures::since(view.estate, start.max(horizon));
+    let mut totals: Vec<Outcomes> = board.environments.iter().map(|_| Outcomes::default()).collect();
+    let service = |(id, line, name): (ServiceId, &'a Line, &LineName)| {
         let key = (id, Rc::new(name.clone()));
         let running =
             line.cells.iter().filter(|cell| !cell.from_declared).map(|cell| cell.environment.as_str());
-        let stages: Vec<(&str, &[Deploy<'_>])> = running
+        let stages: Vec<(&'a str, &[Deploy<'_>])> = running
             .map(|name| (name, deploys.get(&(key.clone(), name)).map_or(&[][..], Vec::as_slice)))
             .collect();
         let count = |name: &String| {
             let (_, deploys) = stages.iter().find(|(own, _)| own == name)?;
             Some(deploys.iter().filter(|deploy| deploy.at >= start).count() as u32)
         };
+        let judge = |(name, total): (&String, &mut Outcomes)| {
+            let (name, deploys) = stages.iter().find(|(own, _)| own == name)?;
+            let outcomes = failures.outcomes(&key, name, deploys);
+            total.changes += outcomes.changes;
+            total.failures.extend(&outcomes.failures);
+            Some(stability(&outcomes))
+        };
+        let stability = board.environments.iter().zip(&mut totals).map(judge).collect();
         (!stages.is_empty()).then(|| ServiceDelivery {
             service: line.service.clone(),
             component: line.component.clone(),
@@ -117,6 +105,7 @@ pub fn delivery(view: &EstateAt<'_>, board: &Board, horizon: Timestamp) -> Deliv
             split: line.split,
             owner: line.owner.clone(),
             deploys: board.environments.iter().map(count).collect(),
+            stability,
             lead_times: stages.windows(2).filter_map(|pair| lead_time(pair[0], pair[1], start)).collect(),
         })
     };
@@ -124,7 +113,27 @@ pub fn delivery(view: &EstateAt<'_>, board: &Board, horizon: Timestamp) -> Deliv
     services.sort_by_cached_key(|one| {
         (std::cmp::Reverse(one.deploys.iter().flatten().sum::<u32>()), one.service.to_lowercase())
     });
-    Delivery { environments: board.environments.clone(), weeks, services }
+    Delivery {
+        environments: board.environments.clone(),
+        weeks,
+        stability: totals.iter().map(stability).collect(),
+        services,
+    }
+}
+
+fn stability(Outcomes { changes, failures }: &Outcomes) -> Stability {
+    let recoveries: Vec<i64> = failures.iter().flatten().map(|span| span.as_seconds()).collect();
+    Stability {
+        changes: *changes,
+        failed: failures.len() as u32,
+        unrecovered: (failures.len() - recoveries.len()) as u32,
+        median_recovery_seconds: median(recoveries),
+    }
+}
+
+fn median(mut values: Vec<i64>) -> Option<i64> {
+    values.sort_unstable();
+    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2)
 }
 
 fn lines<'a>(
@@ -136,38 +145,6 @@ fn lines<'a>(
         .flat_map(|id| board.named_lines_of(id).map(move |(line, name)| (id, line, name)))
 }
 
-/// By line and environment, oldest first.
-fn deploys<'a>(view: &EstateAt<'a>, since: Timestamp) -> BTreeMap<(LineKey, &'a str), Vec<Deploy<'a>>> {
-    let (estate, mut deploys) = (view.estate, BTreeMap::<_, Vec<Deploy<'a>>>::new());
-    let mut finder = LineFinder::new(estate);
-    for entry in &estate.history[estate.history.partition_point(|entry| entry.at < since)..] {
-        let (HistoryKind::Deployed { workload, to } | HistoryKind::VersionChanged { workload, to, .. }) =
-            entry.kind
-        else {
-            continue;
-        };
-        let seen = estate
-            .reported_workload_at(workload, entry.at)
-            .filter(|seen| !seen.target.only_declares() && !estate.changed_no_image(entry.kind));
-        let Some((seen, service)) = seen.and_then(|seen| Some((seen, seen.service?))) else { continue };
-        let Some((line, environment)) = finder.line(&seen, entry.at).zip(seen.environment()) else {
-            continue;
-        };
-        let image = estate.catalog.image(to);
-        let deploy = Deploy { at: entry.at, version: image.version(), digest: image.digest };
-        let is_retag = matches!(entry.kind, HistoryKind::VersionChanged { from, .. } if estate.catalog.image(from).version() == deploy.version);
-        let own = deploys.entry(((service, line), environment)).or_default();
-        // The same version reaching one more target or workload is the same deploy.
-        if !own
-            .last()
-            .is_some_and(|last| last.version == deploy.version && (!is_retag || last.digest == deploy.digest))
-        {
-            own.push(deploy);
-        }
-    }
-    deploys
-}
-
 /// Over the versions that first reached the later environment since `start`. A rollback is no promotion.
 fn lead_time(
     (from, earlier): (&str, &[Deploy<'_>]),
@@ -175,7 +152,8 @@ fn lead_time(
     start: Timestamp,
 ) -> Option<LeadTime> {
     fn first_arrivals<'a>(deploys: &[Deploy<'a>]) -> HashMap<(Version<'a>, Option<&'a Digest>), Timestamp> {
-        let known = deploys.iter().rev().filter(|deploy| deploy.version != Version::Unknown);
+        let known =
+            deploys.iter().rev().filter(|deploy| deploy.release().0 != Version::Unknown && !deploy.is_return);
         known.map(|deploy| (deploy.release(), deploy.at)).collect()
     }
     let left = first_arrivals(earlier);
@@ -183,8 +161,11 @@ fn lead_time(
     let waits = promoted.filter_map(|(release, at)| {
         left.get(&release).filter(|left| **left <= at).map(|left| (at - *left).as_seconds())
     });
-    let mut waits: Vec<i64> = waits.collect();
-    waits.sort_unstable();
-    let median_seconds = (waits.get(waits.len() / 2)? + waits[(waits.len() - 1) / 2]) / 2;
-    Some(LeadTime { from: from.to_owned(), to: to.to_owned(), median_seconds, promotions: waits.len() })
+    let waits: Vec<i64> = waits.collect();
+    Some(LeadTime {
+        from: from.to_owned(),
+        to: to.to_owned(),
+        promotions: waits.len(),
+        median_seconds: median(waits)?,
+    })
 }

@@ -1,15 +1,18 @@
 //! The history, newest first.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use goliash_shared::api::{
-    DEFAULT_EVENT_LIMIT, EventQuery, EventType, HistoryEvent, MAX_EVENT_LIMIT, MAX_TIMELINE_SLOTS, Timeline,
-    TimelineQuery,
+    DEFAULT_EVENT_LIMIT, EventQuery, EventType, HistoryEvent, InventoryFormat, MAX_EVENT_LIMIT,
+    MAX_TIMELINE_SLOTS, Place, Places, Timeline, TimelineQuery,
 };
+use goliash_shared::names::comparable;
 use goliash_shared::time::Timestamp;
 
+use super::inventory::as_text;
 use crate::estate::{
-    Entry, Estate, HistoryKind, ImageId, ServiceId, TargetIndex, WorkloadAt, WorkloadId, same_name,
+    Entry, Estate, HistoryKind, ImageId, ServiceId, Target, TargetIndex, WorkloadAt, WorkloadId, same_name,
 };
 use crate::lines::{LineFinder, LineName};
 use crate::refusal::Refusal;
@@ -36,8 +39,9 @@ pub fn events(
     horizon: Timestamp,
 ) -> Result<Vec<HistoryEvent>, Refusal> {
     let estate = view.estate;
-    let limit = query.limit.unwrap_or(DEFAULT_EVENT_LIMIT);
-    if !(1..=MAX_EVENT_LIMIT).contains(&limit) {
+    let is_export = query.format == Some(InventoryFormat::Csv);
+    let limit = query.limit.unwrap_or(if is_export { usize::MAX } else { DEFAULT_EVENT_LIMIT });
+    if query.limit.is_some_and(|limit| !(1..=MAX_EVENT_LIMIT).contains(&limit)) {
         let reason = format!("it must be from 1 to {MAX_EVENT_LIMIT}; page with `before` to get more");
         return Err(Refusal::invalid("limit", reason));
     }
@@ -73,6 +77,95 @@ pub fn events(
         .collect())
 }
 
+pub const CSV_HEADER: [&str; 15] = [
+    "id",
+    "at",
+    "type",
+    "service",
+    "component",
+    "app",
+    "environment",
+    "target",
+    "workload",
+    "container",
+    "from",
+    "to",
+    "digest",
+    "note",
+    "reason",
+];
+
+/// An event's fields in the order of [`CSV_HEADER`], none of which a spreadsheet will run.
+pub fn csv_fields(event: HistoryEvent) -> impl Iterator<Item = String> {
+    let HistoryEvent {
+        service,
+        component,
+        app,
+        environment,
+        target,
+        workload,
+        container,
+        from,
+        to,
+        digest,
+        note,
+        ..
+    } = event;
+    // The letter keeps a spreadsheet from reading the id as a date.
+    let own = [format!("e{}", event.id), event.at.to_string(), event.kind.to_string()];
+    let reason = event.reason.map(|reason| reason.to_string());
+    let texts =
+        [service, component, app, environment, target, workload, container, from, to, digest, note, reason];
+    own.into_iter().chain(texts.map(|text| as_text(&text.unwrap_or_default()).into_owned()))
+}
+
+/// The deleted ones come last. A target that was deleted before `horizon` has nothing left to show.
+pub fn places(estate: &Estate, horizon: Timestamp) -> Places {
+    fn listed<'a>(
+        live: impl Iterator<Item = &'a String>,
+        all: impl Iterator<Item = &'a String>,
+    ) -> Vec<Place> {
+        let mut seen = HashSet::new();
+        let named = live.map(|name| (name, false)).chain(all.map(|name| (name, true)));
+        named
+            .filter(|(name, _)| seen.insert(comparable(name)))
+            .map(|(name, deleted)| Place { name: name.clone(), deleted })
+            .collect()
+    }
+    let mut targets: Vec<&Target> =
+        estate.targets.values().filter(|target| target.deleted_at.is_none_or(|at| at >= horizon)).collect();
+    targets.sort_by_key(|target| &target.name);
+    let live = targets.iter().filter(|target| target.deleted_at.is_none());
+    let config = &estate.config;
+    Places {
+        environments: listed(
+            config.live_environments().map(|(_, one)| &one.name),
+            config.environments.values().map(|one| &one.name),
+        ),
+        targets: listed(live.map(|target| &target.name), targets.iter().map(|target| &target.name)),
+    }
+}
+
+/// Of these entries, those in one environment or in all: the newest as events, and how many there are.
+pub(super) fn newest<'a>(
+    estate: &Estate,
+    entries: impl DoubleEndedIterator<Item = &'a Entry>,
+    environment: Option<&str>,
+) -> (Vec<HistoryEvent>, usize) {
+    let is_there =
+        |context: &Context<'_>| environment.is_none_or(|wanted| context.environment == Some(wanted));
+    let listed = entries.rev().filter(|entry| entry.kind.is_listed());
+    let mut found = listed.filter_map(|entry| Some((entry, context(estate, entry).filter(is_there)?)));
+    let mut finder = LineFinder::new(estate);
+    let events: Vec<HistoryEvent> = found
+        .by_ref()
+        .take(MAX_EVENT_LIMIT)
+        .map(|(entry, context)| event(estate, &mut finder, entry, &context).0)
+        .collect();
+    let count = events.len() + found.count();
+    (events, count)
+}
+
 /// An entry that is news, in the form of [`events`], with the line of its workload if it is about one.
 pub fn entry<'a>(
     estate: &'a Estate,
@@ -98,8 +191,10 @@ pub fn timeline(view: &EstateAt<'_>, query: &TimelineQuery, horizon: Timestamp) 
     if query.to <= query.from {
         return Err(Refusal::invalid("to", "it must be later than `from`"));
     }
-    let (estate, types) =
-        (view.estate, event_types(query.kind.as_deref().unwrap_or("deployed,version_changed,removed"))?);
+    let (estate, types) = (
+        view.estate,
+        event_types(query.kind.as_deref().unwrap_or("deployed,version_changed,removed,rollout_abandoned"))?,
+    );
     let is_wanted = |entry: &&Entry| {
         let is_on =
             |wanted: &str| context(estate, entry).is_some_and(|context| context.is_on(estate, wanted));
@@ -141,7 +236,7 @@ fn index_before(view: &EstateAt<'_>, before: &str) -> Result<usize, Refusal> {
     Ok(history.partition_point(|entry| entry.at < moment))
 }
 
-fn event_type(kind: HistoryKind) -> EventType {
+pub(super) fn event_type(kind: HistoryKind) -> EventType {
     match kind {
         HistoryKind::Deployed { .. } => EventType::Deployed,
         HistoryKind::VersionChanged { .. } => EventType::VersionChanged,
@@ -149,6 +244,10 @@ fn event_type(kind: HistoryKind) -> EventType {
         | HistoryKind::Departed { .. }
         | HistoryKind::Gone { .. }
         | HistoryKind::Returned => EventType::Removed,
+        HistoryKind::RolloutAbandoned { .. } => EventType::RolloutAbandoned,
+        HistoryKind::ContainerChanged { .. } => EventType::ContainerChanged,
+        HistoryKind::ConfigChanged { .. } => EventType::ConfigChanged,
+        HistoryKind::TargetRemoved { .. } => EventType::TargetRemoved,
         HistoryKind::DriftDetected { .. } => EventType::DriftDetected,
         HistoryKind::DriftResolved { .. } => EventType::DriftResolved,
         HistoryKind::NewRelease { .. } => EventType::NewRelease,
@@ -171,13 +270,6 @@ fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
     };
     match entry.kind {
         kind if estate.changed_no_image(kind) => None,
-        HistoryKind::Deployed { workload, .. } | HistoryKind::VersionChanged { workload, .. } => {
-            of_workload(workload, entry.at)
-        }
-        HistoryKind::Returned => None,
-        HistoryKind::Removed { workload, .. }
-        | HistoryKind::Departed { workload, .. }
-        | HistoryKind::Gone { workload, .. } => of_workload(workload, entry.at.just_before()),
         HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
             let drift = &estate.drifts[&drift];
             let environment = Some(estate.config.environment_name(drift.environment));
@@ -198,11 +290,14 @@ fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
             })
         }
         HistoryKind::AgentStale { .. } => Some(Context::default()),
-        HistoryKind::TargetStale { target } | HistoryKind::TargetRecovered { target } => {
+        HistoryKind::TargetStale { target }
+        | HistoryKind::TargetRecovered { target }
+        | HistoryKind::TargetRemoved { target } => {
             let environment = estate.targets[target].environment.at(estate.config.epoch_at(entry.at));
             let environment = environment.map(|id| estate.config.environment_name(*id));
             Some(Context { environment, target: Some(target), ..Context::default() })
         }
+        _ => entry.workload().and_then(|(id, moment)| of_workload(id, moment)),
     }
 }
 
@@ -214,13 +309,25 @@ fn event<'a>(
 ) -> (HistoryEvent, Option<Rc<LineName>>) {
     let version = |image: ImageId| estate.catalog.image(image).version();
     let label = |image: ImageId| Some(version(image).to_string());
+    let retag = |from: ImageId, to: ImageId| (version(from) == version(to)).then(|| "retag".to_owned());
     let target = context.target.map(|index| &estate.targets[index]);
     let declared = target.filter(|target| target.only_declares()).map(|_| "declared".to_owned());
-    let mut agent = None;
+    let (mut agent, mut reason) = (None, None);
     let (from, to, note) = match entry.kind {
         HistoryKind::Deployed { to, .. } => (None, label(to), declared),
         HistoryKind::VersionChanged { from, to, .. } => {
-            (label(from), label(to), (version(from) == version(to)).then(|| "retag".to_owned()).or(declared))
+            let rollback = || estate.is_rollback(entry.kind).then(|| "rollback".to_owned());
+            (label(from), label(to), retag(from, to).or(declared).or_else(rollback))
+        }
+        HistoryKind::RolloutAbandoned { kept, to, .. } => (label(kept), label(to), declared),
+        HistoryKind::ContainerChanged { from, to, .. } => {
+            let repository = |image: ImageId| estate.catalog.image(image).repository;
+            let moved = from.zip(to).is_some_and(|(from, to)| repository(from) != repository(to));
+            let label = |image: ImageId| {
+                if moved { Some(format!("{}:{}", repository(image), version(image))) } else { label(image) }
+            };
+            let retag = from.zip(to).filter(|_| !moved).and_then(|(from, to)| retag(from, to));
+            (from.and_then(label), to.and_then(label), retag.or(declared))
         }
         HistoryKind::Removed { from, .. }
         | HistoryKind::Departed { from, .. }
@@ -229,6 +336,7 @@ fn event<'a>(
             let drift = &estate.drifts[&drift];
             let (running, other) = drift.announced.clone().unzip();
             let is_resolved = matches!(entry.kind, HistoryKind::DriftResolved { .. });
+            reason = drift.resolution.filter(|_| is_resolved);
             (
                 running,
                 if is_resolved { drift.closed_with.clone() } else { other.flatten() },
@@ -244,9 +352,22 @@ fn event<'a>(
             agent = Some(estate.agents[index].name.clone());
             (None, None, agent.clone())
         }
-        HistoryKind::TargetStale { .. } | HistoryKind::TargetRecovered { .. } | HistoryKind::Returned => {
-            (None, None, None)
-        }
+        HistoryKind::TargetStale { .. }
+        | HistoryKind::TargetRecovered { .. }
+        | HistoryKind::TargetRemoved { .. }
+        | HistoryKind::ConfigChanged { .. }
+        | HistoryKind::Returned => (None, None, None),
+    };
+    let main = context.workload.and_then(|(seen, _)| seen.main);
+    let (container, image) = match entry.kind {
+        HistoryKind::ContainerChanged { container, from, to, .. } => (Some(container), to.or(from)),
+        HistoryKind::Deployed { to, .. }
+        | HistoryKind::VersionChanged { to, .. }
+        | HistoryKind::RolloutAbandoned { to, .. } => (main, Some(to)),
+        HistoryKind::Removed { from, .. }
+        | HistoryKind::Departed { from, .. }
+        | HistoryKind::Gone { from, .. } => (main, Some(from)),
+        _ => (None, None),
     };
     let line = context.workload.and_then(|(seen, moment)| finder.line(&seen, moment));
     let app = context.workload.and_then(|(seen, _)| finder.application(&seen)).map(|app| app.name);
@@ -259,6 +380,9 @@ fn event<'a>(
         environment: context.environment.map(str::to_owned),
         target: target.map(|target| target.name.clone()),
         workload: context.workload.map(|(seen, _)| seen.name().to_owned()),
+        container: container.map(|name| estate.catalog.text(name).to_owned()),
+        digest: image.and_then(|image| estate.catalog.image(image).digest).map(ToString::to_string),
+        reason,
         agent,
         from,
         to,

@@ -123,6 +123,7 @@ pub fn row(view: &EstateAt<'_>, seen: &WorkloadAt<'_>, run: &Run) -> InventoryRo
         running: run.running,
         first_seen: seen.workload.first_seen(run),
         stale: view.is_stale(seen),
+        role: seen.role(run).to_owned(),
     }
 }
 

@@ -1,10 +1,11 @@
 //! Builds a service's lines of the matrix.
 
-use goliash_shared::api::{Cell, CellDrift, CellVersion, Line, State};
+use goliash_shared::api::{Cell, CellDrift, CellVersion, DriftKind, Line, State};
+use goliash_shared::time::Timestamp;
 
 use crate::drift::records::Ledger;
 use crate::drift::verdict::{self, Verdict};
-use crate::drift::{self, CellInput, Count, UpstreamComparison};
+use crate::drift::{self, CellInput, Count, Finding, UpstreamComparison, rollout};
 use crate::estate::{ServiceId, Version, WorkloadAt, WorkloadId};
 use crate::lines::{self, LineMembers, LineName, most_common};
 use crate::state::{EstateAt, LastAnswer};
@@ -18,6 +19,8 @@ pub(super) struct ServiceLines {
     pub ledger: Ledger,
     /// By repository.
     pub answers: Vec<(String, LastAnswer)>,
+    /// When the clock alone will change them.
+    pub expires_at: Option<Timestamp>,
 }
 
 pub(super) fn unmapped(view: &EstateAt<'_>) -> usize {
@@ -41,10 +44,11 @@ pub(super) fn present_lines(view: &EstateAt<'_>, service: ServiceId) -> ServiceL
             (UpstreamComparison::new(line, view.now), drift::cells(line, |seen| view.is_stale(seen)));
         let (mut cells, mut earlier) = (Vec::with_capacity(inputs.len()), None);
         for input in &inputs {
-            let findings = drift::findings(&comparison, input, earlier).into_iter();
+            let findings = drift::findings(view, &comparison, input, earlier).into_iter();
             let drifts: Vec<CellDrift> = findings
                 .map(|(kind, finding)| built.ledger.add(index, line, input.environment, kind, finding))
                 .collect();
+            built.expires_at = built.expires_at.into_iter().chain(rollout::next_due(view, input)).min();
             let verdict = verdict::of_cell(view, &comparison, &inputs, input, &drifts);
             cells.push(cell(view, input, drifts, verdict, Some(&comparison)));
             earlier = Some(input).filter(|input| !input.only_declares()).or(earlier);
@@ -75,7 +79,16 @@ pub(super) fn present_lines(view: &EstateAt<'_>, service: ServiceId) -> ServiceL
 pub(super) fn past_lines(view: &EstateAt<'_>, service: ServiceId) -> Vec<Line> {
     let line = |line: &LineMembers<'_>| {
         let inputs = drift::cells(line, |seen| view.is_stale(seen));
-        let cells = inputs.iter().map(|input| cell(view, input, Vec::new(), Verdict::of_the_past(), None));
+        let drift = |Finding { detail, not_before }| CellDrift {
+            kind: DriftKind::Rollout,
+            since: not_before.unwrap_or(view.moment),
+            detail,
+        };
+        let cells = inputs.iter().map(|input| {
+            let drifts = Vec::from_iter(rollout::find(view, input).map(drift));
+            let verdict = Verdict::of_the_past(&drifts);
+            cell(view, input, drifts, verdict, None)
+        });
         let readable = line.images().filter(|image| image.is_readable());
         describe(line, most_common(readable.map(|image| image.repository)), cells.collect())
     };
@@ -122,7 +135,7 @@ fn cell<'a>(
     let from_declared = input.only_declares();
     let shown = if from_declared { &input.declared } else { &input.running };
     let mut versions: Vec<CellVersion> =
-        shown.iter().flat_map(|count| cell_versions(count, from_declared, comparison)).collect();
+        shown.iter().flat_map(|count| cell_versions(view, count, from_declared, comparison)).collect();
     // A board lives long, and room to spare would be most of its size.
     versions.shrink_to_fit();
     Cell {
@@ -139,22 +152,23 @@ fn cell<'a>(
 
 /// One, unless a moving tag stands for several releases at once.
 fn cell_versions<'a>(
+    view: &EstateAt<'_>,
     count: &Count<'a>,
     only_declared: bool,
     comparison: Option<&UpstreamComparison<'a>>,
 ) -> Vec<CellVersion> {
     let parts = comparison.map(|comparison| comparison.by_release(count)).unwrap_or_default();
     if parts.is_empty() {
-        return vec![cell_version(count, only_declared)];
+        return vec![cell_version(view, count, only_declared)];
     }
     let shown = |(exact, part): &(Option<&str>, Count<'_>)| CellVersion {
         exact: exact.map(str::to_owned),
-        ..cell_version(part, only_declared)
+        ..cell_version(view, part, only_declared)
     };
     parts.iter().map(shown).collect()
 }
 
-pub(super) fn cell_version(count: &Count<'_>, only_declared: bool) -> CellVersion {
+pub(super) fn cell_version(view: &EstateAt<'_>, count: &Count<'_>, only_declared: bool) -> CellVersion {
     let mut digests = count.items.iter().filter_map(|(seen, run)| seen.image(run).digest);
     let digest = digests
         .next()
@@ -162,7 +176,13 @@ pub(super) fn cell_version(count: &Count<'_>, only_declared: bool) -> CellVersio
     let mut targets: Vec<&str> = count.items.iter().map(|(seen, _)| seen.target.name.as_str()).collect();
     targets.sort_unstable();
     targets.dedup();
+    let healths = count.items.iter().filter(|_| !only_declared).map(|(seen, run)| (view.revision(seen), run));
+    let (ready, pending) = healths.fold((0_u32, 0_u32), |(ready, pending), (revision, run)| {
+        (ready.saturating_add(revision.ready(run)), pending.saturating_add(revision.pending(run)))
+    });
     CellVersion {
+        ready,
+        pending: Some(pending).filter(|pending| *pending > 0),
         tag: count.version.tag().map(str::to_owned),
         exact: None,
         digest: digest.map(ToString::to_string),

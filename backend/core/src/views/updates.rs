@@ -113,6 +113,6 @@ fn urgency(drift: &CellDrift, now: Timestamp) -> Option<Urgency> {
         (DriftKind::Upstream, Some(Jump::Minor)) => Urgency::Minor,
         (DriftKind::Upstream, Some(Jump::Patch)) => Urgency::Patch,
         (DriftKind::Env, _) => Urgency::Behind,
-        (DriftKind::Inconsistent | DriftKind::Declared, _) => return None,
+        (DriftKind::Inconsistent | DriftKind::Declared | DriftKind::Rollout, _) => return None,
     })
 }

@@ -6,7 +6,7 @@ use goliash_shared::protocol::kind;
 use goliash_shared::version;
 
 use crate::decide::names;
-use crate::drift::UpstreamComparison;
+use crate::drift::{UpstreamComparison, rollout};
 use crate::estate::{ImageView, PRESENT, Version, WorkloadAt};
 use crate::lines::{self, LineFinder, LineMembers};
 use crate::refusal::Refusal;
@@ -178,6 +178,9 @@ impl<'a> Candidate<'a> {
         if let Some(doubt) = shared_token.or_else(|| view.latest.reports.get(id)?.doubt()) {
             return Some(format!("on {target}, {doubt}"));
         }
+        if let Some(trouble) = rollout::of_workload(view, seen) {
+            return Some(trouble.detail().rollout_sentence().trim_end_matches('.').to_owned());
+        }
         let is_idle = seen.main_runs().all(|run| run.running == 0);
         let mut counted =
             seen.main_runs().filter(|run| run.running > 0 || (is_idle && seen.kind() == kind::CRONJOB));
@@ -188,8 +191,14 @@ impl<'a> Candidate<'a> {
                 other.running
             ));
         }
+        let revision = view.revision(seen);
+        let unready: u32 = seen.main_runs().map(|run| run.running.saturating_sub(revision.ready(run))).sum();
+        if unready > 0 && seen.kind() != kind::CRONJOB {
+            return Some(format!("{workload} on {target} has replicas that are not ready (×{unready})"));
+        }
         let should_run =
             seen.kind() != kind::CRONJOB && seen.revision.desired_replicas.is_some_and(|desired| desired > 0);
-        (is_idle && should_run).then(|| format!("no replica of {workload} on {target} runs yet"))
+        (is_idle && (should_run || !seen.has_started()))
+            .then(|| format!("no replica of {workload} on {target} runs yet"))
     }
 }

@@ -1,7 +1,7 @@
 //! Every route, who may call it and what it is for. A route cannot be added without saying so.
 
 use axum::http::{Method, StatusCode};
-use goliash_shared::api::{AuditEntry, InventoryRow, Matrix, Role};
+use goliash_shared::api::{AuditEntry, HistoryEvent, InventoryRow, Matrix, Role};
 use goliash_shared::protocol::Config;
 
 use super::api::{
@@ -66,8 +66,11 @@ fn estate() -> Vec<Route> {
         get("/api/v1/inventory", VIEWER, inventory::list, "Every container, now or then, as JSON or CSV")
             .also(|route| route.answers::<Vec<InventoryRow>>(StatusCode::OK))
             .also(|route| route.streams("text/csv")),
-        get("/api/v1/events", VIEWER, reports::events, "The history, newest first"),
+        get("/api/v1/events", VIEWER, reports::events, "The history, newest first, as JSON or CSV")
+            .also(|route| route.answers::<Vec<HistoryEvent>>(StatusCode::OK))
+            .also(|route| route.streams("text/csv")),
         get("/api/v1/timeline", VIEWER, reports::timeline, "When events happened, counted in slots"),
+        get("/api/v1/places", VIEWER, reports::places, "Every environment and target, deleted ones too"),
         get("/api/v1/diff", VIEWER, comparisons::diff, "Compare two moments or two environments"),
         get("/api/v1/drifts", VIEWER, reports::drifts, "Open drift"),
         get("/api/v1/updates", VIEWER, updates::list, "What to upgrade, most urgent first"),

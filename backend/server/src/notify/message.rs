@@ -33,6 +33,11 @@ pub struct Item {
     pub from: Option<String>,
     pub to: Option<String>,
     pub note: Option<String>,
+    #[serde(default)]
+    pub container: Option<String>,
+    /// Why a drift ended, or what is wrong with a rollout.
+    #[serde(default)]
+    pub reason: Option<String>,
     pub at: Timestamp,
 }
 
@@ -54,6 +59,8 @@ impl Message {
             from,
             to,
             note,
+            container: None,
+            reason: None,
             at,
         };
         Self { mode: NotificationMode::Instant, items: vec![item], part: (1, 1), omitted: 0 }
@@ -102,11 +109,30 @@ impl Item {
             from,
             to,
             note,
+            container,
+            reason,
             at,
             ..
         } = event;
+        let reason = reason.map(|reason| reason.to_string());
         let (kind, apps, owners) = (Some(kind), Vec::new(), Vec::new());
-        Self { id, kind, service, component, workload, apps, owners, environment, target, from, to, note, at }
+        Self {
+            id,
+            kind,
+            service,
+            component,
+            workload,
+            apps,
+            owners,
+            environment,
+            target,
+            from,
+            to,
+            note,
+            container,
+            reason,
+            at,
+        }
     }
 
     /// Takes in the same event as another rule saw it.
@@ -121,9 +147,15 @@ impl Item {
     pub fn url(&self, base: &str) -> String {
         let page = match (self.kind, &self.service) {
             (None, _) => "notifications".to_owned(),
-            (Some(EventType::AgentStale | EventType::TargetStale | EventType::TargetRecovered), _) => {
-                "agents".to_owned()
-            }
+            (
+                Some(
+                    EventType::AgentStale
+                    | EventType::TargetStale
+                    | EventType::TargetRecovered
+                    | EventType::TargetRemoved,
+                ),
+                _,
+            ) => "agents".to_owned(),
             (_, Some(service)) => item("services", service),
             (_, None) => with_query("events", &[("target", &self.target)]).unwrap_or_default(),
         };

@@ -6,6 +6,7 @@ use goliash_core::lines::{LineFinder, LineName, applications};
 use goliash_core::views::{Board, history};
 use goliash_shared::api::{Acknowledgement, DriftKind, EventType, Jump, Line};
 use goliash_shared::application::names_application;
+use goliash_shared::matrix::drift_badge;
 use goliash_shared::names::comparable;
 use goliash_shared::time::Timestamp;
 use goliash_shared::version;
@@ -120,7 +121,20 @@ impl News {
         if places.is_empty() {
             places.push(own);
         }
-        Some(Self { item: Item::of(event), places, version, step, program, since })
+        let mut item = Item::of(event);
+        if (item.kind, item.note.as_deref())
+            == (Some(EventType::DriftDetected), Some(DriftKind::Rollout.as_str()))
+        {
+            let cells = line
+                .iter()
+                .flat_map(|(line, _)| &line.cells)
+                .filter(|cell| Some(&cell.environment) == item.environment.as_ref());
+            item.reason = cells
+                .flat_map(|cell| &cell.drifts)
+                .find(|drift| drift.kind == DriftKind::Rollout)
+                .map(drift_badge);
+        }
+        Some(Self { item, places, version, step, program, since })
     }
 
     /// The news with only the places that the rule is for, unless none is left.
@@ -132,9 +146,9 @@ impl News {
         let service = self.item.service.as_deref().and_then(|name| estate.service_id_by_any_name(name));
         let is_its_service =
             |name: &String| service.is_some() && estate.service_id_by_any_name(name) == service;
-        let is_wanted = (terms.events.is_empty()
-            || self.item.kind.is_some_and(|own| terms.events.contains(&own)))
-            && (terms.services.is_empty() || terms.services.iter().any(is_its_service))
+        let is_wanted = self.item.kind.is_some_and(|own| {
+            terms.events.contains(&own) || (terms.events.is_empty() && own.is_sent_by_default())
+        }) && (terms.services.is_empty() || terms.services.iter().any(is_its_service))
             && terms.min_jump.is_none_or(|least| self.jumps(least));
         if !is_wanted {
             return None;
@@ -200,15 +214,7 @@ impl News {
 
 /// For a workload that has no line in the matrix: it is unmapped, or was the last of its service.
 fn labelled_owner(estate: &Estate, entry: &Entry) -> Option<String> {
-    let (workload, moment) = match entry.kind {
-        HistoryKind::Deployed { workload, .. } | HistoryKind::VersionChanged { workload, .. } => {
-            (workload, entry.at)
-        }
-        HistoryKind::Removed { workload, .. } | HistoryKind::Gone { workload, .. } => {
-            (workload, entry.at.just_before())
-        }
-        _ => return None,
-    };
+    let (workload, moment) = entry.workload()?;
     let seen = estate.reported_workload_at(workload, moment)?;
     let of_app = || estate.app_owners.get(&comparable(applications::of_workload(&seen)?.name)).cloned();
     let text = |name| estate.catalog.text(name).to_owned();

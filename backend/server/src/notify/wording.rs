@@ -1,6 +1,6 @@
 //! An item as a sentence. Whoever can deploy chooses the names in it, so each is made inert first.
 
-use goliash_shared::api::{DriftKind, EventType, line_title};
+use goliash_shared::api::{DriftKind, EventType, Resolution, line_title};
 
 use super::message::Item;
 
@@ -39,6 +39,31 @@ pub fn sentence(item: &Item, markup: Markup) -> String {
         EventType::VersionChanged if note == "retag" => {
             format!("{subject} {to} is now another image {place}")
         }
+        EventType::VersionChanged if note == "rollback" => {
+            format!("{subject} was rolled back from {from} to {to} {place}")
+        }
+        EventType::RolloutAbandoned => {
+            format!("The rollout of {subject} {to} was abandoned {place}, which runs {from}")
+        }
+        EventType::ContainerChanged => {
+            let change = match (&item.from, &item.to) {
+                (None, _) => format!("was added with {to}"),
+                (_, None) => "was removed".to_owned(),
+                _ if note == "retag" => format!("is now another image under {to}"),
+                _ => format!("went from {from} to {to}"),
+            };
+            format!("The container {} of {subject} {change} {place}", name(item.container.as_ref()))
+        }
+        EventType::ConfigChanged => format!("The configuration of {subject} changed {place}"),
+        EventType::TargetRemoved => format!("The target {target} in {environment} was deleted"),
+        EventType::DriftDetected if note == DriftKind::Rollout.as_str() => {
+            let reason = item
+                .reason
+                .as_ref()
+                .map(|reason| format!(": {}", quoted(reason, markup)))
+                .unwrap_or_default();
+            format!("The rollout of {subject} {from} in {environment} is in trouble{reason}")
+        }
         EventType::VersionChanged => format!("{subject} went from {from} to {to} {place}"),
         EventType::Removed => format!("{subject} {from} was removed {place}"),
         EventType::NewRelease if note.is_empty() => {
@@ -51,7 +76,7 @@ pub fn sentence(item: &Item, markup: Markup) -> String {
                 _ if item.to.is_none() => String::new(),
                 DriftKind::Env => format!(", and that one runs {to}"),
                 DriftKind::Upstream | DriftKind::Eol => format!(", and {to} is out"),
-                DriftKind::Inconsistent => format!(", and also {to}"),
+                DriftKind::Inconsistent | DriftKind::Rollout => format!(", and also {to}"),
                 DriftKind::Declared => format!(", and the file says {to}"),
             };
             format!("{subject} in {environment} is {}: it runs {from}{other}", condition(drift))
@@ -59,7 +84,14 @@ pub fn sentence(item: &Item, markup: Markup) -> String {
         EventType::DriftResolved => {
             let condition = note.parse().map_or("drifting", condition);
             let running = if item.to.is_some() { format!(": it runs {to}") } else { String::new() };
-            format!("{subject} in {environment} is no longer {condition}{running}")
+            let cause = match item.reason.as_deref().and_then(|reason| reason.parse().ok()) {
+                Some(Resolution::Policy) => ", because its policy changed",
+                Some(Resolution::Removed) => ", because a workload or target was removed",
+                Some(Resolution::Remapped) => ", because its mapping changed",
+                Some(Resolution::Withdrawn) => ", because what it was compared with has changed",
+                Some(Resolution::Upgraded | Resolution::Recovered) | None => "",
+            };
+            format!("{subject} in {environment} is no longer {condition}{cause}{running}")
         }
         EventType::AgentStale => format!("The agent {} has stopped reporting", name(item.note.as_ref())),
         EventType::TargetStale => format!("The target {target} in {environment} has stopped reporting"),
@@ -74,6 +106,7 @@ const fn condition(drift: DriftKind) -> &'static str {
         DriftKind::Inconsistent => "inconsistent across its targets",
         DriftKind::Declared => "at odds with its Compose file",
         DriftKind::Eol => "at or near its end of life",
+        DriftKind::Rollout => "failing or stuck",
     }
 }
 

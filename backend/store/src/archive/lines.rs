@@ -183,5 +183,6 @@ fn last_report(at: Timestamp) -> Report {
         instance: None,
         lost_after: None,
         contradicted_by: None,
+        unlogged: BTreeMap::new(),
     }
 }

@@ -162,6 +162,7 @@ async fn a_role_follows_the_groups_until_it_is_set_by_hand() {
     world.call("PATCH", "users/a@example.com", follow).await.refused(403, "groups that can make an owner");
     let both = json!({"role": "admin", "role_follows_groups": true});
     world.call("PATCH", "users/a@example.com", both).await.refused(400, "cannot also be set by hand");
+    world.set_clock(goliash_host::process::now());
     succeed(&mut goliash(&world.scratch, "user set -email a@example.com -follow-groups")).await;
     assert_eq!(role("a", &["platform team"]).await, "admin");
     world.patch("users/a@example.com", json!({"role_follows_groups": false})).await;

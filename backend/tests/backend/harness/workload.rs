@@ -39,13 +39,31 @@ impl Built {
         self
     }
 
+    /// Fields of the container added last, such as `ready` or `role`.
+    pub fn having(mut self, fields: Value) -> Self {
+        let container = self.0["containers"].as_array_mut().unwrap().last_mut().unwrap();
+        container.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        self
+    }
+
+    pub fn crashing(self) -> Self {
+        self.having(json!({"ready": 0, "reason": "CrashLoopBackOff"}))
+    }
+
+    /// A replica of another version of its own image, which cannot be pulled.
+    pub fn pulling(self, tag: &str) -> Self {
+        let name = self.0["name"].as_str().unwrap().to_owned();
+        self.with(&name, &format!("ghcr.io/acme/{name}:{tag}"), 0)
+            .having(json!({"pending": 1, "reason": "ImagePullBackOff"}))
+    }
+
     pub fn label(mut self, key: &str, value: &str) -> Self {
         self.0["labels"][key] = value.into();
         self
     }
 
-    pub fn set(mut self, field: &str, value: &str) -> Self {
-        self.0[field] = value.into();
+    pub fn set(mut self, field: &str, value: impl Serialize) -> Self {
+        self.0[field] = json!(value);
         self
     }
 }

@@ -219,9 +219,13 @@ impl World {
         self.call("DELETE", route, Value::Null).await.json();
     }
 
-    /// A list, each item as these fields with spaces between them and `-` for none.
+    /// A list, each item as these fields with spaces between them and `-` for none. One that ends in `?` may be absent.
     pub async fn rows(&self, route: &str, fields: &str) -> Vec<String> {
-        let field = |item: &Value, field: &str| match item.pointer(&format!("/{field}")).unwrap() {
+        let field = |item: &Value, field: &str| match item
+            .pointer(&format!("/{}", field.trim_end_matches('?')))
+            .or(field.ends_with('?').then_some(&Value::Null))
+            .unwrap()
+        {
             value @ (Value::String(_) | Value::Null) => text(value).to_owned(),
             other => other.to_string().replace('"', ""),
         };

@@ -30,7 +30,7 @@ async fn channels_and_rules_are_managed_from_the_command_line() {
          least jump: minor weekly, Friday 16:00 Europe/Berlin"
     );
     run("notify set -id 1 -events= -services= -owners= -apps= -min-jump= -mode instant").await.unwrap();
-    assert_eq!(run("notify list").await.unwrap(), "1 ops all environments: staging, prod instant");
+    assert_eq!(run("notify list").await.unwrap(), "1 ops default environments: staging, prod instant");
     assert_eq!(
         run("channel list").await.unwrap(),
         format!("ops webhook {} 1 failed 0", receiver.mock.address)

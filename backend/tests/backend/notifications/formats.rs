@@ -48,7 +48,7 @@ async fn a_webhook_carries_the_event_and_a_signature() {
     let (id, url) = (world.get("events").await[0]["id"].take(), "https://goliash.test/services/api");
     let item = json!({
         "id": id, "type": "version_changed", "service": "api", "component": null, "workload": "api", "app": "shop",
-        "owner": "payments", "environment": "prod", "target": "prod", "from": "1.0.0", "to": "1.1.0", "note": null, "at": at,
+        "owner": "payments", "environment": "prod", "target": "prod", "from": "1.0.0", "to": "1.1.0", "note": null, "container": "api", "reason": null, "at": at,
         "text": "api (shop) went from 1.0.0 to 1.1.0 in prod on prod", "url": url,
     });
     assert_eq!(call.json(), json!({"workspace": "1", "digest": false, "link": url, "items": [item]}));
@@ -108,7 +108,7 @@ async fn a_flood_is_split_within_each_service_s_limit_and_every_event_is_counted
     receiver.subscribe(&world, "hook", "webhook", json!({})).await;
     let name = |number: usize| format!("{number}{}", "é<".repeat(number % 70));
     let flood =
-        (0..600).map(|number| workload(&format!("w{number}"), "acme/w:1", 1).set("name", &name(number)));
+        (0..600).map(|number| workload(&format!("w{number}"), "acme/w:1", 1).set("name", name(number)));
     world.report("prod", &flood.collect::<Vec<_>>()).await;
     deliver(&world).await;
 

@@ -9,6 +9,7 @@ mod outbox;
 mod owners;
 mod resending;
 mod restores;
+mod rollouts;
 mod rules;
 
 use std::collections::BTreeMap;

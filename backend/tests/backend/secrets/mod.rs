@@ -34,7 +34,7 @@ fn declared(name: &str) -> Built {
     let project = PATH_TOKEN.to_lowercase();
     service(name, "1", 0)
         .set("kind", "compose_service")
-        .set("id", &format!("compose_service/{project}/{name}"))
+        .set("id", format!("compose_service/{project}/{name}"))
         .set("namespace", &project)
         .label("com.docker.compose.project", &project)
 }

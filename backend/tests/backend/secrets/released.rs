@@ -154,6 +154,7 @@ async fn a_stored_error_is_hidden() {
 async fn a_server_seals_plain_text_as_it_starts() {
     let world = keyed_world().await;
     plant_target(&world).await;
+    world.set_clock(goliash_host::process::now());
     let (position, key) = (world.position().await, world.app.settings.secret_key.clone().unwrap());
     let _server =
         Server::of(goliash(&world.scratch, "serve -listen 127.0.0.1:0").env("GOLIASH_SECRET_KEY", key)).await;

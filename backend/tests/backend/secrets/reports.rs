@@ -15,7 +15,7 @@ async fn a_snapshot_s_credentials_and_addresses_are_stored_nowhere() {
         workload("scheme", "docker://ci:p/zq7x@registry.acme.io/web", 1),
         workload("source", "redis:7", 1)
             .set("id", "https://ci:zq7x@git.example/c.yaml")
-            .set("namespace", &format!("https://git.example/{PATH_TOKEN}/c.yaml?token=zq7x")),
+            .set("namespace", format!("https://git.example/{PATH_TOKEN}/c.yaml?token=zq7x")),
         workload("ruled", "redis:7", 1).label("contact", "jo@zq7x.example"),
         service("api", "1", 1)
             .label("owner", "Payments@zq7x.example")

@@ -1,6 +1,7 @@
 //! 400 days of deploys, rollbacks, scaling, rule edits and reorders, with unreliable delivery, restarts, a database that
 //! goes back and a clock that leaps, held against a naive model.
 
+mod delivery;
 mod model;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -192,6 +193,11 @@ impl Run {
         let (seed, now) = (self.seed, self.world.now());
         assert_eq!(self.replicas("matrix").await, self.model.matrix(now), "seed {seed}, matrix at {now}");
         let drifts = self.set("drifts", "service environment kind detail/running detail/other").await;
+        // Which of several stuck versions is named is left to the tests of rollouts.
+        let unnamed = |row: String| {
+            row.split_once(" rollout ").map(|(place, _)| format!("{place} rollout")).unwrap_or(row)
+        };
+        let drifts: BTreeSet<String> = drifts.into_iter().map(unnamed).collect();
         assert_eq!(drifts, self.model.drifts(now), "seed {seed}, drift at {now}");
         assert_eq!(
             self.set("hygiene", "kind image").await,

@@ -142,6 +142,13 @@ impl Model {
         counts
     }
 
+    /// It ran two versions for half an hour, by the time that its target was last due to report.
+    fn is_stuck(&self, place: Place, now: Timestamp) -> bool {
+        let times = || self.snapshots[place.0].iter().rev().map(|kept| kept.at);
+        let since = times().take_while(|at| self.tags(place, *at).len() > 1).last();
+        since.is_some_and(|since| since + Span::minutes(30) <= now.min(times().next().unwrap() + FRESH))
+    }
+
     pub fn drifts(&self, now: Timestamp) -> BTreeSet<String> {
         let (cells, mut drifts) = (self.cells(now), BTreeSet::new());
         for ((service, environment), places) in &cells {
@@ -152,6 +159,9 @@ impl Model {
                 earlier.and_then(|earlier| self.primary(earlier, now)).filter(|other| *other > primary)
             {
                 drifts.insert(format!("{service} {environment} env {primary} {other}"));
+            }
+            if places.iter().any(|place| self.is_stuck(*place, now)) {
+                drifts.insert(format!("{service} {environment} rollout"));
             }
             let on = |target: usize| -> BTreeSet<u32> {
                 places

@@ -4,7 +4,7 @@ mod fit;
 
 use std::sync::Arc;
 
-use goliash_shared::api::{CellDrift, DriftKind, Jump, Line, State, line_title};
+use goliash_shared::api::{CellDrift, DriftKind, Jump, Line, RolloutStatus, State, line_title};
 use goliash_shared::matrix::{self, Grouping, STALE_BADGE};
 use goliash_shared::time::Timestamp;
 
@@ -144,13 +144,14 @@ fn urgency(drift: &CellDrift, now: Timestamp) -> u8 {
         drift.detail.eol.as_ref().and_then(|day| day.parse::<Timestamp>().ok()).is_some_and(|day| day > now)
     };
     match (drift.kind, drift.detail.jump) {
-        (DriftKind::Eol, _) => u8::from(ends_later()),
-        (DriftKind::Inconsistent, _) => 2,
-        (DriftKind::Upstream, Some(Jump::Major)) => 3,
-        (DriftKind::Upstream, Some(Jump::Minor)) => 4,
-        (DriftKind::Env, _) => 5,
-        (DriftKind::Upstream, _) => 6,
-        (DriftKind::Declared, _) => 7,
+        (DriftKind::Rollout, _) => u8::from(drift.detail.status == Some(RolloutStatus::Stuck)),
+        (DriftKind::Eol, _) => 2 + u8::from(ends_later()),
+        (DriftKind::Inconsistent, _) => 4,
+        (DriftKind::Upstream, Some(Jump::Major)) => 5,
+        (DriftKind::Upstream, Some(Jump::Minor)) => 6,
+        (DriftKind::Env, _) => 7,
+        (DriftKind::Upstream, _) => 8,
+        (DriftKind::Declared, _) => 9,
     }
 }
 

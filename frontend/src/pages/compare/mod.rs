@@ -1,26 +1,23 @@
 //! What changed between two moments, or what differs between two environments.
 
 mod controls;
+mod period;
 
-use goliash_shared::api::{CellVersion, Change, Diff, Difference, HistoryEvent, State};
+use goliash_shared::api::{CellVersion, Change, Diff, Difference, State};
 use goliash_shared::image::short_digest;
 use goliash_shared::matrix::STALE_BADGE;
 use goliash_shared::matrix::diff::{change_title, markdown};
-use goliash_shared::time::Timestamp;
 use goliash_view_model::text::{count, digits, sentence};
 use leptos::prelude::*;
 
-use super::events::event_table;
 use crate::browser::address::{param, with_query};
 use crate::browser::clock;
 use crate::components::{
-    Empty, Icon, Loaded, Overlay, Page, Section, badge, clipped, code, copy_text, icon, line_link, or_dash,
+    Empty, Icon, Loaded, Overlay, Page, badge, clipped, code, copy_text, icon, line_link, or_dash,
     page_offset, paged, row, table,
 };
 use crate::server::Remote;
 use controls::{Controls, DEFAULT_FROM};
-
-const CHANGES_SHOWN: usize = 50;
 
 #[component]
 pub fn ComparePage() -> impl IntoView {
@@ -43,14 +40,17 @@ pub fn ComparePage() -> impl IntoView {
             copy_text(overlay, markdown(diff));
         }
     };
+    let compared = move |diff: Diff| {
+        let period = diff.period.clone().map(|period| period::in_between(period, &diff.from, &diff.to));
+        view! { {differences(diff, offset.get())} {period} }.into_any()
+    };
     let actions = move || {
         view! { <button class="button" disabled=move || diff.value.read().is_none() on:click=copy>{icon(Icon::Copy)} "Copy as Markdown"</button> }
     };
     view! {
         <Page title="Compare" lead="What changed between two moments, or what differs between two environments." actions>
             <Controls by_environment from />
-            <Loaded remote=diff children=move |diff| differences(diff, offset.get()) />
-            <Show when=move || !by_environment.get() && diff.value.read().is_some()><InBetween from to environment /></Show>
+            <Loaded remote=diff children=compared />
         </Page>
     }
 }
@@ -66,10 +66,17 @@ fn differences(diff: Diff, offset: usize) -> AnyView {
     if diff.same_but_stale > 0 {
         same += &format!(", {} of them only in stale data", digits(diff.same_but_stale));
     }
+    let late = diff.period.iter().flat_map(|period| &period.late_targets).map(|late| {
+        view! { <p class="note">{format!("{} was not reporting until {}. What it ran before is unknown.", late.name, clock::in_full(late.since))}</p> }
+    });
     let summary = view! {
         <p class="outcome"><strong>{count(diff.differences.len(), "difference")}</strong> " " {format!("{scope}; {same}.")}</p>
+        {late.collect_view()}
     };
     if diff.differences.is_empty() {
+        if diff.period.as_ref().is_some_and(|period| period.change_count > 0) {
+            return view! { {summary} <p class="note">"Both ends are the same, but there were changes in between."</p> }.into_any();
+        }
         let text = if diff.same == 0 {
             "No service runs on either side."
         } else {
@@ -92,6 +99,7 @@ fn differences(diff: Diff, offset: usize) -> AnyView {
     let cells = |one: Difference| {
         let symbol = match one.change {
             Change::Added => Icon::Plus,
+            Change::FirstSeen => Icon::OpenCircle,
             Change::Removed => Icon::Minus,
             Change::Upgraded => Icon::ArrowUp,
             Change::Downgraded => Icon::ArrowDown,
@@ -130,43 +138,4 @@ fn versions(versions: &[CellVersion], change: Change) -> AnyView {
         }
     };
     or_dash((!versions.is_empty()).then(|| versions.iter().map(version).collect_view().into_any()))
-}
-
-/// Two moments hide a deploy that was rolled back between them, which is often the one being looked for.
-#[component]
-fn InBetween(from: Memo<String>, to: Memo<String>, environment: Memo<String>) -> impl IntoView {
-    let link = move |path: &str, limit: &str| {
-        // The history ends just before its `before`, while a moment includes what happened at it.
-        let end = to
-            .read()
-            .parse()
-            .map_or_else(|_| to.get(), |to: Timestamp| Timestamp::from_micros(to.micros() + 1).to_string());
-        let (since, environment) = (from.get(), environment.get());
-        let kinds = "deployed,version_changed,removed";
-        with_query(
-            path,
-            &[
-                ("since", &since),
-                ("environment", &environment),
-                ("type", kinds),
-                ("limit", limit),
-                ("before", &end),
-            ],
-        )
-    };
-    let events = Remote::<Vec<HistoryEvent>>::following(move || link("events", &CHANGES_SHOWN.to_string()));
-    let list = move |events: Vec<HistoryEvent>| {
-        if events.is_empty() {
-            return view! { <Empty symbol=Icon::History title="No deploys" text="Nothing was deployed or removed in this period." /> }.into_any();
-        }
-        let more = (events.len() == CHANGES_SHOWN).then(|| {
-            view! { <div class="pager"><span>{format!("The newest {CHANGES_SHOWN}.")}</span><a class="button" href=move || link("/events", "")>"See all"</a></div> }
-        });
-        view! { {event_table(events, true)} {more} }.into_any()
-    };
-    view! {
-        <Section title="Every deploy in between" lead="Newest first, with those that were rolled back again.">
-            <Loaded remote=events children=list />
-        </Section>
-    }
 }

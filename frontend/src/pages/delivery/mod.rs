@@ -97,7 +97,7 @@ pub fn DeliveryPage() -> impl IntoView {
     }
 }
 
-fn charts(Delivery { environments, weeks, .. }: Delivery) -> AnyView {
+fn charts(Delivery { environments, weeks, stability, .. }: Delivery) -> AnyView {
     let busiest = weeks.iter().flat_map(|week| &week.deploys).max().map_or(0, |most| *most as usize);
     // Weeks start at midnight UTC, and their noon falls on that Monday nearly everywhere.
     let name = |week: &DeliveryWeek| clock::day_of_year(week.start + Span::hours(12));
@@ -112,6 +112,10 @@ fn charts(Delivery { environments, weeks, .. }: Delivery) -> AnyView {
                 <header><strong class="clip">{environment.clone()}</strong><span class="muted">{format!("{total} in {} weeks", weeks.len())}</span></header>
                 {deploy_bars(format!("Deploys per week in {environment}"), periods, busiest)}
                 <footer class="note"><span>{weeks.first().map(name)}</span><span>"This week"</span></footer>
+                <dl class="stability">
+                    <div><dt data-tip="Of the versions that were new here in 30 days, those that were rolled back, abandoned, or failing or stuck within a day.">"Change failure rate"</dt><dd>{stability[column].failure_rate()}</dd></div>
+                    <div><dt data-tip="The median time from a failed version's arrival until it was gone or well.">"Time to recover"</dt><dd>{stability[column].time_to_recover().unwrap_or("–".to_owned())}</dd></div>
+                </dl>
             </div>
         }
     };
@@ -144,10 +148,17 @@ fn service(one: ServiceDelivery, slowest: i64) -> Vec<AnyView> {
     };
     let leads =
         (!one.lead_times.is_empty()).then(|| one.lead_times.into_iter().map(lead).collect_view().into_any());
-    let counts = one
-        .deploys
-        .into_iter()
-        .map(|deploys| or_dash(deploys.map(|deploys| digits(deploys as usize).into_any())));
+    let counts = one.deploys.into_iter().zip(one.stability).map(|(deploys, stability)| {
+        let failed = stability.and_then(|one| {
+            let explanation = format!(
+                "Change failure rate: {}. Time to recover: {}.",
+                one.failure_rate(),
+                one.time_to_recover()?
+            );
+            Some(badge(State::Behind, Icon::Warning, format!("{} failed", one.failed), Some(explanation)))
+        });
+        or_dash(deploys.map(|deploys| view! { {failed} {digits(deploys as usize)} }.into_any()))
+    });
     [line_link(&one.service, one.component.as_deref(), one.app.as_deref().filter(|_| one.split))]
         .into_iter()
         .chain(counts)

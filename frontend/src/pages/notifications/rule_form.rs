@@ -37,9 +37,10 @@ fn RuleForm(channels: Vec<String>, edited: Option<NotificationRule>) -> impl Int
     let weekday = edit.field_or("Day", Weekday::Monday.as_str(), |rule| rule.weekday.to_string());
     let time_zone = edit.field_or("Time zone", &clock::zone(), |rule| rule.time_zone.clone());
     let tick = |&kind: &EventType| {
-        let saved =
-            move |rule: &NotificationRule| tick_text(rule.events.is_empty() || rule.events.contains(&kind));
-        (kind, edit.field_or(event_title(kind), TICKED, saved))
+        let saved = move |rule: &NotificationRule| {
+            tick_text((rule.events.is_empty() && kind.is_sent_by_default()) || rule.events.contains(&kind))
+        };
+        (kind, edit.field_or(event_title(kind), &tick_text(kind.is_sent_by_default()), saved))
     };
     let ticks: Vec<_> = EventType::ALL.iter().map(tick).collect();
     let is_digest = move || *mode.read() != NotificationMode::Instant.as_str();
@@ -52,12 +53,13 @@ fn RuleForm(channels: Vec<String>, edited: Option<NotificationRule>) -> impl Int
     let submit = move || {
         let events: Vec<EventType> =
             ticks.iter().filter(|(_, tick)| tick.get() == TICKED).map(|(kind, _)| *kind).collect();
+        let is_default = EventType::ALL.iter().all(|kind| events.contains(kind) == kind.is_sent_by_default());
         let has_events = !events.is_empty();
         // A list that was not touched is left out, so that a name with a comma in it survives an edit.
         let changed = |value: RwSignal<String>| edit.is_edited(value).then(|| listed(value));
         let rule = NotificationRuleChange {
             channel: Some(channel.get()),
-            events: Some(if events == EventType::ALL { Vec::new() } else { events }),
+            events: Some(if is_default { Vec::new() } else { events }),
             services: changed(services),
             owners: changed(owners),
             applications: changed(applications),

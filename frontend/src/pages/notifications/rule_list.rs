@@ -29,7 +29,7 @@ pub fn Rules(channels: Memo<Vec<String>>, member: bool) -> impl IntoView {
         let (filters, schedule) = (or(rule.filters().join(" · "), "None"), rule.schedule());
         row![
             view! { <span class="muted">{rule.id}</span> {clipped(rule.channel)} },
-            or(events.join(", "), "All events"),
+            or(events.join(", "), "All but container and config changes"),
             view! { <span>{filters}</span> {warning_notes(&rule.warnings)} },
             view! { <span>{schedule[..1].to_uppercase() + &schedule[1..]}</span> {next} },
             buttons,

@@ -14,7 +14,8 @@ use crate::components::{Confirmation, Field, Form, FormView, Overlay, filled};
 use crate::server::{Call, refusal};
 
 /// Each kind of drift with its label, and its delay when a service sets none.
-const DELAYS: [(DriftKind, &str, &str); 5] = [
+const DELAYS: [(DriftKind, &str, &str); 6] = [
+    (DriftKind::Rollout, "Failing or stuck", "5m"),
     (DriftKind::Env, "Behind the environment before", "7d"),
     (DriftKind::Inconsistent, "Targets disagree", "15m"),
     (DriftKind::Declared, "Differs from its Compose file", "30m"),

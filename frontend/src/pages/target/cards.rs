@@ -3,7 +3,7 @@
 use goliash_shared::api::{CellVersion, Role, State};
 use goliash_shared::matrix::STALE_BADGE;
 use goliash_view_model::target::{Card, Column};
-use goliash_view_model::text::{count, digits};
+use goliash_view_model::text::{count, digits, full_sentence};
 use leptos::prelude::*;
 
 use crate::components::{Icon, badge, code, drift_view, icon, program_link, reason_button};
@@ -38,7 +38,8 @@ pub fn column_view(column: Column, expanded: RwSignal<Vec<String>>) -> AnyView {
 fn card_view(card: Card) -> AnyView {
     let status = card.status();
     let preview = card.is_preview();
-    let Card { workload, state, reason, drifts, newer, .. } = card;
+    let Card { workload, newer, .. } = card;
+    let (state, reason) = (workload.state, full_sentence(&workload.state_reason));
     // Badges and the footer explain the other cards.
     let unknown = (state == State::Unknown && workload.service.is_some() && !preview).then(|| reason.clone());
     let mut newer = newer.map(|tag| {
@@ -67,7 +68,7 @@ fn card_view(card: Card) -> AnyView {
             {versions.collect_view()}
             <code class="clip muted">{workload.image.clone()}</code>
             <div class="badges">
-                {drifts.iter().map(drift_view).collect_view()}
+                {workload.drifts.iter().map(drift_view).collect_view()}
                 {workload.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None))}
             </div>
             <p class="note reason">{unknown}</p>
@@ -79,13 +80,17 @@ fn card_view(card: Card) -> AnyView {
 
 fn dots(version: &CellVersion) -> AnyView {
     let words = count(version.running as usize, "running replica");
-    let rest = match version.running {
+    let words = version.readiness().iter().fold(words, |words, readiness| format!("{words}, {readiness}"));
+    let wanted = version.running.saturating_add(version.pending.unwrap_or_default());
+    let rest = match wanted {
         0 => Some("none running".to_owned()),
-        running => (running > DOTS_SHOWN).then(|| format!("+{}", running - DOTS_SHOWN)),
+        wanted => (wanted > DOTS_SHOWN).then(|| format!("+{}", wanted - DOTS_SHOWN)),
     };
+    // Those that are not ready come first, so that they are never the ones left out.
+    let unready = wanted.saturating_sub(version.ready);
     view! {
         <span class="dots" role="img" aria-label=words.clone() data-tip=words>
-            {(0..version.running.min(DOTS_SHOWN)).map(|_| view! { <i></i> }).collect_view()}
+            {(0..wanted.min(DOTS_SHOWN)).map(|index| view! { <i class:unready={index < unready}></i> }).collect_view()}
             {rest}
         </span>
     }

@@ -70,7 +70,7 @@ fn Found(id: String, name: String, target: Remote<Target>) -> impl IntoView {
     let cards = Memo::new(move |_| judged().unwrap_or_default());
     let ready = Memo::new(move |_| workloads.value.read().is_some() && estate.read().is_some());
     let events = Remote::<Vec<HistoryEvent>>::following(move || {
-        let kinds = "deployed,version_changed,removed";
+        let kinds = "deployed,version_changed,removed,rollout_abandoned,container_changed,config_changed";
         with_query("events", &[("target", &id.read_value()), ("type", kinds), ("limit", RECENT_CHANGES)])
     });
     let filtered = move |path: &str| with_query(path, &[("target", &name.read_value())]);

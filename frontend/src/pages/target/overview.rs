@@ -29,7 +29,7 @@ pub fn Overview(id: String, cards: Memo<Vec<Card>>) -> impl IntoView {
                     {figure("Services", |cards| {
                         cards.iter().filter_map(|card| card.workload.service.as_ref()).collect::<BTreeSet<_>>().len()
                     })}
-                    {figure("With drift", |cards| cards.iter().filter(|card| !card.drifts.is_empty()).count())}
+                    {figure("With drift", |cards| cards.iter().filter(|card| !card.workload.drifts.is_empty()).count())}
                     {figure("In the inbox", |cards| cards.iter().filter(|card| card.workload.in_inbox).count())}
                 </dl>
             </div>
@@ -39,7 +39,8 @@ pub fn Overview(id: String, cards: Memo<Vec<Card>>) -> impl IntoView {
 }
 
 fn ring(cards: &[Card]) -> AnyView {
-    let tally: Tally = cards.iter().filter(|card| !card.is_preview()).map(|card| card.state).collect();
+    let tally: Tally =
+        cards.iter().filter(|card| !card.is_preview()).map(|card| card.workload.state).collect();
     let (current, total) = (tally.of(State::Current), tally.total());
     let mut start = 0;
     let arcs = [State::Current, State::Behind, State::Attention].map(|state| {

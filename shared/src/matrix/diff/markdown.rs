@@ -1,13 +1,12 @@
 //! A comparison in words.
 
-use crate::api::{CellVersion, Change, Diff, Difference, line_title};
+use crate::api::{CellVersion, Change, Diff, Difference, Period, line_title};
 use crate::image::short_digest;
 use crate::matrix::STALE_BADGE;
 use crate::time::Timestamp;
 
-/// A heading and a table, for an incident's notes or a pull request.
+/// A heading and its tables, for an incident's notes or a pull request.
 pub fn markdown(diff: &Diff) -> String {
-    let moment = |at: Timestamp| Timestamp::from_seconds(at.seconds());
     let (from, to) = (moment(diff.from.at), moment(diff.to.at));
     let (title, sides) = match (&diff.from.environment, &diff.to.environment) {
         (Some(one), Some(other)) if one != other => {
@@ -18,12 +17,17 @@ pub fn markdown(diff: &Diff) -> String {
     };
     let mut text = format!("### {}\n\n", escaped(&title));
     if diff.differences.is_empty() {
-        text += "No differences.\n";
+        let has_changed = diff.period.as_ref().is_some_and(|period| period.change_count > 0);
+        text += if has_changed {
+            "Both ends are the same, but there were changes in between.\n"
+        } else {
+            "No differences.\n"
+        };
     } else {
         let placed = diff.from.environment.is_none();
         let row = |cells: [&str; 5]| {
             let shown = cells.into_iter().enumerate().filter(|(index, _)| placed || *index != 1);
-            shown.map(|(_, cell)| format!("| {} ", escaped(cell))).collect::<String>() + "|\n"
+            table_row(shown.map(|(_, cell)| cell))
         };
         text += &row(["Service", "Environment", "Change", sides[0], sides[1]]);
         text += &row(["---"; 5]);
@@ -39,12 +43,68 @@ pub fn markdown(diff: &Diff) -> String {
         text +=
             &format!("\nNot listed: {} that look the same, but only in stale data.\n", diff.same_but_stale);
     }
+    text + &diff.period.as_ref().map(period_sections).unwrap_or_default()
+}
+
+fn period_sections(period: &Period) -> String {
+    let mut text = String::new();
+    for late in &period.late_targets {
+        text += &format!("\n{} was not reporting until {}.\n", escaped(&late.name), moment(late.since));
+    }
+    let mut section = |title: &str, header: [&str; 6], rows: Vec<[String; 6]>, total: usize| {
+        if total == 0 {
+            return;
+        }
+        text += &format!("\n#### {title}\n\n{}{}", table_row(header), table_row(["---"; 6]));
+        text.extend(rows.iter().map(|row| table_row(row.iter().map(String::as_str))));
+        if total > rows.len() {
+            text += &format!("\nNot listed: {} older ones.\n", total - rows.len());
+        }
+    };
+    let changes = period.changes.iter().map(|event| {
+        let joined = |parts: [&Option<String>; 2], link: &str| {
+            parts.into_iter().flatten().cloned().collect::<Vec<_>>().join(link)
+        };
+        [
+            moment(event.at).to_string(),
+            event.kind.as_str().replace('_', " "),
+            event.subject().unwrap_or_default(),
+            joined([&event.environment, &event.target], " / "),
+            joined([&event.from, &event.to], " → "),
+            event.remark(),
+        ]
+    });
+    section(
+        "Every change in between",
+        ["When", "Event", "Service", "Where", "Change", "Note"],
+        changes.collect(),
+        period.change_count,
+    );
+    let jobs = period.jobs.iter().cloned().map(|job| {
+        let end = job.to.map_or_else(|| "still runs".to_owned(), |to| moment(to).to_string());
+        [moment(job.from).to_string(), end, job.name, job.environment, job.target, job.image]
+    });
+    section(
+        "One-off jobs",
+        ["From", "To", "Job", "Environment", "Target", "Image"],
+        jobs.collect(),
+        period.job_count,
+    );
     text
+}
+
+fn table_row<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
+    cells.into_iter().map(|cell| format!("| {} ", escaped(cell))).collect::<String>() + "|\n"
+}
+
+fn moment(at: Timestamp) -> Timestamp {
+    Timestamp::from_seconds(at.seconds())
 }
 
 /// Such as `upgraded (minor)`. Between two environments nothing happened, so the words there only describe.
 pub fn change_title(difference: &Difference) -> String {
     let words = match (difference.change, &difference.environment) {
+        (Change::FirstSeen, _) => "first seen",
         (change, Some(_)) => change.as_str(),
         (Change::Added, None) => "only in the second",
         (Change::Removed, None) => "only in the first",

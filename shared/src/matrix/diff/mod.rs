@@ -7,7 +7,7 @@ mod tests;
 use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::api::{CellVersion, Change, Diff, DiffSide, Difference, Line, Matrix};
+use crate::api::{CellVersion, Change, Diff, DiffSide, Difference, Line, Matrix, Period};
 use crate::time::Timestamp;
 use crate::version;
 pub use markdown::{change_title, markdown, versions_text};
@@ -48,6 +48,17 @@ pub fn between_moments<'a>(
         }
     }
     diff
+}
+
+/// Adds what happened between a comparison's two moments.
+pub fn with_period(mut diff: Diff, period: Period) -> Diff {
+    let is_late = |target: &String| period.late_targets.iter().any(|late| late.name == *target);
+    for one in diff.differences.iter_mut().filter(|one| one.change == Change::Added) {
+        if one.to.iter().flat_map(|version| &version.targets).all(is_late) {
+            one.change = Change::FirstSeen;
+        }
+    }
+    Diff { period: Some(period), ..diff }
 }
 
 /// Compares two environments of one matrix, which are spelt as it spells them.
@@ -101,7 +112,7 @@ impl Running {
                     running.versions.push(version.clone());
                     continue;
                 };
-                same.running += version.running;
+                (same.running, same.ready) = (same.running + version.running, same.ready + version.ready);
                 same.digest.take_if(|digest| Some(&*digest) != version.digest.as_ref());
                 same.targets.extend(version.targets.iter().cloned());
                 same.targets.sort();
@@ -114,7 +125,7 @@ impl Running {
 }
 
 fn empty(from: DiffSide, to: DiffSide) -> Diff {
-    Diff { from, to, differences: Vec::new(), same: 0, same_but_stale: 0 }
+    Diff { from, to, differences: Vec::new(), same: 0, same_but_stale: 0, period: None }
 }
 
 fn record(

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use axum::Json;
 use goliash_core::estate::PRESENT;
 use goliash_core::refusal::Refusal;
-use goliash_core::views::past;
+use goliash_core::views::{past, period};
 use goliash_shared::api::{Diff, DiffQuery, Matrix};
-use goliash_shared::matrix::diff::{between_environments, between_moments};
+use goliash_shared::matrix::diff::{between_environments, between_moments, with_period};
 use goliash_shared::names::find_named;
 use goliash_shared::time::Timestamp;
 
@@ -22,8 +22,14 @@ pub async fn diff(app: Shared, Query(query): Query<DiffQuery>) -> Answer<Json<Di
             let (from, to) = (side(&app, "from", Some(from)).await?, side(&app, "to", to).await?);
             let environment =
                 environment.map(|name| known("environment", &name, &[&from.1, &to.1])).transpose()?;
-            blocking(move || Json(between_moments((from.0, &from.1), (to.0, &to.1), environment.as_deref())))
-                .await
+            app.read(move |view| {
+                let period = period::between(view.estate, from.0, to.0, environment.as_deref());
+                Json(with_period(
+                    between_moments((from.0, &from.1), (to.0, &to.1), environment.as_deref()),
+                    period,
+                ))
+            })
+            .await
         }
         DiffQuery { from: None, to: None, environment: None, from_env: Some(from), to_env: Some(to) } => {
             let (now, matrix) = side(&app, "to", None).await?;

@@ -3,12 +3,16 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::HeaderMap;
-use axum::response::Response;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
 use goliash_core::estate::PRESENT;
 use goliash_core::views::{self, history, past, services};
-use goliash_shared::api::{Drift, EventQuery, Finding, HistoryEvent, MatrixQuery, Timeline, TimelineQuery};
+use goliash_shared::api::{
+    Drift, EventQuery, Finding, InventoryFormat, MatrixQuery, Places, Timeline, TimelineQuery,
+};
 
 use crate::encoded::Encoded;
+use crate::failure::Failure;
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared, caching};
 use crate::threads::{blocking, blocking_if};
@@ -31,14 +35,34 @@ pub async fn matrix(
     }
 }
 
-pub async fn events(State(app): Shared, Query(query): Query<EventQuery>) -> Answer<Json<Vec<HistoryEvent>>> {
+pub async fn events(State(app): Shared, Query(query): Query<EventQuery>) -> Answer<Response> {
     let horizon = app.horizon();
-    Ok(Json(app.read(move |view| history::events(view, &query, horizon)).await??))
+    if query.format != Some(InventoryFormat::Csv) {
+        return Ok(Json(app.read(move |view| history::events(view, &query, horizon)).await??).into_response());
+    }
+    let events = app.read_whole(PRESENT, move |view| history::events(view, &query, horizon)).await??;
+    let encode = || {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(history::CSV_HEADER)?;
+        events.into_iter().try_for_each(|event| writer.write_record(history::csv_fields(event)))?;
+        writer.into_inner().map_err(csv::IntoInnerError::into_error)
+    };
+    let body = blocking(encode).await?.map_err(|error| Failure::Bug(error.to_string()))?;
+    let download = [
+        (CONTENT_TYPE, "text/csv; charset=utf-8"),
+        (CONTENT_DISPOSITION, "attachment; filename=\"goliash-events.csv\""),
+    ];
+    Ok((download, body).into_response())
 }
 
 pub async fn timeline(State(app): Shared, Query(query): Query<TimelineQuery>) -> Answer<Json<Timeline>> {
     let horizon = app.horizon();
     Ok(Json(app.read(move |view| history::timeline(view, &query, horizon)).await??))
+}
+
+pub async fn places(State(app): Shared) -> Answer<Json<Places>> {
+    let horizon = app.horizon();
+    app.read(move |view| Json(history::places(view.estate, horizon))).await
 }
 
 pub async fn hygiene(State(app): Shared) -> Answer<Json<Vec<Finding>>> {

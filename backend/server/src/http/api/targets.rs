@@ -30,8 +30,10 @@ pub async fn one(app: Shared, Named(name): Named) -> Answer<Json<Target>> {
 }
 
 pub async fn workloads(app: Shared, Named(name): Named) -> Answer<Json<Vec<TargetWorkload>>> {
-    app.read(move |view| Ok(Json(views::workloads::of_target(view, names::target(view.estate, &name)?))))
-        .await?
+    app.read_board(move |view, board| {
+        Ok(Json(views::workloads::of_target(view, board, names::target(view.estate, &name)?)))
+    })
+    .await?
 }
 
 pub async fn settings(app: Shared, Named(name): Named) -> Answer<Json<TargetSettings>> {

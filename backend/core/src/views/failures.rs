@@ -1,0 +1,132 @@
+//! Which changes to an environment failed, and how long it took to recover from each.
+
+use std::collections::{BTreeMap, HashMap};
+
+use goliash_shared::api::{DriftKind, Resolution};
+use goliash_shared::time::{Span, Timestamp};
+
+use super::deploys::{Deploy, LineKey};
+use super::stints::{self, Stint, is_labelled};
+use crate::drift::records;
+use crate::estate::{DriftId, Estate, HistoryKind, PRESENT, ServiceId};
+use crate::lines::LineFinder;
+
+/// Trouble that begins later than this is not put down to the version's arrival.
+const BLAMED_FOR: Span = Span::days(1);
+
+/// What became of the changes to one line in one environment, or to many lines.
+#[derive(Default)]
+pub struct Outcomes {
+    pub changes: u32,
+    /// For each that failed, how long it took to recover. None while it lasts.
+    pub failures: Vec<Option<Span>>,
+}
+
+/// What shows that a version failed.
+struct Sign {
+    version: String,
+    /// A moment at which it was there.
+    at: Timestamp,
+    /// For `rollout` drift, when the version became well, or else [`PRESENT`].
+    trouble_until: Option<Timestamp>,
+}
+
+/// The signs of failure since one moment.
+pub struct Failures<'a> {
+    estate: &'a Estate,
+    finder: LineFinder<'a>,
+    start: Timestamp,
+    /// Rollbacks and abandoned rollouts, with the version that was given up.
+    retreats: BTreeMap<(LineKey, &'a str), Vec<(String, Timestamp)>>,
+    /// Each announced `rollout` drift, and when it recovered.
+    troubles: HashMap<ServiceId, BTreeMap<DriftId, Timestamp>>,
+}
+
+impl<'a> Failures<'a> {
+    pub fn since(estate: &'a Estate, start: Timestamp) -> Self {
+        let (retreats, troubles) = Default::default();
+        let mut found = Self { estate, finder: LineFinder::new(estate), start, retreats, troubles };
+        for entry in &estate.history[estate.history.partition_point(|entry| entry.at < start)..] {
+            let (workload, given_up) = match entry.kind {
+                HistoryKind::VersionChanged { workload, from, .. } if estate.is_rollback(entry.kind) => {
+                    (workload, from)
+                }
+                HistoryKind::RolloutAbandoned { workload, to, .. } => (workload, to),
+                HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
+                    let record = &estate.drifts[&drift];
+                    let is_well = matches!(entry.kind, HistoryKind::DriftResolved { .. })
+                        && record.resolution == Some(Resolution::Recovered);
+                    if record.kind == DriftKind::Rollout {
+                        found
+                            .troubles
+                            .entry(record.service)
+                            .or_default()
+                            .insert(drift, if is_well { entry.at } else { PRESENT });
+                    }
+                    continue;
+                }
+                _ => continue,
+            };
+            let seen =
+                estate.reported_workload_at(workload, entry.at).filter(|seen| !seen.target.only_declares());
+            let place = seen.and_then(|seen| {
+                Some(((seen.service?, found.finder.line(&seen, entry.at)?), seen.environment()?))
+            });
+            if let Some(place) = place {
+                let version = estate.catalog.image(given_up).version().to_string();
+                found.retreats.entry(place).or_default().push((version, entry.at.just_before()));
+            }
+        }
+        found
+    }
+
+    /// `deploys` are those of that line and environment.
+    pub fn outcomes(&mut self, line: &LineKey, environment: &'a str, deploys: &[Deploy<'_>]) -> Outcomes {
+        let changes: Vec<&Deploy<'_>> =
+            deploys.iter().filter(|deploy| deploy.at >= self.start && !deploy.is_return).collect();
+        let mut outcomes = Outcomes { changes: changes.len() as u32, failures: Vec::new() };
+        // A change fails once, however often it is tried.
+        let mut failed: Vec<(Option<usize>, String)> = Vec::new();
+        for Sign { version, at, trouble_until } in self.signs(line, environment) {
+            let stints = stints::of(self.estate, &mut self.finder, (line, environment), &version);
+            let Some(&Stint { from, until, .. }) = stints.iter().rfind(|stint| stint.from <= at) else {
+                continue;
+            };
+            let is_its = |deploy: &&Deploy<'_>| is_labelled(deploy.release().0, &version);
+            let deploy = changes
+                .iter()
+                .rposition(|deploy| is_its(deploy) && deploy.at <= at)
+                .or_else(|| changes.iter().position(is_its));
+            let began = deploy
+                .map(|index| changes[index])
+                .filter(|deploy| deploy.is_retag)
+                .map_or(from, |deploy| deploy.at.max(from));
+            let is_new = deploy.is_some() || (!stints[0].is_baseline && stints[0].from >= self.start);
+            let change = (deploy, version);
+            if is_new && (trouble_until.is_none() || at <= began + BLAMED_FOR) && !failed.contains(&change) {
+                let end = until.min(trouble_until.unwrap_or(PRESENT));
+                outcomes.changes += u32::from(deploy.is_none());
+                outcomes.failures.push((end != PRESENT).then(|| end - began.min(end)));
+                failed.push(change);
+            }
+        }
+        outcomes
+    }
+
+    /// Oldest first.
+    fn signs(&self, line: &LineKey, environment: &'a str) -> Vec<Sign> {
+        let retreats = self.retreats.get(&(line.clone(), environment)).into_iter().flatten();
+        let retreats =
+            retreats.map(|(version, at)| Sign { version: version.clone(), at: *at, trouble_until: None });
+        let troubles = self.troubles.get(&line.0).into_iter().flatten().filter_map(|(id, until)| {
+            let record = &self.estate.drifts[id];
+            let is_here = self.estate.config.environment_name(record.environment) == environment
+                && records::may_be_of(&line.1, record, environment);
+            let (version, _) = record.announced.as_ref().filter(|_| is_here)?;
+            Some(Sign { version: version.clone(), at: record.since, trouble_until: Some(*until) })
+        });
+        let mut signs: Vec<Sign> = retreats.chain(troubles).collect();
+        signs.sort_by_key(|sign| sign.at);
+        signs
+    }
+}
