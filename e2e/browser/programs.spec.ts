@@ -84,7 +84,7 @@ test("tiles, the search, a target and the lists tell the programs apart", async 
     "/events?type=version_changed": "Events",
     "/delivery": "Waiting for promotion",
     "/compare?from_env=staging&to_env=prod": "Differences",
-    "/updates": "Updates",
+    "/updates?group=none": "Updates",
   })) {
     await visit(path);
     await expect(link(rows(page, table), POOLER), path).toHaveCount(1);

@@ -71,9 +71,9 @@ test.describe("on a phone", () => {
 test("Updates says how many services could not be checked, until a policy settles them", async ({ page, server, visit }) => {
   const reason = await openEstate(server);
   await visit("/updates");
-  await expect(page.locator(".empty")).toContainText("No known updates1 service could not be checked");
-  await link(page, "See why").click();
-  await expect(page.locator(".matrix .line .name")).toHaveText(["db"]);
+  await expect(page.locator(".empty")).toContainText("No known updates");
+  await page.getByText("1 service could not be checked").click();
+  await expect(page.locator(".unchecked dt")).toHaveText(["db"]);
 
   await link(page, "db").click();
   await expect(page.locator(".state-reason")).toHaveText(reason);

@@ -100,10 +100,47 @@ test("the newest release shows its age, and an old one stands out", async ({ pag
   await expect(section(page, "Upstream").locator(".dormant").first()).toHaveText("released 2 years ago");
 });
 
-test("updates are ranked, filtered, copied, put off and taken back", async ({ page, context, visit }) => {
+test("updates are one entry for each thing to edit, with the safe step, its parts and one put-off", async ({ page, context, server, visit, published }) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  published["/v2/acme/web/tags/list"] = { tags: ["1.0.0"] };
+  published["/v2/acme/proxy/tags/list"] = { tags: ["0.9.0", "0.9.1"] };
+  const sidecar = { name: "proxy", image: "ghcr.io/acme/proxy:0.9.0", running: 2 };
+  const fleet = await Fleet.create(server, { edge: ["rim"] }, "second");
+  await fleet.report("rim", [workload("web", "1.0.0", { team: "site", sidecar })]);
+  await server.api("POST", "check", {});
+  await visit("/updates");
+  const entries = (name: string) => page.getByRole("group", { name, exact: true }).locator(".change");
+  const open = entries("Updates");
+  await expect(open).toHaveText([/^db.*13\.2.*17\.1\s*supported, newest.*2020-11-13/, /^api.*1\.0\.0.*1\.0\.1\s*safe.*2\.0\.0\s*newest.*staging, prod.*shop/, /^proxy.*sidecar.*0\.9\.1/]);
+  await expect(page.locator(".urgency h2")).toHaveText(["End of life", "Major", "Patch"]);
+  await expect(page.locator(".urgency h2 .badge:not([data-state=unknown])")).toHaveCount(1);
+
+  await button(page, "2 parts of api").click();
+  await expect(page.locator(".parts li:has(a)")).toHaveText([/1\.0\.0.*prod/, /1\.1\.0.*staging/]);
+  await field(page, "Owner").selectOption("site");
+  await expect(open).toHaveCount(1);
+  await button(page, "Copy as Markdown checklist").click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toContain("- [ ] **proxy**: `0.9.0` → `0.9.1` (safe, newest) — patch\n");
+  await page.goBack();
+
+  await button(page, "This version: put off api").click();
+  await expect(entries("Acknowledged updates")).toHaveText([/^api.*up to 2\.0\.0/]);
+  await button(page, "Undo").click();
+  await expect(open).toHaveCount(3);
+  expect(await server.api("GET", "acknowledgements")).toEqual([]);
+
+  await button(page, "7 days: put off proxy").click();
+  await button(entries("Acknowledged updates"), "Withdraw").click();
+  await expect(open).toHaveCount(3);
+  await button(page, "Undo").click();
+  await expect(entries("Acknowledged updates")).toHaveText([/^proxy.*until/]);
+});
+
+test("the plain lines are ranked, filtered, copied, put off and taken back", async ({ page, context, visit }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await visit("/");
   await page.keyboard.type("gu");
+  await page.getByRole("radio", { name: "Every line" }).check();
   const open = rows(page, "Updates");
   await expect(open).toHaveText([/end of life.*db.*13\.2.*17\.1/, /major.*api.*staging/, /major.*api.*prod.*also behind staging/]);
 
@@ -131,7 +168,7 @@ test("updates are ranked, filtered, copied, put off and taken back", async ({ pa
 
 test("with data in them, both pages are accessible and fit a phone", async ({ page, visit }) => {
   await page.setViewportSize({ width: 360, height: 740 });
-  for (const path of ["/updates", "/services/api?tag=0"]) {
+  for (const path of ["/updates", "/updates?group=none", "/services/api?tag=0"]) {
     await visit(path);
     const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
     expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);

@@ -64,13 +64,13 @@ export class Fleet {
   ) {}
 
   /** Takes the names of the targets by environment, in promotion order. */
-  static async create(server: Server, targets: Record<string, string[]>): Promise<Fleet> {
-    const { token } = await server.api<{ token: string }>("POST", "agents", { name: "fleet" });
+  static async create(server: Server, targets: Record<string, string[]>, agent = "fleet"): Promise<Fleet> {
+    const { token } = await server.api<{ token: string }>("POST", "agents", { name: agent });
     const ids: Record<string, string> = {};
     for (const [environment, names] of Object.entries(targets)) {
       await server.api("POST", "environments", { name: environment });
       for (const name of names) {
-        const target = { name, environment, platform: "kubernetes", agent: "fleet" };
+        const target = { name, environment, platform: "kubernetes", agent };
         ids[name] = (await server.api<{ id: string }>("POST", "targets", target)).id;
       }
     }

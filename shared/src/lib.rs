@@ -17,6 +17,7 @@ pub mod redact;
 pub mod settings;
 pub mod stage;
 pub mod time;
+pub mod updates;
 pub mod version;
 
 pub use vocabulary::UnknownWord;

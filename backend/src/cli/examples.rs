@@ -25,7 +25,11 @@ inventory -at 2026-09-12T14:00 -csv > inventory.csv
 events -service cart -env prod -since 7d
 diff -from 2h -env prod
 diff -from-env staging -to-env prod -markdown
-updates -env prod -markdown
+updates -group change
+updates -group change -owner team-shop -markdown
+updates -env prod
+put-off -change grafana -for 30d
+put-off -change istio-proxy -until-version 1.28.1
 ack -service postgres -kind release -until-version 17
 ack -service cart -kind drift -env prod -for 14d
 check -service postgres

@@ -2,6 +2,7 @@
 
 mod archive;
 mod bootstrap;
+mod changes;
 mod configuration;
 mod connect;
 mod delivery;
@@ -89,8 +90,10 @@ enum Call {
     Diff(diff::Flags),
     /// List open drift
     Drift,
-    /// List what to upgrade, most urgent first
+    /// List what to upgrade, most urgent first, by line or by the thing to edit
     Updates(updates::UpdateFlags),
+    /// Put off an entry of `updates -group change`, with all its parts
+    PutOff(changes::PutOffFlags),
     /// Put off a release or a drift
     Ack(updates::Ack),
     /// Check upstream now, and wait for the result
@@ -202,6 +205,7 @@ impl Call {
             Self::Diff(flags) => diff::run(api, out, flags).await,
             Self::Drift => reports::drift(api, out).await,
             Self::Updates(flags) => updates::list(api, out, flags).await,
+            Self::PutOff(command) => command.run(api, out).await,
             Self::Ack(command) => command.run(api, out).await,
             Self::Check(flags) => releases::check(api, out, flags).await,
             Self::Explain(flags) => releases::explain(api, out, flags).await,

@@ -109,9 +109,10 @@ pub async fn check(api: &Client, out: Output, flags: CheckFlags) -> Result<()> {
     out.list(answer, "There is no repository to check.", header, |one: Checked| {
         let waiting = (one.status == CheckStatus::Pending).then(|| "its answer has not come yet".to_owned());
         let note = [waiting, one.error].into_iter().flatten().collect::<Vec<String>>().join("; ");
+        let sidecars = (!one.sidecar_of.is_empty()).then(|| "(sidecars)".to_owned());
         [
             one.repository,
-            one.services.join(", "),
+            one.services.into_iter().chain(sidecars).collect::<Vec<String>>().join(", "),
             one.status.to_string(),
             one.tags.to_string(),
             one.checked_by.join(", "),
@@ -121,6 +122,8 @@ pub async fn check(api: &Client, out: Output, flags: CheckFlags) -> Result<()> {
     let failed: Vec<&str> = checked
         .iter()
         .filter(|one| one.status == CheckStatus::Failed)
+        // A sidecar is often injected by someone else, so it must not fail a service's pipeline.
+        .filter(|one| !one.services.is_empty() || one.sidecar_of.is_empty())
         .map(|one| one.repository.as_str())
         .collect();
     ensure!(failed.is_empty(), "could not check {}", failed.join(", "));

@@ -4,9 +4,11 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use goliash_server::address::with_query;
 use goliash_shared::api::{
-    Acknowledgement, AcknowledgementQuery, Matrix, Update, line_title, markdown_checklist,
+    Acknowledgement, AcknowledgementQuery, Matrix, Update, UpdateGrouping, line_title,
 };
 use goliash_shared::matrix::unchecked_services;
+use goliash_shared::time::Timestamp;
+use goliash_shared::updates::line_checklist;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -30,6 +32,9 @@ pub struct UpdateFlags {
     /// eol, eol_soon, major, minor, behind or patch
     #[arg(long)]
     urgency: Option<String>,
+    /// `change` gives one entry for each thing to edit, across environments [default: none]
+    #[arg(long)]
+    group: Option<UpdateGrouping>,
     /// Print a Markdown checklist of those that are not acknowledged
     #[arg(long)]
     #[serde(skip)]
@@ -82,15 +87,23 @@ enum AckCommand {
 
 pub async fn list(api: &Client, out: Output, flags: UpdateFlags) -> Result<()> {
     let answer: Value = api.get(&with_query("updates", &flags)?).await?;
+    if flags.group == Some(UpdateGrouping::Change) {
+        return super::changes::list(api, out, answer, flags.markdown).await;
+    }
     if flags.markdown {
         let updates: Vec<Update> = serde_json::from_value(answer)?;
-        output::bytes(markdown_checklist(updates.iter().filter(|update| !update.acknowledged)).as_bytes())?;
+        output::bytes(line_checklist(updates.iter().filter(|update| !update.acknowledged)).as_bytes())?;
         return note_unchecked(api).await;
     }
     let header =
         ["URGENCY", "SERVICE", "APP", "ENV", "RUNNING", "MOVE TO", "END OF LIFE", "OWNER", "ACKNOWLEDGED"];
     out.list(answer, "No updates are known.", header, |one: Update| {
-        let acknowledged = optional(one.acknowledgements.first().filter(|_| one.acknowledged).map(end));
+        let acknowledged = optional(
+            one.acknowledgements
+                .first()
+                .filter(|_| one.acknowledged)
+                .map(|first| end(first.until_version.as_deref(), first.until)),
+        );
         let (urgency, app, owner) = (one.urgency.to_string(), optional(one.app), optional(one.owner));
         [
             urgency,
@@ -128,7 +141,7 @@ impl Ack {
                     "No acknowledgements.",
                     ["ID", "SERVICE", "KIND", "APP", "ENV", "HOLDS"],
                     |one: Acknowledgement| {
-                        let end = end(&one);
+                        let end = end(one.until_version.as_deref(), one.until);
                         [
                             one.id.to_string(),
                             line_title(&one.service, one.component.as_deref(), None),
@@ -147,15 +160,20 @@ impl Ack {
                     "until_version": self.until_version, "until": self.until, "for": self.duration,
                 });
                 out.done(api.post("acknowledgements", new).await?, |one: Acknowledgement| {
-                    format!("Added acknowledgement {} for {}. It holds {}.", one.id, one.service, end(&one))
+                    format!(
+                        "Added acknowledgement {} for {}. It holds {}.",
+                        one.id,
+                        one.service,
+                        end(one.until_version.as_deref(), one.until)
+                    )
                 })
             }
         }
     }
 }
 
-fn end(acknowledgement: &Acknowledgement) -> String {
-    let version = acknowledgement.until_version.as_ref().map(|version| format!("up to {version}"));
-    let time = acknowledgement.until.map(|until| format!("until {}", to_the_second(until)));
+pub(super) fn end(until_version: Option<&str>, until: Option<Timestamp>) -> String {
+    let version = until_version.map(|version| format!("up to {version}"));
+    let time = until.map(|until| format!("until {}", to_the_second(until)));
     version.into_iter().chain(time).collect::<Vec<String>>().join(", ")
 }

@@ -21,23 +21,41 @@ use super::workloads::OWN_REGISTRY;
 use crate::client::Client;
 
 /// Tags that nothing runs, by the last part of the repository. The last of each is new today.
-const UNUSED_TAGS: [(&str, &str); 8] = [
+const UNUSED_TAGS: [(&str, &str); 13] = [
     ("postgres", "13.22 16.10 17.6-alpine 18beta2 18.0 18.0-alpine 17.7"),
     ("traefik", "3.5.3 v3.5 v3.6.0-rc1 v3.5.3-nanoserver-ltsc2022 v3.5.3"),
-    ("grafana", "12.1.1-ubuntu 9799770991 12.2.0-ubuntu 12.2.0"),
+    ("grafana", "12.1.1-ubuntu 12.1.4 9799770991 12.2.0-ubuntu 12.2.0"),
     ("keycloak", "26.3 26.3.4 26.3.5"),
     ("nginx", "1.29.1 1.29.1-alpine-perl 1.28.0-alpine3.21"),
     ("uptime-kuma", "1.23.13 1.23.15 1.23.16 2.0.0-beta.3"),
     ("python", "3.13"),
     ("nodejs", "22-arm64"),
+    ("opensearch", "2.19.4 3.2.0 3.3.1 3.3.2"),
+    ("clickhouse-server", "25.3.8 25.8.10 25.8.11"),
+    ("cert-manager-controller", "v1.18.3 v1.19.0-alpha.0"),
+    ("proxyv2", "1.26.3 1.26.4 1.26.8 1.26.8-distroless 1.27.4 1.28.0 1.29.0-alpha.0 1.28.1"),
+    ("aws-for-fluent-bit", "stable 2.34.1 2.34.0"),
 ];
 /// What each host got when it pulled `latest`.
 const BEHIND_LATEST: [&str; 2] = ["1.23.16", "1.23.13"];
+const BEHIND_STABLE: &str = "2.34.1";
 /// How many days ago some of the newest images were built.
-const AGES: [(&str, &str, i64); 3] = [
+const AGES: [(&str, &str, i64); 15] = [
     ("docker.io/library/redis", "7.4.2", 62),
     ("docker.io/library/nginx", "1.29.1", 20),
     ("docker.io/louislam/uptime-kuma", "1.23.16", 760),
+    ("docker.io/library/postgres", "13.22", 130),
+    ("docker.io/grafana/grafana", "12.1.4", 26),
+    ("docker.io/opensearchproject/opensearch", "2.19.4", 54),
+    ("docker.io/opensearchproject/opensearch", "3.2.0", 132),
+    ("docker.io/opensearchproject/opensearch", "3.3.2", 9),
+    ("docker.io/clickhouse/clickhouse-server", "25.3.8", 41),
+    ("docker.io/clickhouse/clickhouse-server", "25.8.11", 6),
+    ("quay.io/jetstack/cert-manager-controller", "v1.18.3", 17),
+    ("docker.io/istio/proxyv2", "1.26.4", 118),
+    ("docker.io/istio/proxyv2", "1.26.8", 12),
+    ("docker.io/istio/proxyv2", "1.28.1", 3),
+    ("quay.io/keycloak/keycloak", "26.3.4", 33),
 ];
 const CHANGES: [&str; 7] = [
     "Requests are retried once when the database restarts.",
@@ -63,17 +81,23 @@ pub async fn tags(app: &Arc<App>, pipelines: &[Pipeline], with_newest: bool) -> 
         let unused =
             UNUSED_TAGS.iter().filter(|(own, _)| *own == name).flat_map(|(_, tags)| tags.rsplit(' '));
         let names = by_repository
-            .get(&check.repository)?
-            .iter()
+            .get(&check.repository)
+            .into_iter()
+            .flatten()
             .copied()
             .chain(unused.skip(usize::from(!with_newest)));
         let moving =
             check.resolve.iter().filter(|image| image.tag.as_deref() == Some("latest")).zip(BEHIND_LATEST);
+        let stable =
+            check.resolve.iter().filter(|image| image.tag.as_deref() == Some("stable")).zip([BEHIND_STABLE]);
         let own =
             check.repository.strip_prefix(OWN_REGISTRY).map(|name| format!("https://github.com/acme{name}"));
-        Some(RegistryResult {
-            tags: names.map(|name| RegistryTag { name: name.to_owned(), ..RegistryTag::default() }).collect(),
+        let tags: Vec<RegistryTag> =
+            names.map(|name| RegistryTag { name: name.to_owned(), ..RegistryTag::default() }).collect();
+        (!tags.is_empty()).then(|| RegistryResult {
+            tags,
             resolved: moving
+                .chain(stable)
                 .map(|(image, tag)| Resolved {
                     digest: image.digest.clone(),
                     tag: Some(tag.to_owned()),
@@ -101,6 +125,11 @@ pub async fn the_rest(app: &Arc<App>, pipelines: &[Pipeline]) -> Result<()> {
     };
     let mut events = vec![
         cycles("postgresql", &[("13", -35), ("17", 1_420), ("18", 1_790)]),
+        cycles("istio", &[("1.26", 23), ("1.27", 120), ("1.28", 215)]),
+        UpstreamEvent::ProductMatched {
+            repository: "docker.io/istio/proxyv2".to_owned(),
+            product: Some("istio".to_owned()),
+        },
         cycles("redis", &[("7.4", 340)]),
         cycles(LAMBDA_PRODUCT, &[("nodejs20.x", 44), ("nodejs22.x", 410), ("python3.12", 960)]),
     ];

@@ -34,6 +34,10 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
         !distinct("inbox", "id").await.is_empty()
             && !distinct("events?since=1d&type=version_changed", "id").await.is_empty()
     );
+    assert_eq!(distinct("updates?group=change", "urgency").await.len(), 6);
+    let changes = world.rows("updates?group=change", "title sidecar running safe latest").await;
+    assert!(changes.contains(&"istio-proxy true 1.26.3 1.26.8 1.28.1".to_owned()), "{changes:?}");
+    assert!(changes.len() < world.rows("updates", "service").await.len());
     assert_eq!(world.rows("channels", "name rules").await, ["deploys 1", "platform-team 1"]);
     assert_eq!(world.rows("notification-deliveries", "status").await, ["simulated"]);
     for days in [1, 100, 399] {

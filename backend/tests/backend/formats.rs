@@ -226,6 +226,18 @@ fn second_format() -> Vec<Event> {
         complete: true,
         changes,
     });
+    let terms = PutOffTerms {
+        change: own("image:ghcr.io/acme/proxy:sidecar"),
+        title: own("proxy"),
+        urgency: own("minor"),
+        until_version: Some(own("1.1")),
+        until: Some(T0),
+        acknowledgements: vec![1],
+    };
+    events.extend(
+        [UpstreamEvent::PutOff { id: 1, terms }, UpstreamEvent::PutOffWithdrawn { id: 1 }]
+            .map(Event::Upstream),
+    );
     events
 }
 
@@ -335,7 +347,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (3, "764d675995e1c696"),
+        (3, "fb7f8a4a68bb1d2d"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

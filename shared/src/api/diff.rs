@@ -82,7 +82,7 @@ pub struct Difference {
     pub app: Option<String>,
     /// Absent when two environments are compared.
     pub environment: Option<String>,
-    pub change: Change,
+    pub change: DifferenceKind,
     /// Between the primary versions, for an upgrade or a downgrade.
     pub jump: Option<Jump>,
     /// The primary version first.
@@ -94,7 +94,7 @@ pub struct Difference {
 
 vocabulary! {
     /// How the `to` side differs from the `from` side.
-    Change {
+    DifferenceKind {
         Added = "added",
         /// Its targets were not reporting yet, so it may have run before.
         FirstSeen = "first_seen",

@@ -6,6 +6,7 @@
 mod access;
 mod agents;
 mod audit;
+mod changes;
 mod delivery;
 mod diff;
 mod displays;
@@ -31,6 +32,7 @@ mod updates;
 pub use access::*;
 pub use agents::*;
 pub use audit::*;
+pub use changes::*;
 pub use delivery::*;
 pub use diff::*;
 pub use displays::*;

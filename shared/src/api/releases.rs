@@ -163,6 +163,9 @@ pub struct CheckRequest {
 pub struct Checked {
     pub repository: String,
     pub services: Vec<String>,
+    /// The services that have it as a sidecar or an init container.
+    #[serde(default)]
+    pub sidecar_of: Vec<String>,
     pub status: CheckStatus,
     pub error: Option<String>,
     pub checked_by: Vec<String>,

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CellDrift, DriftKind, Jump};
+use super::{CellDrift, Change, ChangePart, DriftKind, Jump};
 use crate::application::names_application;
 use crate::names::same_name;
 use crate::time::{Span, Timestamp};
@@ -51,6 +51,10 @@ vocabulary! {
 }
 
 impl Urgency {
+    pub const fn is_end_of_life(self) -> bool {
+        matches!(self, Self::Eol | Self::EolSoon)
+    }
+
     pub const fn title(self) -> &'static str {
         match self {
             Self::Eol => "End of life",
@@ -74,52 +78,60 @@ pub struct UpdateQuery {
     pub owner: Option<String>,
     pub environment: Option<String>,
     pub urgency: Option<Urgency>,
+    /// With `change`, the answer is a list of [`Change`], and the filters choose whole entries.
+    pub group: Option<UpdateGrouping>,
+}
+
+vocabulary! {
+    UpdateGrouping {
+        /// An entry for each thing that a person would edit.
+        Change = "change",
+        None = "none",
+    }
+}
+
+/// The answer of `GET updates` holds only the one or the other.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum UpdateOrChange {
+    Update(Box<Update>),
+    Change(Box<Change>),
 }
 
 impl UpdateQuery {
     pub fn accepts(&self, update: &Update) -> bool {
-        let is = |wanted: &Option<String>, own: Option<&String>| {
-            wanted.as_ref().is_none_or(|wanted| own.is_some_and(|own| same_name(own, wanted)))
-        };
         is(&self.service, Some(&update.service))
             && is(&self.component, update.component.as_ref())
-            && self.app.as_deref().is_none_or(|typed| {
-                update.app.as_deref().is_some_and(|app| names_application(typed, app, &update.environment))
-            })
-            && is(
-                &self.owner.as_deref().map(|owner| crate::redact::mail(owner).into_owned()),
-                update.owner.as_ref(),
-            )
-            && is(&self.environment, Some(&update.environment))
+            && self.accepts_place(update.app.as_deref(), update.owner.as_ref(), &update.environment)
             && self.urgency.is_none_or(|urgency| urgency == update.urgency)
+    }
+
+    /// An entry is taken whole if it, or one of its parts, is behind in a place that the filters name.
+    pub fn accepts_change(&self, change: &Change) -> bool {
+        let accepts = |(part, environment): (Option<&ChangePart>, &str)| {
+            is(&self.service, part.and_then(|part| part.service.as_ref()))
+                && is(&self.component, part.and_then(|part| part.component.as_ref()))
+                && self.accepts_place(
+                    part.and_then(|part| part.app.as_deref()),
+                    change.owner_of(part),
+                    environment,
+                )
+        };
+        self.urgency.is_none_or(|urgency| urgency == change.urgency)
+            && change.places().into_iter().any(accepts)
+    }
+
+    fn accepts_place(&self, app: Option<&str>, owner: Option<&String>, environment: &str) -> bool {
+        self.app
+            .as_deref()
+            .is_none_or(|typed| app.is_some_and(|app| names_application(typed, app, environment)))
+            && is(&self.owner.as_deref().map(|owner| crate::redact::mail(owner).into_owned()), owner)
+            && self.environment.as_ref().is_none_or(|wanted| same_name(environment, wanted))
     }
 }
 
-/// A task list to paste into a ticket. Names stay text, whatever characters they hold.
-pub fn markdown_checklist<'a>(updates: impl IntoIterator<Item = &'a Update>) -> String {
-    let escaped = |text: &str| -> String {
-        let is_markup = |letter: &char| "\\`*_[]<>&~|@#!$".contains(*letter);
-        text.chars().flat_map(|letter| [is_markup(&letter).then_some('\\'), Some(letter)]).flatten().collect()
-    };
-    let item = |update: &Update| {
-        let app = update.app.as_deref().filter(|_| update.split).map(|app| format!(" in {}", escaped(app)));
-        let component = update.component.as_deref().map(|component| format!(" / {}", escaped(component)));
-        // A tag cannot hold a backtick.
-        let to = update.to.as_ref().map(|to| format!(" → `{to}`"));
-        let eol = update.eol.as_ref().map(|date| format!(", {date}"));
-        format!(
-            "- [ ] **{}**{}{} ({}): `{}`{} — {}{}\n",
-            escaped(&update.service),
-            component.unwrap_or_default(),
-            app.unwrap_or_default(),
-            escaped(&update.environment),
-            update.running,
-            to.unwrap_or_default(),
-            update.urgency.title().to_lowercase(),
-            eol.unwrap_or_default(),
-        )
-    };
-    updates.into_iter().map(item).collect()
+fn is(wanted: &Option<String>, own: Option<&String>) -> bool {
+    wanted.as_ref().is_none_or(|wanted| own.is_some_and(|own| same_name(own, wanted)))
 }
 
 /// `GET acknowledgements`: those whose time has not run out. `DELETE acknowledgements/{id}` withdraws one.

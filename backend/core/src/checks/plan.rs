@@ -8,8 +8,9 @@ use goliash_shared::time::{Span, Timestamp};
 use goliash_shared::version;
 use uuid::Uuid;
 
-use crate::drift::{self, UpstreamComparison};
+use crate::drift::{self, Source, UpstreamComparison};
 use crate::estate::{Estate, HistoryKind, ImageView, NONE, PRESENT, Policy, SurveyKey, WorkloadAt};
+use crate::lines::sidecars::{self, Sidecar};
 use crate::lines::{self, LineMembers};
 use crate::log::event::Digest;
 use crate::state::{ANONYMOUS, Check, SERVER};
@@ -31,8 +32,10 @@ pub struct Plan {
 #[derive(Clone, Default)]
 pub struct CheckSpec {
     pub repository: String,
-    /// None, when only the `retagged` finding needs the repository.
+    /// None, when only sidecars or the `retagged` finding need the repository.
     pub services: BTreeSet<String>,
+    /// The services that have it as a sidecar or an init container.
+    pub sidecar_of: BTreeSet<String>,
     /// The agents whose targets have it, and [`SERVER`] for targets with no agent.
     pub holders: BTreeSet<Uuid>,
     pub resolve: BTreeSet<RunningImage>,
@@ -61,6 +64,7 @@ impl Plan {
             }
             lines.iter().for_each(|line| plan.add_line(estate, line));
         }
+        sidecars::by_repository(estate).values().for_each(|all| plan.add_sidecars(estate, all));
         plan.add_retag_suspects(estate);
         plan.add_recent_retags(estate);
         plan
@@ -75,31 +79,10 @@ impl Plan {
             .collect();
         uses.dedup();
         for (image, holder) in uses {
-            self.add_products(&comparison.policy, comparison.product_keys(image));
-            let Some(source) = comparison.source(image) else { continue };
-            let is_unresolved =
-                image.tag.is_none_or(version::is_floating) && comparison.exact(image).is_none();
-            for name in source.names() {
-                let spec = self.spec(name);
-                spec.services.insert(line.service.name.clone());
-                spec.holders.insert(holder);
-                if let Some(running) = running_image(image).filter(|_| is_unresolved) {
-                    // What a short tag points at now shows whether the image that runs under it is the last.
-                    spec.short_tags.extend(running.tag.clone().filter(|tag| version::numbers(tag).is_some()));
-                    spec.resolve.insert(running);
-                }
-                if let Some(tag) = comparison.tag(image) {
-                    spec.surveys
-                        .entry(comparison.policy.survey_key(tag))
-                        .or_insert_with(|| (tag.to_owned(), comparison.policy.clone()));
-                }
-            }
-            let (Some(known), Some(offer)) = (source.repository, comparison.offer(image)) else { continue };
-            let spec = self.spec(source.in_use());
-            spec.digests_of.extend(known.digests.keys().chain(&offer.survey.questions.digests).cloned());
-            spec.unanswered.extend(offer.survey.questions.digests.iter().cloned());
-            spec.dates_of
-                .extend(offer.survey.questions.dates.iter().filter(|tag| !known.is_dated(tag)).cloned());
+            self.add_image(&comparison, image, holder);
+        }
+        for name in comparison.sources().flat_map(Source::names) {
+            self.spec(name).services.insert(line.service.name.clone());
         }
         for image in drift::tags_to_date(estate, &drift::cells(line, |_| false)) {
             let Some((source, tag)) = comparison.source(image).zip(image.tag) else { continue };
@@ -107,6 +90,42 @@ impl Plan {
                 self.spec(source.in_use()).dates_of.insert(tag.to_owned());
             }
         }
+    }
+
+    fn add_sidecars<'a>(&mut self, estate: &'a Estate, all: &[Sidecar<'a>]) {
+        let (comparison, mut added) = (sidecars::comparison(estate, all, Timestamp::MIN), BTreeSet::new());
+        for one in all.iter().filter(|one| added.insert((one.run.image, holder(&one.seen)))) {
+            self.add_image(&comparison, one.image(), holder(&one.seen));
+        }
+        let services: BTreeSet<&str> = all.iter().filter_map(|one| one.seen.service_name()).collect();
+        for name in comparison.sources().flat_map(Source::names) {
+            self.spec(name).sidecar_of.extend(services.iter().map(|service| (*service).to_owned()));
+        }
+    }
+
+    fn add_image<'a>(&mut self, comparison: &UpstreamComparison<'a>, image: ImageView<'a>, holder: Uuid) {
+        self.add_products(&comparison.policy, comparison.product_keys(image));
+        let Some(source) = comparison.source(image) else { return };
+        let is_unresolved = image.tag.is_none_or(version::is_floating) && comparison.exact(image).is_none();
+        for name in source.names() {
+            let spec = self.spec(name);
+            spec.holders.insert(holder);
+            if let Some(running) = running_image(image).filter(|_| is_unresolved) {
+                // What a short tag points at now shows whether the image that runs under it is the last.
+                spec.short_tags.extend(running.tag.clone().filter(|tag| version::numbers(tag).is_some()));
+                spec.resolve.insert(running);
+            }
+            if let Some(tag) = comparison.tag(image) {
+                spec.surveys
+                    .entry(comparison.policy.survey_key(tag))
+                    .or_insert_with(|| (tag.to_owned(), comparison.policy.clone()));
+            }
+        }
+        let (Some(known), Some(offer)) = (source.repository, comparison.offer(image)) else { return };
+        let spec = self.spec(source.in_use());
+        spec.digests_of.extend(known.digests.keys().chain(&offer.survey.questions.digests).cloned());
+        spec.unanswered.extend(offer.survey.questions.digests.iter().cloned());
+        spec.dates_of.extend(offer.survey.questions.dates.iter().filter(|tag| !known.is_dated(tag)).cloned());
     }
 
     fn add_products(&mut self, policy: &Policy, repositories: Vec<String>) {

@@ -10,6 +10,7 @@ pub mod names;
 pub mod namespaces;
 pub mod normalise;
 pub mod policy;
+pub mod put_offs;
 pub mod rewind;
 pub mod rules;
 pub mod services;

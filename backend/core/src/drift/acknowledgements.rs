@@ -61,7 +61,7 @@ pub fn has_same_major(one: &str, other: &str) -> bool {
 }
 
 /// Whether `version` is at most `limit`. A short limit takes in all that it stands for: `17` reaches `17.4`.
-fn reaches(limit: &str, version: &str) -> bool {
+pub fn reaches(limit: &str, version: &str) -> bool {
     match version::compare(version, limit) {
         Some(order) => order != Ordering::Greater,
         None => {

@@ -84,9 +84,17 @@ impl<'a> UpstreamComparison<'a> {
     }
 
     pub fn with_policy(line: &LineMembers<'a>, policy: Policy, now: Timestamp) -> Self {
-        let (estate, named) = (line.workloads[0].estate, policy.definition.repository.as_deref());
-        let mut sources = BTreeMap::new();
         let images = line.workloads.iter().flat_map(WorkloadAt::main_images);
+        Self::of_images(line.workloads[0].estate, images, policy, now)
+    }
+
+    pub fn of_images(
+        estate: &'a Estate,
+        images: impl Iterator<Item = ImageView<'a>>,
+        policy: Policy,
+        now: Timestamp,
+    ) -> Self {
+        let (mut sources, named) = (BTreeMap::new(), policy.definition.repository.as_deref());
         for image in images.filter(|image| image.is_readable() && named != Some(NONE)) {
             let new = || Source::new(estate, named.unwrap_or(image.repository), named.is_some());
             sources.entry(image.repository).or_insert_with(new);
@@ -125,12 +133,15 @@ impl<'a> UpstreamComparison<'a> {
     /// None when there is no tag, or no list to compare it with.
     pub fn offer(&self, image: ImageView<'a>) -> Option<Arc<Offer>> {
         let (source, tag) = (self.source(image)?, self.tag(image)?);
-        let mut offers = source.repository?.offers.lock();
+        let known = source.repository?;
+        let mut offers = known.offers.lock();
         if offers.len() > MAX_CACHED_OFFERS {
             offers.clear();
         }
         let offer = offers.entry(self.policy.survey_key(tag)).or_insert_with(|| {
             let mut survey = self.policy.survey(source.list(), tag);
+            let safe = version::safe_step(tag, &survey.newer).map(str::to_owned);
+            let behind_since = survey.newer.iter().filter_map(|tag| known.released_at(tag)).min();
             survey.newer.reverse();
             survey.newer.dedup_by_key(|tag| {
                 version::numbers(tag).map(|numbers| numbers.into_iter().take(2).collect::<Vec<u64>>())
@@ -138,7 +149,7 @@ impl<'a> UpstreamComparison<'a> {
             survey.newer.reverse();
             survey.newer.shrink_to_fit();
             let is_short = version::is_floating(tag) && !source.list().exact_candidates(tag).is_empty();
-            Arc::new(Offer { survey, is_short })
+            Arc::new(Offer { survey, is_short, safe, behind_since })
         });
         Some(Arc::clone(offer))
     }

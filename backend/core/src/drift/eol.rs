@@ -24,23 +24,25 @@ pub fn find<'a>(comparison: &UpstreamComparison<'a>, cell: &CellInput<'a>) -> Op
     let images = cell.running.iter().flat_map(|count| {
         count.items.chunk_by(|one, next| one.1.image == next.1.image).map(|same| same[0].0.image(same[0].1))
     });
-    Finding::oldest(images.filter_map(|image| {
-        let (running, calendar) = (comparison.tag(image)?, Calendar::of(comparison, image)?);
-        let cycle = calendar.cycle(running)?;
-        match calendar.support(&cycle) {
-            Support::Ended => {}
-            Support::EndsSoon if calendar.has_longer_lived_successor(&cycle) => {}
-            Support::EndsSoon | Support::Supported => return None,
-        }
-        let offer = comparison.offer(image).unwrap_or_default();
-        let newer: Vec<&String> = offer.survey.newer.iter().rev().chain(&offer.survey.beyond_pin).collect();
-        let way_out = calendar.way_out(&cycle, &newer).map(|tag| Version::Tag(tag));
-        let mut finding = Finding::moving_to(Version::Tag(running), way_out, None);
-        finding.detail.eol = cycle.ends.map(day);
-        finding.not_before =
-            cycle.ends.map(|day| day - EOL_WARNING).max(comparison.estate.upstreams.cycles_changed_at);
-        Some(finding)
-    }))
+    Finding::oldest(images.filter_map(|image| of_image(comparison, image)))
+}
+
+pub fn of_image<'a>(comparison: &UpstreamComparison<'a>, image: ImageView<'a>) -> Option<Finding> {
+    let (running, calendar) = (comparison.tag(image)?, Calendar::of(comparison, image)?);
+    let cycle = calendar.cycle(running)?;
+    match calendar.support(&cycle) {
+        Support::Ended => {}
+        Support::EndsSoon if calendar.has_longer_lived_successor(&cycle) => {}
+        Support::EndsSoon | Support::Supported => return None,
+    }
+    let offer = comparison.offer(image).unwrap_or_default();
+    let newer: Vec<&String> = offer.survey.newer.iter().rev().chain(&offer.survey.beyond_pin).collect();
+    let way_out = calendar.way_out(&cycle, &newer).map(|tag| Version::Tag(tag));
+    let mut finding = Finding::moving_to(Version::Tag(running), way_out, None);
+    finding.detail.eol = cycle.ends.map(day);
+    finding.not_before =
+        cycle.ends.map(|day| day - EOL_WARNING).max(comparison.estate.upstreams.cycles_changed_at);
+    Some(finding)
 }
 
 pub fn cycle<'a>(comparison: &UpstreamComparison<'a>, image: ImageView<'a>) -> Option<ReleaseCycle> {

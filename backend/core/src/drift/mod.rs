@@ -17,6 +17,7 @@ pub mod verdict;
 
 use goliash_shared::api::DriftKind;
 
+use crate::estate::ImageView;
 use crate::state::EstateAt;
 
 pub use cell::{CellInput, Count, Finding, cells, count, is_older};
@@ -41,4 +42,13 @@ pub fn findings<'a>(
     };
     let kinds = DriftKind::ALL.iter().copied().filter(|_| !cell.only_declares());
     kinds.filter_map(|kind| Some((kind, find(kind)?))).collect()
+}
+
+/// What an image would have as a line's only one: `eol` drift, else `upstream` drift.
+pub fn of_image<'a>(
+    comparison: &UpstreamComparison<'a>,
+    image: ImageView<'a>,
+) -> Option<(DriftKind, Finding)> {
+    let ending = eol::of_image(comparison, image).map(|finding| (DriftKind::Eol, finding));
+    ending.or_else(|| Some((DriftKind::Upstream, upstream::of_image(comparison, image)?)))
 }

@@ -8,9 +8,9 @@ use goliash_shared::version::{self, Doubt, Standing};
 use super::cell::CellInput;
 use super::comparison::{Source, UpstreamComparison};
 use crate::estate::{ImageView, NONE, Version};
-use crate::state::EstateAt;
+use crate::state::{Check, EstateAt};
 
-const STALE: &str = "Its target has stopped reporting, so this is the last that is known.";
+pub const STALE: &str = "Its target has stopped reporting, so this is the last that is known.";
 
 /// A state with its reason in plain words.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -125,6 +125,25 @@ pub fn newest_release<'a>(
     }
 }
 
+/// Why an image may have a newer release, or an end of life, that is not known.
+pub fn doubt<'a>(
+    view: &EstateAt<'_>,
+    comparison: &UpstreamComparison<'a>,
+    image: ImageView<'a>,
+) -> Option<String> {
+    let is_behind = comparison.offer(image).is_some_and(|offer| offer.survey.newest().is_some());
+    let of_releases = match comparison.source(image) {
+        Some(source) if is_behind => has_trusted_list(view, source).err(),
+        _ => newest_release(view, comparison, image).err(),
+    };
+    of_releases.or_else(|| {
+        let product =
+            comparison.product(image).filter(|name| !view.estate.upstreams.cycles.contains_key(*name))?;
+        let error = view.answer_from(&Check::of_product(product)).error?;
+        Some(format!("The end of life of {product} is not known: {}.", error.trim_end_matches('.')))
+    })
+}
+
 /// Where the policy passes over later releases, an unresolved tag in the earlier environment may be one of them.
 fn is_not_overtaken<'a>(
     comparison: &UpstreamComparison<'a>,
@@ -201,7 +220,7 @@ fn is_what_its_tag_points_at(
 }
 
 /// A commit's tag, or any tag when the policy names no upstream. Only other environments can judge it.
-fn has_no_order<'a>(comparison: &UpstreamComparison<'a>, image: ImageView<'a>) -> bool {
+pub fn has_no_order<'a>(comparison: &UpstreamComparison<'a>, image: ImageView<'a>) -> bool {
     let is_commit = |tag: &str| {
         !version::is_floating(tag)
             && (version::numbers(tag).is_none()

@@ -47,6 +47,11 @@ impl Estate {
         {
             one.terms.until.iter_mut().chain([&mut one.created_at]).for_each(correct);
         }
+        for (terms, created_at) in
+            self.upstreams.put_offs.values_mut().filter(|(_, at)| *at > correction.from)
+        {
+            terms.until.iter_mut().chain([created_at]).for_each(correct);
+        }
         (self.config.epoch_starts.iter_mut())
             .chain(self.services.iter_mut().map(|service| &mut service.changed_at))
             .chain(self.drifts.values_mut().map(|drift| &mut drift.since))

@@ -27,6 +27,7 @@ enum Subject<'a> {
     Service(String),
     Drift(u32),
     Acknowledgement(u32),
+    PutOff(u32),
     Departure(Uuid, &'a str),
 }
 
@@ -145,6 +146,8 @@ impl<'a> Preflight<'a> {
                 self.add(Subject::Acknowledgement(*id));
             }
             UpstreamEvent::AcknowledgementWithdrawn { id } => self.take(Subject::Acknowledgement(*id))?,
+            UpstreamEvent::PutOff { id, .. } => self.add(Subject::PutOff(*id)),
+            UpstreamEvent::PutOffWithdrawn { id } => self.take(Subject::PutOff(*id))?,
             UpstreamEvent::TagsChanged { .. }
             | UpstreamEvent::ImageIdentified { .. }
             | UpstreamEvent::ProductMatched { .. }
@@ -215,6 +218,7 @@ impl<'a> Preflight<'a> {
             Subject::Service(name) => estate.service_id(name).is_some(),
             Subject::Drift(id) => estate.drifts.contains_key(&DriftId(*id)),
             Subject::Acknowledgement(id) => estate.upstreams.acknowledgements.contains_key(id),
+            Subject::PutOff(id) => estate.upstreams.put_offs.contains_key(id),
             Subject::Departure(target, key) => {
                 estate.targets.get(target).is_some_and(|target| target.departed.contains_key(*key))
             }

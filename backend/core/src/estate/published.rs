@@ -13,7 +13,7 @@ use super::fold::Fault;
 use super::policy::SurveyKey;
 use super::{Estate, HistoryKind, ServiceId};
 use crate::log::event::Digest;
-use crate::log::published::{Cycle, Identity, Terms, UpstreamEvent};
+use crate::log::published::{Cycle, Identity, PutOffTerms, Terms, UpstreamEvent};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Upstreams {
@@ -28,6 +28,9 @@ pub struct Upstreams {
     /// Those whose time has run out stay.
     pub acknowledgements: BTreeMap<u32, Acknowledgement>,
     pub last_acknowledgement: u32,
+    /// Each with when it was made. Those that have ended stay.
+    pub put_offs: BTreeMap<u32, (PutOffTerms, Timestamp)>,
+    pub last_put_off: u32,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -56,6 +59,9 @@ pub struct Offer {
     pub survey: Survey,
     /// The tag stands for releases with longer numbers, as `17` does for `17.6`.
     pub is_short: bool,
+    pub safe: Option<String>,
+    /// The earliest known date of any newer tag.
+    pub behind_since: Option<Timestamp>,
 }
 
 /// What is known of a tag besides its name.
@@ -201,6 +207,13 @@ impl Estate {
                     .acknowledgements
                     .remove(id)
                     .ok_or_else(|| Fault::unknown("acknowledgement", id))?;
+            }
+            UpstreamEvent::PutOff { id, terms } => {
+                self.upstreams.put_offs.insert(*id, (terms.clone(), at));
+                self.upstreams.last_put_off = *id;
+            }
+            UpstreamEvent::PutOffWithdrawn { id } => {
+                self.upstreams.put_offs.remove(id).ok_or_else(|| Fault::unknown("put-off", id))?;
             }
         }
         Ok(())

@@ -6,6 +6,7 @@ pub mod applications;
 mod finder;
 mod line;
 mod programs;
+pub mod sidecars;
 
 pub use finder::LineFinder;
 pub use line::{LineMembers, LineName, most_common, of_service, preferring_running};

@@ -60,6 +60,13 @@ pub enum UpstreamEvent {
         tag: String,
         built_at: Option<Timestamp>,
     },
+    PutOff {
+        id: u32,
+        terms: PutOffTerms,
+    },
+    PutOffWithdrawn {
+        id: u32,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -102,4 +109,18 @@ pub struct Terms {
     pub environment: Option<u32>,
     pub until_version: Option<String>,
     pub until: Option<Timestamp>,
+}
+
+/// An entry of the grouped Updates that has been put off.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PutOffTerms {
+    /// The entry's id.
+    pub change: String,
+    pub title: String,
+    /// The entry's at that time.
+    pub urgency: String,
+    pub until_version: Option<String>,
+    pub until: Option<Timestamp>,
+    /// Those that were made with it, for the entry's items.
+    pub acknowledgements: Vec<u32>,
 }

@@ -1,6 +1,7 @@
 //! Turns the projections into the API's answers. What depends on the clock or on settings is applied here.
 
 mod board;
+pub mod changes;
 pub mod configuration;
 pub mod delivery;
 mod deploys;

@@ -1,7 +1,8 @@
 //! What to upgrade, most urgent first, and what has been put off.
 
 use goliash_shared::api::{
-    Acknowledgement, Cell, CellDrift, DriftKind, Jump, Line, Support, Update, UpdateQuery, Urgency,
+    Acknowledgement, Cell, CellDrift, DriftDetail, DriftKind, Jump, Line, Support, Update, UpdateQuery,
+    Urgency,
 };
 use goliash_shared::matrix::has_drift;
 use goliash_shared::time::Timestamp;
@@ -54,15 +55,18 @@ pub fn acknowledgements(view: &EstateAt<'_>, service: Option<&str>) -> Vec<Ackno
     shown.collect()
 }
 
-fn update(
+pub(super) fn update(
     line: &Line,
     name: &LineName,
     cell: &Cell,
     own: &[&Acknowledgement],
     now: Timestamp,
 ) -> Option<Update> {
-    let mut drifts: Vec<(Urgency, &CellDrift)> =
-        cell.drifts.iter().filter_map(|drift| Some((urgency(drift, now)?, drift))).collect();
+    let mut drifts: Vec<(Urgency, &CellDrift)> = cell
+        .drifts
+        .iter()
+        .filter_map(|drift| Some((urgency(drift.kind, &drift.detail, now)?, drift)))
+        .collect();
     drifts.sort_by_key(|(urgency, _)| *urgency);
     let covers = |one: &Acknowledgement, drift: &CellDrift| {
         let notice = Notice {
@@ -104,9 +108,9 @@ fn update(
     })
 }
 
-fn urgency(drift: &CellDrift, now: Timestamp) -> Option<Urgency> {
-    let ends = || drift.detail.eol.as_deref().and_then(|day| day.parse().ok());
-    Some(match (drift.kind, drift.detail.jump) {
+pub(super) fn urgency(kind: DriftKind, detail: &DriftDetail, now: Timestamp) -> Option<Urgency> {
+    let ends = || detail.eol.as_deref().and_then(|day| day.parse().ok());
+    Some(match (kind, detail.jump) {
         (DriftKind::Eol, _) if support(ends(), true, now) == Support::Ended => Urgency::Eol,
         (DriftKind::Eol, _) => Urgency::EolSoon,
         (DriftKind::Upstream, Some(Jump::Major) | None) => Urgency::Major,

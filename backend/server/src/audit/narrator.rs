@@ -30,6 +30,7 @@ pub struct Narrator {
     /// The subject and the detail that each was first told with.
     rules: HashMap<u32, (String, String)>,
     acknowledgements: HashMap<u32, (String, String)>,
+    put_offs: HashMap<u32, (String, String)>,
     services: ServiceSettings,
     app_label: Option<String>,
     app_owners: HashMap<String, String>,
@@ -224,6 +225,18 @@ impl Narrator {
                 let (service, detail) =
                     self.acknowledgements.remove(&id).unwrap_or((id.to_string(), String::new()));
                 told("withdrew an acknowledgement for", service, detail)
+            }
+            UpstreamEvent::PutOff { id, terms } => {
+                let detail = listed(facts([
+                    ("until version", optional(terms.until_version)),
+                    ("until", optional(terms.until)),
+                ]));
+                self.put_offs.insert(id, (terms.title.clone(), detail.clone()));
+                told("put off the update of", terms.title, detail)
+            }
+            UpstreamEvent::PutOffWithdrawn { id } => {
+                let (title, detail) = self.put_offs.remove(&id).unwrap_or((id.to_string(), String::new()));
+                told("withdrew the put-off of", title, detail)
             }
             UpstreamEvent::TagsChanged { .. }
             | UpstreamEvent::ImageIdentified { .. }

@@ -55,6 +55,7 @@ pub(super) fn of_repository(app: &App, view: &EstateAt<'_>, spec: &CheckSpec) ->
     Ok(Checked {
         repository: spec.repository.clone(),
         services: spec.services.iter().cloned().collect(),
+        sidecar_of: spec.sidecar_of.iter().cloned().collect(),
         status,
         error,
         checked_by: checkers.iter().map(name).collect(),

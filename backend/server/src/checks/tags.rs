@@ -46,7 +46,7 @@ impl OutsideFact for CheckSpec {
     }
 
     fn concerns(&self, service: &str) -> bool {
-        self.services.contains(service)
+        self.services.contains(service) || self.sidecar_of.contains(service)
     }
 
     fn is_open(&self, clients: &UpstreamClients) -> bool {

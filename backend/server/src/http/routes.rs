@@ -74,6 +74,7 @@ fn estate() -> Vec<Route> {
         get("/api/v1/diff", VIEWER, comparisons::diff, "Compare two moments or two environments"),
         get("/api/v1/drifts", VIEWER, reports::drifts, "Open drift"),
         get("/api/v1/updates", VIEWER, updates::list, "What to upgrade, most urgent first"),
+        get("/api/v1/updates/unchecked", VIEWER, updates::unchecked, "What could not be checked for updates"),
         get("/api/v1/hygiene", VIEWER, reports::hygiene, "Images that are hard to know or to trust"),
         get("/api/v1/applications", VIEWER, applications::list, "Applications and their services"),
         patch("/api/v1/applications/{name}", MEMBER, applications::change, "Set an application's owner"),
@@ -100,6 +101,9 @@ fn services() -> Vec<Route> {
         get("/api/v1/acknowledgements", VIEWER, updates::acknowledgements, "List what has been put off"),
         post("/api/v1/acknowledgements", MEMBER, updates::acknowledge, "Put off a release or a drift"),
         delete("/api/v1/acknowledgements/{id}", MEMBER, updates::withdraw, "Withdraw an acknowledgement"),
+        get("/api/v1/put-offs", VIEWER, updates::put_offs, "List the entries of Updates that were put off"),
+        post("/api/v1/put-offs", MEMBER, updates::put_off, "Put off an entry of Updates, with all its items"),
+        delete("/api/v1/put-offs/{id}", MEMBER, updates::withdraw_put_off, "Withdraw a put-off"),
     ]
 }
 

@@ -8,8 +8,8 @@ use goliash_core::estate::PRESENT;
 use goliash_core::lines::LineFinder;
 use goliash_core::log::Link;
 use goliash_core::state::EstateAt;
-use goliash_core::views::updates;
-use goliash_shared::api::{Acknowledgement, NotificationMode};
+use goliash_core::views::{changes, updates};
+use goliash_shared::api::{Acknowledgement, Change, NotificationMode};
 use goliash_shared::time::Timestamp;
 use goliash_store::{StoreError, Write};
 use indexmap::IndexMap;
@@ -20,7 +20,7 @@ use super::message::{Item, Message};
 use super::news::News;
 use super::stored_channel::{ChannelId, StoredChannel};
 use super::stored_rule::StoredRule;
-use super::{formats, outbox};
+use super::{digest, formats, outbox, told_changes};
 use crate::app::App;
 use crate::failure::Failure;
 
@@ -33,8 +33,10 @@ pub struct Enqueuer {
 
 /// What some rules tell one channel at once.
 #[derive(Default)]
-struct Outgoing {
+struct Outgoing<'a> {
     rules: Vec<u32>,
+    /// The ids of entries of Updates that are news in themselves, each with the digest's hour.
+    untold: BTreeMap<&'a str, Timestamp>,
     items: IndexMap<String, Item>,
 }
 
@@ -45,7 +47,8 @@ impl Enqueuer {
             let connection = &mut *app.store.database.pool.acquire().await?;
             let rules = StoredRule::all(connection).await?;
             let Some(oldest) = rules.iter().map(|rule| rule.position).min() else { return Ok(()) };
-            (oldest, !due_digests(connection, &rules, app.now()).await?.is_empty())
+            let has_news = !due_digests(connection, &rules, app.now()).await?.is_empty();
+            (oldest, has_news || !told_changes::due(connection, &rules, app.now()).await?.is_empty())
         };
         let quiet_at = self.quiet_at;
         let quiet_ends = move |view: &EstateAt<'_>| {
@@ -67,9 +70,11 @@ pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreE
     let (now, connection) = (app.now(), write.connection());
     let rules = StoredRule::all(connection).await?;
     let (position, acknowledgements, selections) = select(app, &rules, now);
+    let (due, hours) =
+        (due_digests(connection, &rules, now).await?, told_changes::due(connection, &rules, now).await?);
+    let changes = if due.is_empty() && hours.is_empty() { Vec::new() } else { list_changes(app, now) };
     // By channel and mode, and then by event, so that two rules never tell a channel the same thing at once.
-    let mut outgoing: BTreeMap<(&ChannelId, NotificationMode), Outgoing> = BTreeMap::new();
-    let due = due_digests(connection, &rules, now).await?;
+    let mut outgoing: BTreeMap<(&ChannelId, NotificationMode), Outgoing<'_>> = BTreeMap::new();
     for (rule, mut news) in rules.iter().zip(selections) {
         let mode = rule.terms.schedule.mode;
         if due.contains(&rule.id) {
@@ -77,11 +82,18 @@ pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreE
             let gathered = take_gathered(connection, rule.id).await?.into_iter();
             news.splice(..0, gathered.filter_map(|one| one.unacknowledged(&acknowledgements)));
         } else if mode != NotificationMode::Instant {
-            gather(connection, rule.id, position, now, &news).await?;
-            continue;
+            gather(connection, rule.id, position, now, &std::mem::take(&mut news)).await?;
+            if !hours.contains_key(&rule.id) {
+                continue;
+            }
         }
-        let Outgoing { rules, items } = outgoing.entry((&rule.terms.channel, mode)).or_default();
+        let Outgoing { rules, untold, items } = outgoing.entry((&rule.terms.channel, mode)).or_default();
         rules.push(rule.id);
+        if let Some(hour) = hours.get(&rule.id) {
+            let open = digest::selected(&changes, &rule.terms, &app.store.state().estate);
+            let new = told_changes::take_untold(connection, rule.id, open, now).await?;
+            untold.extend(new.into_iter().map(|change| (change.id.as_str(), *hour)));
+        }
         for item in news.into_iter().map(News::into_item) {
             match items.get_mut(&item.id) {
                 Some(known) => known.absorb(item),
@@ -90,9 +102,15 @@ pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreE
         }
     }
     let channels = StoredChannel::all(connection).await?;
-    for ((id, mode), Outgoing { rules, items }) in outgoing {
+    for ((id, mode), Outgoing { rules, untold, items }) in outgoing {
         let Some(channel) = channels.iter().find(|channel| channel.id == *id) else { continue };
-        for message in formats::split(channel.kind, mode, items.into_values().collect()) {
+        let events = items.into_values().collect();
+        let items = if mode == NotificationMode::Instant {
+            events
+        } else {
+            digest::grouped(events, &changes, &untold)
+        };
+        for message in formats::split(channel.kind, mode, items) {
             outbox::add(connection, id, &delivery_key(id, &rules, &message)?, &message, now).await?;
         }
     }
@@ -121,6 +139,12 @@ pub(super) async fn take_gathered(
 /// A hash, so that after a restore the same message has the same key, and no other has.
 fn delivery_key(channel: &ChannelId, rules: &[u32], message: &Message) -> serde_json::Result<String> {
     Ok(hex::encode(&Sha256::digest(serde_json::to_vec(&(channel, rules, message))?)[..16]))
+}
+
+fn list_changes(app: &App, now: Timestamp) -> Vec<Change> {
+    let state = app.store.state();
+    let view = EstateAt::new(&state, PRESENT, now);
+    changes::all(&view, &app.board(&view)).entries
 }
 
 /// The log's end, the acknowledgements in force, and each rule's news.

@@ -1,5 +1,7 @@
 //! What each type of channel is sent, and how much of it fits in one message.
 
+use std::collections::BTreeSet;
+
 use goliash_core::log::SealedRecord;
 use goliash_shared::api::{ChannelType, EventType, NotificationMode};
 use serde_json::{Value, json};
@@ -32,7 +34,7 @@ pub fn split(kind: ChannelType, mode: NotificationMode, items: Vec<Item>) -> Vec
     };
     let (total, mut parts, mut used) = (items.len(), Vec::<Vec<Item>>::new(), 0);
     for item in items {
-        let size = budget.map_or(1, |_| sentence(&item, markup).len() + per_line);
+        let size = budget.map_or(item.events().len().max(1), |_| sentence(&item, markup).len() + per_line);
         let is_last = budget.is_some() && parts.len() == MAX_CHAT_PARTS;
         match parts.last_mut() {
             Some(part) if used + size <= budget.unwrap_or(MAX_ITEMS) => part.push(item),
@@ -98,12 +100,34 @@ pub fn webhook(message: &Message, base: Option<&str>) -> Value {
             "text": sentence(item, Markup::Plain), "url": base.map(|base| item.url(base)),
         })
     };
-    json!({
+    let change = |item: &Item| {
+        let change = &item.entry.as_ref()?.change;
+        Some(json!({
+            "id": change.id, "kind": change.kind, "name": change.name, "title": change.title, "owner": change.owner,
+            "urgency": change.urgency, "running": change.running, "latest": change.latest, "safe": change.safe,
+            "eol": change.eol, "environments": change.behind_in(), "source": change.source,
+            "items": item.events().iter().map(|event| &event.id).collect::<Vec<_>>(),
+            "text": sentence(item, Markup::Plain), "url": base.map(|base| item.url(base)),
+        }))
+    };
+    // One release can stand behind several entries.
+    let mut seen = BTreeSet::new();
+    let mut events: Vec<&Item> =
+        message.items.iter().flat_map(Item::events).filter(|event| seen.insert(&event.id)).collect();
+    let changes: Vec<Value> = message.items.iter().filter_map(change).collect();
+    if !changes.is_empty() {
+        events.sort_by_key(|event| event.at);
+    }
+    let mut body = json!({
         "workspace": SealedRecord::WORKSPACE.to_string(),
         "digest": message.mode != NotificationMode::Instant,
         "link": base.map(|base| message.link(base)),
-        "items": message.items.iter().map(item).collect::<Vec<_>>(),
-    })
+        "items": events.into_iter().map(item).collect::<Vec<_>>(),
+    });
+    if message.mode != NotificationMode::Instant {
+        body["changes"] = changes.into();
+    }
+    body
 }
 
 /// For ntfy and mail, which have a title of their own.

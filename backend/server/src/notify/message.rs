@@ -1,6 +1,6 @@
 //! What is sent, before a channel's format is put on it. Stored as JSON, so a new field needs a default.
 
-use goliash_shared::api::{EventType, HistoryEvent, NotificationMode};
+use goliash_shared::api::{Change, EventType, HistoryEvent, NotificationMode};
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -39,30 +39,22 @@ pub struct Item {
     #[serde(default)]
     pub reason: Option<String>,
     pub at: Timestamp,
+    /// In a digest, the entry of Updates that this line is. It then has no kind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry: Option<Box<DigestEntry>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DigestEntry {
+    /// Without its items and parts, of which there may be thousands.
+    pub change: Change,
+    /// The events that it stands for.
+    pub events: Vec<Item>,
 }
 
 impl Message {
     pub fn test(at: Timestamp) -> Self {
-        let (service, component, workload, apps, owners, environment, target, from, to, note) =
-            Default::default();
-        let id = format!("test-{}", uuid::Uuid::now_v7());
-        let item = Item {
-            id,
-            kind: None,
-            service,
-            component,
-            workload,
-            apps,
-            owners,
-            environment,
-            target,
-            from,
-            to,
-            note,
-            container: None,
-            reason: None,
-            at,
-        };
+        let item = Item::blank(format!("test-{}", uuid::Uuid::now_v7()), at);
         Self { mode: NotificationMode::Instant, items: vec![item], part: (1, 1), omitted: 0 }
     }
 
@@ -77,10 +69,14 @@ impl Message {
         format!("Goliash: {}", self.contents())
     }
 
-    /// Such as `3 events` or `Daily digest of 40 events (part 1 of 2)`.
+    /// Such as `3 events` or `Daily digest of 2 updates and 40 events (part 1 of 2)`.
     pub fn contents(&self) -> String {
-        let count = self.items.len() + self.omitted;
-        let events = format!("{count} event{}", if count == 1 { "" } else { "s" });
+        let updates = self.items.iter().filter(|item| item.entry.is_some()).count();
+        let counts = [(updates, "update"), (self.items.len() + self.omitted - updates, "event")];
+        let counted =
+            |(count, noun): (usize, &str)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let events: Vec<String> = counts.into_iter().filter(|(count, _)| *count > 0).map(counted).collect();
+        let events = events.join(" and ");
         let (part, parts) = self.part;
         let part = if parts > 1 { format!(" (part {part} of {parts})") } else { String::new() };
         match self.mode {
@@ -92,7 +88,8 @@ impl Message {
 
     /// `base` is the server's public URL.
     pub fn link(&self, base: &str) -> String {
-        self.only_item().map_or_else(|| format!("{base}/events"), |item| item.url(base))
+        let page = if self.items.iter().any(|item| item.entry.is_some()) { "updates" } else { "events" };
+        self.only_item().map_or_else(|| format!("{base}/{page}"), |item| item.url(base))
     }
 }
 
@@ -132,7 +129,42 @@ impl Item {
             container,
             reason,
             at,
+            entry: None,
         }
+    }
+
+    pub fn of_change(change: &Change, events: Vec<Self>, at: Timestamp) -> Self {
+        let change = Change { items: Vec::new(), parts: Vec::new(), put_offs: Vec::new(), ..change.clone() };
+        let blank = Self::blank(change.id.clone(), at);
+        Self { entry: Some(Box::new(DigestEntry { change, events })), ..blank }
+    }
+
+    fn blank(id: String, at: Timestamp) -> Self {
+        let (kind, service, component, workload, apps, owners, environment, target) = Default::default();
+        let (from, to, note, container, reason, entry) = Default::default();
+        Self {
+            id,
+            kind,
+            service,
+            component,
+            workload,
+            apps,
+            owners,
+            environment,
+            target,
+            from,
+            to,
+            note,
+            container,
+            reason,
+            at,
+            entry,
+        }
+    }
+
+    /// Itself, or for an entry the events that it stands for.
+    pub fn events(&self) -> &[Self] {
+        self.entry.as_ref().map_or(std::slice::from_ref(self), |entry| &entry.events)
     }
 
     /// Takes in the same event as another rule saw it.
@@ -146,6 +178,7 @@ impl Item {
 
     pub fn url(&self, base: &str) -> String {
         let page = match (self.kind, &self.service) {
+            _ if self.entry.is_some() => "updates".to_owned(),
             (None, _) => "notifications".to_owned(),
             (
                 Some(

@@ -7,6 +7,7 @@
 pub(crate) mod channels;
 pub(crate) mod deliveries;
 mod delivery_error;
+mod digest;
 mod enqueue;
 mod formats;
 mod mail;
@@ -23,6 +24,7 @@ mod smtp;
 mod smtp_error;
 mod stored_channel;
 mod stored_rule;
+mod told_changes;
 mod trail;
 mod warnings;
 mod wording;

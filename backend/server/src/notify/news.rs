@@ -1,7 +1,7 @@
 //! Turns an entry of the history into news, and decides whether a rule passes it on.
 
 use goliash_core::drift::acknowledgements::{Notice, covers};
-use goliash_core::estate::{Entry, Estate, HistoryKind, same_name};
+use goliash_core::estate::{Entry, EnvironmentId, Estate, HistoryKind, same_name};
 use goliash_core::lines::{LineFinder, LineName, applications};
 use goliash_core::views::{Board, history};
 use goliash_shared::api::{Acknowledgement, DriftKind, EventType, Jump, Line};
@@ -34,13 +34,24 @@ pub struct News {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Place {
-    app: Option<String>,
-    environment: Option<String>,
-    owner: Option<String>,
+pub(super) struct Place {
+    pub app: Option<String>,
+    pub environment: Option<String>,
+    pub owner: Option<String>,
 }
 
 impl Place {
+    /// Whether it passes a rule's filters on owners, applications and environments.
+    pub fn is_taken(&self, terms: &Terms, estate: &Estate) -> bool {
+        let is = |own: &Option<String>, name: &str| own.as_ref().is_some_and(|own| same_name(name, own));
+        // Of an owner's mail address only the part before the `@` is kept.
+        let is_owner = |name: &String| is(&self.owner, &goliash_shared::redact::mail(name));
+        let is_environment = |id: &EnvironmentId| is(&self.environment, estate.config.environment_name(*id));
+        (terms.owners.is_empty() || terms.owners.iter().any(is_owner))
+            && (terms.applications.is_empty() || terms.applications.iter().any(|name| self.is_in_app(name)))
+            && (terms.environments.is_empty() || terms.environments.iter().any(is_environment))
+    }
+
     fn is_in_app(&self, name: &str) -> bool {
         self.app
             .as_deref()
@@ -139,31 +150,11 @@ impl News {
 
     /// The news with only the places that the rule is for, unless none is left.
     pub fn selected(&self, terms: &Terms, estate: &Estate) -> Option<Self> {
-        let allows = |wanted: &[String], own: &Option<String>| {
-            wanted.is_empty()
-                || own.as_ref().is_some_and(|own| wanted.iter().any(|name| same_name(name, own)))
-        };
-        let service = self.item.service.as_deref().and_then(|name| estate.service_id_by_any_name(name));
-        let is_its_service =
-            |name: &String| service.is_some() && estate.service_id_by_any_name(name) == service;
         let is_wanted = self.item.kind.is_some_and(|own| {
             terms.events.contains(&own) || (terms.events.is_empty() && own.is_sent_by_default())
-        }) && (terms.services.is_empty() || terms.services.iter().any(is_its_service))
+        }) && terms.takes_service(estate, self.item.service.as_deref())
             && terms.min_jump.is_none_or(|least| self.jumps(least));
-        if !is_wanted {
-            return None;
-        }
-        let environments: Vec<String> =
-            terms.environments.iter().map(|id| estate.config.environment_name(*id).to_owned()).collect();
-        // Of an owner's mail address only the part before the `@` is kept.
-        let owners: Vec<String> =
-            terms.owners.iter().map(|owner| goliash_shared::redact::mail(owner).into_owned()).collect();
-        self.clone().keeping(|_, place| {
-            allows(&owners, &place.owner)
-                && (terms.applications.is_empty()
-                    || terms.applications.iter().any(|name| place.is_in_app(name)))
-                && allows(&environments, &place.environment)
-        })
+        is_wanted.then(|| self.clone())?.keeping(|_, place| place.is_taken(terms, estate))
     }
 
     /// The news with only the places where nobody has put it off, unless none is left.

@@ -120,6 +120,7 @@ pub async fn change(
     if terms != rule.terms {
         // What has happened so far is judged by the terms that held when it did.
         enqueue::queue(app, &mut write).await?;
+        super::told_changes::restart(write.connection(), rule.id, app.now()).await?;
         sqlx::query("UPDATE notification_rules SET terms = $1 WHERE id = $2")
             .bind(serde_json::json!(terms).to_string())
             .bind(i64::from(rule.id))

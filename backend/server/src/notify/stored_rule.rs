@@ -1,6 +1,6 @@
 //! A notification rule as the database holds it.
 
-use goliash_core::estate::EnvironmentId;
+use goliash_core::estate::{EnvironmentId, Estate};
 use goliash_shared::api::{EventType, Jump};
 use goliash_shared::time::Timestamp;
 use goliash_store::StoreError;
@@ -29,6 +29,15 @@ pub(super) struct Terms {
     pub environments: Vec<EnvironmentId>,
     pub min_jump: Option<Jump>,
     pub schedule: Schedule,
+}
+
+impl Terms {
+    /// A service may be known to the rule, or to an event, by a former name.
+    pub fn takes_service(&self, estate: &Estate, name: Option<&str>) -> bool {
+        let service = name.and_then(|name| estate.service_id_by_any_name(name));
+        let is_it = |name: &String| service.is_some() && estate.service_id_by_any_name(name) == service;
+        self.services.is_empty() || self.services.iter().any(is_it)
+    }
 }
 
 impl StoredRule {

@@ -1,6 +1,7 @@
 //! An item as a sentence. Whoever can deploy chooses the names in it, so each is made inert first.
 
-use goliash_shared::api::{DriftKind, EventType, Resolution, line_title};
+use goliash_shared::api::{Change, DriftKind, EventType, Resolution, line_title};
+use goliash_shared::updates::{steps, urgency_title};
 
 use super::message::Item;
 
@@ -18,6 +19,9 @@ pub enum Markup {
 }
 
 pub fn sentence(item: &Item, markup: Markup) -> String {
+    if let Some(entry) = &item.entry {
+        return of_change(&entry.change, markup);
+    }
     let Some(kind) = item.kind else { return "This is a test message from Goliash.".to_owned() };
     let name = |name: Option<&String>| name.map_or_else(|| "unknown".to_owned(), |name| quoted(name, markup));
     let [from, to, environment, target] =
@@ -97,6 +101,24 @@ pub fn sentence(item: &Item, markup: Markup) -> String {
         EventType::TargetStale => format!("The target {target} in {environment} has stopped reporting"),
         EventType::TargetRecovered => format!("The target {target} in {environment} is reporting again"),
     }
+}
+
+/// Such as `Minor: the sidecar istio-proxy in prod, 1.26.3 → 1.26.8 (safe) or 1.28.1 (newest)`.
+fn of_change(change: &Change, markup: Markup) -> String {
+    let name = |name: &str| quoted(name, markup);
+    let eol = change.eol.as_ref().map(|day| format!(" ({day})")).unwrap_or_default();
+    let kind = match change.sidecar {
+        _ if change.is_only_items() => String::new(),
+        true => "the sidecar ".to_owned(),
+        false => format!("the {} ", change.kind),
+    };
+    let owner = change.owner.as_ref().map(|owner| format!(" ({})", name(owner))).unwrap_or_default();
+    let steps: Vec<String> =
+        steps(change).iter().map(|step| format!("{} ({})", name(step.version), step.label)).collect();
+    let advice = if steps.is_empty() { String::new() } else { format!(" → {}", steps.join(" or ")) };
+    let (title, places, running) =
+        (name(&change.title), name(&change.behind_in().join(", ")), name(&change.running));
+    format!("{}{eol}: {kind}{title}{owner} in {places}, {running}{advice}", urgency_title(change.urgency))
 }
 
 const fn condition(drift: DriftKind) -> &'static str {

@@ -1,9 +1,5 @@
 use super::*;
 
-fn cycles(internet: &Internet, product: &str, releases: Value) {
-    internet.serve(&format!("/eol/products/{product}"), 200, json!({"result": {"releases": releases}}));
-}
-
 async fn endings(world: &World) -> Vec<String> {
     let all = world.rows("updates", "service urgency to eol").await;
     all.into_iter().filter(|update| update.contains(" eol")).collect()

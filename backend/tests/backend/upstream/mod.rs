@@ -1,14 +1,18 @@
 //! Registries, end of life and release notes, through the real router and one stand-in for all that is outside.
 
+mod changes;
 mod command_line;
+mod digests;
 mod lifecycles;
 #[allow(dead_code)]
 #[path = "../../../../agent/tests/agent/rig/mock.rs"]
 pub mod mock;
 mod notes;
 mod private;
+mod put_offs;
 mod releases;
 mod shrinking;
+mod sidecars;
 mod updates;
 
 use std::collections::BTreeMap;
@@ -144,4 +148,30 @@ async fn drifts(world: &World) -> Vec<String> {
 
 async fn set_policy(world: &World, service: &str, policy: Value) -> Value {
     world.patch(&format!("services/{service}"), json!({"version_policy": policy})).await
+}
+
+/// These fields of each entry of the grouped Updates.
+async fn changes(world: &World, fields: &str) -> Vec<String> {
+    world.rows("updates?group=change", fields).await
+}
+
+fn cycles(internet: &Internet, product: &str, releases: Value) {
+    internet.serve(&format!("/eol/products/{product}"), 200, json!({"result": {"releases": releases}}));
+}
+
+/// A service of a team, which is up to date, with a sidecar from `acme/proxy`.
+fn proxied(internet: &Internet, name: &str, team: &str, tag: &str) -> Built {
+    internet.publish(&format!("acme/{name}"), "1.0.0");
+    service(name, "1.0.0", 1).label("team", team).with("proxy", &format!("acme/proxy:{tag}"), 1)
+}
+
+/// Ends the cycle 1.11 of `acme/proxy`.
+fn end_proxy(internet: &Internet) {
+    let index = json!([{"identifier": "pkg:docker/acme/proxy", "product": {"name": "proxy"}}]);
+    internet.serve("/eol/identifiers/purl", 200, json!({"result": index}));
+    cycles(
+        internet,
+        "proxy",
+        json!([{"name": "1.11", "eolFrom": "2026-01-31"}, {"name": "1.15", "isEol": false}]),
+    );
 }

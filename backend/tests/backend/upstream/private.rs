@@ -46,6 +46,23 @@ async fn a_refused_repository_goes_to_its_agent_and_comes_back_on_request() {
 }
 
 #[tokio::test]
+async fn a_private_sidecar_is_checked_by_the_agent_that_runs_it() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    internet.publish("acme/api", "1.0.0");
+    world
+        .report("prod", &[service("api", "1.0.0", 1).with("proxy", "registry.acme.test/proxy:2.0.0", 1)])
+        .await;
+    lead(&world).await;
+    assert_eq!(handed(&world, &world.agent).await[0]["repository"], "registry.acme.test/proxy");
+    assert_eq!(world.rows("updates/unchecked", "kind name").await, ["sidecar registry.acme.test/proxy"]);
+
+    send(&world, &world.agent, json!([result("registry.acme.test/proxy", "2.0.0 2.0.1")])).await;
+    assert_eq!(changes(&world, "title urgency latest").await, ["proxy patch 2.0.1"]);
+    assert_eq!(world.get("updates/unchecked").await, json!([]));
+}
+
+#[tokio::test]
 async fn for_a_target_with_no_agent_the_server_uses_its_own_credentials() {
     let internet = Internet::start().await;
     let world = internet.world(&[("GOLIASH_CREDENTIAL_GHCR_IO", "key")]).await;

@@ -3,7 +3,7 @@
 mod controls;
 mod period;
 
-use goliash_shared::api::{CellVersion, Change, Diff, Difference, State};
+use goliash_shared::api::{CellVersion, Diff, Difference, DifferenceKind, State};
 use goliash_shared::image::short_digest;
 use goliash_shared::matrix::STALE_BADGE;
 use goliash_shared::matrix::diff::{change_title, markdown};
@@ -98,13 +98,13 @@ fn differences(diff: Diff, offset: usize) -> AnyView {
     }
     let cells = |one: Difference| {
         let symbol = match one.change {
-            Change::Added => Icon::Plus,
-            Change::FirstSeen => Icon::OpenCircle,
-            Change::Removed => Icon::Minus,
-            Change::Upgraded => Icon::ArrowUp,
-            Change::Downgraded => Icon::ArrowDown,
-            Change::Changed | Change::Retagged => Icon::Rotate,
-            Change::Scaled => Icon::Server,
+            DifferenceKind::Added => Icon::Plus,
+            DifferenceKind::FirstSeen => Icon::OpenCircle,
+            DifferenceKind::Removed => Icon::Minus,
+            DifferenceKind::Upgraded => Icon::ArrowUp,
+            DifferenceKind::Downgraded => Icon::ArrowDown,
+            DifferenceKind::Changed | DifferenceKind::Retagged => Icon::Rotate,
+            DifferenceKind::Scaled => Icon::Server,
         };
         let stale = one.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None));
         let title = sentence(&change_title(&one));
@@ -125,11 +125,13 @@ fn differences(diff: Diff, offset: usize) -> AnyView {
     view! { {summary} {list} }.into_any()
 }
 
-fn versions(versions: &[CellVersion], change: Change) -> AnyView {
+fn versions(versions: &[CellVersion], change: DifferenceKind) -> AnyView {
     let version = |version: &CellVersion| {
         let detail = match change {
-            Change::Retagged => version.digest.as_deref().map(|digest| short_digest(digest).to_owned()),
-            Change::Scaled => Some(version.targets.join(", ")),
+            DifferenceKind::Retagged => {
+                version.digest.as_deref().map(|digest| short_digest(digest).to_owned())
+            }
+            DifferenceKind::Scaled => Some(version.targets.join(", ")),
             _ => None,
         };
         view! {

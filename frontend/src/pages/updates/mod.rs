@@ -1,226 +1,210 @@
 //! What to upgrade, most urgent first.
 
+mod changes;
+mod lines;
 mod put_off;
 
 use std::collections::BTreeSet;
 
 use goliash_shared::api::{
-    CellDrift, DriftKind, Role, State, Update, UpdateQuery, Urgency, markdown_checklist,
+    Change, ChangePart, Role, State, Unchecked, UncheckedKind, Update, UpdateQuery, Urgency,
 };
-use goliash_shared::matrix::{Filter, STALE_BADGE, drift_badge, unchecked_services};
-use goliash_shared::names::comparable;
-use goliash_view_model::text::{count, digits, explain_drift};
+use goliash_shared::matrix::Filter;
+use goliash_shared::updates::{change_checklist, line_checklist, unchecked_summary, urgency_title};
+use goliash_view_model::text::digits;
 use leptos::prelude::*;
 
 use crate::browser::address::{param, typed_param};
 use crate::components::{
-    Empty, FilterSelect, Icon, Loaded, Overlay, PAGE_SIZE, Page, SearchBox, Section, Skeleton, ago, badge,
-    clipped, code, copy_text, icon, named, or_dash, page_offset, paged, program_link, row, table,
+    Empty, FilterSelect, Icon, Loaded, Overlay, PAGE_SIZE, Page, ProblemNotice, SearchBox, Section, Segments,
+    Skeleton, badge, copy_text, icon, named, page_offset, paged, service_link,
 };
 use crate::server::{Live, Remote, may};
-use put_off::put_off_buttons;
 pub use put_off::{how_long, withdraw_button};
-
-const UNCHECKED_LINES: &str = "/?q=unknown";
 
 #[component]
 pub fn UpdatesPage() -> impl IntoView {
     let (overlay, member, offset) = (Overlay::of_page(), may(Role::Member), page_offset());
-    let (updates, words) = (Remote::<Vec<Update>>::at("updates"), typed_param("q"));
+    let (updates, unchecked) = (
+        Remote::<Vec<Change>>::at("updates?group=change"),
+        Remote::<Vec<Unchecked>>::at("updates/unchecked"),
+    );
+    let (words, group, unfolded) = (typed_param("q"), param("group"), RwSignal::new(Vec::new()));
+    let is_plain = move || *group.read() == "none";
     let filters = ["environment", "app", "owner", "urgency"].map(param);
-    let matching = move |mut all: Vec<Update>| {
+    let asked = move || {
         let [environment, app, owner, urgency] =
             filters.map(|value| Some(value.get()).filter(|value| !value.is_empty()));
-        let query = UpdateQuery {
-            service: None,
-            component: None,
-            app,
-            owner,
-            environment,
-            urgency: urgency.and_then(|word| word.parse().ok()),
-        };
-        let filter = Filter::new(&words.read());
-        all.retain(|update| {
-            query.accepts(update) && (filter.is_empty() || filter.accepts(&search_text(update)))
-        });
-        all.into_iter().partition::<Vec<Update>, _>(|update| !update.acknowledged)
+        let urgency = urgency.and_then(|word| word.parse().ok());
+        (
+            UpdateQuery { app, owner, environment, urgency, ..UpdateQuery::default() },
+            Filter::new(&words.read()),
+        )
     };
-    let values = move |field: fn(&Update) -> &Option<String>| {
+    // Each gives the open ones, and the acknowledged ones.
+    let matching_changes = move |mut all: Vec<Change>| {
+        let (query, filter) = asked();
+        all.retain(|one| {
+            query.accepts_change(one) && (filter.is_empty() || filter.accepts(&changes::search_text(one)))
+        });
+        all.into_iter().partition::<Vec<Change>, _>(|one| !one.acknowledged)
+    };
+    let matching_lines = move |all: Vec<Change>| {
+        let ((query, filter), mut all) = (asked(), lines::of(all));
+        all.retain(|one| {
+            query.accepts(one) && (filter.is_empty() || filter.accepts(&lines::search_text(one)))
+        });
+        all.into_iter().partition::<Vec<Update>, _>(|one| !one.acknowledged)
+    };
+    let values = move |field: for<'a> fn(&'a Change, Option<&'a ChangePart>) -> Option<&'a String>| {
         Signal::derive(move || {
-            named(
-                updates.value.read().iter().flatten().flat_map(field).cloned().collect::<BTreeSet<String>>(),
-            )
+            let mut names = BTreeSet::new();
+            for change in updates.value.read().iter().flatten() {
+                names
+                    .extend(change.places().into_iter().filter_map(|(part, _)| field(change, part).cloned()));
+            }
+            named(names)
         })
     };
-    let (apps, owners, environments) =
-        (values(|update| &update.app), values(|update| &update.owner), Live::of_page().environments());
-    let estate = Live::of_page().estate;
-    let unchecked =
-        Memo::new(move |_| estate.read().as_ref().map(|estate| unchecked_services(estate.lines())));
-    let urgencies: Vec<(String, String)> =
-        Urgency::ALL.iter().map(|urgency| (urgency.to_string(), urgency.title().to_owned())).collect();
+    let (apps, owners) = (values(|_, part| part?.app.as_ref()), values(|change, part| change.owner_of(part)));
+    let environments = Live::of_page().environments();
+    let urgencies: Vec<(String, String)> = Urgency::ALL
+        .iter()
+        .map(|urgency| (urgency.to_string(), urgency_title(*urgency).to_owned()))
+        .collect();
+    let views =
+        vec![("change".to_owned(), "Changes".to_owned()), ("none".to_owned(), "Every line".to_owned())];
 
-    let copy = move |_| match matching(updates.value.get().unwrap_or_default()).0 {
-        open if open.is_empty() => overlay.say("There is nothing to copy.", Vec::new()),
-        open => copy_text(overlay, markdown_checklist(&open)),
+    let copy = move |_| {
+        let all = updates.value.get().unwrap_or_default();
+        let text = match is_plain() {
+            true => line_checklist(&matching_lines(all).0),
+            false => change_checklist(&matching_changes(all).0, &unchecked.value.get().unwrap_or_default()),
+        };
+        if text.is_empty() {
+            overlay.say("There is nothing to copy.", Vec::new())
+        } else {
+            copy_text(overlay, text)
+        }
     };
     let actions = move || view! { <button class="button" on:click=copy>{icon(Icon::Copy)} "Copy as Markdown checklist"</button> };
-    let list = move |all: Vec<Update>| {
-        let any_open = all.iter().any(|update| !update.acknowledged);
-        let (open, acknowledged) = matching(all);
-        let to_do = match (open.is_empty(), any_open) {
-            (false, _) => paged(open, offset.get(), |page| open_table(page, member)),
-            (true, true) => view! {
-                <Empty symbol=Icon::Search title="No update matches" text="Each word must be in a service, application, owner, version or badge.">
+    let list = move |all: Vec<Change>| {
+        let any_open = all.iter().any(|one| !one.acknowledged);
+        let (to_do, put_off) = if is_plain() {
+            let (open, acknowledged) = matching_lines(all);
+            (
+                (!open.is_empty()).then(|| paged(open, offset.get(), |page| lines::open_table(page, member))),
+                acknowledged_section(acknowledged, |first| lines::acknowledged_table(first, member)),
+            )
+        } else {
+            let (open, acknowledged) = matching_changes(all);
+            (
+                (!open.is_empty()).then(|| {
+                    paged(open, offset.get(), |page| changes::list("Updates", page, member, unfolded))
+                }),
+                acknowledged_section(acknowledged, |first| {
+                    changes::list("Acknowledged updates", first, member, unfolded)
+                }),
+            )
+        };
+        let to_do = to_do.unwrap_or_else(|| match any_open {
+            true => view! {
+                <Empty symbol=Icon::Search title="No update matches" text="Each word must be in a name, application, owner, environment, version or urgency.">
                     <a class="button" href="/updates">"Clear filters"</a>
                 </Empty>
             }
             .into_any(),
-            (true, false) => (move || nothing_waiting(unchecked.get())).into_any(),
-        };
-        let notice = any_open
-            .then_some(move || unchecked.get().filter(|services| *services > 0).map(unchecked_notice));
-        view! { {notice} {to_do} {(!acknowledged.is_empty()).then(|| acknowledged_section(acknowledged, member))} }
-            .into_any()
+            false => (move || nothing_waiting(unchecked.value.get())).into_any(),
+        });
+        view! { {to_do} {put_off} }.into_any()
     };
     view! {
-        <Page title="Updates" lead="What to upgrade, most urgent first." actions>
+        <Page title="Updates" lead="What to change, most urgent first." actions>
             <div class="toolbar">
                 <SearchBox label="Filter updates" value=words main=true />
                 <FilterSelect name="urgency" label="Urgency" any="Any urgency" options=urgencies />
                 <FilterSelect name="environment" label="Environment" any="All environments" options=Signal::derive(move || named(environments.get())) />
                 <FilterSelect name="app" label="Application" any="All applications" options=apps />
                 <FilterSelect name="owner" label="Owner" any="All owners" options=owners />
+                <Segments name="group" label="View" options=views chosen=Signal::derive(move || if is_plain() { "none" } else { "change" }.to_owned()) />
             </div>
+            <ProblemNotice problem=Signal::derive(move || unchecked.problem.get().filter(|_| updates.problem.read().is_none())) retry=true />
+            {move || unchecked_notice(unchecked.value.get().unwrap_or_default())}
             <Loaded remote=updates children=list />
         </Page>
     }
 }
 
-fn unchecked_notice(services: usize) -> AnyView {
-    view! {
-        <div class="notice" data-state="unknown">
-            {icon(Icon::OpenCircle)}
-            <p><strong>{count(services, "service")} " could not be checked"</strong> ", so this list may be missing updates."</p>
-            <a class="button" href=UNCHECKED_LINES>"See why"</a>
-        </div>
-    }
-    .into_any()
-}
-
-/// An empty list is good news only when every service was checked.
-fn nothing_waiting(unchecked: Option<usize>) -> AnyView {
-    match unchecked {
-        None => Skeleton().into_any(),
-        Some(0) => view! {
-            <Empty symbol=Icon::Check title="No updates waiting" text="A service appears here when it is behind upstream or the environment before, or near its end of life.">
-                <a class="button" href="/?group=status">"Services by status"</a>
-            </Empty>
-        }
-        .into_any(),
-        Some(services) => {
-            let text = format!("{} could not be checked, so there may be updates that Goliash cannot see.", count(services, "service"));
-            view! {
-                <Empty symbol=Icon::OpenCircle title="No known updates" text>
-                    <a class="button primary" href=UNCHECKED_LINES>"See why"</a>
-                </Empty>
-            }
-            .into_any()
-        }
-    }
-}
-
-fn open_table(updates: Vec<Update>, member: bool) -> AnyView {
-    let columns = [
-        ("Urgency", "fit"),
-        ("Service", "grow more stacked"),
-        ("Environment", "grow"),
-        ("Update", "grow more stacked"),
-        ("Owner", "grow muted"),
-        ("Since", "fit muted"),
-        ("Put off", "fit"),
-    ];
-    let cells = |update: Update| {
-        let rest =
-            row![or_dash(update.owner.clone().map(clipped)), ago(update.since), put_off_buttons(&update)];
-        description(&update).into_iter().chain(rest).collect()
+/// Colour is kept for an end of life, so that it ranks.
+fn urgency_badge(urgency: Urgency, text: String, explanation: Option<String>) -> AnyView {
+    let (state, symbol) = match urgency {
+        Urgency::Eol => (State::Attention, Icon::Warning),
+        Urgency::EolSoon => (State::Behind, Icon::Clock),
+        Urgency::Behind => (State::Unknown, Icon::ArrowRight),
+        Urgency::Major | Urgency::Minor | Urgency::Patch => (State::Unknown, Icon::ArrowUp),
     };
-    table("Updates", &columns[..columns.len() - usize::from(!member)], updates.into_iter().map(cells))
+    badge(state, symbol, text, explanation)
 }
 
-fn acknowledged_section(updates: Vec<Update>, member: bool) -> AnyView {
-    let columns = [
-        ("Urgency", "fit"),
-        ("Service", "grow more stacked"),
-        ("Environment", "grow"),
-        ("Update", "grow more stacked"),
-        ("Holds", "grow more muted"),
-        ("", "buttons"),
-    ];
-    let cells = move |update: Update| {
-        let holds: Vec<String> = update.acknowledgements.iter().map(how_long).collect();
-        let rest =
-            row![clipped(holds.join("; ")), member.then(|| withdraw_button(update.acknowledgements.clone()))];
-        description(&update).into_iter().chain(rest).collect()
-    };
-    let more = (updates.len() > PAGE_SIZE)
-        .then(|| format!("And {} more. The filters reach them.", digits(updates.len() - PAGE_SIZE)));
+fn acknowledged_section<T>(mut all: Vec<T>, show: impl FnOnce(Vec<T>) -> AnyView) -> Option<AnyView> {
+    let more = more_than_a_page(all.len()).map(|more| more + " The filters reach them.");
+    all.truncate(PAGE_SIZE);
+    let shown = (!all.is_empty()).then(|| show(all))?;
+    Some(acknowledged_frame(shown, more))
+}
+
+fn acknowledged_frame(shown: AnyView, more: Option<String>) -> AnyView {
     view! {
         <Section title="Acknowledged" lead="Put off for now. Their badges and history stay.">
-            {table("Acknowledged updates", &columns, updates.into_iter().take(PAGE_SIZE).map(cells))}
+            {shown}
             <p class="note">{more}</p>
         </Section>
     }
     .into_any()
 }
 
-/// The cells for the urgency, the service, the environment and the step.
-fn description(update: &Update) -> Vec<AnyView> {
-    let symbol = match update.urgency {
-        Urgency::Eol => Icon::Warning,
-        Urgency::EolSoon => Icon::Clock,
-        Urgency::Behind => Icon::ArrowDown,
-        Urgency::Major | Urgency::Minor | Urgency::Patch => Icon::ArrowUp,
-    };
-    let own = update.drifts.iter().find(|drift| drift.kind == update.kind);
-    let title = match own.filter(|_| update.urgency == Urgency::Behind) {
-        Some(drift) => drift_badge(drift),
-        None => update.urgency.title().to_lowercase(),
-    };
-    let says_more = |drift: &CellDrift| {
-        drift.kind != update.kind && (drift.kind != DriftKind::Upstream || drift.detail.other != update.to)
-    };
-    let others = update
-        .drifts
-        .iter()
-        .filter(|drift| says_more(drift))
-        .map(|drift| format!("also {}", drift_badge(drift)));
-    let remarks: Vec<String> =
-        update.eol.iter().map(|day| format!("last day of support {day}")).chain(others).collect();
-    let below = |text: String| view! { <span class="clip below">{text}</span> };
-    row![
-        badge(update.kind.state(), symbol, title, own.map(explain_drift)),
-        view! { {program_link(&update.service, update.component.as_deref())} {update.app.as_ref().filter(|app| **app != update.service).map(|app| below(format!("in {app}")))} },
-        view! { {clipped(update.environment.clone())} {update.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None))} },
-        view! {
-            <div class="step">
-                <code class="clip muted">{update.running.clone()}</code>
-                {update.to.clone().map(|to| view! { {icon(Icon::ArrowRight)} <span class="unseen">" to "</span> {code(to)} })}
-            </div>
-            {(!remarks.is_empty()).then(|| below(remarks.join(" · ")))}
-        },
-    ]
+fn more_than_a_page(count: usize) -> Option<String> {
+    (count > PAGE_SIZE).then(|| format!("And {} more.", digits(count - PAGE_SIZE)))
 }
 
-fn search_text(update: &Update) -> String {
-    let fields = [&update.service, &update.environment, &update.running]
-        .into_iter()
-        .chain(&update.component)
-        .chain(&update.app)
-        .chain(&update.owner);
-    let texts = fields
-        .cloned()
-        .chain(update.drifts.iter().map(drift_badge))
-        .chain([update.urgency.title().to_owned()]);
-    texts.map(|text| comparable(&text) + "\n").collect()
+fn unchecked_notice(all: Vec<Unchecked>) -> Option<AnyView> {
+    let (summary, more) = (unchecked_summary(&all)?, more_than_a_page(all.len()));
+    let row = |Unchecked { kind, name, reason }: Unchecked| {
+        let name = match kind {
+            UncheckedKind::Service => service_link(&name),
+            UncheckedKind::Workload => view! { <a class="clip name" href="/inbox">{name}</a> }.into_any(),
+            _ => view! { <span class="clip name">{format!("{kind} {name}")}</span> }.into_any(),
+        };
+        view! { <dt>{name}</dt><dd>{reason}</dd> }
+    };
+    let notice = view! {
+        <details class="unchecked" data-state="unknown">
+            <summary>
+                {icon(Icon::OpenCircle)}
+                <span><strong>{summary}</strong> ", so updates may be missing."</span>
+                <span class="link">"Which, and why"</span>
+            </summary>
+            <dl>{all.into_iter().take(PAGE_SIZE).map(row).collect_view()}</dl>
+            <p class="note">{more}</p>
+        </details>
+    };
+    Some(notice.into_any())
+}
+
+/// An empty list is good news only when everything was checked.
+fn nothing_waiting(unchecked: Option<Vec<Unchecked>>) -> AnyView {
+    let (symbol, title, text) = match unchecked.as_deref() {
+        None => return Skeleton().into_any(),
+        Some([]) => (
+            Icon::Check,
+            "No updates waiting",
+            "An entry appears here when something is behind upstream or the environment before, or near its end of life.",
+        ),
+        Some(_) => (
+            Icon::OpenCircle,
+            "No known updates",
+            "What could not be checked may have updates that Goliash cannot see.",
+        ),
+    };
+    view! { <Empty symbol title text><a class="button" href="/?group=status">"Services by status"</a></Empty> }.into_any()
 }

@@ -1,6 +1,6 @@
 //! A comparison in words.
 
-use crate::api::{CellVersion, Change, Diff, Difference, Period, line_title};
+use crate::api::{CellVersion, Diff, Difference, DifferenceKind, Period, line_title};
 use crate::image::short_digest;
 use crate::matrix::STALE_BADGE;
 use crate::time::Timestamp;
@@ -104,22 +104,22 @@ fn moment(at: Timestamp) -> Timestamp {
 /// Such as `upgraded (minor)`. Between two environments nothing happened, so the words there only describe.
 pub fn change_title(difference: &Difference) -> String {
     let words = match (difference.change, &difference.environment) {
-        (Change::FirstSeen, _) => "first seen",
+        (DifferenceKind::FirstSeen, _) => "first seen",
         (change, Some(_)) => change.as_str(),
-        (Change::Added, None) => "only in the second",
-        (Change::Removed, None) => "only in the first",
-        (Change::Upgraded, None) => "newer",
-        (Change::Downgraded, None) => "older",
-        (Change::Retagged, None) => "same tag, other image",
-        (Change::Changed | Change::Scaled, None) => "different",
+        (DifferenceKind::Added, None) => "only in the second",
+        (DifferenceKind::Removed, None) => "only in the first",
+        (DifferenceKind::Upgraded, None) => "newer",
+        (DifferenceKind::Downgraded, None) => "older",
+        (DifferenceKind::Retagged, None) => "same tag, other image",
+        (DifferenceKind::Changed | DifferenceKind::Scaled, None) => "different",
     };
     difference.jump.map_or_else(|| words.to_owned(), |jump| format!("{words} ({jump})"))
 }
 
 /// Such as `1.4.2 ×3, 1.4.1 ×1`, with digests where they are what differs.
-pub fn versions_text(versions: &[CellVersion], change: Change) -> String {
+pub fn versions_text(versions: &[CellVersion], change: DifferenceKind) -> String {
     let text = |version: &CellVersion| {
-        let digest = version.digest.as_deref().filter(|_| change == Change::Retagged);
+        let digest = version.digest.as_deref().filter(|_| change == DifferenceKind::Retagged);
         let digest = digest.map(|digest| format!(" ({})", short_digest(digest))).unwrap_or_default();
         format!("{}{digest} ×{}", version.label(), version.running)
     };

@@ -7,7 +7,7 @@ mod tests;
 use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::api::{CellVersion, Change, Diff, DiffSide, Difference, Line, Matrix, Period};
+use crate::api::{CellVersion, Diff, DiffSide, Difference, DifferenceKind, Line, Matrix, Period};
 use crate::time::Timestamp;
 use crate::version;
 pub use markdown::{change_title, markdown, versions_text};
@@ -53,9 +53,9 @@ pub fn between_moments<'a>(
 /// Adds what happened between a comparison's two moments.
 pub fn with_period(mut diff: Diff, period: Period) -> Diff {
     let is_late = |target: &String| period.late_targets.iter().any(|late| late.name == *target);
-    for one in diff.differences.iter_mut().filter(|one| one.change == Change::Added) {
+    for one in diff.differences.iter_mut().filter(|one| one.change == DifferenceKind::Added) {
         if one.to.iter().flat_map(|version| &version.targets).all(is_late) {
-            one.change = Change::FirstSeen;
+            one.change = DifferenceKind::FirstSeen;
         }
     }
     Diff { period: Some(period), ..diff }
@@ -137,7 +137,7 @@ fn record(
 ) {
     let (stale, from, to) = (before.stale || after.stale, before.versions, after.versions);
     // Environments are expected to differ in size.
-    match change(&from, &to).filter(|change| *change != Change::Scaled || environment.is_some()) {
+    match change(&from, &to).filter(|change| *change != DifferenceKind::Scaled || environment.is_some()) {
         Some(change) => diff.differences.push(Difference {
             service: service.to_owned(),
             component: component.map(str::to_owned),
@@ -145,8 +145,8 @@ fn record(
             environment: environment.map(str::to_owned),
             change,
             jump: match change {
-                Change::Upgraded => version::jump(from[0].label(), to[0].label()),
-                Change::Downgraded => version::jump(to[0].label(), from[0].label()),
+                DifferenceKind::Upgraded => version::jump(from[0].label(), to[0].label()),
+                DifferenceKind::Downgraded => version::jump(to[0].label(), from[0].label()),
                 _ => None,
             },
             from,
@@ -161,11 +161,11 @@ fn record(
     }
 }
 
-fn change(from: &[CellVersion], to: &[CellVersion]) -> Option<Change> {
+fn change(from: &[CellVersion], to: &[CellVersion]) -> Option<DifferenceKind> {
     let (before, after) = match (from.first(), to.first()) {
         (None, None) => return None,
-        (None, Some(_)) => return Some(Change::Added),
-        (Some(_), None) => return Some(Change::Removed),
+        (None, Some(_)) => return Some(DifferenceKind::Added),
+        (Some(_), None) => return Some(DifferenceKind::Removed),
         (Some(before), Some(after)) => (before, after),
     };
     let kept: Vec<(&CellVersion, &CellVersion)> = from
@@ -176,16 +176,16 @@ fn change(from: &[CellVersion], to: &[CellVersion]) -> Option<Change> {
         let order =
             before.tag.as_ref().zip(after.tag.as_ref()).and_then(|(old, new)| version::compare(old, new));
         return Some(match order {
-            Some(Ordering::Less) => Change::Upgraded,
-            Some(Ordering::Greater) => Change::Downgraded,
-            Some(Ordering::Equal) | None => Change::Changed,
+            Some(Ordering::Less) => DifferenceKind::Upgraded,
+            Some(Ordering::Greater) => DifferenceKind::Downgraded,
+            Some(Ordering::Equal) | None => DifferenceKind::Changed,
         });
     }
     if kept.iter().any(|(old, new)| old.digest.is_some() && new.digest.is_some() && old.digest != new.digest)
     {
-        return Some(Change::Retagged);
+        return Some(DifferenceKind::Retagged);
     }
     kept.iter()
         .any(|(old, new)| old.running != new.running || old.targets != new.targets)
-        .then_some(Change::Scaled)
+        .then_some(DifferenceKind::Scaled)
 }

@@ -64,7 +64,7 @@ fn applications_are_compared_apart_only_when_both_moments_tell_them_apart() {
 
     let diff = over_time(&[line("db", &["prod 16.1*1"])], &split, None);
     assert_eq!(titles(&diff), ["changed"]);
-    assert_eq!(versions_text(&diff.differences[0].to, Change::Changed), "16.1 ×1, 18.0 ×1");
+    assert_eq!(versions_text(&diff.differences[0].to, DifferenceKind::Changed), "16.1 ×1, 18.0 ×1");
 }
 
 #[test]

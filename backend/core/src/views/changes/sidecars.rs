@@ -1,0 +1,110 @@
+//! Entries for sidecars and init containers: one an image, however many workloads have it.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use goliash_shared::api::{ChangeKind, ChangePart, DriftDetail, Line, UncheckedKind, Urgency};
+
+use super::draft::{Draft, oldest};
+use super::pool::Pool;
+use crate::drift::{self, verdict};
+use crate::lines::most_common;
+use crate::lines::sidecars::{self, Sidecar};
+use crate::state::EstateAt;
+use crate::views::updates;
+
+pub(super) struct JudgedSidecar<'a> {
+    pub sidecar: Sidecar<'a>,
+    /// None when nothing is known against it.
+    pub finding: Option<Rc<SidecarFinding>>,
+}
+
+pub(super) struct SidecarFinding {
+    urgency: Urgency,
+    detail: DriftDetail,
+}
+
+/// Fills the pool with every sidecar. Each image is judged once.
+pub(super) fn judge<'a>(view: &EstateAt<'a>, pool: &mut Pool<'a>) {
+    for (repository, all) in sidecars::by_repository(view.estate) {
+        let (comparison, mut findings) = (sidecars::comparison(view.estate, &all, view.now), BTreeMap::new());
+        for sidecar in all {
+            let finding = findings.entry(sidecar.run.image).or_insert_with(|| {
+                if let Some(reason) = verdict::doubt(view, &comparison, sidecar.image()) {
+                    pool.could_not_check(UncheckedKind::Sidecar, repository, &reason);
+                }
+                let (kind, found) = drift::of_image(&comparison, sidecar.image())?;
+                let urgency = updates::urgency(kind, &found.detail, view.now)?;
+                Some(Rc::new(SidecarFinding { urgency, detail: found.detail }))
+            });
+            pool.sidecars
+                .entry(sidecar.seen.id)
+                .or_default()
+                .push(JudgedSidecar { sidecar, finding: finding.clone() });
+        }
+    }
+}
+
+pub(super) fn entries<'a>(view: &EstateAt<'a>, pool: &mut Pool<'a>) -> Vec<Draft> {
+    let mut by_source: BTreeMap<String, Vec<JudgedSidecar<'a>>> = BTreeMap::new();
+    let mut sources: BTreeMap<&str, String> = BTreeMap::new();
+    for one in std::mem::take(&mut pool.sidecars).into_values().flatten() {
+        // A copy in a cache is the same image as its original.
+        let image = one.sidecar.image();
+        let source = sources.entry(image.repository).or_insert_with(|| {
+            let comparison = sidecars::comparison(view.estate, &[one.sidecar], view.now);
+            comparison.source(image).map_or(image.repository, |source| &source.name).to_owned()
+        });
+        by_source.entry(source.clone()).or_default().push(one);
+    }
+    by_source.iter().filter_map(|(name, all)| entry(view, pool, name, all)).collect()
+}
+
+fn entry<'a>(view: &EstateAt<'a>, pool: &Pool<'a>, name: &str, all: &[JudgedSidecar<'a>]) -> Option<Draft> {
+    let behind = || all.iter().filter_map(|one| Some((one.sidecar, one.finding.as_deref()?)));
+    let worst = behind().map(|(_, finding)| finding.urgency).min()?;
+    let (first, finding) =
+        oldest(behind().filter(|(_, finding)| finding.urgency == worst), |(_, finding)| {
+            &finding.detail.running
+        })?;
+    let title = most_common(all.iter().map(|one| one.sidecar.container()))?;
+    let mut draft =
+        Draft::new(ChangeKind::Image, &format!("{name}:sidecar"), name, title, &finding.detail.running);
+    let comparison =
+        sidecars::comparison(view.estate, &Vec::from_iter(all.iter().map(|one| one.sidecar)), view.now);
+    draft.measure(view, &comparison, first.image());
+    draft.change.sidecar = true;
+    draft.change.supported = finding.detail.other.clone().filter(|_| worst.is_end_of_life());
+    for one in all {
+        let (seen, image) = (&one.sidecar.seen, one.sidecar.image());
+        let version = comparison.tag(image).map_or_else(|| image.version().to_string(), str::to_owned);
+        draft.runs(seen.environment()?, &version, false, view.is_stale(seen));
+        one.add_to(&mut draft, pool.line(seen.id));
+    }
+    Some(draft)
+}
+
+impl JudgedSidecar<'_> {
+    /// Makes it a part of the entry, if it is behind. `line` is its workload's.
+    pub fn add_to(&self, draft: &mut Draft, line: Option<&Line>) {
+        let (Some(finding), Some(line)) = (&self.finding, line) else { return };
+        draft.raise(finding.urgency);
+        let is_obvious = draft.change.sidecar && draft.change.title == self.sidecar.container();
+        draft.change.parts.push(ChangePart {
+            name: if is_obvious {
+                line.title()
+            } else {
+                format!("{} of {}", self.sidecar.container(), line.title())
+            },
+            service: Some(line.service.clone()),
+            component: line.component.clone(),
+            app: line.app.clone(),
+            owner: line.owner.clone(),
+            environments: self.sidecar.seen.environment().map(str::to_owned).into_iter().collect(),
+            running: finding.detail.running.clone(),
+            to: finding.detail.other.clone(),
+            urgency: Some(finding.urgency),
+            eol: finding.detail.eol.clone(),
+        });
+    }
+}
