@@ -11,6 +11,7 @@ conda_rust=1.96.0
 trunk_version=0.21.14
 oldest_node=20
 oidc_provider_version=0.3.4
+gitea_version=1.25.5
 
 note() { printf '==> %s\n' "$*" >&2; }
 
@@ -98,6 +99,12 @@ need_venv() {
 need_oidc_provider() {
   need_venv "oidc-provider-$oidc_provider_version" "oidc-provider-mock==$oidc_provider_version" "authlib==1.6.*"
   export PATH=$PATH:$cache/oidc-provider-$oidc_provider_version/bin
+}
+
+# Last on PATH, so that the Git which comes with it hides no other.
+need_gitea() {
+  (need_conda gitea "gitea-$gitea_version" "gitea=$gitea_version") || exit
+  export PATH=$PATH:$cache/gitea-$gitea_version/bin
 }
 
 rust_is_recent() {

@@ -7,6 +7,7 @@ mod vocabulary;
 
 pub mod api;
 pub mod application;
+pub mod git;
 pub mod github;
 pub mod image;
 pub mod matrix;

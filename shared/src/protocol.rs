@@ -263,6 +263,9 @@ pub struct RegistryCheck {
     /// Tags whose [`RegistryTag::created_at`] is wanted, most wanted first. Each new image counts as a pull.
     #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
     pub dates_of: Vec<String>,
+    /// Digests or tags whose [`ImageLabels`] are wanted. Each counts as a pull.
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub labels_of: Vec<String>,
     /// Asks for [`RegistryResult::cache`].
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub test_list: bool,
@@ -302,9 +305,21 @@ pub struct RegistryResult {
     /// The answer to [`RegistryCheck::source_of`]. Empty when the image names no source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// The answers to [`RegistryCheck::labels_of`], by digest or tag. An image that could not be read is left out.
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, ImageLabels>,
     /// The host that answered, if it serves tags that it does not list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cache: Option<String>,
+}
+
+/// An image's `org.opencontainers.image.…` annotations, or else its labels.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ImageLabels {
+    /// With no user or password.
+    pub source: Option<String>,
+    pub revision: Option<String>,
+    pub version: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

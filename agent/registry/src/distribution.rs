@@ -31,7 +31,6 @@ const COMMON_CAP: usize = 50;
 const MAX_TAGS: usize = 500_000;
 const MAX_UNLISTED_PROBES: usize = 3;
 const MAX_TAG_LENGTH: usize = 128;
-const SOURCE: &str = "org.opencontainers.image.source";
 
 /// An index or one platform's manifest.
 #[derive(Default, Deserialize)]
@@ -41,7 +40,7 @@ pub struct Manifest {
     manifests: Vec<Descriptor>,
     config: Option<Descriptor>,
     #[serde(deserialize_with = "null_as_empty")]
-    annotations: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -57,12 +56,17 @@ struct Platform {
 
 impl Manifest {
     /// The digest of an index's first image. Attestations are listed too, under the platform `unknown`.
-    fn first_image(&self) -> Option<String> {
+    pub fn first_image(&self) -> Option<String> {
         let is_image = |entry: &&Descriptor| {
             is_digest(&entry.digest)
                 && entry.platform.as_ref().is_none_or(|platform| platform.os.as_deref() != Some("unknown"))
         };
         self.manifests.iter().find(is_image).map(|entry| entry.digest.clone())
+    }
+
+    /// The digest of one platform's configuration.
+    pub fn config(&self) -> Option<&str> {
+        self.config.as_ref().map(|config| config.digest.as_str()).filter(|digest| is_digest(digest))
     }
 
     pub fn platforms(self) -> Vec<String> {
@@ -127,36 +131,6 @@ impl Session<'_> {
         }
     }
 
-    /// The image's `org.opencontainers.image.source`, from an annotation or a label. This counts as a pull.
-    pub async fn source(&mut self, tag: &str) -> Result<Option<String>> {
-        let mut manifest = self.manifest(tag).await?;
-        if let Some(image) = manifest.first_image().filter(|_| !manifest.annotations.contains_key(SOURCE)) {
-            manifest = self.manifest(&image).await?;
-        }
-        if let Some(source) = manifest.annotations.remove(SOURCE) {
-            return Ok(Some(source));
-        }
-        Ok(self.config(manifest).await?["config"]["Labels"][SOURCE].as_str().map(str::to_owned))
-    }
-
-    /// The configuration of one platform's image. Null when it has none.
-    async fn config(&mut self, manifest: Manifest) -> Result<serde_json::Value> {
-        let Some(config) = manifest.config.filter(|config| is_digest(&config.digest)) else {
-            return Ok(serde_json::Value::Null);
-        };
-        let (blob, _) =
-            self.request(Method::GET, self.url(&format!("blobs/{}", config.digest))?, "*/*").await?;
-        Ok(serde_json::from_slice(&blob.body).unwrap_or_default())
-    }
-
-    /// Empty when the registry has no such manifest.
-    async fn manifest(&mut self, reference: &str) -> Result<Manifest> {
-        let Some(reply) = self.manifest_reply(Method::GET, reference).await? else {
-            return Ok(Manifest::default());
-        };
-        serde_json::from_slice(&reply.body).ok().context("its answer is not a manifest")
-    }
-
     async fn manifest_reply(&mut self, method: Method, reference: &str) -> Result<Option<Reply>> {
         match self
             .request(method, self.url(&format!("manifests/{reference}"))?, &MANIFEST_TYPES.join(", "))
@@ -201,15 +175,26 @@ impl Manifests for Session<'_> {
     }
 
     async fn platforms(&mut self, index: &str) -> Result<Vec<String>> {
-        Ok(self.manifest(index).await?.platforms())
+        Ok(self.manifest(index).await?.unwrap_or_default().platforms())
+    }
+
+    async fn manifest(&mut self, reference: &str) -> Result<Option<Manifest>> {
+        let Some(reply) = self.manifest_reply(Method::GET, reference).await? else { return Ok(None) };
+        serde_json::from_slice(&reply.body).ok().context("its answer is not a manifest").map(Some)
+    }
+
+    async fn config(&mut self, digest: &str) -> Result<serde_json::Value> {
+        let (blob, _) = self.request(Method::GET, self.url(&format!("blobs/{digest}"))?, "*/*").await?;
+        Ok(serde_json::from_slice(&blob.body).unwrap_or_default())
     }
 
     async fn created_at(&mut self, reference: &str) -> Result<Option<Timestamp>> {
-        let mut manifest = self.manifest(reference).await?;
+        let mut manifest = self.manifest(reference).await?.unwrap_or_default();
         if let Some(image) = manifest.first_image() {
-            manifest = self.manifest(&image).await?;
+            manifest = self.manifest(&image).await?.unwrap_or_default();
         }
-        Ok(self.config(manifest).await?["created"].as_str().and_then(|date| date.parse().ok()))
+        let Some(config) = manifest.config() else { return Ok(None) };
+        Ok(self.config(config).await?["created"].as_str().and_then(|date| date.parse().ok()))
     }
 }
 

@@ -6,15 +6,16 @@ use anyhow::{Result, ensure};
 use aws_sdk_ecr::Client;
 use aws_sdk_ecr::error::ProvideErrorMetadata;
 use aws_sdk_ecr::types::{ImageIdentifier, ListImagesFilter, TagStatus};
-use goliash_host::Host;
-use goliash_host::aws;
+use goliash_host::{Host, aws, fetch};
 use goliash_shared::image::is_digest;
 use goliash_shared::time::Timestamp;
+use url::Url;
 
 use super::distribution::{MANIFEST_TYPES, Manifest};
 use super::manifests::{Head, Manifests, Tags};
 
 const PAGE_SIZE: i32 = 1000;
+const MAX_CONFIG_BYTES: usize = 4 << 20;
 
 #[derive(Debug, PartialEq)]
 pub struct Account<'a> {
@@ -27,6 +28,9 @@ pub struct Repository<'a> {
     pub client: Client,
     pub account: Account<'a>,
     pub name: &'a str,
+    pub host: &'a Host,
+    /// For blobs, which are at signed addresses.
+    pub http: &'a reqwest::Client,
 }
 
 impl<'a> Account<'a> {
@@ -101,20 +105,39 @@ impl Manifests for Repository<'_> {
     }
 
     async fn platforms(&mut self, index: &str) -> Result<Vec<String>> {
+        Ok(self.manifest(index).await?.unwrap_or_default().platforms())
+    }
+
+    async fn manifest(&mut self, reference: &str) -> Result<Option<Manifest>> {
+        let image = match is_digest(reference) {
+            true => ImageIdentifier::builder().image_digest(reference),
+            false => ImageIdentifier::builder().image_tag(reference),
+        };
         let request = self.client.batch_get_image().registry_id(self.account.id).repository_name(self.name);
-        let request = request.image_ids(ImageIdentifier::builder().image_digest(index).build());
-        let images = match request
-            .set_accepted_media_types(Some(MANIFEST_TYPES.map(String::from).into()))
-            .send()
-            .await
-        {
+        let request = request
+            .image_ids(image.build())
+            .set_accepted_media_types(Some(MANIFEST_TYPES.map(String::from).into()));
+        let images = match request.send().await {
             // `ecr:BatchGetImage` is optional.
             Err(error) if is_denied(&error) => None,
             other => other.map_err(aws::sanitize_error)?.images,
         };
-        let manifest =
-            images.into_iter().flatten().find_map(|image| image.image_manifest).unwrap_or_default();
-        Ok(serde_json::from_str::<Manifest>(&manifest).unwrap_or_default().platforms())
+        let manifest = images.into_iter().flatten().find_map(|image| image.image_manifest);
+        Ok(manifest.and_then(|manifest| serde_json::from_str(&manifest).ok()))
+    }
+
+    async fn config(&mut self, digest: &str) -> Result<serde_json::Value> {
+        let request = self.client.get_download_url_for_layer().registry_id(self.account.id);
+        let reply = request.repository_name(self.name).layer_digest(digest).send().await;
+        let url: Url = reply.map_err(aws::sanitize_error)?.download_url.unwrap_or_default().parse()?;
+        let name = url.host_str().unwrap_or_default();
+        ensure!(
+            !self.host.is_offline() || fetch::is_loopback(&url) || self.host.allows_offline(name),
+            "GOLIASH_OFFLINE forbids {name}; name it in GOLIASH_OFFLINE_HOSTS"
+        );
+        let blob = fetch::with_retries(self.http.get(url), MAX_CONFIG_BYTES).await?;
+        ensure!(blob.status.is_success(), "its storage answered {}", blob.status);
+        Ok(serde_json::from_slice(&blob.body).unwrap_or_default())
     }
 }
 

@@ -17,6 +17,8 @@ use super::endpoint::service_address;
 use super::http::{header, next_link};
 use super::rate_limit::{RateLimiter, requested_pause};
 
+pub(crate) const API_SETTING: &str = "GOLIASH_GITHUB_API_URL";
+pub(crate) const PUBLIC_API: &str = "https://api.github.com";
 const MAX_PAGES: usize = 3;
 const PAGE_SIZE: u32 = 100;
 /// GitHub gives up on a request after ten seconds, which a full page of releases with many assets can take.
@@ -57,25 +59,10 @@ struct GatewayTimeout(StatusCode);
 impl GitHub {
     /// `None` when `GOLIASH_OFFLINE` is set and `GOLIASH_GITHUB_API_URL` is not.
     pub fn new(host: &Host) -> Result<Option<Self>> {
-        let Some(base) = service_address(host, "GOLIASH_GITHUB_API_URL", "https://api.github.com")? else {
+        let Some(base) = service_address(host, API_SETTING, PUBLIC_API)? else {
             return Ok(None);
         };
-        let token =
-            match (host.variable("GOLIASH_GITHUB_TOKEN"), host.variable("GOLIASH_GITHUB_TOKEN_FILE")) {
-                (None, Some(path)) => {
-                    let text = std::fs::read_to_string(path);
-                    goliash_host::process::non_blank(&text.with_context(|| {
-                        format!("cannot read {path}, which GOLIASH_GITHUB_TOKEN_FILE names")
-                    })?)
-                }
-                (token, _) => token.map(str::to_owned),
-            };
-        Ok(Some(Self {
-            client: host.http_client()?,
-            base,
-            token: token.map(Secret::new),
-            limiter: Mutex::default(),
-        }))
+        Ok(Some(Self { client: host.http_client()?, base, token: token(host)?, limiter: Mutex::default() }))
     }
 
     /// The latest releases of `owner/repo`, read until they are `enough`. `None` while `etag` still holds.
@@ -147,7 +134,22 @@ impl GitHub {
     }
 }
 
+/// `GOLIASH_GITHUB_TOKEN`.
+pub(crate) fn token(host: &Host) -> Result<Option<Secret>> {
+    let token = match (host.variable("GOLIASH_GITHUB_TOKEN"), host.variable("GOLIASH_GITHUB_TOKEN_FILE")) {
+        (None, Some(path)) => {
+            let text = std::fs::read_to_string(path);
+            goliash_host::process::non_blank(
+                &text
+                    .with_context(|| format!("cannot read {path}, which GOLIASH_GITHUB_TOKEN_FILE names"))?,
+            )
+        }
+        (token, _) => token.map(str::to_owned),
+    };
+    Ok(token.map(Secret::new))
+}
+
 /// A secondary rate limit may show only in the message.
-fn is_rate_limited(reply: &Reply) -> bool {
+pub(crate) fn is_rate_limited(reply: &Reply) -> bool {
     requested_pause(reply).is_some() || String::from_utf8_lossy(&reply.body).contains("rate limit")
 }

@@ -1,6 +1,6 @@
-//! What is published elsewhere: a repository's tags, a product's release cycles and a project's release notes.
+//! What is published elsewhere: a repository's tags, a product's release cycles, a project's release notes and commits.
 //!
-//! The server and the agent check registries with the same [`Registries`]. Only the server reads the other two.
+//! The server and the agent check registries with the same [`Registries`]. Only the server reads the rest.
 
 mod credential;
 mod credentials;
@@ -9,8 +9,10 @@ mod ecr;
 mod endpoint;
 #[cfg(test)]
 mod fuzz;
+pub mod git;
 mod github;
 mod http;
+mod labels;
 mod lifecycles;
 mod manifests;
 mod rate_limit;

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use goliash_shared::time::Timestamp;
 
+use crate::distribution::Manifest;
+
 /// Each tag, with its digest where the list gives it.
 pub type Tags = BTreeMap<String, Option<String>>;
 
@@ -28,6 +30,12 @@ pub trait Manifests {
 
     /// The digests that an index lists.
     fn platforms(&mut self, index: &str) -> impl Future<Output = Result<Vec<String>>> + Send;
+
+    /// This counts as a pull.
+    fn manifest(&mut self, reference: &str) -> impl Future<Output = Result<Option<Manifest>>> + Send;
+
+    /// The configuration of one platform's image, by that blob's digest.
+    fn config(&mut self, digest: &str) -> impl Future<Output = Result<serde_json::Value>> + Send;
 
     /// When the image was built or pushed. This may count as a pull.
     fn created_at(&mut self, reference: &str) -> impl Future<Output = Result<Option<Timestamp>>> + Send;

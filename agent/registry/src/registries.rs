@@ -17,6 +17,7 @@ use super::credential::Credential;
 use super::credentials::{CredentialSource, CredentialSources};
 use super::ecr;
 use super::endpoint::{Endpoint, Mirrors};
+use super::labels;
 use super::manifests::{Manifests, Tags};
 use super::resolve::Resolver;
 use super::round_cache::RoundCache;
@@ -142,10 +143,10 @@ impl Registries {
         let profile = credentials::aws_profile(&self.host, &endpoint.registry).await?;
         let key = format!("{} {profile:?}", endpoint.registry);
         let client = self.ecr_clients.since(started_at, &key, account.client(&self.host, profile)).await?;
-        let mut repository = ecr::Repository { client, account, name: &endpoint.name };
+        let mut repository =
+            ecr::Repository { client, account, name: &endpoint.name, host: &self.host, http: &self.client };
         let tags = repository.tags().await?;
-        let answer = self.answer(check, endpoint, &mut repository, tags).await;
-        Ok(RegistryResult { source: check.source_of.as_ref().map(|_| String::new()), ..answer })
+        Ok(self.answer(check, endpoint, &mut repository, tags).await)
     }
 
     async fn check_distribution(
@@ -195,18 +196,7 @@ impl Registries {
     ) -> Result<RegistryResult> {
         let mut session = Session::new(&self.client, limiters, endpoint.clone(), credential, &self.host);
         let tags = session.tags().await?.into_iter().map(|tag| (tag, None)).collect();
-        let mut answer = self.answer(check, endpoint, &mut session, tags).await;
-        if let Some(tag) = check.source_of.as_deref().filter(|tag| is_tag(tag)) {
-            match session.source(tag).await {
-                Ok(source) => answer.source = Some(source.unwrap_or_default()),
-                Err(error) => tracing::warn!(
-                    check.repository,
-                    error = describe(&error),
-                    "cannot read the image's source"
-                ),
-            }
-        }
-        Ok(answer)
+        Ok(self.answer(check, endpoint, &mut session, tags).await)
     }
 
     async fn answer(
@@ -223,6 +213,7 @@ impl Registries {
                 || (!tags.is_empty() && registry.is_cache(&tags).await.unwrap_or_default()));
         let cache = is_cache.then(|| endpoint.authority().to_owned());
         let resolved = self.resolve(check, registry, &tags).await;
+        let labels = labels::read_all(check, registry, &tags).await;
         let all_dates = || self.dates.lock().expect("nothing panics under this lock");
         let mut dates = all_dates().get(&check.repository).cloned().unwrap_or_default();
         let tags = describe_tags(check, registry, tags, &mut dates).await;
@@ -231,6 +222,8 @@ impl Registries {
             repository: check.repository.clone(),
             tags,
             resolved,
+            source: labels::source(check, registry).await,
+            labels,
             cache,
             ..RegistryResult::default()
         }

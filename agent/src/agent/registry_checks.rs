@@ -152,4 +152,5 @@ fn asks_more(new: &RegistryCheck, done: &RegistryCheck) -> bool {
         || gains(&new.resolve, &done.resolve)
         || gains(&new.digests_of, &done.digests_of)
         || gains(&new.dates_of, &done.dates_of)
+        || gains(&new.labels_of, &done.labels_of)
 }

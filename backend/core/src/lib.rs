@@ -1,6 +1,7 @@
 //! What Goliash knows and decides, with no I/O and no clock: events, the fold, mapping, drift and the views.
 
 pub mod checks;
+pub mod commits;
 pub mod decide;
 pub mod drift;
 pub mod estate;

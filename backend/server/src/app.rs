@@ -11,6 +11,7 @@ use goliash_core::refusal::{Refusal, RefusalKind};
 use goliash_core::state::{Contact, EstateAt, Row, WorkspaceState};
 use goliash_host::clock::Clock;
 use goliash_host::credentials::Bindings;
+use goliash_registry::git::GitHost;
 use goliash_shared::protocol::{Snapshot, SnapshotStatus};
 use goliash_shared::time::Timestamp;
 use goliash_store::{Database, Store, StoreError};
@@ -47,6 +48,8 @@ pub struct App {
     pub stopping: CancellationToken,
     /// The hash of the link that `try` and `demo` print. It is never stored, so it ends with the process.
     pub local_link: OnceLock<String>,
+    /// The demo's, which answers in place of every Git host.
+    pub stand_in_git_host: OnceLock<Arc<dyn GitHost>>,
     pub(crate) plan: PlanCache,
     pub(crate) unrecorded_attempts: UnrecordedAttempts,
     authenticator: Authenticator,
@@ -79,6 +82,7 @@ impl App {
             draining: CancellationToken::new(),
             stopping: CancellationToken::new(),
             local_link: OnceLock::new(),
+            stand_in_git_host: OnceLock::new(),
             plan: PlanCache::default(),
             unrecorded_attempts: UnrecordedAttempts::default(),
             authenticator: Authenticator::default(),

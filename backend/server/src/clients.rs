@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use goliash_core::refusal::{Refusal, RefusalKind};
 use goliash_host::Host;
+use goliash_registry::git::GitHosts;
 use goliash_registry::{GitHub, Lifecycles, Registries};
 use reqwest::redirect::Policy;
 
@@ -21,6 +22,7 @@ pub struct UpstreamClients {
     pub registries: Registries,
     pub lifecycles: Option<Lifecycles>,
     pub github: Option<GitHub>,
+    pub git_hosts: GitHosts,
 }
 
 impl Clients {
@@ -41,6 +43,7 @@ impl Clients {
                 registries: Registries::new(host.clone())?,
                 lifecycles: Lifecycles::new(host)?,
                 github: GitHub::new(host)?,
+                git_hosts: GitHosts::new(host)?,
             })
         };
         let clients = self.upstream.get_or_init(|| open().map_err(|error| format!("{error:#}")));

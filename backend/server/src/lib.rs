@@ -7,6 +7,7 @@ mod audit;
 mod board_cache;
 pub mod checks;
 pub mod clients;
+pub mod commits;
 mod encoded;
 mod error_latch;
 pub mod failure;

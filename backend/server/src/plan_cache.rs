@@ -36,11 +36,16 @@ impl PlanCache {
         let (position, last_request) = (view.estate.link.position, view.latest.last_request);
         let mut cached = self.0.lock();
         let usable = cached.take().filter(|made| {
-            let is_recent = (made.at..made.at + age).contains(&at) && made.last_request == last_request;
-            made.switches == switches && (made.position == position || is_recent)
+            (made.switches, made.last_request) == (switches, last_request)
+                && (made.position == position || (made.at..made.at + age).contains(&at))
         });
-        let make =
-            || CachedPlan { plan: Arc::new(Plan::of(view.estate)), at, switches, position, last_request };
+        let make = || CachedPlan {
+            plan: Arc::new(Plan::of(view.estate).with_requests(view)),
+            at,
+            switches,
+            position,
+            last_request,
+        };
         Arc::clone(&cached.insert(usable.unwrap_or_else(make)).plan)
     }
 }

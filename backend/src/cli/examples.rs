@@ -35,6 +35,10 @@ ack -service cart -kind drift -env prod -for 14d
 check -service postgres
 explain -service postgres -tag alpine
 releases -service postgres
+commits -service cart -from-env prod -to-env staging
+commits -service cart -from 2.3.0 -to 2.4.0
+where -commit a41c9e0
+warnings -env prod
 verify -service cart -env prod -version 2.4.0 -wait 10m
 inbox map -image redis -service cache
 inbox ignore -image busybox

@@ -3,6 +3,7 @@
 mod archive;
 mod bootstrap;
 mod changes;
+mod commits;
 mod configuration;
 mod connect;
 mod delivery;
@@ -104,6 +105,12 @@ enum Call {
     Releases(releases::ReleaseFlags),
     /// List the versions that wait for promotion, the longest wait first
     Promotions,
+    /// List the commits and pull requests between two versions of a service
+    Commits(commits::CommitsFlags),
+    /// Show the environments whose version contains a commit
+    Where(commits::WhereFlags),
+    /// List the versions that skipped an environment, or were rolled back
+    Warnings(commits::WarningFlags),
     /// Show deploys per week, and each service's deploys and lead times
     Delivery,
     /// Exit with 0 once fresh data shows only one version running in an environment
@@ -211,6 +218,9 @@ impl Call {
             Self::Explain(flags) => releases::explain(api, out, flags).await,
             Self::Releases(flags) => releases::releases(api, out, flags).await,
             Self::Promotions => delivery::promotions(api, out).await,
+            Self::Commits(flags) => commits::between(api, out, flags).await,
+            Self::Where(flags) => commits::whereabouts(api, out, flags).await,
+            Self::Warnings(flags) => commits::warnings(api, out, flags).await,
             Self::Delivery => delivery::figures(api, out).await,
             Self::Verify(flags) => delivery::verify(api, out, flags).await,
             Self::Hygiene => reports::hygiene(api, out).await,

@@ -61,8 +61,8 @@ pub struct PolicyFlags {
     /// A product on endoflife.date, or none; empty to look it up
     #[arg(long, value_name = "PRODUCT")]
     eol: Option<String>,
-    /// Where release notes come from; empty for the image's source
-    #[arg(long, value_name = "OWNER/REPO")]
+    /// Its Git repository, for commits and release notes; empty for the image's source
+    #[arg(long, visible_alias = "git", value_name = "OWNER/REPO|URL")]
     github: Option<String>,
     /// An address with {version} to link each release to; empty for none
     #[arg(long, value_name = "URL")]

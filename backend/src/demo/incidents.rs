@@ -7,7 +7,9 @@ use super::schedule::{Slot, Trouble};
 /// How long before the end, the service, and what happens to its last place.
 type Incident = (Span, &'static str, fn(&mut Slot));
 
-pub const INCIDENTS: [Incident; 6] = [
+pub const INCIDENTS: [Incident; 8] = [
+    (Span::minutes(260), "invoice-pdf", |slot| slot.release += 2),
+    (Span::minutes(235), "invoice-pdf", |slot| slot.release -= 2),
     (Span::minutes(200), "payments-api", |slot| slot.trouble = Some(Trouble::Crashing)),
     (Span::minutes(185), "payments-api", |slot| slot.trouble = None),
     (Span::minutes(95), "indexer", |slot| slot.trouble = Some(Trouble::Stuck)),

@@ -1,6 +1,7 @@
 //! A generated estate, configured through the API and fed through the same ingest as a real one.
 
 mod catalog;
+mod git;
 mod incidents;
 mod notifications;
 mod published;
@@ -41,6 +42,7 @@ const BETWEEN_ROLLOUTS: Duration = Duration::from_secs(12);
 pub struct Demo {
     app: Arc<App>,
     schedule: Schedule,
+    git: Arc<git::Repositories>,
     /// Beside [`SITES`].
     feeds: Vec<Feed>,
 }
@@ -62,8 +64,13 @@ impl Demo {
         let end = Timestamp::from_seconds(clock.now().seconds());
         let (start, fell_silent) = (end - HISTORY, end - SILENT_FOR);
         clock.set(start);
-        let (schedule, deploys) = Schedule::new(start, end);
-        let mut demo = Self { app: Arc::clone(app), schedule, feeds: configure(&api, start).await? };
+        let (schedule, past) = Schedule::new(start, end);
+        let mut demo = Self {
+            app: Arc::clone(app),
+            schedule,
+            git: Arc::default(),
+            feeds: configure(&api, start).await?,
+        };
         for (feed, site) in demo.feeds.iter().zip(&SITES) {
             let (version, hostname) = (Some(VERSION.to_owned()), Some(format!("{}.example", site.agent)));
             app.heard_from(feed.agent, |_, contact| {
@@ -73,7 +80,7 @@ impl Demo {
         }
         demo.report(start, |_| true).await?;
 
-        let (mut deploys, mut now) = (deploys.into_iter().peekable(), start);
+        let (mut deploys, mut now) = (past.iter().copied().peekable(), start);
         while now < fell_silent {
             now = fell_silent.min(now + STEP);
             while let Some(deploy) = deploys.next_if(|deploy| deploy.at <= now) {
@@ -97,6 +104,8 @@ impl Demo {
             watch::tick(app, start).await?;
         }
         clock.set(end);
+        demo.schedule.hotfix("returns");
+        demo.git.push(app, &demo.schedule.pipelines, &past).await?;
         demo.report(end, is_reporting).await?;
         published::tags(app, &demo.schedule.pipelines, true).await?;
         for site in &SITES {
@@ -118,6 +127,7 @@ impl Demo {
             let total = workloads::replicas(program, environment);
             sleep(BETWEEN_ROLLOUTS).await;
             published::tags(&self.app, &self.schedule.pipelines, true).await?;
+            self.git.push(&self.app, &self.schedule.pipelines, &[]).await?;
             for running in 1..total {
                 self.schedule.pipelines[pipeline].slots[slot].incoming = Some((release, running));
                 self.report(self.app.now(), |other| other == site).await?;

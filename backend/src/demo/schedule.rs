@@ -85,6 +85,14 @@ impl Schedule {
         (index, 0, self.release(index))
     }
 
+    /// Makes a release that goes straight to a service's last place.
+    pub fn hotfix(&mut self, service: &str) {
+        if let Some(index) = self.pipelines.iter().position(|pipeline| pipeline.program.service == service) {
+            let release = self.release(index);
+            self.pipelines[index].slots.last_mut().into_iter().for_each(|slot| slot.release = release);
+        }
+    }
+
     fn past(&mut self, pipeline: usize, start: Timestamp, end: Timestamp) -> Vec<Deploy> {
         let Program { tags, mark, places, .. } = self.pipelines[pipeline].program;
         self.release(pipeline);

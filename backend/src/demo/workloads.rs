@@ -134,6 +134,10 @@ fn container(site: &Site, name: &str, repository: &str, tag: &str, running: u32)
     let has_digest = running > 0
         && site.platform != Platform::Compose
         && !repository.starts_with("public.ecr.aws/lambda/");
-    let digest = has_digest.then(|| format!("sha256:{}", hex::encode(Sha256::digest(pulled))));
+    let digest = has_digest.then(|| digest(&pulled));
     Container { name: name.to_owned(), image, running, digest, ..Container::default() }
+}
+
+pub fn digest(image: &str) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(image)))
 }

@@ -40,6 +40,14 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
     assert!(changes.len() < world.rows("updates", "service").await.len());
     assert_eq!(world.rows("channels", "name rules").await, ["deploys 1", "platform-team 1"]);
     assert_eq!(world.rows("notification-deliveries", "status").await, ["simulated"]);
+    assert_eq!(distinct("warnings", "kind").await.len(), 2);
+    for service in ["payments-api", "indexer", "settlement"] {
+        let found = world.get(&format!("commits?service={service}&from_env=prod&to_env=dev")).await;
+        assert!(found["status"] != "unknown" && found["status"] != "pending", "{found}");
+    }
+    let found = world.get("commits?service=indexer&from_env=prod&to_env=staging").await;
+    let places = world.get(&format!("where?commit={}", text(&found["commits"][0]["sha"]))).await;
+    assert!(text(&places["summary"]).contains("runs in dev, staging."), "{places}");
     for days in [1, 100, 399] {
         let past = world.matrix_at(end - Span::days(days)).await;
         assert!(past.len() > 35 && !past.concat().contains("[stale]"), "{past:?}");

@@ -238,6 +238,17 @@ fn second_format() -> Vec<Event> {
         [UpstreamEvent::PutOff { id: 1, terms }, UpstreamEvent::PutOffWithdrawn { id: 1 }]
             .map(Event::Upstream),
     );
+    let repository = || own("ghcr.io/acme/api");
+    let source = Some((own("github.com"), own("acme/api")));
+    let origin = Origin { source, revision: Some(own("a41c9e0")), version: Some(own("1.1")) };
+    let read = UpstreamEvent::ImageOriginRead { repository: repository(), reference: own("1.1"), origin };
+    let ancestries = [Ancestry::Ancestor, Ancestry::Same, Ancestry::Descendant, Ancestry::Diverged];
+    let ordered = |ancestry| UpstreamEvent::TagsOrdered {
+        repository: repository(),
+        tags: (own("a41c9e0"), own("0be77d2")),
+        ancestry,
+    };
+    events.extend([read].into_iter().chain(ancestries.map(ordered)).map(Event::Upstream));
     events
 }
 
@@ -347,7 +358,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (3, "fb7f8a4a68bb1d2d"),
+        (3, "02e87f70cd512184"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

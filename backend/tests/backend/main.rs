@@ -44,3 +44,4 @@ mod simulation;
 mod unicode;
 mod upgrades;
 mod upstream;
+mod warnings;

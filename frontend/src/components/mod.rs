@@ -2,6 +2,7 @@
 
 mod bars;
 mod cell;
+mod commits;
 mod confirm;
 mod edit;
 mod filters;
@@ -22,6 +23,9 @@ mod view_switch;
 
 pub use bars::deploy_bars;
 pub use cell::{cell_view, drift_view, stages};
+pub use commits::{
+    commits_section, difference_commits, find_commit_button, promotion_commits, version_warnings,
+};
 pub use confirm::Confirmation;
 pub use edit::{Edit, one_of};
 pub use filters::{FilterSelect, SearchBox, Segments, Switch, named, option_views, place_filters};

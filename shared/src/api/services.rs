@@ -70,7 +70,7 @@ pub struct VersionPolicy {
     /// A product on endoflife.date, or `none`.
     #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     pub eol: Option<Option<String>>,
-    /// `owner/repo`, for release notes.
+    /// Its Git repository, for commits and release notes: `owner/repo` on GitHub, or an address on any other host.
     #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     pub github: Option<Option<String>>,
     /// An address with `{version}` or `{tag}`, to link each release to.

@@ -58,8 +58,7 @@ impl DockerRegistry {
     pub async fn push(&self, repository: &str, tags: &[&str]) -> Pushed {
         let mut platforms = Vec::new();
         for architecture in ["amd64", "arm64"] {
-            let labels =
-                json!({"org.opencontainers.image.source": "https://github.com/acme/api", "built": tags[0]});
+            let labels = json!({"org.opencontainers.image.source": "https://github.com/acme/api", "org.opencontainers.image.revision": tags[0]});
             let config = json!({"architecture": architecture, "os": "linux", "created": "2024-05-06T07:08:09Z", "config": {"Labels": labels}});
             let config = self.blob(repository, &config).await;
             let manifest = json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": []});

@@ -3,6 +3,7 @@
 mod credentials;
 mod docker_registry;
 mod faults;
+mod labels;
 mod outside;
 mod quirks;
 mod real;

@@ -69,6 +69,7 @@ async fn a_digest_resolves_to_its_release_whether_it_is_an_index_or_one_platform
         resolve,
         dates_of: vec!["1.26.1".into()],
         source_of: Some("1.27.3".into()),
+        labels_of: vec![old.index.clone(), new.platforms[1].clone(), "1.27.2".into(), "absent".into()],
         ..check_of(&format!("{}/api", registry.host))
     };
 
@@ -91,4 +92,6 @@ async fn a_digest_resolves_to_its_release_whether_it_is_an_index_or_one_platform
         json!([{"name": "1.26.1", "digest": old.index, "created_at": "2024-05-06T07:08:09Z"}])
     );
     assert_eq!(result.source.as_deref(), Some("https://github.com/acme/api"));
+    let revision = |reference: &str| result.labels[reference].revision.as_deref().unwrap();
+    assert_eq!((result.labels.len(), revision(&old.index), revision("1.27.2")), (3, "1.26.1", "1.27.2"));
 }

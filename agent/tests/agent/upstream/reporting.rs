@@ -119,6 +119,9 @@ async fn a_tag_that_is_newly_asked_about_is_checked_at_once() {
         eventually(list, || results.lock().unwrap().len() > index).await;
         assert_eq!(results.lock().unwrap()[index].tags[0].digest, Some(digest('1')));
     }
+    ask(&server, &results, json!([{"repository": "harbor.test/api", "labels_of": ["1.0"]}]));
+    eventually("labels", || results.lock().unwrap().iter().any(|result| result.labels.contains_key("1.0")))
+        .await;
 }
 
 #[tokio::test]
@@ -153,5 +156,32 @@ async fn ecr_gives_push_times_and_its_throttling_is_not_taken_for_a_missing_righ
     assert_eq!(
         answers,
         [json!([[{"digest": digest('a'), "outdated": true}], null]), json!([[], "2023-11-14T22:13:20Z"])]
+    );
+}
+
+#[tokio::test]
+async fn ecr_gives_an_image_s_labels_from_its_storage() {
+    let config = json!({"config": {"Labels": {"org.opencontainers.image.revision": "a41c9e0"}}});
+    let storage = Mock::start(move |_| Reply::ok(&config)).await;
+    let url = storage.url();
+    let aws = Mock::start(move |call| match call.header("x-amz-target").rsplit('.').next().unwrap() {
+        "ListImages" => Reply::ok(json!({"imageIds": [{"imageTag": "1.0.0", "imageDigest": digest('1')}]})),
+        "BatchGetImage" => Reply::ok(
+            json!({"images": [{"imageManifest": json!({"config": {"digest": digest('c')}}).to_string()}]}),
+        ),
+        _ => Reply::ok(
+            json!({"downloadUrl": format!("{url}/{}", call.json()["layerDigest"].as_str().unwrap())}),
+        ),
+    })
+    .await;
+    let repository = "123456789012.dkr.ecr.eu-north-1.amazonaws.com/api";
+    let (server, results) = server(json!([{"repository": repository, "labels_of": [digest('1')]}])).await;
+    let agent = Agent::with_aws(&aws);
+    assert!(agent.run(&["-once", "-server", &server.mock.url()]).await, "{}", agent.log());
+
+    assert_eq!(results.lock().unwrap()[0].labels[&digest('1')].revision.as_deref(), Some("a41c9e0"));
+    assert_eq!(
+        storage.count(|call| call.path.ends_with(&digest('c')) && call.header("authorization").is_empty()),
+        1
     );
 }

@@ -9,6 +9,7 @@ use goliash_shared::version::{self, TagList};
 
 use super::plan::CheckSpec;
 use super::tag_facts::{TagAnswers, listed_tags};
+use crate::commits::origin_of;
 use crate::drift::{UpstreamComparison, is_older};
 use crate::estate::{Estate, ImageView, PRESENT, Repository, WorkloadAt};
 use crate::lines;
@@ -44,6 +45,13 @@ pub fn events(
         outdated.into_iter().filter(|digest| known.is_none_or(|known| !known.outdated.contains(digest)))
     {
         events.push(UpstreamEvent::ImageOutdated { repository: spec.repository.clone(), digest });
+    }
+    let origins = estate.upstreams.origins.get(&spec.repository);
+    for (reference, labels) in &result.labels {
+        if spec.labels_of.contains(reference) && origins.is_none_or(|known| !known.contains_key(reference)) {
+            let (repository, reference) = (spec.repository.clone(), reference.clone());
+            events.push(UpstreamEvent::ImageOriginRead { repository, reference, origin: origin_of(labels) });
+        }
     }
     let facts = TagAnswers::of(known, spec, result, &tags);
     events.extend(facts.events(known, spec));

@@ -8,12 +8,13 @@ use goliash_shared::time::{Span, Timestamp};
 use goliash_shared::version;
 use uuid::Uuid;
 
+use crate::commits::{Build, Project, counts_as_hub_pull};
 use crate::drift::{self, Source, UpstreamComparison};
 use crate::estate::{Estate, HistoryKind, ImageView, NONE, PRESENT, Policy, SurveyKey, WorkloadAt};
 use crate::lines::sidecars::{self, Sidecar};
 use crate::lines::{self, LineMembers};
 use crate::log::event::Digest;
-use crate::state::{ANONYMOUS, Check, SERVER};
+use crate::state::{ANONYMOUS, Check, EstateAt, SERVER};
 
 const MAX_IMAGES_PER_CHECK: usize = 100;
 /// For how much of the history's end a retag's digests are looked up.
@@ -26,6 +27,8 @@ pub struct Plan {
     pub to_match: BTreeSet<String>,
     /// The products that policies name.
     pub named_products: BTreeSet<String>,
+    /// The pairs of images whose ancestry is wanted, by the first one's repository.
+    pub to_order: BTreeMap<String, Vec<(Project, [Build; 2])>>,
 }
 
 /// One repository's check, however many services share it.
@@ -48,6 +51,8 @@ pub struct CheckSpec {
     unanswered: BTreeSet<String>,
     /// A date costs a pull, so it is asked for once.
     pub dates_of: BTreeSet<String>,
+    /// The digests or tags whose labels would lead to their ancestry.
+    pub labels_of: BTreeSet<String>,
 }
 
 impl Plan {
@@ -70,6 +75,15 @@ impl Plan {
         plan
     }
 
+    /// Adds the repositories that are checked only while someone waits for labels, as under `upstream: none`.
+    pub fn with_requests(mut self, view: &EstateAt<'_>) -> Self {
+        for check in view.latest.checks.values().filter(|check| !check.awaited_labels(view.now).is_empty()) {
+            let new = || Arc::new(CheckSpec::of_users(view.estate, &check.subject));
+            self.repositories.entry(check.subject.clone()).or_insert_with(new);
+        }
+        self
+    }
+
     fn add_line(&mut self, estate: &Estate, line: &LineMembers<'_>) {
         let comparison = UpstreamComparison::new(line, Timestamp::MIN);
         let mut uses: Vec<(ImageView<'_>, Uuid)> = line
@@ -84,7 +98,11 @@ impl Plan {
         for name in comparison.sources().flat_map(Source::names) {
             self.spec(name).services.insert(line.service.name.clone());
         }
-        for image in drift::tags_to_date(estate, &drift::cells(line, |_| false)) {
+        let cells = drift::cells(line, |_| false);
+        drift::commit_pairs(&cells)
+            .into_iter()
+            .for_each(|pair| self.add_commit_pair(line, &comparison, pair));
+        for image in drift::tags_to_date(estate, &cells) {
             let Some((source, tag)) = comparison.source(image).zip(image.tag) else { continue };
             if source.repository.is_some_and(|known| known.tags.contains(tag) && !known.is_dated(tag)) {
                 self.spec(source.in_use()).dates_of.insert(tag.to_owned());
@@ -126,6 +144,28 @@ impl Plan {
         spec.digests_of.extend(known.digests.keys().chain(&offer.survey.questions.digests).cloned());
         spec.unanswered.extend(offer.survey.questions.digests.iter().cloned());
         spec.dates_of.extend(offer.survey.questions.dates.iter().filter(|tag| !known.is_dated(tag)).cloned());
+    }
+
+    fn add_commit_pair<'a>(
+        &mut self,
+        line: &LineMembers<'a>,
+        comparison: &UpstreamComparison<'a>,
+        pair: [ImageView<'a>; 2],
+    ) {
+        let (estate, builds) = (comparison.estate, pair.map(|image| Build::of(comparison, image)));
+        let known = estate.upstreams.ancestry(&builds[0].repository, &builds[0].version, &builds[1].version);
+        if known.is_some() || builds.iter().all(|build| build.hash().is_none()) {
+            return;
+        }
+        let project = Project::new(line, comparison, builds.to_vec());
+        for (image, build) in pair.into_iter().zip(&builds) {
+            let is_checked = comparison.source(image).is_some_and(|source| source.name == image.repository);
+            let unread = project.labels_to_read(estate, build);
+            if let Some(reference) = unread.filter(|_| is_checked && !counts_as_hub_pull(image.repository)) {
+                self.spec(image.repository).labels_of.insert(reference);
+            }
+        }
+        self.to_order.entry(builds[0].repository.clone()).or_default().push((project, builds));
     }
 
     fn add_products(&mut self, policy: &Policy, repositories: Vec<String>) {
@@ -183,6 +223,17 @@ impl Plan {
 }
 
 impl CheckSpec {
+    /// A check for no service, by those who run the repository's images.
+    pub fn of_users(estate: &Estate, repository: &str) -> Self {
+        let users =
+            estate.workloads_ever_named(repository).iter().filter_map(|id| estate.workload_at(*id, PRESENT));
+        Self {
+            repository: repository.to_owned(),
+            holders: users.map(|seen| holder(&seen)).collect(),
+            ..Self::default()
+        }
+    }
+
     pub fn request(&self, check: Option<&Check>) -> RegistryCheck {
         RegistryCheck {
             repository: self.repository.clone(),
@@ -192,6 +243,13 @@ impl CheckSpec {
                 .and_then(|check| check.date_of.as_ref())
                 .into_iter()
                 .chain(&self.dates_of)
+                .cloned()
+                .collect(),
+            labels_of: check
+                .iter()
+                .flat_map(|check| check.labels_of.keys())
+                .filter(|reference| !self.labels_of.contains(*reference))
+                .chain(&self.labels_of)
                 .cloned()
                 .collect(),
             resolve: self.resolve.iter().take(MAX_IMAGES_PER_CHECK).cloned().collect(),
@@ -206,7 +264,8 @@ impl CheckSpec {
     pub fn subjects(&self) -> impl Iterator<Item = &str> {
         let named =
             self.services.iter().chain(self.resolve.iter().map(|image| &image.digest)).map(String::as_str);
-        let named = named.chain(self.unanswered.iter().chain(&self.dates_of).map(String::as_str));
+        let named = named
+            .chain(self.unanswered.iter().chain(&self.dates_of).chain(&self.labels_of).map(String::as_str));
         named.chain(self.holders.contains(&SERVER).then_some("/server"))
     }
 

@@ -1,6 +1,7 @@
 //! A service's repository and version policy.
 
 use goliash_shared::api::{Jump, ServiceChange};
+use goliash_shared::git::GitRepository;
 use goliash_shared::github::github_repository;
 use goliash_shared::image::ImageRef;
 use goliash_shared::redact;
@@ -18,11 +19,7 @@ pub fn changed(current: &Policy, change: &ServiceChange) -> Result<Policy, Refus
     set(&mut definition.tag_filter, "tag_filter", policy.tag_filter, |typed| Ok(typed.to_owned()))?;
     set(&mut definition.eol, "eol", policy.eol, product)?;
     set(&mut definition.changelog, "changelog", policy.changelog, |typed| changelog(typed, current))?;
-    set(&mut definition.github, "github", policy.github, |typed| {
-        github_repository(typed).ok_or_else(|| {
-            format!("{:?} is no GitHub repository; write it as owner/repo", redact::links(typed))
-        })
-    })?;
+    set(&mut definition.github, "github", policy.github, git_repository)?;
     if let Some(track) = policy.track {
         definition.track = (track != Jump::Patch).then(|| track.to_string());
     }
@@ -80,6 +77,21 @@ fn repository(typed: &str) -> Result<String, String> {
     image
         .map(|image| image.repository())
         .map_err(|error| format!("{error}; write it like docker.io/library/postgres"))
+}
+
+/// `owner/repo` on GitHub, and a web address on any other host.
+fn git_repository(typed: &str) -> Result<String, String> {
+    if url::Url::parse(typed).is_ok_and(|url| url.password().is_some()) {
+        return Err("it must hold no user or password".to_owned());
+    }
+    let scheme = if typed.to_lowercase().starts_with("http://") { "http" } else { "https" };
+    let address = GitRepository::parse_setting(typed).map(|repository| format!("{scheme}://{repository}"));
+    address.map(|address| github_repository(&address).unwrap_or(address)).ok_or_else(|| {
+        format!(
+            "{:?} is no Git repository; write it as owner/repo for GitHub, or like https://git.example.com/acme/api",
+            redact::links(typed)
+        )
+    })
 }
 
 fn product(typed: &str) -> Result<String, String> {

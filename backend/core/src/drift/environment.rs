@@ -22,6 +22,7 @@ pub fn find<'a>(
     };
     let order = own
         .compare(other)
+        .or_else(|| by_ancestry(comparison.estate, cell, earlier))
         .or_else(|| by_tags_or_arrival(comparison.estate, cell, earlier))
         .or_else(by_build)?;
     let place = comparison.estate.config.environment_name(earlier.environment);
@@ -34,16 +35,34 @@ pub fn tags_to_date<'a>(estate: &Estate, cells: &[CellInput<'a>]) -> Vec<ImageVi
     running.windows(2).filter_map(|pair| undated_pair(estate, pair[1], pair[0])).flatten().collect()
 }
 
-/// The two primary images, if they are different commits and nothing else orders them.
+/// The primary images of a line's neighbouring cells that are different commits, the later environment's first.
+pub fn commit_pairs<'a>(cells: &[CellInput<'a>]) -> Vec<[ImageView<'a>; 2]> {
+    let running: Vec<&CellInput<'a>> = cells.iter().filter(|cell| !cell.only_declares()).collect();
+    running.windows(2).filter_map(|pair| commit_pair(pair[1], pair[0])).collect()
+}
+
+/// The two primary images, if their tags stand for different commits and give no order.
+fn commit_pair<'a>(cell: &CellInput<'a>, earlier: &CellInput<'a>) -> Option<[ImageView<'a>; 2]> {
+    let pair = [cell.images().next()?, earlier.images().next()?];
+    let (own, other) = (pair[0].tag?, pair[1].tag?);
+    let are_commits = own != other && !version::is_floating(own) && !version::is_floating(other);
+    (are_commits && version::compare(own, other).is_none()).then_some(pair)
+}
+
+/// The same, if nothing else orders them.
 fn undated_pair<'a>(
     estate: &Estate,
     cell: &CellInput<'a>,
     earlier: &CellInput<'a>,
 ) -> Option<[ImageView<'a>; 2]> {
-    let pair = [cell.images().next()?, earlier.images().next()?];
-    let are_commits = pair[0].tag != pair[1].tag
-        && pair.iter().all(|image| image.tag.is_some_and(|tag| !version::is_floating(tag)));
-    (are_commits && by_tags_or_arrival(estate, cell, earlier).is_none()).then_some(pair)
+    let order = || by_ancestry(estate, cell, earlier).or_else(|| by_tags_or_arrival(estate, cell, earlier));
+    commit_pair(cell, earlier).filter(|_| order().is_none())
+}
+
+/// Two builds of one commit are left to be ordered in other ways.
+fn by_ancestry(estate: &Estate, cell: &CellInput<'_>, earlier: &CellInput<'_>) -> Option<Ordering> {
+    let (own, other) = (cell.images().next()?, earlier.images().next()?);
+    estate.upstreams.ancestry(own.repository, own.tag?, other.tag?)?.order().filter(|order| order.is_ne())
 }
 
 fn by_tags_or_arrival(estate: &Estate, cell: &CellInput<'_>, earlier: &CellInput<'_>) -> Option<Ordering> {

@@ -22,7 +22,7 @@ use crate::state::EstateAt;
 
 pub use cell::{CellInput, Count, Finding, cells, count, is_older};
 pub use comparison::{Source, UpstreamComparison};
-pub use environment::tags_to_date;
+pub use environment::{commit_pairs, find as behind, tags_to_date};
 pub use eol::{cycle, support};
 
 /// All drift in a cell. `earlier` is the nearest earlier environment that runs the line.

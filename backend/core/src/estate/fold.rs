@@ -54,7 +54,9 @@ impl Estate {
     fn apply_event(&mut self, event: &Event, component: Option<String>, at: Timestamp) -> Result<(), Fault> {
         self.cause = Some(match event {
             Event::TargetDeleted { .. } => Resolution::Removed,
-            Event::Upstream(UpstreamEvent::PolicySet { .. }) => Resolution::Policy,
+            Event::Upstream(UpstreamEvent::PolicySet { .. } | UpstreamEvent::TagsOrdered { .. }) => {
+                Resolution::Policy
+            }
             _ => Resolution::Remapped,
         });
         match event {

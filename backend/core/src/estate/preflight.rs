@@ -153,6 +153,8 @@ impl<'a> Preflight<'a> {
             | UpstreamEvent::ProductMatched { .. }
             | UpstreamEvent::CyclesChanged { .. }
             | UpstreamEvent::ImageOutdated { .. }
+            | UpstreamEvent::ImageOriginRead { .. }
+            | UpstreamEvent::TagsOrdered { .. }
             | UpstreamEvent::TagDigestsSet { .. }
             | UpstreamEvent::TagDated { .. } => {}
         }

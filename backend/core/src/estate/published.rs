@@ -1,5 +1,6 @@
 //! Repositories, release cycles, and acknowledgements, and the fold of their events.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use super::fold::Fault;
 use super::policy::SurveyKey;
 use super::{Estate, HistoryKind, ServiceId};
 use crate::log::event::Digest;
-use crate::log::published::{Cycle, Identity, PutOffTerms, Terms, UpstreamEvent};
+use crate::log::published::{Ancestry, Cycle, Identity, Origin, PutOffTerms, Terms, UpstreamEvent};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Upstreams {
@@ -31,6 +32,10 @@ pub struct Upstreams {
     /// Each with when it was made. Those that have ended stay.
     pub put_offs: BTreeMap<u32, (PutOffTerms, Timestamp)>,
     pub last_put_off: u32,
+    /// By repository, then by digest or tag.
+    pub origins: BTreeMap<String, BTreeMap<String, Origin>>,
+    /// By repository and two of its tags.
+    ancestry: BTreeMap<(String, String, String), Ancestry>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -118,7 +123,35 @@ impl Repository {
     }
 }
 
+impl Ancestry {
+    /// An ancestor is the lesser.
+    pub fn order(self) -> Option<Ordering> {
+        match self {
+            Self::Ancestor => Some(Ordering::Less),
+            Self::Same => Some(Ordering::Equal),
+            Self::Descendant => Some(Ordering::Greater),
+            Self::Diverged => None,
+        }
+    }
+
+    fn reversed(self) -> Self {
+        match self {
+            Self::Ancestor => Self::Descendant,
+            Self::Descendant => Self::Ancestor,
+            Self::Same | Self::Diverged => self,
+        }
+    }
+}
+
 impl Upstreams {
+    /// How the commit of the tag `one` stands to that of `other`, if a Git host has said.
+    pub fn ancestry(&self, repository: &str, one: &str, other: &str) -> Option<Ancestry> {
+        let known = |first: &str, second: &str| {
+            self.ancestry.get(&(repository.to_owned(), first.to_owned(), second.to_owned())).copied()
+        };
+        known(one, other).or_else(|| known(other, one).map(Ancestry::reversed))
+    }
+
     /// What stands for the whole image: its index, where the digest is known to be one platform's.
     pub fn whole_image<'a>(&'a self, repository: &str, digest: &'a Digest) -> &'a Digest {
         let identity = self.repositories.get(repository).and_then(|repository| repository.images.get(digest));
@@ -156,6 +189,19 @@ impl Estate {
                 let details =
                     self.touch_repository(repository, at).details.entry(tag.as_str().into()).or_default();
                 (details.built_at, details.is_dated) = (*built_at, true);
+            }
+            UpstreamEvent::ImageOriginRead { repository, reference, origin } => {
+                self.upstreams
+                    .origins
+                    .entry(repository.clone())
+                    .or_default()
+                    .insert(reference.clone(), origin.clone());
+            }
+            UpstreamEvent::TagsOrdered { repository, tags: (one, other), ancestry } => {
+                self.upstreams.ancestry.insert((repository.clone(), one.clone(), other.clone()), *ancestry);
+                for id in self.workloads_ever_named(repository).to_vec() {
+                    self.note_change_to(id, at);
+                }
             }
             UpstreamEvent::ImageIdentified { repository, digest, identity } => {
                 self.touch_repository(repository, at).images.insert(digest.clone(), identity.clone());

@@ -67,6 +67,18 @@ pub enum UpstreamEvent {
     PutOffWithdrawn {
         id: u32,
     },
+    /// What an image says that it was built from. `reference` is its digest, or its tag where none is known.
+    ImageOriginRead {
+        repository: String,
+        reference: String,
+        origin: Origin,
+    },
+    /// How the commit of a repository's first tag stands to that of the second, as their Git host says.
+    TagsOrdered {
+        repository: String,
+        tags: (String, String),
+        ancestry: Ancestry,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -75,6 +87,24 @@ pub struct Identity {
     pub tag: Option<String>,
     /// The index that lists it, when it is one platform's manifest.
     pub index: Option<Digest>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    /// A Git repository's host and path.
+    pub source: Option<(String, String)>,
+    /// A commit's hash.
+    pub revision: Option<String>,
+    /// The release that its labels claim to describe.
+    pub version: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Ancestry {
+    Ancestor,
+    Same,
+    Descendant,
+    Diverged,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

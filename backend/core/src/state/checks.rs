@@ -14,6 +14,8 @@ use crate::estate::is_ahead;
 /// Stands in for an agent's id where the server asks with no credentials.
 pub const ANONYMOUS: Uuid = Uuid::max();
 const INTERVALS_OF_FRESHNESS: i64 = 24;
+/// How long a request for labels lasts while the checks fail.
+const LABEL_REQUEST_LIFETIME: Span = Span::hours(1);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -45,6 +47,8 @@ pub struct Check {
     pub source_of: Option<String>,
     /// A tag whose build time someone is waiting for.
     pub date_of: Option<String>,
+    /// The digests or tags whose labels someone is waiting for, and since when.
+    pub labels_of: BTreeMap<String, Timestamp>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -98,6 +102,13 @@ impl Check {
         let interval = self.interval.map_or(REGISTRY_CHECK_INTERVAL_SECONDS.into(), Span::as_seconds);
         let answered_at = self.answered_at.filter(|at| !is_ahead(*at, now))?;
         Some(answered_at + Span::seconds(interval.saturating_mul(INTERVALS_OF_FRESHNESS)))
+    }
+
+    /// Those of `labels_of` that have not lapsed.
+    pub fn awaited_labels(&self, now: Timestamp) -> BTreeMap<String, Timestamp> {
+        let mut awaited = self.labels_of.clone();
+        awaited.retain(|_, since| now < *since + LABEL_REQUEST_LIFETIME && !is_ahead(*since, now));
+        awaited
     }
 
     /// Takes back the times that a clock which was ahead has written.

@@ -22,6 +22,7 @@ pub mod services;
 mod stints;
 pub mod updates;
 pub mod verify;
+pub mod warnings;
 pub mod workloads;
 
 pub use board::Board;

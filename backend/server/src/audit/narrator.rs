@@ -241,6 +241,8 @@ impl Narrator {
             UpstreamEvent::TagsChanged { .. }
             | UpstreamEvent::ImageIdentified { .. }
             | UpstreamEvent::ImageOutdated { .. }
+            | UpstreamEvent::ImageOriginRead { .. }
+            | UpstreamEvent::TagsOrdered { .. }
             | UpstreamEvent::TagDigestsSet { .. }
             | UpstreamEvent::TagDated { .. }
             | UpstreamEvent::ReleaseAppeared { .. }

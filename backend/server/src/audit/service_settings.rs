@@ -57,7 +57,7 @@ pub fn policy_facts(policy: PolicyDefinition) -> Facts {
         ("tag filter", optional(policy.tag_filter)),
         ("pre-releases", optional(policy.prerelease.then_some(true))),
         ("end-of-life product", optional(policy.eol)),
-        ("GitHub repository", optional(policy.github)),
+        ("Git repository", optional(policy.github)),
         ("changelog", optional(policy.changelog)),
     ])
 }

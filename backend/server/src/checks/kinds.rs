@@ -6,6 +6,7 @@ use futures::future::{BoxFuture, join_all};
 use goliash_core::checks::plan::{CheckSpec, Plan};
 use goliash_core::estate::Estate;
 
+use super::ancestry::TagAncestry;
 use super::cycles::ReleaseCycles;
 use super::fact::OutsideFact;
 use super::products::ProductMatches;
@@ -14,7 +15,12 @@ use crate::app::App;
 use crate::failure::Failure;
 
 /// A kind whose answers decide what another wants comes before it.
-const KINDS: &[Kind] = &[Kind::of::<CheckSpec>(), Kind::of::<ProductMatches>(), Kind::of::<ReleaseCycles>()];
+const KINDS: &[Kind] = &[
+    Kind::of::<CheckSpec>(),
+    Kind::of::<ProductMatches>(),
+    Kind::of::<ReleaseCycles>(),
+    Kind::of::<TagAncestry>(),
+];
 
 /// An [`OutsideFact`] with its type erased.
 struct Kind {

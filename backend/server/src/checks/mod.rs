@@ -1,12 +1,14 @@
-//! Learns outside facts from registries, endoflife.date and GitHub.
+//! Learns outside facts from registries, endoflife.date and Git hosts.
 //!
 //! Each kind of fact implements [`fact::OutsideFact`] and is listed in [`kinds`]. The rest is shared: [`scheduler`]
 //! runs the checks that are due, [`record`] stores the server's and the agents' results alike, and [`request`] lets
 //! any process ask for a check at once. Release [`notes`] are no such fact, since a read fetches them.
 
+mod ancestry;
 mod cycles;
 mod fact;
 mod kinds;
+pub(crate) mod labels;
 mod markdown;
 pub mod notes;
 mod products;

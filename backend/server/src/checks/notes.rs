@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use goliash_core::decide::names;
+use goliash_core::lines::image_name;
 use goliash_core::log::published::PolicyDefinition;
+use goliash_core::mapping::ranking::words;
 use goliash_core::refusal::Refusal;
 use goliash_core::state::Check;
 use goliash_core::state::EstateAt;
@@ -69,7 +71,12 @@ pub async fn releases(
     let subject = app.read(read).await??;
     let needs_source = subject.needs_source();
     let Subject { mut releases, more, policy, check, .. } = subject;
-    let (mut github, mut notice) = (policy.github, None);
+    let image = check.as_ref().map(|check| check.subject.clone()).unwrap_or_default();
+    let mut github = policy.github.as_deref().and_then(github_repository);
+    let mut notice = (policy.github.is_some() && github.is_none() && policy.changelog.is_none()).then(|| {
+        "Notes are read only from GitHub. To link to them elsewhere, name a changelog in the policy."
+            .to_owned()
+    });
     if let Some(Check { source, .. }) = check.filter(|_| needs_source) {
         github = source.as_deref().filter(|source| source.contains("github.com")).and_then(github_repository);
         notice = match (source, &github) {
@@ -81,12 +88,12 @@ pub async fn releases(
     }
     let mut kept = Kept::default();
     if let Some(repository) = github.as_deref().filter(|_| !releases.is_empty()) {
-        (kept, notice) = fetched(&app, repository, &releases).await?;
+        (kept, notice) = fetched(&app, repository, &image, &releases).await?;
     }
     blocking(move || {
         for release in &mut releases {
             let repository = github.as_deref().unwrap_or_default();
-            find(&kept.page.releases, repository, &release.tag)
+            find(&kept.page.releases, repository, &image, &release.tag)
                 .into_iter()
                 .for_each(|found| describe(release, found));
             if let Some(template) = &policy.changelog {
@@ -146,6 +153,7 @@ async fn read_newest_image(app: &Arc<App>, subject: &Subject) -> Result<(), Fail
 async fn fetched(
     app: &App,
     repository: &str,
+    image: &str,
     releases: &[Release],
 ) -> Result<(Kept, Option<String>), Failure> {
     let load = sqlx::query_scalar("SELECT body FROM release_notes WHERE repository = $1")
@@ -154,7 +162,7 @@ async fn fetched(
     let mut kept: Kept = body.and_then(|body| serde_json::from_str(&body).ok()).unwrap_or_default();
     let is_old = kept.fetched_at.is_none_or(|at| app.now() >= at + REFRESH_WHILE_MISSING);
     let is_missing =
-        |found: &[GitHubRelease], release: &Release| find(found, repository, &release.tag).is_none();
+        |found: &[GitHubRelease], release: &Release| find(found, repository, image, &release.tag).is_none();
     let is_wanted = |release: &Release| {
         (is_old || !kept.sought.contains(&release.tag)) && is_missing(&kept.page.releases, release)
     };
@@ -194,22 +202,37 @@ async fn fetched(
     Ok((kept, None))
 }
 
-/// The release that an image is a build of. `chart-1.2.3` is another part of the project, with numbers of its own.
-fn find<'a>(releases: &'a [GitHubRelease], repository: &str, tag: &str) -> Option<&'a GitHubRelease> {
+/// The release that an image is a build of: one that is named after the image, as in `controller-v1.2.3`, else one
+/// of the whole project. `chart-1.2.3` is another part of the project, with numbers of its own.
+fn find<'a>(
+    releases: &'a [GitHubRelease],
+    repository: &str,
+    image: &str,
+    tag: &str,
+) -> Option<&'a GitHubRelease> {
     let project = repository.rsplit('/').next().unwrap_or_default().to_lowercase();
-    let bare = |name: &str| {
+    let (image, of_project) = (image_name(image), words(&project));
+    // The image `cert-manager-controller` of the project `cert-manager` is its `controller`.
+    let part: Vec<String> = words(image).into_iter().filter(|word| !of_project.contains(word)).collect();
+    let own_names = [image, &part.join("-")].map(str::to_owned);
+    let after = |prefixes: &[&str], name: &str| {
         let lower = name.to_lowercase().replace('+', "-");
-        let rest = ["release", "version", "rel", &project]
-            .iter()
-            .find_map(|word| lower.strip_prefix(word))
-            .unwrap_or(&lower);
-        rest.trim_start_matches(['-', '_', '/', '@', 'v']).to_owned()
+        let rest = prefixes.iter().find_map(|prefix| lower.strip_prefix(prefix))?;
+        Some(rest.trim_start_matches(['-', '_', '/', '@', 'v']).to_owned())
     };
-    let (own, name) = (bare(&tag.replace('_', "-")), version::release_name(tag));
-    let with = |is_it: &dyn Fn(&str) -> bool| releases.iter().find(|release| is_it(&bare(&release.tag_name)));
-    with(&|other| other == own)
-        .or_else(|| with(&|other| other == name))
-        .or_else(|| with(&|other| version::release_name(other) == other && version::same_release(other, tag)))
+    let of_part: Vec<&str> = own_names.iter().map(String::as_str).filter(|_| !part.is_empty()).collect();
+    let of_whole = ["release", "version", "rel", &project, ""];
+    let (own, name) = (after(&of_whole, &tag.replace('_', "-"))?, version::release_name(tag));
+    [&of_part[..], &of_whole[..]].into_iter().find_map(|prefixes| {
+        let with = |is_it: &dyn Fn(&str) -> bool| {
+            releases
+                .iter()
+                .find(|release| after(prefixes, &release.tag_name).is_some_and(|bare| is_it(&bare)))
+        };
+        with(&|other| other == own).or_else(|| with(&|other| other == name)).or_else(|| {
+            with(&|other| version::release_name(other) == other && version::same_release(other, tag))
+        })
+    })
 }
 
 fn describe(release: &mut Release, found: &GitHubRelease) {
@@ -253,10 +276,27 @@ mod tests {
             ("1.2", None),
         ] {
             assert_eq!(
-                find(&releases, "acme/Pay", tag).map(|found| found.tag_name.as_str()),
+                find(&releases, "acme/Pay", "ghcr.io/acme/pay", tag).map(|found| found.tag_name.as_str()),
                 release,
                 "{tag}"
             );
+        }
+    }
+
+    #[test]
+    fn a_release_that_is_named_after_the_image_comes_first() {
+        let names =
+            ["helm-chart-1.2.3", "gate-1.2.3", "webhook/v1.2.3", "controller-v1.2.3", "helm-chart-4.0.0"];
+        let releases =
+            names.map(|name| GitHubRelease { tag_name: name.to_owned(), ..GitHubRelease::default() });
+        for (image, tag, release) in [
+            ("registry.k8s.io/gate/controller", "v1.2.3", Some("controller-v1.2.3")),
+            ("quay.io/acme/gate-webhook", "1.2.3-alpine", Some("webhook/v1.2.3")),
+            ("quay.io/acme/gate", "1.2.3", Some("gate-1.2.3")),
+            ("registry.k8s.io/gate/controller", "v4.0.0", None),
+        ] {
+            let found = find(&releases, "acme/gate", image, tag);
+            assert_eq!(found.map(|found| found.tag_name.as_str()), release, "{image}:{tag}");
         }
     }
 }

@@ -22,8 +22,8 @@ use crate::failure::Failure;
 /// Within what a client waits for an answer.
 const SERVER_TIMEOUT: Duration = Duration::from_secs(100);
 /// An agent reads its configuration every ten seconds.
-const AGENT_TIMEOUT: Duration = Duration::from_secs(15);
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+pub(super) const AGENT_TIMEOUT: Duration = Duration::from_secs(15);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Checks every fact that concerns one service, or all facts. Gives the outcome for each repository.
 pub async fn check_now(app: &Arc<App>, service: Option<String>) -> Result<Vec<Checked>, Failure> {

@@ -20,7 +20,7 @@ use uuid::Uuid;
 
 use super::fact::{CheckError, CheckResult, OutsideFact};
 use super::record::{CheckRun, record};
-use super::status;
+use super::{labels, status};
 use crate::app::App;
 use crate::clients::UpstreamClients;
 use crate::failure::Failure;
@@ -104,6 +104,8 @@ impl OutsideFact for CheckSpec {
     fn accept(&self, estate: &Estate, response: RegistryResult, check: &mut Check) -> Vec<Event> {
         let mut asked = self.clone();
         asked.dates_of.extend(check.date_of.take());
+        asked.labels_of.extend(check.labels_of.keys().cloned());
+        labels::settle(check, &response);
         let events = answer::events(estate, &asked, &response, &check.services);
         check.services.clone_from(&self.services);
         check.cache = response.cache.as_deref().map(shortened);
@@ -131,8 +133,14 @@ async fn check_in_rounds(
         else {
             break;
         };
-        // Digests and the source are known by now, and reading those again would cost pulls.
-        let asked = RegistryCheck { resolve: Vec::new(), source_of: None, test_list: false, ..next.clone() };
+        // Digests and labels are known by now, and reading those again would cost pulls.
+        let asked = RegistryCheck {
+            resolve: Vec::new(),
+            source_of: None,
+            labels_of: Vec::new(),
+            test_list: false,
+            ..next.clone()
+        };
         Arc::make_mut(&mut result).tags = registries.check(&asked, access).await?.tags;
         request = next;
     }

@@ -5,8 +5,8 @@ use goliash_shared::api::{AuditEntry, HistoryEvent, InventoryRow, Matrix, Role};
 use goliash_shared::protocol::Config;
 
 use super::api::{
-    agents, applications, archive, audit, comparisons, delivery, displays, environments, inventory, live,
-    mapping, namespaces, notifications, releases, reports, services, targets, tokens, updates, users,
+    agents, applications, archive, audit, commits, comparisons, delivery, displays, environments, inventory,
+    live, mapping, namespaces, notifications, releases, reports, services, targets, tokens, updates, users,
     workspace,
 };
 use super::route::{delete, get, patch, post, put, route, section};
@@ -80,6 +80,24 @@ fn estate() -> Vec<Route> {
         patch("/api/v1/applications/{name}", MEMBER, applications::change, "Set an application's owner"),
         get("/api/v1/promotions", VIEWER, delivery::promotions, "Versions that wait for promotion"),
         get("/api/v1/delivery", VIEWER, delivery::figures, "Deploys per week, and lead times"),
+        get(
+            "/api/v1/commits",
+            VIEWER,
+            commits::between,
+            "The commits and pull requests between two versions",
+        ),
+        get(
+            "/api/v1/where",
+            VIEWER,
+            commits::whereabouts,
+            "The environments whose version contains a commit",
+        ),
+        get(
+            "/api/v1/warnings",
+            VIEWER,
+            commits::warnings,
+            "Versions that skipped an environment, or were rolled back",
+        ),
         get("/api/v1/verify", VIEWER, delivery::verify, "Whether only one version runs in an environment"),
     ]
 }

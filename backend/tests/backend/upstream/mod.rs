@@ -1,8 +1,12 @@
 //! Registries, end of life and release notes, through the real router and one stand-in for all that is outside.
 
+mod ancestry;
 mod changes;
 mod command_line;
+mod commits;
 mod digests;
+mod git_hosts;
+mod gitea;
 mod lifecycles;
 #[allow(dead_code)]
 #[path = "../../../../agent/tests/agent/rig/mock.rs"]
@@ -58,9 +62,12 @@ impl Internet {
         ]
     }
 
-    async fn world(&self, more: &[(&'static str, &str)]) -> World {
-        let more = more.iter().map(|(name, value)| (*name, (*value).to_owned()));
-        let host = Host::from_variables(self.variables().into_iter().chain(more)).unwrap();
+    async fn world(&self, more: &[(&str, &str)]) -> World {
+        let more = more.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));
+        let host = Host::from_variables(
+            self.variables().map(|(name, value)| (name.to_owned(), value)).into_iter().chain(more),
+        )
+        .unwrap();
         World::with(Settings { checks: CheckSettings::new(host), ..Settings::default() }).await
     }
 
@@ -85,6 +92,18 @@ impl Internet {
         manifests
             .extend([tag.to_owned(), digest(seed)].map(|reference| (reference, (seed, platforms.to_vec()))));
         manifests.extend(platforms.iter().map(|platform| (digest(*platform), (*platform, Vec::new()))));
+    }
+
+    /// Gives the image with this digest a configuration with these labels. Empty text is none.
+    fn label(&self, name: &str, seed: u8, source: &str, revision: &str) {
+        let labels =
+            json!({"org.opencontainers.image.source": source, "org.opencontainers.image.revision": revision});
+        self.serve(
+            &format!("/v2/{name}/manifests/{}", digest(seed)),
+            200,
+            json!({"config": {"digest": digest(seed)}}),
+        );
+        self.serve(&format!("/v2/{name}/blobs/{}", digest(seed)), 200, json!({"config": {"Labels": labels}}));
     }
 
     fn calls(&self, part: &str) -> usize {

@@ -1,11 +1,11 @@
 use super::*;
 
-async fn handed(world: &World, token: &str) -> Vec<Value> {
+pub async fn handed(world: &World, token: &str) -> Vec<Value> {
     let config = world.call_as(token, "GET", "/agent/v1/config", Value::Null).await.json();
     config["registries"].as_array().unwrap().clone()
 }
 
-async fn send(world: &World, token: &str, results: Value) {
+pub async fn send(world: &World, token: &str, results: Value) {
     let body = json!({"checked_at": world.now(), "results": results});
     assert_eq!(world.call_as(token, "POST", "/agent/v1/registry-results", body).await.status, 202);
 }

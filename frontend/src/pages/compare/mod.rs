@@ -13,8 +13,8 @@ use leptos::prelude::*;
 use crate::browser::address::{param, with_query};
 use crate::browser::clock;
 use crate::components::{
-    Empty, Icon, Loaded, Overlay, Page, badge, clipped, code, copy_text, icon, line_link, or_dash,
-    page_offset, paged, row, table,
+    Empty, Icon, Loaded, Overlay, Page, badge, clipped, code, copy_text, difference_commits, icon, line_link,
+    or_dash, page_offset, paged, row, table, version_warnings,
 };
 use crate::server::Remote;
 use controls::{Controls, DEFAULT_FROM};
@@ -51,6 +51,7 @@ pub fn ComparePage() -> impl IntoView {
         <Page title="Compare" lead="What changed between two moments, or what differs between two environments." actions>
             <Controls by_environment from />
             <Loaded remote=diff children=compared />
+            {version_warnings(String::new(), move || environment.get())}
         </Page>
     }
 }
@@ -92,6 +93,7 @@ fn differences(diff: Diff, offset: usize) -> AnyView {
         ("Change", "fit"),
         (before.as_str(), "grow stacked"),
         (after.as_str(), "grow stacked"),
+        ("", "buttons"),
     ];
     if !placed {
         columns.remove(1);
@@ -107,13 +109,14 @@ fn differences(diff: Diff, offset: usize) -> AnyView {
             DifferenceKind::Scaled => Icon::Server,
         };
         let stale = one.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None));
-        let title = sentence(&change_title(&one));
+        let (title, commits) = (sentence(&change_title(&one)), difference_commits(&one));
         let mut cells = row![
             line_link(&one.service, one.component.as_deref(), one.app.as_deref()),
             clipped(one.environment.unwrap_or_default()),
             view! { <span class="status">{icon(symbol)} {title}</span> {stale} },
             versions(&one.from, one.change),
             versions(&one.to, one.change),
+            commits,
         ];
         if !placed {
             cells.remove(1);

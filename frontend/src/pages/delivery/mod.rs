@@ -12,8 +12,8 @@ use leptos::prelude::*;
 use crate::browser::address::typed_param;
 use crate::browser::clock;
 use crate::components::{
-    Empty, Icon, Loaded, Page, SearchBox, Section, badge, clipped, code, deploy_bars, icon, line_link,
-    or_dash, page_offset, paged, row, table,
+    Empty, Icon, Loaded, Page, SearchBox, Section, badge, clipped, code, deploy_bars, find_commit_button,
+    icon, line_link, or_dash, page_offset, paged, promotion_commits, row, table, version_warnings,
 };
 use crate::server::{Live, Remote};
 
@@ -51,6 +51,7 @@ pub fn DeliveryPage() -> impl IntoView {
             ("Replaces", "grow muted"),
             ("Owner", "grow muted"),
             ("Waiting", "fit number"),
+            ("", "buttons"),
         ];
         view! {
             {table("Waiting for promotion", &columns, promotions.into_iter().take(PROMOTIONS_SHOWN).map(promotion))}
@@ -84,7 +85,8 @@ pub fn DeliveryPage() -> impl IntoView {
         })
     };
     view! {
-        <Page title="Delivery" lead="A deploy is a version arriving in an environment, however many targets it reaches there.">
+        <Page title="Delivery" lead="A deploy is a version arriving in an environment, however many targets it reaches there." actions=|| find_commit_button("")>
+            {version_warnings(String::new(), String::new)}
             <Loaded remote=delivery children=charts />
             <div class="toolbar"><SearchBox label="Filter by service, application or owner" value=words main=true /></div>
             <Section title="Waiting for promotion" lead="The longest wait first.">
@@ -124,7 +126,7 @@ fn charts(Delivery { environments, weeks, stability, .. }: Delivery) -> AnyView 
 }
 
 fn promotion(one: Promotion) -> Vec<AnyView> {
-    let now = Live::of_page().now;
+    let (now, commits) = (Live::of_page().now, promotion_commits(&one));
     let stale = one.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None));
     row![
         line_link(&one.service, one.component.as_deref(), one.app.as_deref().filter(|_| one.split)),
@@ -133,6 +135,7 @@ fn promotion(one: Promotion) -> Vec<AnyView> {
         code(one.running),
         or_dash(one.owner.map(clipped)),
         view! { {stale} <span data-tip=format!("Since {}", clock::in_full(one.since))>{move || rough_duration((now.get() - one.since).as_seconds())}</span> },
+        commits,
     ]
 }
 

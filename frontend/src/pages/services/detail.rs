@@ -17,7 +17,8 @@ use super::versions::{drift_section, line_view};
 use crate::browser::address::{child, param, with_query};
 use crate::browser::scoped_memo;
 use crate::components::{
-    Empty, FilterSelect, Icon, Loaded, Overlay, Page, ProblemNotice, Section, Segments, Skeleton, icon, named,
+    Empty, FilterSelect, Icon, Loaded, Overlay, Page, ProblemNotice, Section, Segments, Skeleton,
+    commits_section, icon, named, version_warnings,
 };
 use crate::pages::events::event_table;
 use crate::server::{Live, Remote, may};
@@ -180,6 +181,8 @@ fn Sections(selection: Selection, service: Remote<Service>) -> impl IntoView {
         <Section title="Versions">{versions}</Section>
         <LanesSection selection=selection.clone() lines />
         {move || drift_section(&lines.get().unwrap_or_default())}
+        {version_warnings(selection.service.clone(), String::new)}
+        {move || lines.get().map(|lines| commits_section(&lines))}
         <UpstreamSection selection=selection.clone() />
         <ReleasesSection selection=selection.clone() />
         <AcknowledgementsSection selection service />

@@ -35,7 +35,7 @@ pub fn PolicyForm(service: Service, selection: Selection) -> impl IntoView {
         field("Tag filter", |policy| policy.tag_filter.clone().flatten()),
         field("Pre-releases", |policy| policy.prerelease.map(|accepts| accepts.to_string())),
         field("Product on endoflife.date", |policy| policy.eol.clone().flatten()),
-        field("GitHub repository", |policy| policy.github.clone().flatten()),
+        field("Git repository", |policy| policy.github.clone().flatten()),
         field("Changelog", |policy| policy.changelog.clone().flatten()),
     ];
     let [upstream, track, pin_major, tag_filter, prerelease, eol, github, changelog] = fields;
@@ -114,7 +114,7 @@ pub fn PolicyForm(service: Service, selection: Selection) -> impl IntoView {
                 <Field form name="upstream" label="Repository" value=upstream mono=true placeholder=running hint="Left empty, each image's own. Or none, to compare only across environments." />
                 <div class="pair">
                     <Field form name="eol" label="Product on endoflife.date" value=eol placeholder="Looked up" hint="Or none, to turn it off." />
-                    <Field form name="github" label="GitHub repository" value=github placeholder="The image's source" hint="owner/repo, for release notes." />
+                    <Field form name="github" label="Git repository" value=github placeholder="The image's source" hint="For commits and release notes: owner/repo on GitHub, or an address." />
                 </div>
                 <Field form name="changelog" label="Changelog" value=changelog mono=true placeholder="https://example.com/releases/{version}" />
             </fieldset>

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod applications;
 pub mod archive;
 pub mod audit;
+pub mod commits;
 pub mod comparisons;
 pub mod delivery;
 pub mod displays;
@@ -28,6 +29,8 @@ use axum::{Extension, Json};
 use serde::Serialize;
 
 use crate::access::Principal;
+use crate::failure::Failure;
+use crate::http::Answer;
 
 type Who = Extension<Principal>;
 type Created<T> = WithStatus<201, T>;
@@ -50,4 +53,11 @@ impl<const STATUS: u16, T: Serialize> IntoResponse for WithStatus<STATUS, T> {
 
 fn created<T>(value: T) -> Created<T> {
     WithStatus(value)
+}
+
+/// For a read that saves what it fetches, which a client that hangs up must not cut short.
+async fn to_the_end<T: Send + 'static>(
+    read: impl Future<Output = Answer<T>> + Send + 'static,
+) -> Answer<Json<T>> {
+    Ok(Json(tokio::spawn(read).await.map_err(|error| Failure::Bug(error.to_string()))??))
 }

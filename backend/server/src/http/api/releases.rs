@@ -10,8 +10,8 @@ use goliash_shared::api::{
     CheckRequest, Checked, Explanation, Releases, ServiceChange, Upstream, UpstreamQuery,
 };
 
+use super::to_the_end;
 use crate::checks::{notes, request, status};
-use crate::failure::Failure;
 use crate::http::extract::{Named, Payload, Query};
 use crate::http::{Answer, Shared};
 
@@ -62,9 +62,7 @@ pub async fn releases(
     Named(name): Named,
     Query(query): Query<UpstreamQuery>,
 ) -> Answer<Json<Releases>> {
-    // It may save what it fetches, which a client that hangs up must not cut short.
-    let finished = tokio::spawn(notes::releases(app, name, query.component)).await;
-    Ok(Json(finished.map_err(|error| Failure::Bug(error.to_string()))??))
+    to_the_end(notes::releases(app, name, query.component)).await
 }
 
 pub async fn check(State(app): Shared, Payload(asked): Payload<CheckRequest>) -> Answer<Json<Vec<Checked>>> {
