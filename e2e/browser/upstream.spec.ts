@@ -109,7 +109,7 @@ test("updates are one entry for each thing to edit, with the safe step, its part
   await fleet.report("rim", [workload("web", "1.0.0", { team: "site", sidecar })]);
   await server.api("POST", "check", {});
   await visit("/updates");
-  const entries = (name: string) => page.getByRole("group", { name, exact: true }).locator(".change");
+  const entries = (name: string): Locator => page.getByRole("group", { name, exact: true }).locator(".change");
   const open = entries("Updates");
   await expect(open).toHaveText([/^db.*13\.2.*17\.1\s*supported, newest.*2020-11-13/, /^api.*1\.0\.0.*1\.0\.1\s*safe.*2\.0\.0\s*newest.*staging, prod.*shop/, /^proxy.*sidecar.*0\.9\.1/]);
   await expect(page.locator(".urgency h2")).toHaveText(["End of life", "Major", "Patch"]);

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Update, Urgency};
+use super::{DriftKind, Update, Urgency};
 use crate::time::{Span, Timestamp};
 
 /// `GET updates?group=change`: one thing that a person would edit, across environments.
@@ -72,6 +72,13 @@ impl Change {
             places.extend(part.environments.iter().map(|name| (Some(part), name.as_str())));
         }
         places
+    }
+
+    /// Since when an earlier environment has been ahead, if promotion is all that it needs.
+    pub fn waiting_since(&self) -> Option<Timestamp> {
+        let drifts =
+            self.items.iter().flat_map(|item| &item.drifts).filter(|drift| drift.kind == DriftKind::Env);
+        drifts.map(|drift| drift.since).min().filter(|_| self.urgency == Urgency::Behind)
     }
 
     pub fn owner_of<'a>(&'a self, part: Option<&'a ChangePart>) -> Option<&'a String> {

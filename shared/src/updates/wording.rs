@@ -14,8 +14,10 @@ pub struct Step<'a> {
 /// The smallest first, and each version once.
 pub fn steps(change: &Change) -> Vec<Step<'_>> {
     let promotes = change.urgency == Urgency::Behind;
+    // A newer minor version is safe only beside a larger step.
+    let is_safer = !promotes && (change.safe != change.latest || change.urgency == Urgency::Patch);
     let all = [
-        (change.safe.as_ref().filter(|_| !promotes), "safe", change.safe_released_at),
+        (change.safe.as_ref().filter(|_| is_safer), "safe", change.safe_released_at),
         (change.supported.as_ref(), "supported", None),
         (change.latest.as_ref(), if promotes { "to promote" } else { "newest" }, change.latest_released_at),
     ];

@@ -109,7 +109,16 @@ async fn a_build_that_only_waits_for_promotion_says_so() {
     assert_eq!(changes(&world, "notes/0").await[0], "2.0.0 already runs in dev.");
     // Its drift must not hide that its registry never answered.
     assert!(changes(&world, "notes/0").await[1].starts_with("ghcr.io/acme/job has never answered"));
-    assert!(world.rows("updates/unchecked", "name").await.contains(&"job".to_owned()));
+    assert_eq!(world.rows("updates/unchecked", "name").await, ["job"]);
+
+    let mut failing = service("api", "2.0.0", 1);
+    failing.0["containers"][0]["ready"] = 0.into();
+    failing.0["containers"][0]["reason"] = "CrashLoopBackOff".into();
+    for _ in 0..2 {
+        world.report("dev", &[failing.clone()]).await;
+        world.wait("3m");
+    }
+    assert!(changes(&world, "notes").await[0].contains("2.0.0 is failing on dev: CrashLoopBackOff."));
 
     internet.publish("acme/api", "1.0.0 1.0.1 2.0.0 2.1.0");
     check(&world).await;

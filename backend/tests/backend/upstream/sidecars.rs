@@ -54,6 +54,25 @@ async fn an_init_container_is_checked_unless_it_runs_its_workload_s_own_image() 
 }
 
 #[tokio::test]
+async fn a_sidecar_is_called_by_its_image_unless_it_is_injected() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    let mut api = service("api", "1.0.0", 1);
+    for (container, image) in [
+        ("istio-init", "istio/proxyv2"),
+        ("istio-proxy", "istio/proxyv2"),
+        ("metrics", "acme/redis-exporter"),
+    ] {
+        internet.publish(image, "1.0.0 1.0.1");
+        api = api.with(container, &format!("{image}:1.0.0"), 1);
+    }
+    api.0["containers"][1]["role"] = "init".into();
+    world.report("prod", &[api]).await;
+    check(&world).await;
+    assert_eq!(changes(&world, "title parts/0/name").await, ["istio-proxy api", "redis-exporter api"]);
+}
+
+#[tokio::test]
 async fn a_sidecar_that_cannot_be_judged_is_named_with_the_reason() {
     let internet = Internet::start().await;
     let world = internet.world(&[]).await;

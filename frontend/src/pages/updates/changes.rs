@@ -1,6 +1,6 @@
 //! The grouped list: an entry for each thing to edit, under a heading for each urgency.
 
-use goliash_shared::api::{Change, ChangePart, ChangeSource, DriftKind, Urgency};
+use goliash_shared::api::{Change, ChangeKind, ChangePart, ChangeSource, Urgency};
 use goliash_shared::names::comparable;
 use goliash_shared::updates::{Step, caption, source_text, steps, urgency_title};
 use goliash_view_model::text::{count, release_age};
@@ -59,7 +59,9 @@ fn entry(change: &Change, member: bool, unfolded: Unfolded) -> AnyView {
     let title = match service.filter(|first| {
         change.items.iter().all(|item| (&item.service, &item.component) == (&first.service, &first.component))
     }) {
-        Some(item) if !item.split => program_link(&item.service, item.component.as_deref()),
+        Some(item) if !item.split && item.component.as_ref() != Some(&item.service) => {
+            program_link(&item.service, item.component.as_deref())
+        }
         Some(item) => link(&item.service, item.component.as_deref(), change.title.clone()),
         None => view! { <span class="clip name">{change.title.clone()}</span> }.into_any(),
     };
@@ -73,7 +75,8 @@ fn entry(change: &Change, member: bool, unfolded: Unfolded) -> AnyView {
             .into_any(),
         false => member.then(|| put_off_change(change)).into_any(),
     };
-    let remarks = remarks(change).join(" ");
+    let remarks: Vec<AnyView> =
+        remarks(change).into_iter().map(|text| view! { <p>{text}</p> }.into_any()).collect();
     view! {
         <li class="change">
             <div class="what">{title} <span class="clip note">{caption(change)}</span></div>
@@ -85,7 +88,7 @@ fn entry(change: &Change, member: bool, unfolded: Unfolded) -> AnyView {
             <div class="decide">{action}</div>
             <div class="beneath note">
                 {change.source.as_ref().map(source)}
-                {(!remarks.is_empty()).then(|| view! { <p>{remarks}</p> })}
+                {remarks}
                 {(change.parts.len() > usize::from(change.is_only_items())).then(|| folded_parts(change, unfolded))}
             </div>
         </li>
@@ -106,9 +109,7 @@ fn step(Step { version, label, released_at }: Step<'_>) -> AnyView {
 
 fn remarks(change: &Change) -> Vec<String> {
     let age = |since| release_age(clock::now() - since).0;
-    let drifts = change.items.iter().flat_map(|item| &item.drifts);
-    let waiting = drifts.filter(|drift| drift.kind == DriftKind::Env).map(|drift| drift.since).min();
-    let delay = match waiting.filter(|_| change.urgency == Urgency::Behind) {
+    let delay = match change.waiting_since() {
         Some(since) => Some(format!("Waiting for {}.", age(since))),
         None => change
             .behind_since
@@ -116,7 +117,7 @@ fn remarks(change: &Change) -> Vec<String> {
             .map(|since| format!("Behind for at least {}.", age(since))),
     };
     let eol = change.eol.as_ref().map(|day| format!("Last day of support {day}."));
-    eol.into_iter().chain(change.notes.iter().cloned()).chain(delay).collect()
+    eol.into_iter().chain(delay).chain(change.notes.iter().cloned()).collect()
 }
 
 fn source(source: &ChangeSource) -> AnyView {
@@ -127,6 +128,8 @@ fn source(source: &ChangeSource) -> AnyView {
 fn folded_parts(change: &Change, unfolded: Unfolded) -> AnyView {
     let (id, parts, owner) = (change.id.clone(), change.parts.clone(), change.owner.clone());
     let label = count(parts.len(), "part");
+    let is_mixed =
+        parts.iter().any(|part| part.urgency != Some(change.urgency)) || change.kind != ChangeKind::Image;
     let (own_id, name) = (id.clone(), format!("{label} of {}", change.title));
     let is_unfolded = Signal::derive(move || unfolded.read().contains(&own_id));
     let toggle = move |_| match is_unfolded.get_untracked() {
@@ -136,7 +139,7 @@ fn folded_parts(change: &Change, unfolded: Unfolded) -> AnyView {
     let rows = move || {
         is_unfolded.get().then(|| {
             let rows: Vec<AnyView> =
-                parts.iter().take(PAGE_SIZE).map(|one| part(one, owner.as_ref())).collect();
+                parts.iter().take(PAGE_SIZE).map(|one| part(one, owner.as_ref(), is_mixed)).collect();
             view! { <ul class="parts">{rows}<li>{more_than_a_page(parts.len())}</li></ul> }.into_any()
         })
     };
@@ -149,12 +152,13 @@ fn folded_parts(change: &Change, unfolded: Unfolded) -> AnyView {
     .into_any()
 }
 
-fn part(part: &ChangePart, usual_owner: Option<&String>) -> AnyView {
+/// `is_mixed` when the heading does not say the urgency of every part.
+fn part(part: &ChangePart, usual_owner: Option<&String>, is_mixed: bool) -> AnyView {
     let name = match &part.service {
         Some(service) => link(service, part.component.as_deref(), part.name.clone()),
         None => clipped(part.name.clone()),
     };
-    let ending = part.urgency.filter(|urgency| urgency.is_end_of_life());
+    let ending = part.urgency.filter(|urgency| is_mixed && urgency.is_end_of_life());
     let owner =
         part.owner.as_ref().filter(|owner| Some(*owner) != usual_owner).map(|owner| format!(" · {owner}"));
     view! {

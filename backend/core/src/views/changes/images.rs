@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use goliash_shared::api::{CellVersion, ChangeKind, Line, Update};
+use goliash_shared::api::{CellVersion, ChangeKind, DriftKind, Line, Update, line_title};
 use goliash_shared::updates::listed;
 use goliash_shared::version;
 
@@ -41,7 +41,9 @@ fn of_line(view: &EstateAt<'_>, PooledLine { line, members, items }: &PooledLine
         image.map(|image| comparison.source(image).map_or(image.repository, |source| &source.name));
     let name = repository.or(line.upstream.as_deref()).unwrap_or(&line.service);
 
-    let mut draft = Draft::new(ChangeKind::Image, name, name, &line.title(), running);
+    let program = line.component.as_deref().filter(|program| *program != line.service);
+    let title = line_title(&line.service, program, line.app.as_deref().filter(|_| line.split));
+    let mut draft = Draft::new(ChangeKind::Image, name, name, &title, running);
     if let Some(image) = image {
         draft.measure(view, &comparison, image);
     }
@@ -59,6 +61,12 @@ fn of_line(view: &EstateAt<'_>, PooledLine { line, members, items }: &PooledLine
         drifts().rev().find_map(|drift| drift.detail.other.as_ref().zip(drift.detail.other_in.as_ref()))
     {
         draft.note(format!("{other} already runs in {place}."));
+    }
+    // Nobody should promote a version without knowing that it fails somewhere.
+    for drift in
+        line.cells.iter().flat_map(|cell| &cell.drifts).filter(|drift| drift.kind == DriftKind::Rollout)
+    {
+        draft.note(drift.detail.rollout_sentence());
     }
     let id = [&draft.change.id, &series(running), draft.change.newest()].join(":");
     draft.change.id = line.owner.iter().fold(id, |id, owner| format!("{id}:{owner}"));

@@ -10,6 +10,7 @@ pub mod put_offs;
 mod sidecars;
 
 use goliash_shared::api::{Change, Unchecked};
+use goliash_shared::time::Timestamp;
 
 use super::Board;
 use crate::state::EstateAt;
@@ -33,7 +34,7 @@ pub fn all(view: &EstateAt<'_>, board: &Board) -> Changes {
     let mut entries: Vec<Change> =
         drafts.into_iter().filter_map(|draft| draft.finish(&board.environments, &put_offs)).collect();
     entries.sort_by_cached_key(|one| {
-        let longest_first = (one.behind_since.is_none(), one.behind_since);
+        let longest_first = one.waiting_since().or(one.behind_since).unwrap_or(Timestamp::MAX);
         (one.acknowledged, one.urgency, one.eol.clone(), longest_first, one.title.to_lowercase())
     });
     let mut unchecked = pool.unchecked;

@@ -41,16 +41,9 @@ impl<'a> Pool<'a> {
         acknowledgements.iter().for_each(|one| by_service.entry(&one.service).or_default().push(one));
 
         for id in view.estate.service_ids_by_name() {
-            for line in board.lines_of(id) {
-                let unknown = line
-                    .cells
-                    .iter()
-                    .find(|cell| cell.state == State::Unknown)
-                    .map(|cell| cell.state_reason.as_str());
-                if let Some(reason) =
-                    unknown.or(line.cells.iter().any(|cell| cell.stale).then_some(verdict::STALE))
-                {
-                    pool.could_not_check(UncheckedKind::Service, &line.service, reason);
+            for line in board.lines_of(id).iter().filter(|line| !has_drift(line)) {
+                if let Some(cell) = line.cells.iter().find(|cell| cell.state == State::Unknown) {
+                    pool.could_not_check(UncheckedKind::Service, &line.service, &cell.state_reason);
                 }
             }
             if !with_sidecars.contains(&id) && !board.lines_of(id).iter().any(has_drift) {
@@ -113,17 +106,8 @@ impl<'a> Pool<'a> {
         members: LineMembers<'a>,
         acknowledgements: &[&Acknowledgement],
     ) {
-        // Drift decides a cell's state, and so hides that its repository could not be checked.
-        if has_drift(line) {
-            let comparison = UpstreamComparison::new(&members, view.now);
-            let mut images: Vec<_> = members.images().collect();
-            images.dedup();
-            images.retain(|image| !verdict::has_no_order(&comparison, *image));
-            if let Some(reason) =
-                images.into_iter().find_map(|image| verdict::doubt(view, &comparison, image))
-            {
-                self.could_not_check(UncheckedKind::Service, &line.service, &reason);
-            }
+        if let Some(reason) = has_drift(line).then(|| doubt(view, line, &members)).flatten() {
+            self.could_not_check(UncheckedKind::Service, &line.service, &reason);
         }
         let items = line
             .cells
@@ -133,4 +117,18 @@ impl<'a> Pool<'a> {
         self.line_of.extend(members.workloads.iter().map(|seen| (seen.id, self.lines.len())));
         self.lines.push(PooledLine { line, members, items });
     }
+}
+
+/// For a line with drift, which decides its state and so hides that it could not be checked.
+fn doubt(view: &EstateAt<'_>, line: &Line, members: &LineMembers<'_>) -> Option<String> {
+    let comparison = UpstreamComparison::new(members, view.now);
+    let mut images: Vec<_> = members.images().collect();
+    images.dedup();
+    images.retain(|image| !verdict::has_no_order(&comparison, *image));
+    // Commits are only compared between environments, and the drift is the answer.
+    let unknown = line.cells.iter().find(|cell| cell.state == State::Unknown && !images.is_empty());
+    let stale = line.cells.iter().any(|cell| cell.stale).then(|| verdict::STALE.to_owned());
+    stale
+        .or_else(|| images.iter().find_map(|image| verdict::doubt(view, &comparison, *image)))
+        .or_else(|| unknown.map(|cell| cell.state_reason.clone()))
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use goliash_shared::api::{ChangeKind, ChangePart, DriftDetail, Line, UncheckedKind, Urgency};
+use goliash_shared::protocol::role;
 
 use super::draft::{Draft, oldest};
 use super::pool::Pool;
 use crate::drift::{self, verdict};
-use crate::lines::most_common;
 use crate::lines::sidecars::{self, Sidecar};
+use crate::lines::{image_name, most_common};
 use crate::state::EstateAt;
 use crate::views::updates;
 
@@ -67,7 +68,12 @@ fn entry<'a>(view: &EstateAt<'a>, pool: &Pool<'a>, name: &str, all: &[JudgedSide
         oldest(behind().filter(|(_, finding)| finding.urgency == worst), |(_, finding)| {
             &finding.detail.running
         })?;
-    let title = most_common(all.iter().map(|one| one.sidecar.container()))?;
+    // People know a mesh's proxy by its container, and `metrics` or `sidecar` by its image.
+    let injected = all
+        .iter()
+        .map(|one| one.sidecar)
+        .filter(|one| one.is_injected() && one.seen.role(one.run) != role::INIT);
+    let title = most_common(injected.map(|one| one.container())).unwrap_or(image_name(name));
     let mut draft =
         Draft::new(ChangeKind::Image, &format!("{name}:sidecar"), name, title, &finding.detail.running);
     let comparison =
@@ -89,9 +95,8 @@ impl JudgedSidecar<'_> {
     pub fn add_to(&self, draft: &mut Draft, line: Option<&Line>) {
         let (Some(finding), Some(line)) = (&self.finding, line) else { return };
         draft.raise(finding.urgency);
-        let is_obvious = draft.change.sidecar && draft.change.title == self.sidecar.container();
         draft.change.parts.push(ChangePart {
-            name: if is_obvious {
+            name: if draft.change.sidecar {
                 line.title()
             } else {
                 format!("{} of {}", self.sidecar.container(), line.title())
