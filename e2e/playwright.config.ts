@@ -31,6 +31,7 @@ export default defineConfig({
     { name: "platforms", testDir: "platforms", workers: 1, timeout: 300_000, expect: { timeout: 60_000 } },
     { name: "deploy", testDir: "deploy", workers: 1, timeout: 300_000, expect: { timeout: 45_000 } },
     { name: "install", testDir: "install", timeout: 300_000 },
+    { name: "renovate", testDir: "renovate", timeout: 900_000 },
     { name: "pictures", testDir: "pictures", use: { deviceScaleFactor: 1.25 } },
     { name: "bench", testDir: "bench", workers: 1, timeout: 600_000 },
   ],

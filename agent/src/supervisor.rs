@@ -193,7 +193,8 @@ impl Runner {
         let attempt = timeout(COLLECTION_TIMEOUT, AssertUnwindSafe(self.read()).catch_unwind()).await;
         let error = match attempt {
             Ok(Ok(Ok(mut collection))) => {
-                for problem in collection.gaps.iter_mut().chain(&mut collection.notes) {
+                let reason = collection.platform.iter_mut().flat_map(|platform| &mut platform.reason);
+                for problem in collection.gaps.iter_mut().chain(&mut collection.notes).chain(reason) {
                     *problem = self.without_secrets(problem).await;
                 }
                 return Some(collection);
@@ -246,6 +247,7 @@ impl Runner {
             errors,
             namespace_labels: collection.namespace_labels,
             agent_version: Some(crate::VERSION.to_owned()),
+            platform: collection.platform,
         }
     }
 

@@ -2,3 +2,8 @@
 namespace "*" {
   capabilities = ["list-jobs", "read-job"]
 }
+
+# Optional: the servers' version, for its end of life.
+node {
+  policy = "read"
+}

@@ -16,10 +16,10 @@ services:
     deploy:
       labels: {goliash.service: goliash-agent}
 
-  # Access to a manager's socket amounts to root on every node. This passes on only reads of services and tasks.
+  # Access to a manager's socket amounts to root on every node. This passes on only reads of services, tasks and nodes.
   socket-proxy:
     image: ${SOCKET_PROXY_IMAGE:-tecnativa/docker-socket-proxy:0.3.0}
-    environment: {SERVICES: "1", TASKS: "1", EVENTS: "0"}
+    environment: {SERVICES: "1", TASKS: "1", NODES: "1", EVENTS: "0"}
     volumes: ["${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock:ro"]
     networks: [socket]
     deploy:

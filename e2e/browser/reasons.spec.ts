@@ -7,7 +7,8 @@ interface Line {
 
 /** `web` is up to date. No registry has answered for `db`, whose reason this gives. */
 async function openEstate(server: Server): Promise<RegExp> {
-  const fleet = await Fleet.create(server, { staging: ["test"], prod: ["live"] });
+  // ECS has no version of its own that could be unchecked too.
+  const fleet = await Fleet.create(server, { staging: ["test"], prod: ["live"] }, "fleet", "ecs");
   const running = [workload("web", "2.0.0", { app: "shop" }), workload("db", "9.6.1", { app: "shop" })];
   for (const target of ["test", "live"]) await fleet.report(target, running);
   await withoutUpstream(server, "web");

@@ -53,3 +53,14 @@ test("a workload that has moved on is not blamed for its cell being behind", asy
   await visit(`/targets/${fleet.ids["prod-eu"]}?q=api`);
   await expect(page.locator(".workload .badge")).toHaveText(["behind staging", "targets disagree"]);
 });
+
+test("a target shows its platform's versions, and why their support is unknown", async ({ page, server, visit }) => {
+  const fleet = await Fleet.create(server, { prod: ["eu"] });
+  await fleet.report("eu", [], minutesAgo(3), { product: "kubernetes", version: "v1.31.4-eks-2d5f260" });
+  await visit("/agents");
+  await expect(rows(page, "Targets")).toHaveText([/Amazon EKS 1\.31\.4\s*Support unknown/]);
+  await link(page, "eu").click();
+  await expect(page.locator(".notice")).toContainText("The calendar of Amazon EKS is not known");
+  await fleet.report("eu", [workload("web", "2.0.0")], minutesAgo(2), { product: "kubernetes", version: "v1.32.1-eks-4096722" });
+  await expect(rows(page, "Platform versions")).toHaveText([/1\.32\.1.*Now/, /v1\.31\.4-eks-2d5f260/]);
+});

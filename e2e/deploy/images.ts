@@ -21,7 +21,7 @@ listen docker
   bind :2375
   http-request deny unless METH_GET
   http-request allow if { path_end /_ping /version }
-${["containers", "images", "services", "tasks"]
+${["containers", "images", "services", "tasks", "nodes"]
   .map((part) => `  http-request allow if { path_reg ^(/v[0-9.]+)?/${part} } { env(${part.toUpperCase()}) -m bool }`)
   .join("\n")}
   http-request deny

@@ -64,21 +64,21 @@ export class Fleet {
   ) {}
 
   /** Takes the names of the targets by environment, in promotion order. */
-  static async create(server: Server, targets: Record<string, string[]>, agent = "fleet"): Promise<Fleet> {
+  static async create(server: Server, targets: Record<string, string[]>, agent = "fleet", platform = "kubernetes"): Promise<Fleet> {
     const { token } = await server.api<{ token: string }>("POST", "agents", { name: agent });
     const ids: Record<string, string> = {};
     for (const [environment, names] of Object.entries(targets)) {
       await server.api("POST", "environments", { name: environment });
       for (const name of names) {
-        const target = { name, environment, platform: "kubernetes", agent };
+        const target = { name, environment, platform, agent };
         ids[name] = (await server.api<{ id: string }>("POST", "targets", target)).id;
       }
     }
     return new Fleet(server, token, ids);
   }
 
-  async report(target: string, workloads: Workload[], at = new Date()): Promise<void> {
-    const snapshot = { snapshot_id: randomUUID(), target_id: this.ids[target], collected_at: at, complete: true, workloads };
+  async report(target: string, workloads: Workload[], at = new Date(), platform?: object): Promise<void> {
+    const snapshot = { snapshot_id: randomUUID(), target_id: this.ids[target], collected_at: at, complete: true, workloads, platform };
     await this.server.call(this.token, "POST", "/agent/v1/snapshot", snapshot);
   }
 

@@ -2,6 +2,12 @@ import { docker, makeImages, startReplica } from "./drivers/docker";
 import { setting } from "./drivers/tools";
 import { expect, test } from "./estate";
 
+/** With no doubt about it, only the calendar is missing. */
+async function engine(): Promise<Record<string, unknown>> {
+  const version = await docker("version", "--format", "{{.Server.Version}}");
+  return { product: "docker-engine", version, detail: expect.stringMatching(/^The calendar of Docker Engine is not known/) };
+}
+
 test("containers group into Compose services, and keep their tag when it moves on", async ({ estate }) => {
   await makeImages("cart:1.0", "cache:7.2", "other:1.0");
   await Promise.all(["cart:1.0", "cart:1.0", "cache:7.2"].map((image) => startReplica("store", image)));
@@ -14,6 +20,7 @@ test("containers group into Compose services, and keep their tag when it moves o
   await estate.collect();
   expect(await estate.status("store")).toBe("ok");
   expect(await estate.cells()).toEqual({ "cart prod": "1.0 x2", "cache prod": "7.2 x1" });
+  expect(await estate.platform("store")).toMatchObject(await engine());
 
   await estate.addTarget("host", "docker", { docker_host: setting("DOCKER_HOST") });
   await estate.collect();
@@ -43,5 +50,6 @@ test("a Swarm update shows both versions, and its tasks are not counted again as
   await estate.collect();
   expect(await estate.status("swarm")).toBe("ok");
   expect(await estate.cells()).toMatchObject({ "queue prod": "1.0 x2, 2.0 x1", "probe prod": "1.0 x1" });
+  expect(await estate.platform("swarm")).toMatchObject(await engine());
   await docker("service", "rm", "queue", "probe");
 });

@@ -44,6 +44,13 @@ export interface HistoryEvent {
   at: string;
 }
 
+export interface PlatformVersion {
+  product: string | null;
+  version: string | null;
+  stale: boolean;
+  detail: string;
+}
+
 /** Each cell as text, like `{"web prod": "1.0 x2, 1.1 x1"}`. */
 export function cellsOf(matrix: Matrix): Record<string, string> {
   const cells = matrix.services.flatMap((line) =>
@@ -112,6 +119,10 @@ export class Estate {
   async status(name: string): Promise<string> {
     const target = await this.server.api<{ status: string; last_error: string | null }>("GET", `targets/${name}`);
     return target.last_error ? `${target.status}: ${target.last_error}` : target.status;
+  }
+
+  async platform(name: string): Promise<PlatformVersion> {
+    return (await this.server.api<{ platform_version: PlatformVersion }>("GET", `targets/${name}`)).platform_version;
   }
 
   private agentEnv(env: Env): Env {

@@ -74,6 +74,13 @@ test("every kind and owner reaches the matrix, with the chart's cluster role", a
   expect(inventory.find((row) => row.workload === "db")?.digest).toBe(DIGEST);
   expect(await server.api("GET", "matrix")).toMatchObject({ unmapped: 0 });
   expect((await estate.history()).filter((event) => ["import", "debug"].includes(event.workload ?? ""))).toEqual([]);
+
+  const { gitVersion } = JSON.parse(await kubectl("get", "--raw", "/version")) as { gitVersion: string };
+  expect(await estate.platform("cluster")).toMatchObject({ product: "kubernetes", version: gitVersion });
+  await kubectl("label", "node", "node", "kubernetes.azure.com/cluster=MC_shop");
+  await estate.collect({ KUBECONFIG });
+  await kubectl("label", "node", "node", "kubernetes.azure.com/cluster-");
+  expect(await estate.platform("cluster")).toMatchObject({ product: "azure-kubernetes-service", version: gitVersion });
 });
 
 test("namespace-only rights are enough, and a forbidden namespace is named and removes nothing", async ({ server, estate }) => {
@@ -90,6 +97,7 @@ test("namespace-only rights are enough, and a forbidden namespace is named and r
   await estate.collect({ KUBECONFIG });
   expect(await estate.status("cluster")).toBe("ok");
   expect(await estate.owners()).toEqual({ web: null, vault: null });
+  expect(await estate.platform("cluster")).toMatchObject({ support: null, detail: expect.stringContaining("grant list on nodes") });
 
   await installChart(both);
   await estate.collect({ KUBECONFIG });

@@ -39,4 +39,11 @@ test("allocations show their job version and runs fold into their parent, with t
   });
   expect(await estate.owners()).toMatchObject({ billing: "accounts", export: null });
   expect((await estate.inventory()).filter((row) => row.workload.startsWith("export"))).toMatchObject([{ kind: "cronjob" }]);
+
+  const version = /^Nomad v(\d+\.\d+\.\d+)/.exec(await run("nomad", ["version"]))?.[1] ?? "none";
+  expect(await estate.platform("nomad")).toMatchObject({ product: "nomad", version: expect.stringContaining(version), stale: false });
+  await nomad("acl/policy/goliash", { Name: "goliash", Rules: 'namespace "*" { capabilities = ["list-jobs", "read-job"] }' });
+  await estate.collect({ NOMAD_TOKEN: token.SecretID });
+  expect(await estate.status("nomad")).toBe("ok");
+  expect(await estate.platform("nomad")).toMatchObject({ stale: true, detail: expect.stringContaining("the node policy read") });
 });

@@ -13,6 +13,7 @@ pub mod image;
 pub mod matrix;
 pub mod names;
 pub mod pins;
+pub mod platform;
 pub mod protocol;
 pub mod redact;
 pub mod settings;

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::pins::CredentialPins;
@@ -147,6 +148,28 @@ pub struct Snapshot {
     pub errors: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_version: Option<String>,
+    /// What runs the workloads. Without it, the last known version counts as stale.
+    #[serde(default, deserialize_with = "ignore_if_unreadable", skip_serializing_if = "Option::is_none")]
+    pub platform: Option<Installation>,
+}
+
+/// The software of a cluster's control plane, or a container engine.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Installation {
+    /// Its name on endoflife.date, such as `amazon-eks`.
+    pub product: String,
+    /// As the platform spells it. Of several machines, the oldest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// Why the version is missing, or why it or the product is in doubt. Its support is then unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Installation {
+    pub fn unread(product: &str, reason: String) -> Self {
+        Self { product: product.to_owned(), version: None, reason: Some(reason) }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -345,6 +368,22 @@ pub struct Resolved {
     /// No release has the digest, and its tag has moved on to another image.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub outdated: bool,
+}
+
+/// A detail that cannot be read must not cost a snapshot its workloads.
+fn ignore_if_unreadable<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Sent<T> {
+        Readable(T),
+        Other(IgnoredAny),
+    }
+    Ok(match Sent::deserialize(deserializer)? {
+        Sent::Readable(value) => Some(value),
+        Sent::Other(IgnoredAny) => None,
+    })
 }
 
 /// Many JSON encoders write an empty list or map as `null`.

@@ -18,7 +18,8 @@ pub struct Cluster {
     pub client: Client,
     /// Empty for the in-cluster service account.
     pub context: String,
-    address: String,
+    /// The API server's host and port.
+    pub address: String,
 }
 
 impl Cluster {
@@ -48,11 +49,13 @@ impl Cluster {
     }
 
     /// Probes the API server, because a watch on a dead connection looks like a cluster with no changes.
-    pub async fn check_alive(&self) -> Result<()> {
+    /// Gives its version, if that may be read.
+    pub async fn check_alive(&self) -> Result<Option<String>> {
         let address = &self.address;
         match timeout(REQUEST_TIMEOUT, self.client.apiserver_version()).await {
-            Ok(Ok(_) | Err(kube::Error::SerdeError(_))) => Ok(()),
-            Ok(Err(kube::Error::Api(status))) if matches!(status.code, 403 | 404) => Ok(()),
+            Ok(Ok(version)) => Ok(Some(version.git_version).filter(|version| !version.is_empty())),
+            Ok(Err(kube::Error::SerdeError(_))) => Ok(None),
+            Ok(Err(kube::Error::Api(status))) if matches!(status.code, 403 | 404) => Ok(None),
             Ok(Err(error)) => {
                 Err(sanitize_error(error).context(format!("cannot read the cluster at {address}")))
             }

@@ -40,6 +40,12 @@ pub struct Cycle {
     pub ends: Option<Timestamp>,
     /// Some cycles are known to have ended, but not when.
     pub has_ended: bool,
+    pub released_at: Option<Timestamp>,
+    /// The start of its last day of extended support, where the vendor sells that.
+    pub extended_until: Option<Timestamp>,
+    /// Its newest release.
+    pub latest: Option<String>,
+    pub latest_at: Option<Timestamp>,
 }
 
 /// Products by repository. The default knows the built-in ones only.
@@ -92,6 +98,14 @@ impl Lifecycles {
             eol_from: Option<Timestamp>,
             is_eoas: Option<bool>,
             eoas_from: Option<Timestamp>,
+            eoes_from: Option<Timestamp>,
+            release_date: Option<Timestamp>,
+            latest: Option<Latest>,
+        }
+        #[derive(Default, Deserialize)]
+        struct Latest {
+            name: Option<serde_json::Value>,
+            date: Option<Timestamp>,
         }
         let found: Option<Product> = self.get(&format!("products/{product}")).await?;
         let found = found.with_context(|| format!("endoflife.date has no product {product:?}"))?;
@@ -105,8 +119,18 @@ impl Lifecycles {
                 _ => end_of_life,
             };
             let name = release.name.as_str().map_or_else(|| release.name.to_string(), str::to_owned);
-            // With a date the flag says nothing more, and would change the answer on the day after.
-            Cycle { name, codename: release.codename, ends, has_ended: has_ended && ends.is_none() }
+            let latest = release.latest.unwrap_or_default();
+            Cycle {
+                name,
+                codename: release.codename,
+                ends,
+                // With a date the flag says nothing more, and would change the answer on the day after.
+                has_ended: has_ended && ends.is_none(),
+                released_at: release.release_date,
+                extended_until: release.eoes_from,
+                latest: latest.name.and_then(|name| Some(name.as_str()?.to_owned())),
+                latest_at: latest.date,
+            }
         };
         let mut cycles: Vec<Cycle> = found.releases.into_iter().map(cycle).collect();
         ensure!(!cycles.is_empty(), "endoflife.date lists no release cycle of {product:?}");

@@ -291,6 +291,7 @@ mod tests {
             errors: Vec::new(),
             namespace_labels: None,
             agent_version: None,
+            platform: None,
         }
     }
 

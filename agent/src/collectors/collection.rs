@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Result, ensure};
 use goliash_host::errors::describe;
-use goliash_shared::protocol::{MAX_LABEL_BYTES, MAX_SNAPSHOT_WORKLOADS, Workload};
+use goliash_shared::protocol::{Installation, MAX_LABEL_BYTES, MAX_SNAPSHOT_WORKLOADS, Workload};
 
 use super::replicas::Labels;
 
@@ -16,6 +16,8 @@ pub struct Collection {
     pub workloads: Vec<Workload>,
     /// By namespace, for those that have workloads. `None` when they could not be read.
     pub namespace_labels: Option<BTreeMap<String, Labels>>,
+    /// `None` for a platform that has no version.
+    pub platform: Option<Installation>,
     /// What could not be read. Any gap makes the snapshot incomplete.
     pub gaps: Vec<String>,
     /// Details that are missing from workloads which are all there.

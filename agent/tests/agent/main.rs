@@ -15,6 +15,7 @@ mod kubernetes_pods;
 mod lambda;
 mod lifecycle;
 mod nomad;
+mod platform_versions;
 mod rig;
 mod secrets;
 mod transport;

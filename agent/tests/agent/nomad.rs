@@ -68,7 +68,7 @@ const ALL: [&str; 3] = [
     "nomad_job/shop/web: app=web:1 x1, app=web:2 x1, app=web:3 x1 pending 1, migrate=migrate:1 x0 init",
 ];
 
-async fn collect(namespaces: &[&str], fault: fn(&Call) -> Option<Reply>) -> Outcome {
+pub async fn collect(namespaces: &[&str], fault: fn(&Call) -> Option<Reply>) -> Outcome {
     let nomad = Mock::start(move |call| fault(call).unwrap_or_else(|| cluster(call))).await;
     let settings = json!({"address": nomad.url() + "/", "region": "eu", "namespaces": namespaces});
     let outcome = Agent::new().env("NOMAD_TOKEN", SECRET).collect(target("t", "nomad", settings)).await;

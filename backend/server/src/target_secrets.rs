@@ -98,7 +98,11 @@ pub(crate) fn statuses(
 pub(crate) async fn hide_in(app: &App, snapshot: &mut Snapshot) -> Result<(), StoreError> {
     let Ok(id) = snapshot.target_id.trim().parse::<Uuid>() else { return Ok(()) };
     let platform = app.store.state().estate.targets.get(&id).map(|target| target.platform);
-    if snapshot.errors.is_empty() && platform.is_some_and(|platform| platform != Platform::Compose) {
+    let reason = snapshot.platform.as_mut().and_then(|platform| platform.reason.as_mut());
+    if snapshot.errors.is_empty()
+        && reason.is_none()
+        && platform.is_some_and(|platform| platform != Platform::Compose)
+    {
         return Ok(());
     }
     // The agent may have had newer settings from another server.
@@ -108,7 +112,7 @@ pub(crate) async fn hide_in(app: &App, snapshot: &mut Snapshot) -> Result<(), St
     let (known, project) = (KnownSecrets::in_settings(&settings), SecretProject::of(&settings));
     let hide =
         |text: &mut String| *text = known.hidden_in(&text[..text.floor_char_boundary(2 * MAX_LABEL_BYTES)]);
-    snapshot.errors.iter_mut().for_each(hide);
+    snapshot.errors.iter_mut().chain(reason).for_each(hide);
     let read = state.estate.config.read_label_keys();
     for workload in snapshot.workloads.iter_mut().filter(|_| settings.compose.is_some()) {
         project.iter().for_each(|project| project.hide_in(workload));

@@ -40,6 +40,8 @@ commits -service cart -from 2.3.0 -to 2.4.0
 where -commit a41c9e0
 warnings -env prod
 verify -service cart -env prod -version 2.4.0 -wait 10m
+platforms -at 2026-09-12
+platforms -target prod-eu
 inbox map -image redis -service cache
 inbox ignore -image busybox
 inbox map -workload web -namespace shop -service shop-web -dry-run

@@ -16,6 +16,7 @@ mod namespaces;
 mod notifications;
 mod output;
 mod people;
+mod platforms;
 mod rebuild;
 mod releases;
 mod reports;
@@ -115,6 +116,8 @@ enum Call {
     Delivery,
     /// Exit with 0 once fresh data shows only one version running in an environment
     Verify(delivery::VerifyFlags),
+    /// List the versions of clusters and engines, with their ends of life
+    Platforms(platforms::Flags),
     /// List images that are hard to know or to trust
     Hygiene,
     /// List applications, or set their owners
@@ -223,6 +226,7 @@ impl Call {
             Self::Warnings(flags) => commits::warnings(api, out, flags).await,
             Self::Delivery => delivery::figures(api, out).await,
             Self::Verify(flags) => delivery::verify(api, out, flags).await,
+            Self::Platforms(flags) => platforms::run(api, out, flags).await,
             Self::Hygiene => reports::hygiene(api, out).await,
             Self::Apps(command) => command.run(api, out).await,
             Self::Inbox(command) => command.run(api, out).await,

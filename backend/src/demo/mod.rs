@@ -4,6 +4,7 @@ mod catalog;
 mod git;
 mod incidents;
 mod notifications;
+mod platforms;
 mod published;
 mod schedule;
 mod workloads;
@@ -43,6 +44,8 @@ pub struct Demo {
     app: Arc<App>,
     schedule: Schedule,
     git: Arc<git::Repositories>,
+    /// Where its generated past ends.
+    present: Timestamp,
     /// Beside [`SITES`].
     feeds: Vec<Feed>,
 }
@@ -69,6 +72,7 @@ impl Demo {
             app: Arc::clone(app),
             schedule,
             git: Arc::default(),
+            present: end,
             feeds: configure(&api, start).await?,
         };
         for (feed, site) in demo.feeds.iter().zip(&SITES) {
@@ -93,6 +97,7 @@ impl Demo {
         }
         published::tags(app, &demo.schedule.pipelines, false).await?;
         published::the_rest(app, &demo.schedule.pipelines).await?;
+        platforms::calendars(app).await?;
         watch::tick(app, start).await?;
         for (ago, service, happen) in incidents::INCIDENTS {
             clock.set(end - ago);
@@ -169,6 +174,7 @@ impl Demo {
             errors: Vec::new(),
             namespace_labels: None,
             agent_version: None,
+            platform: platforms::of_site(SITES[site].name, self.present - collected_at),
         });
     }
 

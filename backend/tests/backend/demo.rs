@@ -35,6 +35,10 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
             && !distinct("events?since=1d&type=version_changed", "id").await.is_empty()
     );
     assert_eq!(distinct("updates?group=change", "urgency").await.len(), 6);
+    let platforms = world.rows("platforms", "target platform_version/support").await;
+    for expected in ["k8s-dev supported", "k8s-prod-us ends_soon", "k8s-prod-eu ended", "swarm-warehouse -"] {
+        assert!(platforms.contains(&expected.to_owned()), "{platforms:?}");
+    }
     let changes = world.rows("updates?group=change", "title sidecar running safe latest").await;
     assert!(changes.contains(&"istio-proxy true 1.26.3 1.26.8 1.28.1".to_owned()), "{changes:?}");
     assert!(changes.len() < world.rows("updates", "service").await.len());

@@ -6,6 +6,7 @@ use goliash_core::estate::{Estate, FOLD_VERSION};
 use goliash_core::log::event::*;
 use goliash_core::log::incident::*;
 use goliash_core::log::mapping::*;
+use goliash_core::log::platform::*;
 use goliash_core::log::published::*;
 use goliash_core::log::status::{ContainerHealth, Health, Status};
 use goliash_core::log::{Link, Record, SealedRecord};
@@ -124,6 +125,7 @@ pub fn specimens() -> Vec<Event> {
     .into_iter()
     .chain(upstream_specimens().map(Event::Upstream))
     .chain(second_format())
+    .chain(platform_specimens())
     .collect()
 }
 
@@ -252,6 +254,27 @@ fn second_format() -> Vec<Event> {
     events
 }
 
+fn platform_specimens() -> [Event; 2] {
+    let product = "amazon-eks".to_owned();
+    let installed =
+        Installed { product: product.clone(), version: "v1.31.4-eks-2d5f260".to_owned(), is_certain: true };
+    let details = CycleDetails {
+        name: "1.31".to_owned(),
+        released_at: Some(T0),
+        extended_until: Some(T0 + Span::days(700)),
+        latest: Some("1.31-eks-40".to_owned()),
+        latest_at: Some(T0 + Span::days(1)),
+    };
+    [
+        Event::PlatformChanged {
+            target: Uuid::from_u128(3),
+            at: T0 + Span::hours(33),
+            platform: Some(installed),
+        },
+        Event::Upstream(UpstreamEvent::CycleDetailsChanged { product, details: vec![details] }),
+    ]
+}
+
 fn upstream_specimens() -> [UpstreamEvent; 10] {
     let (repository, api, some) =
         (|| "ghcr.io/acme/api".to_owned(), || "api".to_owned(), |text: &str| Some(text.to_owned()));
@@ -358,7 +381,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (3, "02e87f70cd512184"),
+        (3, "47df347fa0497e2c"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

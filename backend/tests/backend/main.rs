@@ -14,6 +14,7 @@ mod demo;
 mod drift;
 mod edit_conflicts;
 mod faults;
+mod feed;
 mod formats;
 mod fuzz;
 mod harness;

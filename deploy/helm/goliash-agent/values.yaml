@@ -12,6 +12,8 @@ rbac:
   namespaces: []
   # Lets the agent read namespaces' labels, which can name an environment and an owner.
   readNamespaces: true
+  # Lets the agent tell AKS, which has a calendar of its own, from other Kubernetes. Only with cluster-wide rights.
+  readNodes: true
   # Lets the agent check private registries with the pull secrets of running pods. Kubernetes cannot limit that
   # right to one type, so it covers every Secret in the namespaces above, unless pullSecretNames lists them.
   readPullSecrets: false

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AppSource, CellDrift, CellVersion, State};
+use super::{AppSource, CellDrift, CellVersion, PlatformVersion, State};
 use crate::settings::{Platform, TargetSettings};
 use crate::time::Timestamp;
 
@@ -12,6 +12,8 @@ pub struct Target {
     pub id: String,
     pub name: String,
     pub platform: Platform,
+    /// Absent for a platform that has none, such as ECS.
+    pub platform_version: Option<PlatformVersion>,
     pub environment: String,
     /// Absent when the server collects it.
     pub agent: Option<String>,

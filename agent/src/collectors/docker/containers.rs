@@ -16,6 +16,7 @@ use goliash_shared::settings::DockerSettings;
 use super::digest_cache::{DigestCache, Digests};
 use super::digests::{self, LocalImage};
 use super::engine::{Engine, explain, status_of};
+use super::platform;
 use crate::collectors::replicas::{AgreedLabels, Condition, Replicas};
 use crate::collectors::{Collection, Collector, names};
 
@@ -53,6 +54,7 @@ impl Containers {
         let digests = digests::find(&self.host, &engine, &containers, known, &mut collection).await;
         self.digests.set(&self.target_id, &digests);
         collection.workloads = assemble(&containers, &digests);
+        collection.platform = Some(platform::of_engine(&engine).await);
         Ok(collection)
     }
 

@@ -4,6 +4,7 @@ mod containers;
 mod digest_cache;
 mod digests;
 mod engine;
+mod platform;
 mod swarm;
 mod transport;
 

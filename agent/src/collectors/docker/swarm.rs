@@ -13,6 +13,7 @@ use goliash_shared::settings::SwarmSettings;
 use sha2::{Digest, Sha256};
 
 use super::engine::{Engine, explain};
+use super::platform;
 use crate::collectors::replicas::{Condition, Labels, Replicas};
 use crate::collectors::{Collection, Collector};
 
@@ -47,7 +48,11 @@ impl Swarm {
             workload(service, tasks.map_or(&[], Vec::as_slice))
         };
         let workloads = services.into_iter().filter_map(workload).collect();
-        Ok(Collection { workloads, ..Collection::default() })
+        Ok(Collection {
+            workloads,
+            platform: Some(platform::of_swarm(&engine).await),
+            ..Collection::default()
+        })
     }
 }
 

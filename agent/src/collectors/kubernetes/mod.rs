@@ -2,6 +2,7 @@
 
 mod namespace_labels;
 mod object;
+mod platform;
 mod reflector;
 mod workloads;
 
@@ -20,6 +21,7 @@ use tokio::sync::{Notify, watch};
 use super::{Collection, Collector};
 use namespace_labels::NamespaceLabels;
 use object::Kind;
+use platform::Provider;
 use reflector::{Reflector, State};
 
 pub struct Kubernetes {
@@ -29,6 +31,7 @@ pub struct Kubernetes {
     fallback: Vec<Scope>,
     filter: NamespaceFilter,
     namespace_labels: NamespaceLabels,
+    provider: Provider,
     changed: Arc<Notify>,
 }
 
@@ -51,11 +54,19 @@ impl Kubernetes {
             bail!("exclude_namespaces leaves nothing of include_namespaces");
         }
         let namespace_labels = NamespaceLabels::start(&cluster.client, &changed);
-        Ok(Self { cluster, scopes, fallback: Vec::new(), filter, namespace_labels, changed })
+        Ok(Self {
+            cluster,
+            scopes,
+            fallback: Vec::new(),
+            filter,
+            namespace_labels,
+            provider: Provider::default(),
+            changed,
+        })
     }
 
     async fn read(&mut self) -> Result<Collection> {
-        self.cluster.check_alive().await?;
+        let version = self.cluster.check_alive().await?;
         let mut collection = Collection::default();
         let mut any_read = false;
         for scope in &mut self.scopes {
@@ -87,6 +98,7 @@ impl Kubernetes {
             bail!(collection.gaps.join("; "));
         }
         collection.namespace_labels = self.namespace_labels.read(collection.namespaces()).await;
+        collection.platform = Some(self.provider.installation(&self.cluster, version).await);
         Ok(collection)
     }
 }

@@ -18,7 +18,7 @@ const PAGE_SIZE: &str = "200";
 pub struct Api {
     client: reqwest::Client,
     address: Url,
-    region: Option<String>,
+    pub region: Option<String>,
     token: Option<Secret>,
 }
 
@@ -100,7 +100,9 @@ impl Api {
             200 => {}
             404 => return Ok(None),
             403 => {
-                bail!("{}; it needs a token with list-jobs and read-job", reply.refusal(self.token.as_ref()))
+                let rights =
+                    if route[0] == "agent" { "the node policy read" } else { "list-jobs and read-job" };
+                bail!("{}; it needs a token with {rights}", reply.refusal(self.token.as_ref()))
             }
             _ => bail!(reply.refusal(self.token.as_ref())),
         }

@@ -2,6 +2,7 @@
 
 mod api;
 mod job;
+mod platform;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -160,6 +161,7 @@ impl Nomad {
             }
         }
         collection.namespace_labels = namespace_meta(&api, &collection.namespaces()).await;
+        collection.platform = Some(platform::read(&api).await);
         Ok(collection)
     }
 

@@ -27,6 +27,10 @@ async fn cycles_end_on_their_date_and_lambda_runtimes_on_their_deprecation() {
         codename: None,
         ends: ends.map(|date| date.parse().unwrap()),
         has_ended: ends.is_none(),
+        released_at: None,
+        extended_until: None,
+        latest: None,
+        latest_at: None,
     };
 
     for (product, ends) in [("postgres", "2027-03-03"), ("aws-lambda", "2026-04-30")] {

@@ -25,7 +25,7 @@ pub struct Plan {
     pub repositories: BTreeMap<String, Arc<CheckSpec>>,
     /// The repositories whose product on endoflife.date is wanted.
     pub to_match: BTreeSet<String>,
-    /// The products that policies name.
+    /// The products that policies name, and the targets' platforms.
     pub named_products: BTreeSet<String>,
     /// The pairs of images whose ancestry is wanted, by the first one's repository.
     pub to_order: BTreeMap<String, Vec<(Project, [Build; 2])>>,
@@ -70,6 +70,8 @@ impl Plan {
             lines.iter().for_each(|line| plan.add_line(estate, line));
         }
         sidecars::by_repository(estate).values().for_each(|all| plan.add_sidecars(estate, all));
+        let platforms = estate.live_targets().flat_map(|(_, target)| target.platforms.products());
+        plan.named_products.extend(platforms.map(|product| product.to_string()));
         plan.add_retag_suspects(estate);
         plan.add_recent_retags(estate);
         plan

@@ -9,6 +9,7 @@ pub mod inbox;
 pub mod names;
 pub mod namespaces;
 pub mod normalise;
+mod platform;
 pub mod policy;
 pub mod put_offs;
 pub mod rewind;

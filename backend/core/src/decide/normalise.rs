@@ -9,8 +9,9 @@ use goliash_shared::time::Timestamp;
 use sha2::{Digest as _, Sha256};
 use uuid::Uuid;
 
-use super::admit;
+use super::{admit, platform};
 use crate::log::event::{Container, Digest, Image, ImageForm, Workload};
+use crate::log::platform::Installed;
 use crate::log::status::{ContainerHealth, Health};
 use crate::refusal::{Refusal, RefusalKind};
 
@@ -32,6 +33,8 @@ pub struct Observation {
     /// By namespace, the labels that mapping reads. None when the collector could not read them.
     pub namespace_labels: Option<BTreeMap<String, Vec<(String, String)>>>,
     pub labels_hash: String,
+    /// With why it is missing or in doubt.
+    pub platform: (Option<Installed>, Option<String>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,6 +122,7 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
         workloads,
         namespace_labels,
         labels_hash: hex::encode(&labels.finalize()[..16]),
+        platform: platform::normalise(snapshot.platform),
     })
 }
 

@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::agents;
 use super::dating::{self, Sender};
 use super::normalise::{Observation, Observed, shortened};
+use super::platform;
 use super::status::{self, Known};
 use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target, WorkloadId, is_ahead};
 use crate::log::event::{Container, ContainerChange, Event, RankedContainer, Workload, WorkloadChange};
@@ -93,6 +94,9 @@ pub fn decide(
             changes,
         });
     }
+    let (upgrade, platform) =
+        platform::record((id, target), last.map(|last| &*last.platform), &observation.platform, at);
+    events.extend(upgrade);
     let report = Report {
         snapshot_id: observation.snapshot_id.clone(),
         collected_at: at,
@@ -105,6 +109,7 @@ pub fn decide(
         lost_after: None,
         contradicted_by: None,
         unlogged,
+        platform: Box::new(platform),
     };
     let relabelled = last.is_none_or(|last| last.labels_hash != report.labels_hash).then_some(id);
     let rows = contact.into_iter().chain([(id, Row::Report(report))]).collect();

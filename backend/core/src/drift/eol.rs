@@ -51,6 +51,11 @@ pub fn cycle<'a>(comparison: &UpstreamComparison<'a>, image: ImageView<'a>) -> O
     Some(ReleaseCycle { eol: cycle.ends.map(day), support: calendar.support(&cycle), name: cycle.name })
 }
 
+/// The cycle of a version that is no image's tag.
+pub(super) fn cycle_in(cycles: &[Cycle], version: &str, now: Timestamp) -> Option<Cycle> {
+    Calendar { cycles, runtime: None, now }.cycle(version)
+}
+
 pub fn support(ends: Option<Timestamp>, has_ended: bool, now: Timestamp) -> Support {
     match ends {
         Some(day) if now >= day + Span::days(1) => Support::Ended,
@@ -134,7 +139,7 @@ impl<'a> Calendar<'a> {
     }
 }
 
-fn day(moment: Timestamp) -> String {
+pub fn day(moment: Timestamp) -> String {
     moment.to_string().chars().take_while(|letter| *letter != 'T').collect()
 }
 

@@ -10,6 +10,7 @@ mod declared;
 mod environment;
 mod eol;
 mod inconsistent;
+pub mod platform;
 pub mod records;
 pub mod rollout;
 mod upstream;
@@ -23,7 +24,7 @@ use crate::state::EstateAt;
 pub use cell::{CellInput, Count, Finding, cells, count, is_older};
 pub use comparison::{Source, UpstreamComparison};
 pub use environment::{commit_pairs, find as behind, tags_to_date};
-pub use eol::{cycle, support};
+pub use eol::{cycle, day, support};
 
 /// All drift in a cell. `earlier` is the nearest earlier environment that runs the line.
 pub fn findings<'a>(

@@ -69,6 +69,10 @@ impl Estate {
                 Gap { from: *stale_from, until: *resumed_at }.add_to(&mut target.gaps);
                 target.observed_at = target.observed_at.max(Some(*resumed_at));
             }
+            Event::PlatformChanged { target, at, platform } => {
+                let target = self.target_index(*target)?;
+                self.targets[target].platforms.set(*at, platform.clone());
+            }
             Event::EnvironmentSet { id, name, position } => {
                 self.set_environment(EnvironmentId(*id), name, *position, at)
             }
@@ -247,6 +251,7 @@ impl Estate {
         let target = entry.or_insert_with(|| Target {
             name: String::new(),
             platform,
+            platforms: Default::default(),
             environment: Default::default(),
             namespace_environments: Default::default(),
             agent: None,

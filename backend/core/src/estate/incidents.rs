@@ -26,6 +26,7 @@ impl Estate {
         };
         for target in self.targets.values_mut() {
             correct_gaps(&mut target.gaps);
+            target.platforms.0.iter_mut().for_each(|(since, _)| correct(since));
             // These are deadlines, which may rightly lie ahead.
             let ahead = Correction { from: correction.from + target.stale_after(), ..correction };
             target.missed.values_mut().for_each(|deadline| *deadline = ahead.applied_to(*deadline));

@@ -13,6 +13,7 @@ mod incidents;
 mod interner;
 mod observe;
 mod placement;
+mod platforms;
 mod policy;
 mod preflight;
 mod published;
@@ -40,6 +41,7 @@ pub use config::{Config, Environment, EnvironmentId, Epoch, Timeline};
 pub use departures::Departure;
 pub use goliash_shared::names::same_name;
 pub use history::{Entry, HistoryKind};
+pub use platforms::{PlatformAt, Platforms};
 pub use policy::{NONE, Policy, SurveyKey};
 pub use published::{Offer, Repository, TagDetails, Upstreams};
 pub use revisions::{Revision, Revisions, Run};
@@ -120,6 +122,7 @@ pub type TargetIndex = usize;
 pub struct Target {
     pub name: String,
     pub platform: Platform,
+    pub platforms: Platforms,
     pub environment: Timeline<EnvironmentId>,
     /// Each namespace or pattern with its environment, or none for previews.
     pub namespace_environments: Timeline<BTreeMap<String, Option<EnvironmentId>>>,

@@ -61,6 +61,7 @@ impl<'a> Preflight<'a> {
                 changes.iter().try_for_each(|change| self.change(*target, change))?;
             }
             Event::ReportingGap { target: id, .. }
+            | Event::PlatformChanged { target: id, .. }
             | Event::TargetDeleted { id }
             | Event::TargetFellSilent { id }
             | Event::TargetReturned { id } => self.need(&Subject::Target(*id))?,
@@ -152,6 +153,7 @@ impl<'a> Preflight<'a> {
             | UpstreamEvent::ImageIdentified { .. }
             | UpstreamEvent::ProductMatched { .. }
             | UpstreamEvent::CyclesChanged { .. }
+            | UpstreamEvent::CycleDetailsChanged { .. }
             | UpstreamEvent::ImageOutdated { .. }
             | UpstreamEvent::ImageOriginRead { .. }
             | UpstreamEvent::TagsOrdered { .. }

@@ -14,6 +14,7 @@ use super::fold::Fault;
 use super::policy::SurveyKey;
 use super::{Estate, HistoryKind, ServiceId};
 use crate::log::event::Digest;
+use crate::log::platform::CycleDetails;
 use crate::log::published::{Ancestry, Cycle, Identity, Origin, PutOffTerms, Terms, UpstreamEvent};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -25,6 +26,8 @@ pub struct Upstreams {
     pub cycles: BTreeMap<String, Vec<Cycle>>,
     /// When either of those two last changed.
     pub cycles_changed_at: Option<Timestamp>,
+    /// By product, for those that are platforms.
+    pub cycle_details: BTreeMap<String, Vec<CycleDetails>>,
     pub releases: Vec<NewRelease>,
     /// Those whose time has run out stay.
     pub acknowledgements: BTreeMap<u32, Acknowledgement>,
@@ -229,6 +232,9 @@ impl Estate {
             UpstreamEvent::CyclesChanged { product, cycles } => {
                 self.upstreams.cycles.insert(product.clone(), cycles.clone());
                 self.note_cycles(at);
+            }
+            UpstreamEvent::CycleDetailsChanged { product, details } => {
+                self.upstreams.cycle_details.insert(product.clone(), details.clone());
             }
             UpstreamEvent::PolicySet { service, policy } => {
                 let (policy, service) = (policy.clone().try_into()?, self.ensure_service(service));

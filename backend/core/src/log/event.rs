@@ -114,6 +114,12 @@ pub enum Event {
         event: Box<Event>,
     },
     Incident(super::incident::Incident),
+    /// From `at` on, a target's snapshots named this version of its platform, or none.
+    PlatformChanged {
+        target: Uuid,
+        at: Timestamp,
+        platform: Option<super::platform::Installed>,
+    },
 }
 
 impl Event {

@@ -4,6 +4,7 @@ mod digest;
 pub mod event;
 pub mod incident;
 pub mod mapping;
+pub mod platform;
 pub mod published;
 mod record;
 pub mod status;

@@ -79,6 +79,11 @@ pub enum UpstreamEvent {
         tags: (String, String),
         ancestry: Ancestry,
     },
+    /// Only for the products that are platforms.
+    CycleDetailsChanged {
+        product: String,
+        details: Vec<super::platform::CycleDetails>,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

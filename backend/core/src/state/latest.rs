@@ -13,6 +13,7 @@ use uuid::Uuid;
 
 use super::{Check, Instances};
 use crate::estate::{CLOCK_TOLERANCE, ClockTrack, Estate, Target, WorkloadId, is_ahead, is_recent};
+use crate::log::platform::Installed;
 use crate::log::status::Health;
 
 /// Stands in for an agent's id where the server itself collects.
@@ -55,6 +56,17 @@ pub struct Report {
     /// The present health of the workloads that flap, which the log does not follow.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unlogged: BTreeMap<WorkloadId, Health>,
+    #[serde(default)]
+    pub platform: Box<PlatformReport>,
+}
+
+/// What a snapshot said of its platform's version, besides what the log holds.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct PlatformReport {
+    /// Why it is missing or in doubt.
+    pub reason: Option<String>,
+    /// Since when snapshots have differed from the log, and what they say.
+    pub unlogged: Option<(Timestamp, Option<Installed>)>,
 }
 
 impl Report {

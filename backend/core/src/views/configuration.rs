@@ -7,6 +7,7 @@ use goliash_shared::protocol::{self, CollectorHealth};
 use goliash_shared::settings::Platform;
 use uuid::Uuid;
 
+use super::platforms;
 use crate::estate::{Estate, Target};
 use crate::etag;
 use crate::privacy::without_secrets;
@@ -42,6 +43,7 @@ pub fn target(view: &EstateAt<'_>, id: Uuid) -> api::Target {
         id: id.to_string(),
         name: target.name.clone(),
         platform: target.platform,
+        platform_version: platforms::of_target(view, id),
         environment: target
             .environment
             .latest()

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 
-use goliash_shared::api::{Agent, AgentStatus, Delivery, Finding, FindingKind};
+use goliash_shared::api::{Agent, AgentStatus, Delivery, Finding, FindingKind, Support};
+use goliash_shared::time::Timestamp;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use super::Board;
+use super::{Board, platforms};
 use crate::state::EstateAt;
 
 type Labels = Vec<(&'static str, String)>;
@@ -85,6 +86,18 @@ pub fn render(
         let last = view.latest.reports.get(&id).map_or(0, |report| report.collected_at.seconds());
         successes.add([("target", &target.name)], last as f64);
     }
+    let (mut platform_versions, mut platform_ends) = (Samples::default(), Samples::default());
+    for row in platforms::list(view) {
+        let (target, environment, own) =
+            (("target", &*row.target), ("environment", &*row.environment), &row.platform_version);
+        let [product, version] = [&own.product, &own.version].map(|text| text.as_deref().unwrap_or_default());
+        let support = ("support", own.support.map_or("unknown", Support::as_str));
+        platform_versions
+            .add([target, environment, ("product", product), ("version", version), support], 1.0);
+        if let Some(day) = own.eol.as_deref().and_then(|day| day.parse::<Timestamp>().ok()) {
+            platform_ends.add([target, environment], day.seconds() as f64);
+        }
+    }
     let (mut deploys, mut lead_times) = (BTreeMap::<_, u32>::new(), Samples::default());
     for one in &delivery.services {
         let component = one.component.as_deref().unwrap_or_default();
@@ -126,6 +139,12 @@ pub fn render(
         registry,
         "target_last_success_timestamp_seconds",
         "When the last snapshot was collected, or 0",
+    );
+    platform_versions.register(registry, "platform_info", "The version of a target's cluster or engine");
+    platform_ends.register(
+        registry,
+        "platform_eol_timestamp_seconds",
+        "The last day of its standard support",
     );
     build.register(registry, "build_info", "The server's version");
     for (name, help, value) in [

@@ -118,6 +118,19 @@ fn meant<'a, 'b>(candidates: &'b [Candidate<'a>], is_named: bool) -> Result<Vec<
     }
 }
 
+/// Why what is known of a workload may not be what runs now.
+pub(super) fn doubt(view: &EstateAt<'_>, seen: &WorkloadAt<'_>) -> Option<String> {
+    let (workload, target) = (seen.name(), &seen.target.name);
+    if view.is_stale(seen) || seen.target.missed.contains_key(&seen.id) {
+        return Some(format!("the data on {workload} from {target} is stale"));
+    }
+    let (id, _) = view.estate.targets.get_index(seen.workload.target)?;
+    let contact = seen.target.agent.and_then(|agent| view.latest.contacts.get(&agent));
+    let shared_token = contact.and_then(|contact| contact.instances.warning(view.now));
+    let doubt = shared_token.or_else(|| view.latest.reports.get(id)?.doubt())?;
+    Some(format!("on {target}, {doubt}"))
+}
+
 impl<'a> Candidate<'a> {
     fn is_wanted(&self, image: ImageView<'a>) -> bool {
         let is_meant =
@@ -169,14 +182,8 @@ impl<'a> Candidate<'a> {
 
     fn obstacle(&self, view: &EstateAt<'_>, seen: &WorkloadAt<'a>) -> Option<String> {
         let (workload, target) = (seen.name(), &seen.target.name);
-        if view.is_stale(seen) || seen.target.missed.contains_key(&seen.id) {
-            return Some(format!("the data on {workload} from {target} is stale"));
-        }
-        let (id, _) = view.estate.targets.get_index(seen.workload.target)?;
-        let contact = seen.target.agent.and_then(|agent| view.latest.contacts.get(&agent));
-        let shared_token = contact.and_then(|contact| contact.instances.warning(view.now));
-        if let Some(doubt) = shared_token.or_else(|| view.latest.reports.get(id)?.doubt()) {
-            return Some(format!("on {target}, {doubt}"));
+        if let Some(doubt) = doubt(view, seen) {
+            return Some(doubt);
         }
         if let Some(trouble) = rollout::of_workload(view, seen) {
             return Some(trouble.detail().rollout_sentence().trim_end_matches('.').to_owned());

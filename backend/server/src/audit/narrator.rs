@@ -138,6 +138,7 @@ impl Narrator {
             Event::Upstream(event) => self.tell_upstream(event, component),
             Event::SnapshotChanged { .. }
             | Event::ReportingGap { .. }
+            | Event::PlatformChanged { .. }
             | Event::DriftOpened { .. }
             | Event::DriftAnnounced { .. }
             | Event::DriftClosed { .. }
@@ -247,6 +248,7 @@ impl Narrator {
             | UpstreamEvent::TagDated { .. }
             | UpstreamEvent::ReleaseAppeared { .. }
             | UpstreamEvent::ProductMatched { .. }
+            | UpstreamEvent::CycleDetailsChanged { .. }
             | UpstreamEvent::CyclesChanged { .. } => None,
         }
     }

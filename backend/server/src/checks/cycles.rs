@@ -7,8 +7,10 @@ use goliash_core::checks::plan::Plan;
 use goliash_core::checks::shrink::Listing;
 use goliash_core::estate::Estate;
 use goliash_core::log::event::Event;
+use goliash_core::log::platform::CycleDetails;
 use goliash_core::log::published::{Cycle, UpstreamEvent};
 use goliash_core::state::Check;
+use goliash_shared::platform::Product;
 use tokio::sync::Semaphore;
 
 use super::fact::{CheckResult, OutsideFact};
@@ -24,7 +26,7 @@ pub struct ReleaseCycles {
 }
 
 impl OutsideFact for ReleaseCycles {
-    type Response = Vec<Cycle>;
+    type Response = Vec<goliash_registry::Cycle>;
 
     const ACTIVITY: &str = "checking release cycles";
     /// Release cycles change far less often than tags.
@@ -46,20 +48,12 @@ impl OutsideFact for ReleaseCycles {
         app: &App,
         clients: &UpstreamClients,
         _: &Check,
-    ) -> Option<Vec<CheckResult<Vec<Cycle>>>> {
+    ) -> Option<Vec<CheckResult<Self::Response>>> {
         let (client, _permit) = (clients.lifecycles.as_ref()?, REQUESTS.acquire().await);
-        let stored = |cycle: goliash_registry::Cycle| Cycle {
-            name: cycle.name,
-            codename: cycle.codename,
-            ends: cycle.ends,
-            has_ended: cycle.has_ended,
-        };
-        let cycles =
-            client.cycles(&self.product).await.map(|cycles| cycles.into_iter().map(stored).collect());
-        Some(vec![CheckResult::anonymous(cycles, app.now())])
+        Some(vec![CheckResult::anonymous(client.cycles(&self.product).await, app.now())])
     }
 
-    fn listing<'a>(&'a self, estate: &'a Estate, cycles: &'a Vec<Cycle>) -> Listing<'a> {
+    fn listing<'a>(&'a self, estate: &'a Estate, cycles: &'a Self::Response) -> Listing<'a> {
         let known = estate.upstreams.cycles.get(&self.product).into_iter().flatten();
         Listing {
             noun: "release cycles",
@@ -68,12 +62,34 @@ impl OutsideFact for ReleaseCycles {
         }
     }
 
-    fn accept(&self, estate: &Estate, cycles: Vec<Cycle>, _: &mut Check) -> Vec<Event> {
-        let differs = estate.upstreams.cycles.get(&self.product) != Some(&cycles);
-        Vec::from_iter(
-            differs.then(|| {
-                Event::Upstream(UpstreamEvent::CyclesChanged { product: self.product.clone(), cycles })
-            }),
-        )
+    fn accept(&self, estate: &Estate, answer: Self::Response, _: &mut Check) -> Vec<Event> {
+        let (product, known) = (&self.product, &estate.upstreams);
+        let (cycles, details): (Vec<Cycle>, Vec<CycleDetails>) = answer.into_iter().map(stored).unzip();
+        let mut events = Vec::new();
+        if known.cycles.get(product) != Some(&cycles) {
+            events.push(UpstreamEvent::CyclesChanged { product: product.clone(), cycles });
+        }
+        // An image's releases come from its registry instead.
+        if product.parse::<Product>().is_ok() && known.cycle_details.get(product) != Some(&details) {
+            events.push(UpstreamEvent::CycleDetailsChanged { product: product.clone(), details });
+        }
+        events.into_iter().map(Event::Upstream).collect()
     }
+}
+
+fn stored(cycle: goliash_registry::Cycle) -> (Cycle, CycleDetails) {
+    let goliash_registry::Cycle {
+        name,
+        codename,
+        ends,
+        has_ended,
+        released_at,
+        extended_until,
+        latest,
+        latest_at,
+    } = cycle;
+    (
+        Cycle { name: name.clone(), codename, ends, has_ended },
+        CycleDetails { name, released_at, extended_until, latest, latest_at },
+    )
 }

@@ -23,8 +23,8 @@ pub struct Delivery<T>(pub T);
 /// A query string, in which an empty value counts as absent, as forms send it.
 pub struct Query<T>(pub T);
 
-/// The one variable part of a route's path.
-pub struct Named(pub String);
+/// The variable part of a route's path, or a tuple of them.
+pub struct Named<T = String>(pub T);
 
 impl<S: Sync, T: DeserializeOwned + Send + 'static> FromRequest<S> for Payload<T> {
     type Rejection = Failure;
@@ -58,7 +58,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     }
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Named {
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Named<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Answer<Self> {

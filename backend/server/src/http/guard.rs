@@ -52,7 +52,7 @@ pub async fn admit(
             request.extensions_mut().insert(Caller(agent));
         }
         Access::Display => {
-            let Named(token) = request.extract_parts().await?;
+            let Named::<String>(token) = request.extract_parts().await?;
             let credential = Credential::Display(Secret::presented(&token));
             app.identify(&credential).await?;
             request.extensions_mut().insert(credential);

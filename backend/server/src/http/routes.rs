@@ -6,8 +6,8 @@ use goliash_shared::protocol::Config;
 
 use super::api::{
     agents, applications, archive, audit, commits, comparisons, delivery, displays, environments, inventory,
-    live, mapping, namespaces, notifications, releases, reports, services, targets, tokens, updates, users,
-    workspace,
+    live, mapping, namespaces, notifications, platforms, releases, reports, services, targets, tokens,
+    updates, users, workspace,
 };
 use super::route::{delete, get, patch, post, put, route, section};
 use super::{Access, Route, agent, auth, monitoring, oidc, openapi};
@@ -99,6 +99,13 @@ fn estate() -> Vec<Route> {
             "Versions that skipped an environment, or were rolled back",
         ),
         get("/api/v1/verify", VIEWER, delivery::verify, "Whether only one version runs in an environment"),
+        get(
+            "/api/v1/feeds/renovate/{service}/{environment}",
+            VIEWER,
+            delivery::renovate,
+            "The version that runs there and is ready, as a Renovate datasource",
+        ),
+        get("/api/v1/platforms", VIEWER, platforms::list, "Clusters' and engines' versions, now or then"),
     ]
 }
 
@@ -153,6 +160,7 @@ fn configuration() -> Vec<Route> {
         delete("/api/v1/targets/{target}", ADMIN, targets::delete, "Delete a target, and keep its past"),
         get("/api/v1/targets/{target}/settings", ADMIN, targets::settings, "Its settings, secrets included"),
         get("/api/v1/targets/{target}/workloads", VIEWER, targets::workloads, "What it runs"),
+        get("/api/v1/targets/{target}/platforms", VIEWER, platforms::periods, "Its platform's versions"),
         get("/api/v1/targets/{target}/namespaces", VIEWER, namespaces::propose, "Propose their environments"),
         post(
             "/api/v1/targets/{target}/namespaces/preview",

@@ -41,7 +41,7 @@ impl<T> Described for State<T> {}
 impl<T> Described for Extension<T> {}
 impl Described for HeaderMap {}
 /// Its name is in the route's path.
-impl Described for Named {}
+impl<T> Described for Named<T> {}
 /// The route table says what a hand-made answer holds.
 impl Described for Response {}
 

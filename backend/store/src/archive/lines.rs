@@ -183,6 +183,7 @@ fn last_report(at: Timestamp) -> Report {
         instance: None,
         lost_after: None,
         contradicted_by: None,
+        platform: Default::default(),
         unlogged: BTreeMap::new(),
     }
 }

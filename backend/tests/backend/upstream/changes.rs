@@ -142,8 +142,9 @@ async fn the_checklist_holds_names_as_text_and_ends_with_what_was_not_checked() 
   - sidecar docker.io/acme/proxy in prod; owner \[a\](b)
   - api (prod): `1.11.3` → `1.15.1`
 
-1 unmapped workload could not be checked, so updates may be missing:
+1 platform and 1 unmapped workload could not be checked, so updates may be missing:
 
+- platform prod: Its collector reports no version. Upgrade the agent.
 - workload \*new\*: It waits in the inbox, and is checked once it is mapped.
 "
     );

@@ -5,7 +5,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use super::*;
 
 /// Standard output with single spaces, and whether the command succeeded.
-async fn run(world: &World, arguments: &str) -> (String, bool) {
+pub async fn run(world: &World, arguments: &str) -> (String, bool) {
     let output = goliash(&world.scratch, arguments).output().await.unwrap();
     let words: Vec<String> =
         String::from_utf8(output.stdout).unwrap().split_whitespace().map(str::to_owned).collect();

@@ -12,6 +12,7 @@ mod lifecycles;
 #[path = "../../../../agent/tests/agent/rig/mock.rs"]
 pub mod mock;
 mod notes;
+mod platforms;
 mod private;
 mod put_offs;
 mod releases;

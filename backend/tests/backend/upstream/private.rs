@@ -55,11 +55,14 @@ async fn a_private_sidecar_is_checked_by_the_agent_that_runs_it() {
         .await;
     lead(&world).await;
     assert_eq!(handed(&world, &world.agent).await[0]["repository"], "registry.acme.test/proxy");
-    assert_eq!(world.rows("updates/unchecked", "kind name").await, ["sidecar registry.acme.test/proxy"]);
+    assert_eq!(
+        world.rows("updates/unchecked", "kind name").await,
+        ["sidecar registry.acme.test/proxy", "platform prod"]
+    );
 
     send(&world, &world.agent, json!([result("registry.acme.test/proxy", "2.0.0 2.0.1")])).await;
     assert_eq!(changes(&world, "title urgency latest").await, ["proxy patch 2.0.1"]);
-    assert_eq!(world.get("updates/unchecked").await, json!([]));
+    assert_eq!(world.rows("updates/unchecked", "kind").await, ["platform"]);
 }
 
 #[tokio::test]

@@ -28,6 +28,11 @@ rules:
     resources: [namespaces]
     verbs: {{ $namespace | empty | ternary "[get, list, watch]" "[get]" }}
   {{- end }}
+  {{- if and $.Values.rbac.readNodes (empty $namespace) }}
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+  {{- end }}
   {{- if $.Values.rbac.readPullSecrets }}
   - apiGroups: [""]
     resources: [secrets]

@@ -14,7 +14,7 @@ use crate::components::Page;
 use crate::server::may;
 pub use namespaces::{NamespaceProposal, environments_of, has_namespaces, open_namespaces};
 pub use target_form::{add_target, edit_target};
-pub use target_list::target_status;
+pub use target_list::{platform_title, target_status};
 
 #[component]
 pub fn AgentsPage() -> impl IntoView {

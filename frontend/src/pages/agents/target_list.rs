@@ -1,4 +1,5 @@
 use goliash_shared::api::{State, Target, TargetStatus};
+use goliash_shared::settings::Platform;
 use goliash_view_model::text::count;
 use leptos::prelude::*;
 
@@ -15,7 +16,7 @@ use crate::server::{Call, Remote};
 pub fn Targets(admin: bool) -> impl IntoView {
     let overlay = Overlay::of_page();
     let cells = move |target: Target| {
-        let (status, cause) = target_status(&target);
+        let (health, cause) = target_status(&target);
         let cause = cause.map(|cause| view! { <span class="note">{cause}</span> });
         let buttons = admin.then(|| {
             let (edited, confirmation) = (target.clone(), deletion(&target));
@@ -23,6 +24,10 @@ pub fn Targets(admin: bool) -> impl IntoView {
                 {icon_button(Icon::Pencil, format!("Edit {}", target.name), move || edit_target(overlay, edited.clone()))}
                 {icon_button(Icon::Trash, format!("Delete {}", target.name), move || overlay.confirm(confirmation.clone()))}
             }
+        });
+        let support = target.platform_version.as_ref().map(|version| {
+            let (state, word) = version.standing();
+            view! { <span class="below" data-tip=version.detail.clone()>{status(state, word)}</span> }
         });
         let environments = clipped(environments_of(&target));
         let namespaces = has_namespaces(&target).then(|| {
@@ -32,8 +37,8 @@ pub fn Targets(admin: bool) -> impl IntoView {
         });
         row![
             view! { <a class="clip name" href=child("/targets", &target.id)>{target.name.clone()}</a> },
-            view! { {status} {cause} },
-            target.platform.title(),
+            view! { {health} {cause} },
+            view! { {clipped(platform_title(&target))} {support} },
             view! { {environments} {namespaces} },
             clipped(target.agent.unwrap_or_else(|| "This server".to_owned())),
             target.workloads,
@@ -52,7 +57,7 @@ pub fn Targets(admin: bool) -> impl IntoView {
         let columns = [
             ("Target", "grow"),
             ("Status", "grow more stacked"),
-            ("Platform", "fit"),
+            ("Platform", "fit stacked"),
             ("Environment", "grow stacked"),
             ("Collected by", "grow muted"),
             ("Workloads", "fit number"),
@@ -68,6 +73,14 @@ pub fn Targets(admin: bool) -> impl IntoView {
         <Section title="Targets" lead="The clusters, regions and hosts that are read. Nothing on them is ever changed." actions>
             <Loaded remote={Remote::<Vec<Target>>::at("targets")} children=list />
         </Section>
+    }
+}
+
+/// With its version, where that is known.
+pub fn platform_title(target: &Target) -> String {
+    match (target.platform_version.as_ref().and_then(|version| version.title.clone()), target.platform) {
+        (Some(title), Platform::Swarm) => format!("Swarm on {title}"),
+        (title, platform) => title.unwrap_or_else(|| platform.title().to_owned()),
     }
 }
 

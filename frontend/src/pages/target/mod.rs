@@ -2,21 +2,23 @@
 
 mod cards;
 mod overview;
+mod platform;
 
-use goliash_shared::api::{HistoryEvent, Role, Target, TargetWorkload};
+use goliash_shared::api::{HistoryEvent, Role, State, Target, TargetWorkload};
 use goliash_shared::matrix::Filter;
 use goliash_view_model::target::{self as model, Card, GROUPINGS};
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
 
 use super::agents::{
-    NamespaceProposal, edit_target, environments_of, has_namespaces, open_namespaces, target_status,
+    NamespaceProposal, edit_target, environments_of, has_namespaces, open_namespaces, platform_title,
+    target_status,
 };
 use super::events::event_table;
 use crate::browser::address::{child, param, typed_param, with_query};
 use crate::components::{
     Empty, Icon, Loaded, Overlay, Page, ProblemNotice, SearchBox, Section, Segments, Skeleton, ago, clipped,
-    icon, or_dash, page_offset, paged,
+    icon, or_dash, page_offset, paged, status,
 };
 use crate::server::{Live, Remote, may};
 use overview::Overview;
@@ -103,22 +105,31 @@ fn Found(id: String, name: String, target: Remote<Target>) -> impl IntoView {
             <Section title="What changed here" actions=move || view! { <a class="button" href=filtered("/events")>"All its history"</a> }>
                 <Loaded remote=events children=changes />
             </Section>
+            {platform::history(id.get_value())}
         </Page>
     }
 }
 
 fn facts(target: Target) -> impl IntoView {
     let fact = |term: &'static str, value: AnyView| view! { <div><dt>{term}</dt><dd>{value}</dd></div> };
-    let ((status, cause), environments) = (target_status(&target), environments_of(&target));
+    let ((health, cause), environments) = (target_status(&target), environments_of(&target));
+    let version = target.platform_version.as_ref();
+    let support = version.map(|version| {
+        let (state, word) = version.standing();
+        let until = version.eol.as_ref().filter(|_| state == State::Current);
+        fact("Platform support", status(state, until.map_or(word.to_owned(), |day| format!("Until {day}"))))
+    });
     view! {
         <dl class="summary">
-            {fact("Status", status)}
-            {fact("Platform", clipped(target.platform.title()))}
+            {fact("Status", health)}
+            {fact("Platform", clipped(platform_title(&target)))}
+            {support}
             {fact("Environment", clipped(environments))}
             {fact("Collected by", clipped(target.agent.unwrap_or_else(|| "This server".to_owned())))}
             {fact("Last snapshot", or_dash(target.last_snapshot_at.map(ago)))}
         </dl>
         {cause.map(|cause| view! { <div class="notice" data-state="behind">{icon(Icon::Warning)} <p>{cause}</p></div> })}
+        {version.and_then(platform::notice)}
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod draft;
 mod images;
+mod platforms;
 mod pool;
 pub mod put_offs;
 mod sidecars;
@@ -27,6 +28,7 @@ pub struct Changes {
 pub fn all(view: &EstateAt<'_>, board: &Board) -> Changes {
     let mut pool = Pool::new(view, board);
     let mut drafts: Vec<Draft> = Vec::new();
+    drafts.extend(platforms::entries(view, &mut pool));
     drafts.extend(images::entries(view, &mut pool));
     drafts.extend(sidecars::entries(view, &mut pool));
 

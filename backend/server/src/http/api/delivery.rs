@@ -1,10 +1,10 @@
-//! Promotions, deploy figures, and the check that a pipeline waits on.
+//! Promotions, deploy figures, the check that a pipeline waits on, and the feed for Renovate.
 
 use axum::Json;
 use goliash_core::views::{self, delivery};
-use goliash_shared::api::{Delivery, Promotion, Verification, VerifyQuery};
+use goliash_shared::api::{Delivery, FeedQuery, Promotion, RenovateFeed, Verification, VerifyQuery};
 
-use crate::http::extract::Query;
+use crate::http::extract::{Named, Query};
 use crate::http::{Answer, Shared};
 
 pub async fn promotions(app: Shared) -> Answer<Json<Vec<Promotion>>> {
@@ -18,4 +18,12 @@ pub async fn figures(app: Shared) -> Answer<Json<Delivery>> {
 
 pub async fn verify(app: Shared, Query(query): Query<VerifyQuery>) -> Answer<Json<Verification>> {
     Ok(Json(app.read(move |view| views::verify::verify(view, &query)).await??))
+}
+
+pub async fn renovate(
+    app: Shared,
+    Named((service, environment)): Named<(String, String)>,
+    Query(query): Query<FeedQuery>,
+) -> Answer<Json<RenovateFeed>> {
+    Ok(Json(app.read(move |view| views::feed::renovate(view, &service, &environment, &query)).await??))
 }

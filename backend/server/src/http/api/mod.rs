@@ -14,6 +14,7 @@ pub mod live;
 pub mod mapping;
 pub mod namespaces;
 pub mod notifications;
+pub mod platforms;
 pub mod releases;
 pub mod reports;
 pub mod services;
