@@ -109,7 +109,8 @@ async fn a_build_that_only_waits_for_promotion_says_so() {
     assert_eq!(changes(&world, "notes/0").await[0], "2.0.0 already runs in dev.");
     // Its drift must not hide that its registry never answered.
     assert!(changes(&world, "notes/0").await[1].starts_with("ghcr.io/acme/job has never answered"));
-    assert_eq!(world.rows("updates/unchecked", "name").await, ["job"]);
+    let unchecked = world.rows("updates/unchecked", "kind name").await;
+    assert_eq!(unchecked, ["service job", "platform dev", "platform prod", "platform staging"]);
 
     let mut failing = service("api", "2.0.0", 1);
     failing.0["containers"][0]["ready"] = 0.into();

@@ -8,7 +8,7 @@ use goliash_shared::time::Timestamp;
 
 use super::draft::Draft;
 use super::pool::Pool;
-use crate::drift::platform::{Lifecycle, details};
+use crate::drift::platform::{Lifecycle, details, may_last_longer};
 use crate::log::platform::CycleDetails;
 use crate::state::EstateAt;
 use crate::views::platforms;
@@ -122,7 +122,8 @@ fn entry(view: &EstateAt<'_>, product: Product, all: &[Judged<'_>]) -> Option<Dr
         let is_ending = one.urgency.is_some_and(Urgency::is_end_of_life);
         draft.runs(&row.environment, one.release.name, one.urgency.is_some(), own.stale);
         one.urgency.into_iter().for_each(|urgency| draft.raise(urgency));
-        if is_ending {
+        // The entry has the day of a plain end already.
+        if is_ending && (own.extended_eol.is_some() || may_last_longer(product, &one.release)) {
             draft.note(own.detail.clone());
         }
         draft.change.parts.push(ChangePart {
