@@ -246,6 +246,7 @@ impl Runner {
             workloads: collection.workloads,
             errors,
             namespace_labels: collection.namespace_labels,
+            sources: collection.sources,
             agent_version: Some(crate::VERSION.to_owned()),
             platform: collection.platform,
         }

@@ -29,10 +29,11 @@ test("the agent's pod collects as its service account, which may do nothing else
 
   const rights = await kubectl("auth", "can-i", "--list", "--as", "system:serviceaccount:goliash:goliash-agent");
   const granted = rights.split("\n").filter((line) => /^[a-z]/.test(line) && !line.startsWith("self"));
-  expect(granted.map((line) => line.replace(/ .* \[get/, " [get")).sort()).toEqual(
-    ["cronjobs.batch", "daemonsets.apps", "deployments.apps", "jobs.batch", "namespaces", "pods", "replicasets.apps", "statefulsets.apps"].map(
-      (kind) => `${kind} [get list watch]`,
-    ),
+  const workloads = ["cronjobs.batch", "daemonsets.apps", "deployments.apps", "jobs.batch", "namespaces", "pods", "replicasets.apps", "statefulsets.apps"];
+  const gitOps = ["applications.argoproj.io", "helmreleases.helm.toolkit.fluxcd.io", "kustomizations.kustomize.toolkit.fluxcd.io"];
+  const sources = ["gitrepositories", "helmcharts", "helmrepositories", "ocirepositories"].map((kind) => `${kind}.source.toolkit.fluxcd.io`);
+  expect(granted.map((line) => line.replace(/ .*\[/, " [")).sort()).toEqual(
+    [...workloads, ...gitOps, ...sources].map((kind) => `${kind} [get list watch]`).concat("nodes [list]").sort(),
   );
 });
 

@@ -7,6 +7,7 @@ mod vocabulary;
 
 pub mod api;
 pub mod application;
+pub mod chart;
 pub mod git;
 pub mod github;
 pub mod image;

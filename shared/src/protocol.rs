@@ -70,6 +70,23 @@ pub mod label {
     pub const TEAM: &str = "goliash.team";
     pub const COMPOSE_PROJECT: &str = "com.docker.compose.project";
     pub const SWARM_STACK: &str = "com.docker.stack.namespace";
+    pub const CHART: &str = "helm.sh/chart";
+    /// These three are annotations in Kubernetes, and are sent among the labels.
+    pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+    pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+    pub const ARGO_TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+    /// The keys of the namespace and the name of the object that Flux applied something for.
+    pub const FLUX_HELM_RELEASE: [&str; 2] =
+        ["helm.toolkit.fluxcd.io/namespace", "helm.toolkit.fluxcd.io/name"];
+    pub const FLUX_KUSTOMIZATION: [&str; 2] =
+        ["kustomize.toolkit.fluxcd.io/namespace", "kustomize.toolkit.fluxcd.io/name"];
+}
+
+/// The kinds of [`Source`].
+pub mod source_kind {
+    pub const APPLICATION: &str = "application";
+    pub const HELM_RELEASE: &str = "helmrelease";
+    pub const KUSTOMIZATION: &str = "kustomization";
 }
 
 /// Where the base images live that stand for the runtimes of `.zip` Lambda functions.
@@ -144,6 +161,9 @@ pub struct Snapshot {
     /// The labels of each namespace. Absent when they could not be read, and the last known then stand.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace_labels: Option<BTreeMap<String, BTreeMap<String, String>>>,
+    /// Absent when they could not be read, and the last known then stand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sources: Option<Vec<Source>>,
     #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -196,6 +216,41 @@ pub struct Workload {
     /// It runs several versions on purpose, as a canary does that waits for promotion.
     #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "std::ops::Not::not")]
     pub paused: bool,
+}
+
+/// An Argo CD Application, or a Flux HelmRelease or Kustomization.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Source {
+    /// One of [`source_kind`].
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    /// The name or the address of the cluster that it deploys to, unless that is its own.
+    pub cluster: Option<String>,
+    /// The ids of the workloads that an Application lists. Flux marks its own with labels instead.
+    #[serde(deserialize_with = "null_as_empty")]
+    pub workloads: Vec<String>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub charts: Vec<SourceChart>,
+    /// Where the files are that a person edits: its own, or those that declare it.
+    pub repository: Option<String>,
+    pub path: Option<String>,
+    pub branch: Option<String>,
+    /// The commit of `repository` that was last applied.
+    pub revision: Option<String>,
+    /// `synced`, `out_of_sync`, `failed` or `suspended`. Any other word counts as unknown.
+    pub sync: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SourceChart {
+    pub name: String,
+    /// The one that was last deployed, never a range or a failed attempt.
+    pub version: Option<String>,
+    /// Absent for a chart that is kept in Git.
+    pub repository: Option<String>,
 }
 
 /// One entry per name, image and digest, so a name repeats during a rollout.
@@ -270,8 +325,10 @@ vocabulary! {
 /// A repository whose tags an agent is to list.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RegistryCheck {
-    /// `registry/path`.
+    /// `registry/path`, or for a chart `REPOSITORY/NAME` with the repository's scheme.
     pub repository: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chart: Option<ChartCheck>,
     /// The credential to try first. The one named after the registry's host is tried in any case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials_ref: Option<String>,
@@ -298,6 +355,27 @@ pub struct RegistryCheck {
     /// A new value asks for a check at once.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requested_at: Option<Timestamp>,
+}
+
+/// What else the check of a chart needs.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ChartCheck {
+    /// Every chart that is wanted from the same index, so that one download serves them all.
+    pub siblings: Vec<String>,
+    pub running: Vec<String>,
+    /// The versions whose details are known. In OCI each costs a pull.
+    pub described: Vec<String>,
+}
+
+/// What a repository says of one version of a chart.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ChartDetails {
+    pub version: String,
+    pub app_version: Option<String>,
+    pub created_at: Option<Timestamp>,
+    pub deprecated: bool,
 }
 
 /// An image whose exact version, or whose index, is wanted.
@@ -334,6 +412,9 @@ pub struct RegistryResult {
     /// The host that answered, if it serves tags that it does not list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cache: Option<String>,
+    /// For a chart, whose versions are the `tags`: the details of those that were read.
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub chart_details: Vec<ChartDetails>,
 }
 
 /// An image's `org.opencontainers.image.…` annotations, or else its labels.

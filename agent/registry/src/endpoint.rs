@@ -22,6 +22,21 @@ const PUBLIC_REGISTRIES: [&str; 12] = [
     "lscr.io",
 ];
 
+/// Chart repositories that the server asks itself, besides those on GitHub Pages.
+const PUBLIC_CHART_HOSTS: [&str; 11] = [
+    "charts.bitnami.com",
+    "charts.external-secrets.io",
+    "charts.gitlab.io",
+    "charts.helm.sh",
+    "charts.jetstack.io",
+    "charts.longhorn.io",
+    "charts.rook.io",
+    "helm.cilium.io",
+    "helm.datadoghq.com",
+    "helm.elastic.co",
+    "helm.releases.hashicorp.com",
+];
+
 /// `GOLIASH_REGISTRY_MIRRORS`, by registry.
 pub struct Mirrors(BTreeMap<String, Url>);
 
@@ -64,6 +79,10 @@ impl Mirrors {
 
     pub fn is_open(&self, registry: &str) -> bool {
         PUBLIC_REGISTRIES.contains(&registry) || self.0.contains_key(registry)
+    }
+
+    pub fn is_open_for_charts(&self, host: &str) -> bool {
+        self.is_open(host) || PUBLIC_CHART_HOSTS.contains(&host) || host.ends_with(".github.io")
     }
 
     /// `repository` is `registry/path`.

@@ -1,7 +1,10 @@
-//! What is published elsewhere: a repository's tags, a product's release cycles, a project's release notes and commits.
+//! What is published elsewhere: a repository's tags, a chart's versions, a product's release cycles, a project's
+//! release notes and commits.
 //!
 //! The server and the agent check registries with the same [`Registries`]. Only the server reads the rest.
 
+mod chart_index;
+mod chart_tags;
 mod credential;
 mod credentials;
 mod distribution;

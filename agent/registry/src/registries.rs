@@ -8,13 +8,16 @@ use anyhow::{Context, Result, anyhow, ensure};
 use goliash_host::errors::describe;
 use goliash_host::fetch::is_loopback;
 use goliash_host::{Host, credentials};
+use goliash_shared::chart::ChartAddress;
 use goliash_shared::image::{ImageRef, is_attachment_tag, is_digest, is_tag};
-use goliash_shared::protocol::{RegistryCheck, RegistryResult, Resolved, RunningImage, Target};
+use goliash_shared::protocol::{RegistryCheck, RegistryResult, RegistryTag, Resolved, RunningImage, Target};
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
+use super::chart_index::{self, Charts};
+use super::chart_tags::describe_versions;
 use super::credential::Credential;
-use super::credentials::{CredentialSource, CredentialSources};
+use super::credentials::{Attempts, CredentialSources};
 use super::ecr;
 use super::endpoint::{Endpoint, Mirrors};
 use super::labels;
@@ -34,6 +37,8 @@ pub struct Registries {
     sources: CredentialSources,
     limits_by_host: Mutex<HashMap<String, Arc<HostLimits>>>,
     ecr_clients: RoundCache<aws_sdk_ecr::Client>,
+    /// What an index has for the charts that are wanted from it.
+    indexes: RoundCache<Result<Arc<Charts>, CheckError>>,
     /// By repository: a fingerprint of its tags, and the resolutions that stay valid while it is unchanged.
     resolutions: Mutex<HashMap<String, (u64, Resolutions)>>,
     /// By repository.
@@ -55,12 +60,24 @@ pub enum Access {
     Credentials,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct CheckError {
     /// The repository is private or missing, as opposed to the registry failing.
     pub refused: bool,
+    /// No connection could be made from this host.
+    pub unreachable: bool,
     message: String,
+}
+
+impl From<anyhow::Error> for CheckError {
+    fn from(error: anyhow::Error) -> Self {
+        Self {
+            refused: error.is::<Refused>(),
+            unreachable: error.downcast_ref::<reqwest::Error>().is_some_and(reqwest::Error::is_connect),
+            message: goliash_shared::redact::message(&describe(&error)),
+        }
+    }
 }
 
 impl Registries {
@@ -71,6 +88,7 @@ impl Registries {
             sources: CredentialSources::new(host.clone()),
             limits_by_host: Mutex::default(),
             ecr_clients: RoundCache::default(),
+            indexes: RoundCache::default(),
             resolutions: Mutex::default(),
             dates: Mutex::default(),
             host,
@@ -79,12 +97,17 @@ impl Registries {
 
     /// Whether the repository is on a public registry or a mirrored one, where the server tries first.
     pub fn is_open(&self, repository: &str) -> bool {
-        self.mirrors.is_open(repository.split('/').next().unwrap_or_default())
+        match ChartAddress::parse(repository) {
+            Some(chart) => self.mirrors.is_open_for_charts(chart.host),
+            None => self.mirrors.is_open(repository.split('/').next().unwrap_or_default()),
+        }
     }
 
     /// False when `GOLIASH_OFFLINE` forbids the registry: it is not on loopback, and no setting names it.
     pub async fn may_contact(&self, repository: &str) -> bool {
-        let Some(endpoint) = self.mirrors.endpoint(repository).ok().filter(|_| self.host.is_offline()) else {
+        let location =
+            ChartAddress::parse(repository).map_or(repository.to_owned(), |chart| chart.location());
+        let Some(endpoint) = self.mirrors.endpoint(&location).ok().filter(|_| self.host.is_offline()) else {
             return true;
         };
         let is_allowed = endpoint.origin.host_str().is_some_and(|name| self.host.allows_offline(name));
@@ -103,22 +126,84 @@ impl Registries {
     }
 
     pub async fn check(&self, check: &RegistryCheck, access: Access) -> Result<RegistryResult, CheckError> {
-        let outcome = self.try_check(check, access).await;
-        outcome.map_err(|error| CheckError {
-            refused: error.is::<Refused>(),
-            message: goliash_shared::redact::message(&describe(&error)),
+        match ChartAddress::parse(&check.repository).filter(|chart| !chart.is_oci()) {
+            Some(chart) => Box::pin(self.check_index(check, chart, access)).await,
+            None => Ok(self.try_check(check, access).await?),
+        }
+    }
+
+    /// Checks that run together share one download.
+    async fn check_index(
+        &self,
+        check: &RegistryCheck,
+        chart: ChartAddress<'_>,
+        access: Access,
+    ) -> Result<RegistryResult, CheckError> {
+        let (started_at, mut names) = (Instant::now(), check.chart.clone().unwrap_or_default().siblings);
+        names.push(chart.name.to_owned());
+        names.sort();
+        names.dedup();
+        let key = format!("{} {} {access:?} {names:?}", chart.scheme, chart.repository);
+        let download = async {
+            let mut endpoint = self.endpoint(&chart.location()).await?;
+            if chart.scheme == "http" && !endpoint.is_mirror {
+                ensure!(
+                    is_loopback(&endpoint.origin),
+                    "{} speaks plain HTTP; use HTTPS, or name it in GOLIASH_REGISTRY_MIRRORS",
+                    chart.host
+                );
+                endpoint.origin = format!("http://{}", chart.host).parse()?;
+            }
+            let (limiters, mut attempts) =
+                (RateLimiters::default(), Attempts::new(&self.sources, check, access, &endpoint, started_at));
+            while let Some(credential) = attempts.next().await {
+                let session =
+                    Session::new(&self.client, &limiters, endpoint.clone(), &credential, &self.host);
+                if let Some(outcome) =
+                    attempts.unless_refused(chart_index::read(&session, names.clone()).await)
+                {
+                    return outcome.map(Arc::new).with_context(|| format!("cannot read {}", chart.host));
+                }
+            }
+            Err(attempts.refusal())
+        };
+        let charts = self
+            .indexes
+            .since(started_at, &key, async { Ok(download.await.map_err(CheckError::from)) })
+            .await??;
+        let listed =
+            charts.get(chart.name).with_context(|| format!("the repository has no chart {}", chart.name))?;
+        let chart_details = listed.clone().map_err(|reason| anyhow!(reason))?;
+        let tags = chart_details
+            .iter()
+            .map(|one| RegistryTag { name: one.version.clone(), ..RegistryTag::default() });
+        Ok(RegistryResult {
+            repository: check.repository.clone(),
+            tags: tags.collect(),
+            chart_details,
+            ..RegistryResult::default()
         })
+    }
+
+    /// Where `host/path` is read, unless that is forbidden.
+    async fn endpoint(&self, location: &str) -> Result<Endpoint> {
+        let endpoint = self.mirrors.endpoint(location)?;
+        ensure!(
+            self.may_contact(location).await,
+            "GOLIASH_OFFLINE forbids {}; name it in GOLIASH_REGISTRY_MIRRORS",
+            endpoint.registry
+        );
+        Ok(endpoint)
     }
 
     async fn try_check(&self, check: &RegistryCheck, access: Access) -> Result<RegistryResult> {
         let started_at = Instant::now();
-        let repository = check.repository.parse::<ImageRef>().context("this is no repository")?.repository();
-        let endpoint = self.mirrors.endpoint(&repository)?;
+        let location = match ChartAddress::parse(&check.repository) {
+            Some(chart) => chart.location(),
+            None => check.repository.parse::<ImageRef>().context("this is no repository")?.repository(),
+        };
+        let endpoint = self.endpoint(&location).await?;
         let registry = endpoint.registry.clone();
-        ensure!(
-            self.may_contact(&repository).await,
-            "GOLIASH_OFFLINE forbids {registry}; name it in GOLIASH_REGISTRY_MIRRORS"
-        );
         let limits = self.limits_of(&endpoint);
         let _permit = limits.permits.acquire().await?;
         // Boxed, so that the thousands of checks which wait their turn stay small.
@@ -164,27 +249,15 @@ impl Registries {
                 endpoint.origin = format!("http://{}", endpoint.registry).parse()?;
             }
         }
-        let sources = if access == Access::Credentials {
-            &CredentialSource::IN_ORDER[..]
-        } else {
-            &[CredentialSource::Anonymous]
-        };
-        let mut attempts = Vec::new();
-        for source in sources {
-            let found = self.sources.find(*source, check, &endpoint, started_at).await;
-            attempts.extend(found.problems);
-            for (label, credential) in &found.credentials {
-                match self.read(check, &endpoint, limiters, credential).await {
-                    Err(error) if error.is::<Refused>() => attempts.push(format!("{label}: {error}")),
-                    other => return other,
-                }
+        let mut attempts = Attempts::new(&self.sources, check, access, &endpoint, started_at);
+        while let Some(credential) = attempts.next().await {
+            if let Some(outcome) =
+                attempts.unless_refused(self.read(check, &endpoint, limiters, &credential).await)
+            {
+                return outcome;
             }
         }
-        attempts.dedup();
-        let (registry, attempts) = (&endpoint.registry, attempts.join("; "));
-        Err(anyhow!(Refused(format!(
-            "the repository is missing from {registry}, or needs other credentials ({attempts})"
-        ))))
+        Err(attempts.refusal())
     }
 
     async fn read(
@@ -218,6 +291,10 @@ impl Registries {
         let mut dates = all_dates().get(&check.repository).cloned().unwrap_or_default();
         let tags = describe_tags(check, registry, tags, &mut dates).await;
         all_dates().insert(check.repository.clone(), dates);
+        let chart_details = match &check.chart {
+            Some(chart) => describe_versions(registry, chart, &tags).await,
+            None => Vec::new(),
+        };
         RegistryResult {
             repository: check.repository.clone(),
             tags,
@@ -225,6 +302,7 @@ impl Registries {
             source: labels::source(check, registry).await,
             labels,
             cache,
+            chart_details,
             ..RegistryResult::default()
         }
     }

@@ -19,7 +19,7 @@ use super::endpoint::Endpoint;
 use super::http::{form, header};
 use super::rate_limit::RateLimiter;
 
-const MAX_REDIRECTS: usize = 5;
+pub const MAX_REDIRECTS: usize = 5;
 
 /// The registry turned the credential down, or has no such repository. Registries do not tell the two apart.
 #[derive(Debug, thiserror::Error)]
@@ -43,10 +43,10 @@ pub struct RateLimiters {
 
 pub struct Session<'a> {
     /// It follows no redirect by itself.
-    client: &'a Client,
+    pub client: &'a Client,
     limiters: &'a RateLimiters,
     pub endpoint: Endpoint,
-    credential: &'a Credential,
+    pub credential: &'a Credential,
     host: &'a Host,
     /// The authorization in use for each origin. Only the endpoint's own derives from the credential.
     grants: Vec<(Origin, Credential)>,
@@ -175,7 +175,7 @@ impl<'a> Session<'a> {
     }
 
     /// The target of a redirect or a challenge, if it is safe to go there.
-    fn resolve_location(&self, from: &Url, reference: &str) -> Result<Url> {
+    pub fn resolve_location(&self, from: &Url, reference: &str) -> Result<Url> {
         let url = from.join(reference).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.context("it is no web address")?;
         ensure!(
@@ -218,11 +218,11 @@ impl<'a> Session<'a> {
     }
 }
 
-fn is_refusal(status: StatusCode) -> bool {
+pub fn is_refusal(status: StatusCode) -> bool {
     matches!(status.as_u16(), 401 | 403 | 404)
 }
 
-fn with_credential(request: RequestBuilder, credential: &Credential) -> RequestBuilder {
+pub fn with_credential(request: RequestBuilder, credential: &Credential) -> RequestBuilder {
     match credential {
         Credential::Anonymous => request,
         Credential::Bearer(token) => request.bearer_auth(token.expose()),

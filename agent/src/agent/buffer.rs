@@ -290,6 +290,7 @@ mod tests {
             workloads: steady.chain([workload("b".to_owned(), number)]).chain(passing).collect(),
             errors: Vec::new(),
             namespace_labels: None,
+            sources: None,
             agent_version: None,
             platform: None,
         }

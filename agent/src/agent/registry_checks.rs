@@ -149,6 +149,11 @@ fn asks_more(new: &RegistryCheck, done: &RegistryCheck) -> bool {
     new.credentials_ref != done.credentials_ref
         || new.requested_at > done.requested_at
         || (new.source_of.is_some() && done.source_of.is_none())
+        || new
+            .chart
+            .as_ref()
+            .zip(done.chart.as_ref())
+            .is_some_and(|(new, done)| gains(&new.running, &done.running))
         || gains(&new.resolve, &done.resolve)
         || gains(&new.digests_of, &done.digests_of)
         || gains(&new.dates_of, &done.dates_of)

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use anyhow::{Result, ensure};
 use goliash_host::errors::describe;
-use goliash_shared::protocol::{Installation, MAX_LABEL_BYTES, MAX_SNAPSHOT_WORKLOADS, Workload};
+use goliash_shared::protocol::{Installation, MAX_LABEL_BYTES, MAX_SNAPSHOT_WORKLOADS, Source, Workload};
 
 use super::replicas::Labels;
 
@@ -18,6 +18,8 @@ pub struct Collection {
     pub namespace_labels: Option<BTreeMap<String, Labels>>,
     /// `None` for a platform that has no version.
     pub platform: Option<Installation>,
+    /// What Argo CD and Flux deploy. `None` when that could not be read.
+    pub sources: Option<Vec<Source>>,
     /// What could not be read. Any gap makes the snapshot incomplete.
     pub gaps: Vec<String>,
     /// Details that are missing from workloads which are all there.

@@ -10,6 +10,7 @@ mod docker;
 mod docker_digests;
 mod ecs;
 mod kubernetes;
+mod kubernetes_gitops;
 mod kubernetes_namespaces;
 mod kubernetes_pods;
 mod lambda;

@@ -1,5 +1,6 @@
 //! What Goliash knows and decides, with no I/O and no clock: events, the fold, mapping, drift and the views.
 
+pub mod charts;
 pub mod checks;
 pub mod commits;
 pub mod decide;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use axum::http::Method;
 use goliash_core::estate::same_name;
 use goliash_server::access::locks::Lock;
 use goliash_server::access::{Credential, agent_tokens};
@@ -47,6 +48,9 @@ pub async fn all(app: &Arc<App>, file: &File) -> Result<Vec<Lock>> {
     }
     for (index, service) in file.services.iter().enumerate() {
         applier.service(service).await.with_context(at("services", index))?;
+    }
+    for (index, chart) in file.charts.iter().enumerate() {
+        applier.chart(chart).await.with_context(at("charts", index))?;
     }
     for (index, channel) in file.channels.iter().enumerate() {
         applier.channel(channel).await.with_context(at("channels", index))?;
@@ -157,6 +161,15 @@ impl Applier<'_> {
         });
         self.save("services", name, json!({"name": name}), change.clone()).await?;
         self.api.patch::<Value>(&item("services", name), change).await.map(drop)
+    }
+
+    async fn chart(&mut self, declared: &api::ChartRepository) -> Result<()> {
+        let route = item("chart-repositories", &declared.name);
+        self.locks.extend(["PUT", "DELETE"].map(|method| Lock::new(method, &route)));
+        self.api
+            .call::<Value>(Method::PUT, &route, json!({"repository": declared.repository}))
+            .await
+            .map(drop)
     }
 
     async fn channel(&mut self, Channel { name, kind, url, secret, to, .. }: &Channel) -> Result<()> {

@@ -7,7 +7,7 @@ use goliash_core::estate::same_name;
 use goliash_server::access::{Secret, agent_tokens};
 use goliash_server::json;
 use goliash_shared::api::{
-    ChannelType, NewEnvironment, NewRule, NewTarget, NotificationRuleChange, VersionPolicy,
+    ChannelType, ChartRepository, NewEnvironment, NewRule, NewTarget, NotificationRuleChange, VersionPolicy,
 };
 use goliash_shared::protocol::null_as_empty;
 use serde::Deserialize;
@@ -28,6 +28,8 @@ pub struct File {
     pub rules: Vec<NewRule>,
     #[serde(deserialize_with = "null_as_empty")]
     pub services: Vec<Service>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub charts: Vec<ChartRepository>,
     #[serde(deserialize_with = "null_as_empty")]
     pub channels: Vec<Channel>,
     #[serde(deserialize_with = "null_as_empty")]
@@ -81,6 +83,7 @@ pub fn read(path: &Path, text: &str) -> Result<File> {
     refuse_twins("agents", file.agents.iter().map(|one| &one.name))?;
     refuse_twins("targets", file.targets.iter().map(|one| &one.name))?;
     refuse_twins("services", file.services.iter().map(|one| &one.name))?;
+    refuse_twins("charts", file.charts.iter().map(|one| &one.name))?;
     refuse_twins("channels", file.channels.iter().map(|one| &one.name))?;
     for (index, Channel { url, url_file, secret: own, secret_file, .. }) in
         file.channels.iter_mut().enumerate()

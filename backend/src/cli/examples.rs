@@ -55,6 +55,9 @@ service set -name postgresql -component pgbouncer -track minor
 rule preview -match label -pattern 'tier=edge'
 rule create -match image_repo -pattern 'ghcr\.io/acme/shop-.*' -service shop
 service set -name postgres -owner team-data -track minor -pin-major 16
+chart list -at 30d
+chart set -name ingress-nginx -repository https://kubernetes.github.io/ingress-nginx
+chart versions -name ingress-nginx -app-version 1.12.1
 workspace -app-label example.com/app
 channel create -type ntfy -name ops -url https://ntfy.example.com/ops
 channel test -name ops

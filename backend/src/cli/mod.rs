@@ -3,6 +3,7 @@
 mod archive;
 mod bootstrap;
 mod changes;
+mod charts;
 mod commits;
 mod configuration;
 mod connect;
@@ -128,6 +129,9 @@ enum Call {
     /// Manage mapping rules
     #[command(subcommand)]
     Rule(mapping::RuleCommand),
+    /// List Helm releases, or name a chart's repository
+    #[command(subcommand)]
+    Chart(charts::ChartCommand),
     /// Manage services
     #[command(subcommand)]
     Service(services::ServiceCommand),
@@ -231,6 +235,7 @@ impl Call {
             Self::Apps(command) => command.run(api, out).await,
             Self::Inbox(command) => command.run(api, out).await,
             Self::Rule(command) => command.run(api, out).await,
+            Self::Chart(command) => command.run(api, out).await,
             Self::Service(command) => command.run(api, out).await,
             Self::Workspace(flags) => flags.run(api, out).await,
             Self::Channel(command) => command.run(api, out).await,

@@ -1,6 +1,7 @@
 //! A generated estate, configured through the API and fed through the same ingest as a real one.
 
 mod catalog;
+mod charts;
 mod git;
 mod incidents;
 mod notifications;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use axum::http::Method;
 use futures::future::try_join_all;
 use goliash_server::VERSION;
 use goliash_server::address::item;
@@ -173,6 +175,7 @@ impl Demo {
             workloads: workloads::of_site(&self.schedule.pipelines, site),
             errors: Vec::new(),
             namespace_labels: None,
+            sources: charts::sources(&self.schedule.pipelines, site),
             agent_version: None,
             platform: platforms::of_site(SITES[site].name, self.present - collected_at),
         });
@@ -210,6 +213,9 @@ async fn configure(api: &Client, start: Timestamp) -> Result<Vec<Feed>> {
         json!({"match": "image_repo", "pattern": pattern, "service": "fraud-scoring"}),
     )
     .await?;
+    let (chart, repository) = charts::NAMED;
+    api.call::<Value>(Method::PUT, &item("chart-repositories", chart), json!({"repository": repository}))
+        .await?;
     let mut feeds = Vec::new();
     for (index, site) in SITES.iter().enumerate() {
         if SITES[..index].iter().all(|earlier| earlier.agent != site.agent) {

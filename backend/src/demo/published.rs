@@ -77,6 +77,9 @@ pub async fn tags(app: &Arc<App>, pipelines: &[Pipeline], with_newest: bool) -> 
             .extend(pipeline.releases.iter().map(String::as_str));
     }
     let answer = |check: &RegistryCheck| {
+        if check.chart.is_some() {
+            return super::charts::published(&check.repository, app.now());
+        }
         let (_, name) = check.repository.rsplit_once('/')?;
         let unused =
             UNUSED_TAGS.iter().filter(|(own, _)| *own == name).flat_map(|(_, tags)| tags.rsplit(' '));

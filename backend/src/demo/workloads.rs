@@ -22,6 +22,7 @@ pub fn of_site(pipelines: &[Pipeline], site: usize) -> Vec<Workload> {
             workloads.push(workload(pipeline, *slot, &SITES[site], *environment));
         }
     }
+    super::charts::mark(&mut workloads, pipelines, site);
     if SITES[site].platform == Platform::Kubernetes && SITES[site].environment == DEV {
         let copies: Vec<Workload> =
             PREVIEWS.iter().filter_map(|(name, namespace)| copy(&workloads, name, namespace)).collect();

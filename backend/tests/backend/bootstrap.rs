@@ -29,6 +29,8 @@ channels:
   - {name: ops, type: webhook, url: 'http://127.0.0.1:9/hook', secret_file: eu.token}
 notification_rules:
   - {channel: OPS, events: [removed, deployed], environments: [Prod]}
+charts:
+  - {name: Traefik, repository: 'https://charts.test/'}
 ";
 
 async fn apply(world: &World, text: &str) -> Result<(), String> {
@@ -51,6 +53,7 @@ async fn it_declares_everything_and_a_second_start_adds_no_event() {
         ["payments - patch", "postgres team-data minor"]
     );
     assert_eq!(world.rows("notification-rules", "channel environments").await, ["ops [prod]"]);
+    assert_eq!(world.rows("chart-repositories", "name repository").await, ["traefik https://charts.test"]);
     let config = world.call_as(TOKEN, "GET", "/agent/v1/config", Value::Null).await.json();
     assert_eq!(config["targets"][0]["kubernetes"]["exclude_namespaces"], json!(["kube-system"]));
 
@@ -101,6 +104,7 @@ async fn what_it_declares_is_read_only_until_it_no_longer_does() {
         "DELETE rules/01",
         "DELETE services/payments",
         "PATCH services/postgres",
+        "PUT chart-repositories/traefik",
         "PATCH channels/ops",
         "DELETE notification-rules/1",
     ] {

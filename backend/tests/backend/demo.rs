@@ -42,6 +42,18 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
     let changes = world.rows("updates?group=change", "title sidecar running safe latest").await;
     assert!(changes.contains(&"istio-proxy true 1.26.3 1.26.8 1.28.1".to_owned()), "{changes:?}");
     assert!(changes.len() < world.rows("updates", "service").await.len());
+    let mut charts = world.rows("charts", "chart installations/0/source/tool installations/0/state").await;
+    charts.sort();
+    assert_eq!(
+        charts,
+        [
+            "kube-prometheus-stack flux behind",
+            "loki argocd behind",
+            "opensearch helm unknown",
+            "redis-cluster argocd attention",
+            "traefik helm behind"
+        ]
+    );
     assert_eq!(world.rows("channels", "name rules").await, ["deploys 1", "platform-team 1"]);
     assert_eq!(world.rows("notification-deliveries", "status").await, ["simulated"]);
     assert_eq!(distinct("warnings", "kind").await.len(), 2);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use goliash_core::estate::{Estate, FOLD_VERSION};
+use goliash_core::log::charts::*;
 use goliash_core::log::event::*;
 use goliash_core::log::incident::*;
 use goliash_core::log::mapping::*;
@@ -126,6 +127,7 @@ pub fn specimens() -> Vec<Event> {
     .chain(upstream_specimens().map(Event::Upstream))
     .chain(second_format())
     .chain(platform_specimens())
+    .chain(chart_specimens().map(Event::Chart))
     .collect()
 }
 
@@ -275,6 +277,44 @@ fn platform_specimens() -> [Event; 2] {
     ]
 }
 
+fn chart_specimens() -> [ChartEvent; 3] {
+    let (own, some) = (str::to_owned, |text: &str| Some(text.to_owned()));
+    let source = Source {
+        id: own("application/argocd/shop"),
+        cluster: some("eu"),
+        workloads: vec![own("statefulset/shop/db")],
+        charts: vec![SourceChart {
+            name: own("shop"),
+            version: some("1.0.0"),
+            repository: some("oci://ghcr.io/acme"),
+        }],
+        repository: some("https://git.test/infra"),
+        path: some("apps"),
+        branch: some("main"),
+    };
+    let version = PublishedVersion {
+        version: own("1.1.0"),
+        is_described: true,
+        app_version: some("2.0"),
+        created_at: Some(T0),
+        is_deprecated: true,
+    };
+    [
+        ChartEvent::SourcesChanged {
+            target: Uuid::from_u128(3),
+            collected_at: T0,
+            changed: vec![source],
+            removed: vec![own("helmrelease/shop/db")],
+        },
+        ChartEvent::RepositorySet { chart: own("shop"), repository: some("https://charts.test") },
+        ChartEvent::VersionsChanged {
+            address: own("https://charts.test/shop"),
+            changed: vec![version],
+            removed: vec![own("0.9.0")],
+        },
+    ]
+}
+
 fn upstream_specimens() -> [UpstreamEvent; 10] {
     let (repository, api, some) =
         (|| "ghcr.io/acme/api".to_owned(), || "api".to_owned(), |text: &str| Some(text.to_owned()));
@@ -361,6 +401,7 @@ fn every_variant_has_golden_bytes() {
     assert_all_variants(&mapping);
     assert_all_variants(&changes);
     assert_all_variants(&incidents);
+    assert_all_variants(&chart_specimens());
 }
 
 fn assert_all_variants<T: serde::Serialize + serde::de::DeserializeOwned>(specimens: &[T]) {
@@ -381,7 +422,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (3, "47df347fa0497e2c"),
+        (3, "51b920f65b200771"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

@@ -14,6 +14,10 @@ rbac:
   readNamespaces: true
   # Lets the agent tell AKS, which has a calendar of its own, from other Kubernetes. Only with cluster-wide rights.
   readNodes: true
+  # Lets the agent read Argo CD's and Flux's objects, which say where a workload is changed.
+  readGitOps: true
+  # With rights in only some namespaces: which of argocd and flux-system to read those objects in as well.
+  gitOpsNamespaces: []
   # Lets the agent check private registries with the pull secrets of running pods. Kubernetes cannot limit that
   # right to one type, so it covers every Secret in the namespaces above, unless pullSecretNames lists them.
   readPullSecrets: false

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AppSource, CellDrift, CellVersion, PlatformVersion, State};
+use super::{AppSource, CellDrift, CellVersion, ChangeSource, PlatformVersion, State};
 use crate::settings::{Platform, TargetSettings};
 use crate::time::Timestamp;
 
@@ -66,6 +66,11 @@ pub struct TargetWorkload {
     pub drifts: Vec<CellDrift>,
     /// False for a mapped workload, and for one-off work.
     pub in_inbox: bool,
+    /// The chart of its Helm release, which for a subchart's workload is the parent.
+    pub chart: Option<String>,
+    pub chart_version: Option<String>,
+    pub release: Option<String>,
+    pub source: Option<ChangeSource>,
     pub stale: bool,
 }
 

@@ -1,5 +1,6 @@
 //! The places where this host may hold a credential for a registry.
 
+mod attempts;
 mod cloud;
 mod docker_config;
 mod pull_secrets;
@@ -17,6 +18,7 @@ use tokio::time::Instant;
 use crate::credential::Credential;
 use crate::endpoint::Endpoint;
 use crate::round_cache::RoundCache;
+pub use attempts::Attempts;
 use pull_secrets::PullSecrets;
 
 #[derive(Clone, Copy)]

@@ -1,5 +1,6 @@
 //! Kubernetes: lists once, then watches.
 
+mod gitops;
 mod namespace_labels;
 mod object;
 mod platform;
@@ -19,6 +20,7 @@ use goliash_shared::settings::KubernetesSettings;
 use tokio::sync::{Notify, watch};
 
 use super::{Collection, Collector};
+use gitops::GitOps;
 use namespace_labels::NamespaceLabels;
 use object::Kind;
 use platform::Provider;
@@ -32,6 +34,7 @@ pub struct Kubernetes {
     filter: NamespaceFilter,
     namespace_labels: NamespaceLabels,
     provider: Provider,
+    gitops: GitOps,
     changed: Arc<Notify>,
 }
 
@@ -54,6 +57,7 @@ impl Kubernetes {
             bail!("exclude_namespaces leaves nothing of include_namespaces");
         }
         let namespace_labels = NamespaceLabels::start(&cluster.client, &changed);
+        let gitops = GitOps::new(&cluster.client, &changed);
         Ok(Self {
             cluster,
             scopes,
@@ -61,6 +65,7 @@ impl Kubernetes {
             filter,
             namespace_labels,
             provider: Provider::default(),
+            gitops,
             changed,
         })
     }
@@ -99,6 +104,7 @@ impl Kubernetes {
         }
         collection.namespace_labels = self.namespace_labels.read(collection.namespaces()).await;
         collection.platform = Some(self.provider.installation(&self.cluster, version).await);
+        collection.sources = self.gitops.read(&self.filter, &collection.workloads).await;
         Ok(collection)
     }
 }

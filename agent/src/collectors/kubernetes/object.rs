@@ -1,12 +1,12 @@
 //! The few fields read from any Kubernetes object.
 //!
-//! Environments, managed fields and all annotations but one are skipped while parsing, so they are never in memory.
+//! Environments, managed fields and all annotations but four are skipped while parsing, so they are never in memory.
 
 use std::borrow::Cow;
 
-use goliash_shared::protocol::{kind, null_as_empty, role};
+use goliash_shared::protocol::{kind, label, null_as_empty, role};
 use kube::api::{ApiResource, GroupVersionKind, ObjectMeta};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::collectors::replicas::{Condition, Labels, Role};
 
@@ -64,7 +64,7 @@ pub struct Object {
     pub name: String,
     pub namespace: String,
     pub owner: Option<Owner>,
-    /// The pod template's labels, overlaid with the object's own.
+    /// The pod template's labels, overlaid with the object's own and with the annotations of Helm and Argo CD.
     pub labels: Labels,
     /// A pod's containers or a controller's template, init containers included.
     pub containers: Vec<Container>,
@@ -112,16 +112,21 @@ pub struct Container {
     pub condition: Condition,
 }
 
-/// An [`Object`] with the metadata that kube's watcher needs.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(from = "Wire")]
-pub struct WatchedObject {
-    metadata: ObjectMeta,
+/// An object with the metadata that kube's watcher needs.
+#[derive(Debug, Clone)]
+pub struct WatchedObject<T = Object> {
+    pub metadata: ObjectMeta,
     pub key: String,
-    pub object: Object,
+    pub object: T,
 }
 
-impl kube::Resource for WatchedObject {
+impl<'de> Deserialize<'de> for WatchedObject {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Wire::deserialize(deserializer).map(Self::from)
+    }
+}
+
+impl<T> kube::Resource for WatchedObject<T> {
     type DynamicType = ApiResource;
     type Scope = kube::core::DynamicResourceScope;
 
@@ -183,6 +188,12 @@ struct WireMetadata {
 struct WireAnnotations {
     #[serde(rename = "kubectl.kubernetes.io/default-container")]
     default_container: Option<String>,
+    #[serde(rename = "meta.helm.sh/release-name")]
+    release_name: Option<String>,
+    #[serde(rename = "meta.helm.sh/release-namespace")]
+    release_namespace: Option<String>,
+    #[serde(rename = "argocd.argoproj.io/tracking-id")]
+    tracking_id: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -292,6 +303,13 @@ impl From<Wire> for WatchedObject {
             status.failed_condition("Progressing").and_then(|condition| condition.reason.as_deref());
         let mut labels = metadata.labels.unwrap_or_default();
         let mut annotations = metadata.annotations;
+        for (key, value) in [
+            (label::RELEASE_NAME, annotations.release_name.take()),
+            (label::RELEASE_NAMESPACE, annotations.release_namespace.take()),
+            (label::ARGO_TRACKING_ID, annotations.tracking_id.take()),
+        ] {
+            labels.extend(value.map(|value| (key.to_owned(), value)));
+        }
         while let Some(template) = spec.template.take() {
             let template_metadata = template.metadata.unwrap_or_default();
             annotations = template_metadata.annotations;

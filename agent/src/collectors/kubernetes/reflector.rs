@@ -1,6 +1,7 @@
 //! A cache of one kind's objects in one scope, kept current by a watch.
 
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,8 +9,10 @@ use anyhow::anyhow;
 use futures::StreamExt;
 use goliash_host::errors::describe;
 use goliash_host::kubernetes::sanitize_error;
+use kube::api::ApiResource;
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Client};
+use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -21,31 +24,50 @@ const WATCH_SECONDS: u32 = 60;
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(500);
 const MAX_RETRY_DELAY: Duration = Duration::from_secs(30);
+/// For a kind that the agent can do without, whose refusals would fill the cluster's audit log.
+const OPTIONAL_RETRY_DELAY: Duration = Duration::from_secs(300);
+/// Objects of a custom kind can be hundreds of kilobytes each.
+const OPTIONAL_PAGE_SIZE: u32 = 100;
 
 /// By [`super::object::key`].
-pub type Objects = BTreeMap<String, Object>;
+pub type Objects<T = Object> = BTreeMap<String, T>;
 
 #[derive(Debug)]
-pub enum State {
+pub enum State<T = Object> {
     Listing,
-    Current(Objects),
+    Current(Objects<T>),
     Forbidden,
     Failed(String),
 }
 
-pub struct Reflector {
-    pub state: watch::Receiver<State>,
+pub struct Reflector<T = Object> {
+    pub state: watch::Receiver<State<T>>,
     _task: AbortOnDropHandle<()>,
 }
 
 impl Reflector {
     pub fn start(client: Client, kind: Kind, namespace: Option<&str>, changed: Arc<Notify>) -> Self {
+        Self::of_resource(client, &kind.resource(), namespace, changed, false)
+    }
+}
+
+impl<T: Clone + Debug + PartialEq + Send + Sync + 'static> Reflector<T>
+where
+    WatchedObject<T>: DeserializeOwned,
+{
+    pub fn of_resource(
+        client: Client,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        changed: Arc<Notify>,
+        is_optional: bool,
+    ) -> Self {
         let api = match namespace {
-            Some(namespace) => Api::namespaced_with(client, namespace, &kind.resource()),
-            None => Api::all_with(client, &kind.resource()),
+            Some(namespace) => Api::namespaced_with(client, namespace, resource),
+            None => Api::all_with(client, resource),
         };
         let (sender, state) = watch::channel(State::Listing);
-        let task = tokio::spawn(Watcher { api, state: sender, changed }.run());
+        let task = tokio::spawn(Watcher { api, state: sender, changed, is_optional }.run());
         Self { state, _task: AbortOnDropHandle::new(task) }
     }
 
@@ -55,13 +77,17 @@ impl Reflector {
     }
 }
 
-struct Watcher {
-    api: Api<WatchedObject>,
-    state: watch::Sender<State>,
+struct Watcher<T> {
+    api: Api<WatchedObject<T>>,
+    state: watch::Sender<State<T>>,
     changed: Arc<Notify>,
+    is_optional: bool,
 }
 
-impl Watcher {
+impl<T: Clone + Debug + PartialEq + Send + Sync + 'static> Watcher<T>
+where
+    WatchedObject<T>: DeserializeOwned,
+{
     async fn run(self) {
         let mut delay = FIRST_RETRY_DELAY;
         loop {
@@ -70,6 +96,7 @@ impl Watcher {
             if started.elapsed() > MAX_RETRY_DELAY {
                 delay = FIRST_RETRY_DELAY;
             }
+            let is_refused = self.is_optional && matches!(state, None | Some(State::Forbidden));
             match state {
                 // A server whose versions keep expiring must not hold up the other kinds for ever.
                 Some(State::Listing) if delay == MAX_RETRY_DELAY => {
@@ -78,7 +105,7 @@ impl Watcher {
                 Some(state) => self.set(state),
                 None => {}
             }
-            sleep(delay).await;
+            sleep(if is_refused { OPTIONAL_RETRY_DELAY } else { delay }).await;
             delay = (delay * 2).min(MAX_RETRY_DELAY);
         }
     }
@@ -86,9 +113,10 @@ impl Watcher {
     /// Lists, then watches until something goes wrong, and gives the state that this leaves.
     ///
     /// kube's watcher would carry on after an error, but never says when it has caught up again.
-    async fn list_and_watch(&self) -> Option<State> {
-        let mut events =
-            watcher::watcher(self.api.clone(), watcher::Config::default().timeout(WATCH_SECONDS)).boxed();
+    async fn list_and_watch(&self) -> Option<State<T>> {
+        let config = watcher::Config::default().timeout(WATCH_SECONDS);
+        let config = if self.is_optional { config.page_size(OPTIONAL_PAGE_SIZE) } else { config };
+        let mut events = watcher::watcher(self.api.clone(), config).boxed();
         let mut listed = Some(Objects::new());
         loop {
             let limit = if listed.is_some() { PAGE_TIMEOUT } else { Duration::MAX };
@@ -110,7 +138,7 @@ impl Watcher {
         }
     }
 
-    fn set(&self, state: State) {
+    fn set(&self, state: State<T>) {
         let is_forbidden = matches!(state, State::Forbidden);
         let before = self.state.send_replace(state);
         if !(is_forbidden && matches!(before, State::Forbidden)) {
@@ -118,7 +146,7 @@ impl Watcher {
         }
     }
 
-    fn update(&self, change: impl FnOnce(&mut Objects) -> bool) {
+    fn update(&self, change: impl FnOnce(&mut Objects<T>) -> bool) {
         let modified = self.state.send_if_modified(|state| match state {
             State::Current(objects) => change(objects),
             _ => false,
@@ -129,7 +157,7 @@ impl Watcher {
     }
 }
 
-fn state_after(error: watcher::Error) -> Option<State> {
+fn state_after<T>(error: watcher::Error) -> Option<State<T>> {
     use watcher::Error::{InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed};
     let cause = match error {
         // Without the right to watch, the list stands until it is taken again, which amounts to polling.

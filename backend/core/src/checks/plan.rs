@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use goliash_shared::protocol::{RegistryCheck, RunningImage};
+use goliash_shared::chart::ChartAddress;
+use goliash_shared::protocol::{ChartCheck, RegistryCheck, RunningImage};
 use goliash_shared::time::{Span, Timestamp};
 use goliash_shared::version;
 use uuid::Uuid;
@@ -35,6 +36,10 @@ pub struct Plan {
 #[derive(Clone, Default)]
 pub struct CheckSpec {
     pub repository: String,
+    /// Given when `repository` is the address of a chart.
+    pub chart: Option<ChartCheck>,
+    /// An admin has named the chart's repository, so the server may ask it.
+    pub is_named_by_hand: bool,
     /// None, when only sidecars or the `retagged` finding need the repository.
     pub services: BTreeSet<String>,
     /// The services that have it as a sidecar or an init container.
@@ -74,6 +79,7 @@ impl Plan {
         plan.named_products.extend(platforms.map(|product| product.to_string()));
         plan.add_retag_suspects(estate);
         plan.add_recent_retags(estate);
+        plan.add_charts(estate);
         plan
     }
 
@@ -218,7 +224,7 @@ impl Plan {
         }
     }
 
-    fn spec(&mut self, repository: &str) -> &mut CheckSpec {
+    pub(super) fn spec(&mut self, repository: &str) -> &mut CheckSpec {
         let new = || Arc::new(CheckSpec { repository: repository.to_owned(), ..CheckSpec::default() });
         Arc::make_mut(self.repositories.entry(repository.to_owned()).or_insert_with(new))
     }
@@ -236,10 +242,16 @@ impl CheckSpec {
         }
     }
 
+    pub fn host(&self) -> &str {
+        ChartAddress::parse(&self.repository)
+            .map_or(self.repository.split('/').next().unwrap_or_default(), |chart| chart.host)
+    }
+
     pub fn request(&self, check: Option<&Check>) -> RegistryCheck {
         RegistryCheck {
             repository: self.repository.clone(),
-            credentials_ref: self.repository.split('/').next().map(str::to_owned),
+            chart: self.chart.clone(),
+            credentials_ref: Some(self.host().to_owned()),
             digests_of: self.digests_of.union(&self.short_tags).cloned().collect(),
             dates_of: check
                 .and_then(|check| check.date_of.as_ref())
@@ -268,6 +280,7 @@ impl CheckSpec {
             self.services.iter().chain(self.resolve.iter().map(|image| &image.digest)).map(String::as_str);
         let named = named
             .chain(self.unanswered.iter().chain(&self.dates_of).chain(&self.labels_of).map(String::as_str));
+        let named = named.chain(self.chart.iter().flat_map(|chart| &chart.running).map(String::as_str));
         named.chain(self.holders.contains(&SERVER).then_some("/server"))
     }
 
@@ -278,7 +291,7 @@ impl CheckSpec {
     }
 }
 
-fn holder(seen: &WorkloadAt<'_>) -> Uuid {
+pub(super) fn holder(seen: &WorkloadAt<'_>) -> Uuid {
     seen.target.agent.unwrap_or(SERVER)
 }
 

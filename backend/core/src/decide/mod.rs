@@ -3,6 +3,7 @@
 pub mod acknowledgements;
 pub mod admit;
 pub mod agents;
+pub mod charts;
 pub mod dating;
 pub mod environments;
 pub mod inbox;
@@ -17,5 +18,6 @@ pub mod rules;
 pub mod services;
 pub mod settings;
 pub mod snapshot;
+mod sources;
 mod status;
 pub mod targets;

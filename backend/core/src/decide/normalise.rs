@@ -9,6 +9,7 @@ use goliash_shared::time::Timestamp;
 use sha2::{Digest as _, Sha256};
 use uuid::Uuid;
 
+use super::sources::{self, ObservedSources};
 use super::{admit, platform};
 use crate::log::event::{Container, Digest, Image, ImageForm, Workload};
 use crate::log::platform::Installed;
@@ -35,6 +36,8 @@ pub struct Observation {
     pub labels_hash: String,
     /// With why it is missing or in doubt.
     pub platform: (Option<Installed>, Option<String>),
+    /// None when the collector could not read them.
+    pub(super) sources: Option<ObservedSources>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,6 +124,7 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
         errors,
         workloads,
         namespace_labels,
+        sources: snapshot.sources.map(sources::normalise),
         labels_hash: hex::encode(&labels.finalize()[..16]),
         platform: platform::normalise(snapshot.platform),
     })

@@ -11,6 +11,7 @@ use super::agents;
 use super::dating::{self, Sender};
 use super::normalise::{Observation, Observed, shortened};
 use super::platform;
+use super::sources;
 use super::status::{self, Known};
 use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target, WorkloadId, is_ahead};
 use crate::log::event::{Container, ContainerChange, Event, RankedContainer, Workload, WorkloadChange};
@@ -74,7 +75,10 @@ pub fn decide(
             doubted.map(|last| (id, Row::Report(Report { contradicted_by: Some(dated), ..last.clone() })));
         return Decision::only(Ok(SnapshotStatus::Accepted), row);
     };
-    let claim = (!changes.is_empty()).then(|| agents::claim(&state.latest, sender, now)).flatten();
+    let sources = sources::difference(&state.estate, id, observation, at);
+    let claim = (!changes.is_empty() || sources.is_some())
+        .then(|| agents::claim(&state.latest, sender, now))
+        .flatten();
     let (permission, contact) = claim.map_or((Ok(()), None), |(permission, contact)| {
         (permission, Some((sender.id, Row::Contact(Box::new(contact)))))
     });
@@ -97,6 +101,7 @@ pub fn decide(
     let (upgrade, platform) =
         platform::record((id, target), last.map(|last| &*last.platform), &observation.platform, at);
     events.extend(upgrade);
+    events.extend(sources);
     let report = Report {
         snapshot_id: observation.snapshot_id.clone(),
         collected_at: at,
@@ -110,6 +115,7 @@ pub fn decide(
         contradicted_by: None,
         unlogged,
         platform: Box::new(platform),
+        syncs: sources::syncs(observation),
     };
     let relabelled = last.is_none_or(|last| last.labels_hash != report.labels_hash).then_some(id);
     let rows = contact.into_iter().chain([(id, Row::Report(report))]).collect();

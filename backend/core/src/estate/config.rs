@@ -116,6 +116,7 @@ impl Config {
         let by_rules = self.rules.live_label_keys();
         let mut keys: Vec<&str> = by_rules.chain(own).collect();
         keys.extend(mapping::built_in_label_keys().map(|key| key as &str));
+        keys.extend(crate::charts::LABEL_KEYS);
         keys.sort_unstable();
         keys.dedup();
         keys

@@ -134,6 +134,7 @@ impl Estate {
             Event::DriftClosed { id, running } => self.close_drift(DriftId(*id), running.clone(), at)?,
             Event::Upstream(event) => self.apply_upstream(event, component, at)?,
             Event::Mapping(event) => self.apply_mapping(event, at)?,
+            Event::Chart(event) => self.apply_chart(event)?,
             Event::Incident(incident) => self.apply_incident(incident, at),
             Event::OfComponent { component, event } => {
                 self.apply_event(event, Some(component.clone()), at)?
@@ -355,7 +356,7 @@ impl Estate {
         Ok(())
     }
 
-    fn target_index(&self, id: Uuid) -> Result<TargetIndex, Fault> {
+    pub(super) fn target_index(&self, id: Uuid) -> Result<TargetIndex, Fault> {
         self.targets.get_index_of(&id).ok_or_else(|| Fault::unknown("target", id))
     }
 

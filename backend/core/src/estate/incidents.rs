@@ -40,6 +40,8 @@ impl Estate {
             let placements = workload.placements.iter_mut().map(|placement| &mut placement.at);
             workload.revisions.times_mut().chain(placements).for_each(correct);
         }
+        let sources = self.charts.sources.values_mut().flat_map(|histories| histories.values_mut());
+        sources.flat_map(|history| &mut history.0).for_each(|(since, _)| correct(since));
         for repository in self.upstreams.repositories.values_mut() {
             let listed = repository.details.values_mut().flat_map(|details| &mut details.listed_at);
             listed.chain(&mut repository.changed_at).for_each(correct);

@@ -4,6 +4,7 @@
 //! the same log always gives the same bytes.
 
 mod catalog;
+mod charts;
 mod clock;
 mod config;
 mod departures;
@@ -36,6 +37,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 pub use catalog::{Catalog, ImageId, ImageView, Name};
+pub use charts::{Charts, PublishedChart};
 pub use clock::{CLOCK_TOLERANCE, ClockTrack, is_ahead, is_recent};
 pub use config::{Config, Environment, EnvironmentId, Epoch, Timeline};
 pub use departures::Departure;
@@ -94,6 +96,7 @@ pub struct Estate {
     /// a name in either Unicode form. Format 1 did neither, and its exports must come out as they did.
     is_past_format_1: bool,
     pub upstreams: Upstreams,
+    pub charts: Charts,
     /// What the event being folded would give as the reason for a drift's end.
     #[serde(skip)]
     cause: Option<Resolution>,

@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::fold::Fault;
 use super::{DriftId, EnvironmentId, Estate, PRESENT, Policy};
+use crate::log::charts::ChartEvent;
 use crate::log::event::{ContainerChange, Event, WorkloadChange};
 use crate::log::mapping::MappingEvent;
 use crate::log::published::UpstreamEvent;
@@ -62,6 +63,7 @@ impl<'a> Preflight<'a> {
             }
             Event::ReportingGap { target: id, .. }
             | Event::PlatformChanged { target: id, .. }
+            | Event::Chart(ChartEvent::SourcesChanged { target: id, .. })
             | Event::TargetDeleted { id }
             | Event::TargetFellSilent { id }
             | Event::TargetReturned { id } => self.need(&Subject::Target(*id))?,
@@ -128,6 +130,7 @@ impl<'a> Preflight<'a> {
             Event::OfComponent { event, .. } => self.event(event)?,
             Event::AppLabelSet { .. }
             | Event::Mapping(MappingEvent::ApplicationOwnerSet { .. })
+            | Event::Chart(_)
             | Event::Incident(_) => {}
         }
         Ok(())

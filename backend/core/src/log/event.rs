@@ -120,6 +120,7 @@ pub enum Event {
         at: Timestamp,
         platform: Option<super::platform::Installed>,
     },
+    Chart(super::charts::ChartEvent),
 }
 
 impl Event {

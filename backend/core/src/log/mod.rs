@@ -1,5 +1,6 @@
 //! The event log: the record of the estate, from which every projection is folded.
 
+pub mod charts;
 mod digest;
 pub mod event;
 pub mod incident;

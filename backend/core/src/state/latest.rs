@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use goliash_shared::api::SyncState;
 use goliash_shared::protocol::CollectorStatus;
 use goliash_shared::redact;
 use goliash_shared::settings::TargetSettings;
@@ -58,6 +59,16 @@ pub struct Report {
     pub unlogged: BTreeMap<WorkloadId, Health>,
     #[serde(default)]
     pub platform: Box<PlatformReport>,
+    /// By the id of each Argo CD or Flux object that it held.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub syncs: BTreeMap<String, SyncReport>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SyncReport {
+    pub state: SyncState,
+    /// The commit that was last applied.
+    pub revision: Option<String>,
 }
 
 /// What a snapshot said of its platform's version, besides what the log holds.

@@ -14,7 +14,7 @@ use uuid::Uuid;
 pub use checks::{ANONYMOUS, Attempt, Check, LastCheck, UnconfirmedLoss};
 pub use estate_at::{EstateAt, LastAnswer};
 pub use instances::Instances;
-pub use latest::{Contact, Latest, PlatformReport, Report, Row, SERVER};
+pub use latest::{Contact, Latest, PlatformReport, Report, Row, SERVER, SyncReport};
 pub use silences::{STALE_AFTER, Silences};
 
 use crate::estate::Estate;

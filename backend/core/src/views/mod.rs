@@ -2,6 +2,7 @@
 
 mod board;
 pub mod changes;
+pub mod charts;
 pub mod configuration;
 pub mod delivery;
 mod deploys;

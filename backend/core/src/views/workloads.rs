@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::Board;
 use super::matrix::cell_version;
+use crate::charts::{Installation, Sources, installations};
 use crate::drift::{self, CellInput, Finding, UpstreamComparison, rollout, verdict};
 use crate::estate::{PRESENT, ServiceId, TargetIndex, WorkloadAt, WorkloadId};
 use crate::lines::{self, LineFinder};
@@ -26,9 +27,22 @@ pub fn of_target(view: &EstateAt<'_>, board: &Board, target: Uuid) -> Vec<Target
         .flat_map(|(service, target)| judge_service(view, board, service, target))
         .collect();
     let mut finder = LineFinder::new(view.estate);
+    let sources = Sources::at(view.estate, PRESENT);
+    let installed = installations(present.iter().copied(), &sources);
+    let installed: HashMap<_, _> =
+        installed.iter().flat_map(|one| one.workloads.iter().map(move |seen| (seen.id, one))).collect();
     let mut workloads: Vec<TargetWorkload> = present
         .iter()
-        .filter_map(|seen| describe(view, &mut finder, seen, judged.remove(&seen.id)))
+        .filter_map(|seen| {
+            describe(
+                view,
+                &mut finder,
+                seen,
+                judged.remove(&seen.id),
+                installed.get(&seen.id).copied(),
+                &sources,
+            )
+        })
         .collect();
     workloads.sort_by(|one, other| one.name.cmp(&other.name));
     workloads
@@ -111,6 +125,8 @@ fn describe<'a>(
     finder: &mut LineFinder<'a>,
     seen: &WorkloadAt<'a>,
     judgement: Option<Judgement>,
+    installation: Option<&Installation<'_>>,
+    sources: &Sources<'_>,
 ) -> Option<TargetWorkload> {
     let (primary, _) = seen.primary()?;
     let (counts, app) = (drift::count([seen].into_iter()), finder.application(seen));
@@ -130,6 +146,12 @@ fn describe<'a>(
         image: seen.image(primary).repository.to_owned(),
         versions: counts.iter().map(|count| cell_version(view, count, seen.target.only_declares())).collect(),
         in_inbox: seen.waits_in_inbox(),
+        chart: installation.and_then(|one| one.chart).map(str::to_owned),
+        chart_version: installation.and_then(|one| Some(one.version.as_ref()?.text.clone())),
+        release: installation.map(|one| one.release.to_owned()),
+        source: installation
+            .map(|one| one.describe_source(view))
+            .or_else(|| Some(sources.of(seen)?.describe(view))),
         stale: view.is_stale(seen),
     })
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::mem::replace;
 
+use goliash_core::log::charts::ChartEvent;
 use goliash_core::log::event::{Event, TargetDefinition};
 use goliash_core::log::mapping::{MappingEvent, RuleScope};
 use goliash_core::log::published::{Terms, UpstreamEvent};
@@ -34,6 +35,7 @@ pub struct Narrator {
     services: ServiceSettings,
     app_label: Option<String>,
     app_owners: HashMap<String, String>,
+    chart_repositories: HashMap<String, Option<String>>,
     redactor: Redactor,
 }
 
@@ -136,7 +138,17 @@ impl Narrator {
                 told("deleted the service", &service, self.services.remove(&service))
             }
             Event::Upstream(event) => self.tell_upstream(event, component),
+            Event::Chart(ChartEvent::RepositorySet { chart, repository }) => {
+                let old = self.chart_repositories.insert(chart.clone(), repository.clone()).flatten();
+                let action = if repository.is_some() {
+                    "set the repository of the chart"
+                } else {
+                    "cleared the repository of the chart"
+                };
+                told(action, chart, from_to(old.as_ref(), repository.as_ref()))
+            }
             Event::SnapshotChanged { .. }
+            | Event::Chart(ChartEvent::SourcesChanged { .. } | ChartEvent::VersionsChanged { .. })
             | Event::ReportingGap { .. }
             | Event::PlatformChanged { .. }
             | Event::DriftOpened { .. }

@@ -7,9 +7,10 @@ use goliash_core::refusal::Refusal;
 use goliash_core::state::Check;
 use goliash_core::state::EstateAt;
 use goliash_shared::api::{CheckStatus, Checked, Upstream};
-use goliash_shared::protocol::RegistryCheck;
+use goliash_shared::protocol::{RegistryCheck, RegistryResult};
 use uuid::Uuid;
 
+use super::fact::OutsideFact;
 use crate::app::App;
 
 /// The `registries` of an agent's configuration.
@@ -36,7 +37,7 @@ pub(super) fn of_repository(app: &App, view: &EstateAt<'_>, spec: &CheckSpec) ->
     let (check, checkers) = (view.latest.check(&spec.repository), checkers(app, view, spec)?);
     let has_tried = checkers.iter().any(|checker| check.attempts.contains_key(checker));
     let is_forbidden = check.last.as_ref().is_some_and(|last| last.is_forbidden);
-    let registry = spec.repository.split('/').next().unwrap_or_default();
+    let registry = spec.host();
     let (status, error) = match check.error.clone() {
         _ if checkers.is_empty() => {
             (CheckStatus::Skipped, Some(format!("only a host that runs the service can check {registry}")))
@@ -59,7 +60,7 @@ pub(super) fn of_repository(app: &App, view: &EstateAt<'_>, spec: &CheckSpec) ->
         status,
         error,
         checked_by: checkers.iter().map(name).collect(),
-        tags: view.estate.upstreams.repositories.get(&spec.repository).map_or(0, |known| known.tags.len()),
+        tags: spec.listing(view.estate, &RegistryResult::default()).known.len(),
     })
 }
 
@@ -77,7 +78,7 @@ pub(super) fn checkers(app: &App, view: &EstateAt<'_>, spec: &CheckSpec) -> Resu
     let check: Option<&Check> = view.latest.checks.get(&spec.repository);
     let is_open = match check.and_then(|check| check.last.as_ref()) {
         Some(last) => last.is_open,
-        None => app.clients.upstream()?.registries.is_open(&spec.repository),
+        None => spec.is_open(app.clients.upstream()?),
     };
     Ok(spec.checkers(is_open, check))
 }

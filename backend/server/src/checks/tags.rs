@@ -1,12 +1,12 @@
-//! A repository's tags and digests, which the server or an agent reads from its registry.
+//! A repository's tags and digests, or a chart's versions, which the server or an agent reads.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use goliash_core::checks::answer;
 use goliash_core::checks::plan::{CheckSpec, Plan};
 use goliash_core::checks::shrink::Listing;
 use goliash_core::checks::tag_facts::{follow_up, listed_tags};
+use goliash_core::checks::{answer, charts};
 use goliash_core::decide::normalise::shortened;
 use goliash_core::estate::Estate;
 use goliash_core::log::event::Event;
@@ -50,7 +50,7 @@ impl OutsideFact for CheckSpec {
     }
 
     fn is_open(&self, clients: &UpstreamClients) -> bool {
-        clients.registries.is_open(&self.repository)
+        self.is_named_by_hand || clients.registries.is_open(&self.repository)
     }
 
     fn is_held_by(&self, checker: Uuid) -> bool {
@@ -71,7 +71,9 @@ impl OutsideFact for CheckSpec {
         let (registries, request) = (&clients.registries, self.request(Some(check)));
         // Someone who asks for a check may know that the repository has become public.
         let asks_anonymously = self.is_open(clients)
-            && (check.is_requested() || self.checkers(true, Some(check)) == [ANONYMOUS]);
+            && (check.is_requested()
+                || self.is_named_by_hand
+                || self.checkers(true, Some(check)) == [ANONYMOUS]);
         let mut attempts = Vec::new();
         attempts.extend(asks_anonymously.then_some((ANONYMOUS, Access::Anonymous)));
         attempts.extend(self.is_held_by(SERVER).then_some((SERVER, Access::Credentials)));
@@ -81,10 +83,18 @@ impl OutsideFact for CheckSpec {
         let mut results = Vec::new();
         for (checker, access) in attempts {
             let outcome = check_in_rounds(app, registries, self, request.clone(), access).await;
-            let outcome =
-                outcome.map_err(|error| CheckError { message: error.to_string(), refused: error.refused });
+            // An admin may have named a repository that only the clusters reach.
+            let hands_over = |error: &goliash_registry::CheckError| {
+                error.refused || (error.unreachable && self.is_named_by_hand && checker == ANONYMOUS)
+            };
+            let outcome = outcome
+                .map_err(|error| CheckError { message: error.to_string(), refused: hands_over(&error) });
             let is_refused = outcome.as_ref().is_err_and(|error| error.refused);
-            results.push(CheckResult { checker, checked_at: app.now(), outcome: outcome.and_then(reported) });
+            results.push(CheckResult {
+                checker,
+                checked_at: app.now(),
+                outcome: outcome.and_then(|result| reported(self, result)),
+            });
             if !is_refused {
                 break;
             }
@@ -93,6 +103,9 @@ impl OutsideFact for CheckSpec {
     }
 
     fn listing<'a>(&'a self, estate: &'a Estate, response: &'a RegistryResult) -> Listing<'a> {
+        if self.chart.is_some() {
+            return charts::listing(estate, &self.repository, response);
+        }
         let known = estate.upstreams.repositories.get(&self.repository);
         Listing {
             noun: "tags",
@@ -106,7 +119,10 @@ impl OutsideFact for CheckSpec {
         asked.dates_of.extend(check.date_of.take());
         asked.labels_of.extend(check.labels_of.keys().cloned());
         labels::settle(check, &response);
-        let events = answer::events(estate, &asked, &response, &check.services);
+        let events = match self.chart {
+            Some(_) => Vec::from_iter(charts::event(estate, &self.repository, &response)),
+            None => answer::events(estate, &asked, &response, &check.services),
+        };
         check.services.clone_from(&self.services);
         check.cache = response.cache.as_deref().map(shortened);
         if let Some(source) = response.source {
@@ -157,9 +173,10 @@ pub async fn from_agent(app: &Arc<App>, agent: Uuid, sent: RegistryResults) -> R
     let skew = app.store.state().latest.contacts.get(&agent).and_then(Contact::skew);
     let checked_at = (sent.checked_at - skew.unwrap_or_default()).min(app.now());
     let run = |result: RegistryResult| {
-        let repository = result.repository.trim().parse::<ImageRef>().ok()?.repository();
+        let named = result.repository.trim();
+        let repository = named.parse::<ImageRef>().map_or(named.to_owned(), |image| image.repository());
         let spec = Arc::clone(own.get(repository.as_str())?);
-        let result = CheckResult { checker: agent, checked_at, outcome: reported(result) };
+        let result = CheckResult { checker: agent, checked_at, outcome: reported(&spec, result) };
         Some((repository, CheckRun::by_agent(spec, result)))
     };
     let runs: BTreeMap<String, _> = sent.results.into_iter().filter_map(run).collect();
@@ -174,7 +191,7 @@ pub async fn as_if_checked(
     let (reader, now) = (Arc::clone(app), app.now());
     let plan = app.read(move |view| reader.plan.get(view)).await?;
     let run = |spec: &Arc<CheckSpec>| {
-        let outcome = reported(respond(&spec.request(None))?);
+        let outcome = reported(spec, respond(&spec.request(None))?);
         let results = vec![CheckResult { checker: ANONYMOUS, checked_at: now, outcome }];
         let check = app.store.state().latest.check(&spec.repository);
         Some(CheckRun::by_server(Arc::clone(spec), &check, Some(results), true, now))
@@ -183,7 +200,10 @@ pub async fn as_if_checked(
 }
 
 /// The protocol carries a failure as a field of the result.
-fn reported(result: RegistryResult) -> Result<RegistryResult, CheckError> {
+fn reported(spec: &CheckSpec, mut result: RegistryResult) -> Result<RegistryResult, CheckError> {
+    if spec.chart.is_some() {
+        charts::normalise(&mut result);
+    }
     match result.error.as_deref().map(str::trim).filter(|error| !error.is_empty()) {
         Some(error) => Err(CheckError { message: error.to_owned(), refused: false }),
         None => Ok(result),

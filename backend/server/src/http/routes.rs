@@ -5,9 +5,9 @@ use goliash_shared::api::{AuditEntry, HistoryEvent, InventoryRow, Matrix, Role};
 use goliash_shared::protocol::Config;
 
 use super::api::{
-    agents, applications, archive, audit, commits, comparisons, delivery, displays, environments, inventory,
-    live, mapping, namespaces, notifications, platforms, releases, reports, services, targets, tokens,
-    updates, users, workspace,
+    agents, applications, archive, audit, charts, commits, comparisons, delivery, displays, environments,
+    inventory, live, mapping, namespaces, notifications, platforms, releases, reports, services, targets,
+    tokens, updates, users, workspace,
 };
 use super::route::{delete, get, patch, post, put, route, section};
 use super::{Access, Route, agent, auth, monitoring, oidc, openapi};
@@ -26,6 +26,7 @@ pub fn routes() -> Vec<Route> {
         pages(),
         section("Estate", estate()),
         section("Services", services()),
+        section("Charts", charts()),
         section("Mapping", mapping()),
         section("Configuration", configuration()),
         section("Notifications", notifying()),
@@ -129,6 +130,17 @@ fn services() -> Vec<Route> {
         get("/api/v1/put-offs", VIEWER, updates::put_offs, "List the entries of Updates that were put off"),
         post("/api/v1/put-offs", MEMBER, updates::put_off, "Put off an entry of Updates, with all its items"),
         delete("/api/v1/put-offs/{id}", MEMBER, updates::withdraw_put_off, "Withdraw a put-off"),
+    ]
+}
+
+fn charts() -> Vec<Route> {
+    vec![
+        get("/api/v1/charts", VIEWER, charts::list, "Helm releases and their charts, now or then"),
+        get("/api/v1/charts/{name}/versions", VIEWER, charts::versions, "What a chart's repository offers"),
+        get("/api/v1/chart-repositories", VIEWER, charts::repositories, "List those that were named by hand"),
+        // The server sends requests to that address, so it is for admins, as a channel's is.
+        put("/api/v1/chart-repositories/{name}", ADMIN, charts::set_repository, "Name a chart's repository"),
+        delete("/api/v1/chart-repositories/{name}", ADMIN, charts::forget_repository, "Forget it"),
     ]
 }
 

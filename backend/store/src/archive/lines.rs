@@ -185,5 +185,6 @@ fn last_report(at: Timestamp) -> Report {
         contradicted_by: None,
         platform: Default::default(),
         unlogged: BTreeMap::new(),
+        syncs: BTreeMap::new(),
     }
 }

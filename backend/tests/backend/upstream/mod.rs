@@ -2,6 +2,7 @@
 
 mod ancestry;
 mod changes;
+mod charts;
 mod command_line;
 mod commits;
 mod digests;

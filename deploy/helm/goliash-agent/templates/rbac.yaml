@@ -2,7 +2,12 @@
 {{- /* Roles outside the release's namespace carry its name, so that two releases never claim the same one. */}}
 {{- $name := printf "%s:%s" .Release.Namespace (include "goliash-agent.name" .) }}
 {{- $kind := .Values.rbac.namespaces | empty | ternary "ClusterRole" "Role" }}
-{{- range $namespace := .Values.rbac.namespaces | default (list "") }}
+{{- $collected := .Values.rbac.namespaces | default (list "") }}
+{{- $all := $collected }}
+{{- if and .Values.rbac.namespaces .Values.rbac.readGitOps }}
+{{- $all = concat $collected (.Values.rbac.gitOpsNamespaces | default list) | uniq }}
+{{- end }}
+{{- range $namespace := $all }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
@@ -12,6 +17,21 @@ metadata:
   namespace: {{ quote . }}
   {{- end }}
 rules:
+  {{- if $.Values.rbac.readGitOps }}
+  - apiGroups: [argoproj.io]
+    resources: [applications]
+    verbs: [get, list, watch]
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
+    verbs: [get, list, watch]
+  - apiGroups: [kustomize.toolkit.fluxcd.io]
+    resources: [kustomizations]
+    verbs: [get, list, watch]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, helmcharts, helmrepositories, ocirepositories]
+    verbs: [get, list, watch]
+  {{- end }}
+  {{- if has $namespace $collected }}
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]
@@ -40,6 +60,7 @@ rules:
     {{- with $.Values.rbac.pullSecretNames }}
     resourceNames: {{ toJson . }}
     {{- end }}
+  {{- end }}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

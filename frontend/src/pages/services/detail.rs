@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
 
 use super::acknowledgements::AcknowledgementsSection;
+use super::charts::charts_section;
 use super::facts::facts;
 use super::lanes::LanesSection;
 use super::naming::{open_merge, open_rename};
@@ -183,6 +184,7 @@ fn Sections(selection: Selection, service: Remote<Service>) -> impl IntoView {
         {move || drift_section(&lines.get().unwrap_or_default())}
         {version_warnings(selection.service.clone(), String::new)}
         {move || lines.get().map(|lines| commits_section(&lines))}
+        {charts_section(&selection.service)}
         <UpstreamSection selection=selection.clone() />
         <ReleasesSection selection=selection.clone() />
         <AcknowledgementsSection selection service />

@@ -1,6 +1,7 @@
 //! The list of services, and the page of one.
 
 mod acknowledgements;
+mod charts;
 mod detail;
 mod facts;
 mod lanes;
@@ -14,5 +15,6 @@ mod settings;
 mod standings;
 mod versions;
 
+pub use charts::repository_button;
 pub use detail::ServicePage;
 pub use list::ServicesPage;

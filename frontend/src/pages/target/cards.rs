@@ -56,6 +56,10 @@ fn card_view(card: Card) -> AnyView {
         }
         None => view! { <span>"No service"</span> }.into_any(),
     };
+    let chart = workload
+        .chart
+        .as_ref()
+        .map(|chart| format!("chart {chart} {}", workload.chart_version.as_deref().unwrap_or_default()));
     let place: Vec<&str> =
         workload.namespace.iter().map(String::as_str).chain([workload.kind.as_str()]).collect();
     view! {
@@ -67,6 +71,7 @@ fn card_view(card: Card) -> AnyView {
             </header>
             {versions.collect_view()}
             <code class="clip muted">{workload.image.clone()}</code>
+            {chart.map(|text| view! { <span class="clip note">{text}</span> })}
             <div class="badges">
                 {workload.drifts.iter().map(drift_view).collect_view()}
                 {workload.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None))}

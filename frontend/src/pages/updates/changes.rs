@@ -87,7 +87,7 @@ fn entry(change: &Change, member: bool, unfolded: Unfolded) -> AnyView {
             <div class="where">{clipped(change.behind_in().join(", "))} <span class="note">{or_dash(owner.map(clipped))}</span></div>
             <div class="decide">{action}</div>
             <div class="beneath note">
-                {change.source.as_ref().map(source)}
+                {change.source.as_ref().map(source_link)}
                 {remarks}
                 {(change.parts.len() > usize::from(change.is_only_items())).then(|| folded_parts(change, unfolded))}
             </div>
@@ -120,7 +120,7 @@ fn remarks(change: &Change) -> Vec<String> {
     eol.into_iter().chain(delay).chain(change.notes.iter().cloned()).collect()
 }
 
-fn source(source: &ChangeSource) -> AnyView {
+pub fn source_link(source: &ChangeSource) -> AnyView {
     let href = source.url.clone().filter(|url| url.starts_with("https://") || url.starts_with("http://"));
     view! { <p><a class:link=href.is_some() href=href rel="external noreferrer">{source_text(source)}</a></p> }.into_any()
 }

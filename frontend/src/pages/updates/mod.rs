@@ -19,7 +19,9 @@ use crate::components::{
     Empty, FilterSelect, Icon, Loaded, Overlay, PAGE_SIZE, Page, ProblemNotice, SearchBox, Section, Segments,
     Skeleton, badge, copy_text, icon, named, page_offset, paged, service_link,
 };
+use crate::pages::services::repository_button;
 use crate::server::{Live, Remote, may};
+pub use changes::source_link;
 pub use put_off::{how_long, withdraw_button};
 
 #[component]
@@ -170,12 +172,14 @@ fn more_than_a_page(count: usize) -> Option<String> {
 fn unchecked_notice(all: Vec<Unchecked>) -> Option<AnyView> {
     let (summary, more) = (unchecked_summary(&all)?, more_than_a_page(all.len()));
     let row = |Unchecked { kind, name, reason }: Unchecked| {
+        let is_unnamed = kind == UncheckedKind::Chart && reason.contains("goliash chart set");
+        let button = is_unnamed.then(|| repository_button(name.clone(), String::new()));
         let name = match kind {
             UncheckedKind::Service => service_link(&name),
             UncheckedKind::Workload => view! { <a class="clip name" href="/inbox">{name}</a> }.into_any(),
             _ => view! { <span class="clip name">{format!("{kind} {name}")}</span> }.into_any(),
         };
-        view! { <dt>{name}</dt><dd>{reason}</dd> }
+        view! { <dt>{name}</dt><dd>{reason} {button}</dd> }
     };
     let notice = view! {
         <details class="unchecked" data-state="unknown">

@@ -155,6 +155,7 @@ impl Draft {
         }
 
         let mut change = self.change;
+        change.source = change.environments.iter().rfind(|one| one.behind).and_then(|one| one.source.clone());
         let first_owner = change.parts.first().and_then(|part| part.owner.clone());
         let shared_owner =
             first_owner.filter(|owner| change.parts.iter().all(|part| part.owner.as_ref() == Some(owner)));

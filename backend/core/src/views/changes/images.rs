@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use goliash_shared::api::{CellVersion, ChangeKind, DriftKind, Line, Update, line_title};
+use goliash_shared::api::{
+    CellVersion, ChangeKind, ChangeSource, DriftKind, Line, SyncState, Update, line_title,
+};
 use goliash_shared::updates::listed;
 use goliash_shared::version;
 
 use super::draft::{Draft, oldest};
 use super::pool::{Pool, PooledLine};
+use crate::charts::Sources;
 use crate::drift::{UpstreamComparison, is_older};
 use crate::lines::image_name;
 use crate::state::EstateAt;
@@ -19,7 +22,8 @@ pub(super) fn entries(view: &EstateAt<'_>, pool: &mut Pool<'_>) -> Vec<Draft> {
             by_id.entry(draft.change.id.clone()).or_default().push((draft, pooled));
         }
     }
-    by_id.into_values().filter_map(joined).collect()
+    let sources = Sources::at(view.estate, view.moment);
+    by_id.into_values().filter_map(|all| joined(view, &sources, all)).collect()
 }
 
 /// What has been put off counts only once nothing else is left.
@@ -102,7 +106,11 @@ fn series(tag: &str) -> String {
 }
 
 /// One entry for the lines, measured from the oldest that has not been put off.
-fn joined(all: Vec<(Draft, &mut PooledLine<'_>)>) -> Option<Draft> {
+fn joined(
+    view: &EstateAt<'_>,
+    sources: &Sources<'_>,
+    all: Vec<(Draft, &mut PooledLine<'_>)>,
+) -> Option<Draft> {
     let is_open = |pooled: &PooledLine<'_>| pooled.items.iter().any(|item| !item.acknowledged);
     let any_open = all.iter().any(|(_, pooled)| is_open(pooled));
     let (mut drafts, mut lines) = (Vec::new(), Vec::new());
@@ -118,6 +126,9 @@ fn joined(all: Vec<(Draft, &mut PooledLine<'_>)>) -> Option<Draft> {
         draft.change.title =
             if is_one_service { service.clone() } else { image_name(&draft.change.name).to_owned() };
     }
+    for (environment, source) in shared_sources(view, sources, &lines) {
+        draft.environment(environment).source = source;
+    }
     for PooledLine { line, items, .. } in lines {
         for cell in line.cells.iter().filter(|cell| !cell.from_declared) {
             cell.versions
@@ -127,4 +138,38 @@ fn joined(all: Vec<(Draft, &mut PooledLine<'_>)>) -> Option<Draft> {
         items.drain(..).for_each(|item| draft.add_item(item));
     }
     Some(draft)
+}
+
+/// By environment. Lines that are changed in different places have none, since one link would mislead.
+fn shared_sources<'a>(
+    view: &EstateAt<'_>,
+    sources: &Sources<'_>,
+    lines: &[&mut PooledLine<'a>],
+) -> BTreeMap<&'a str, Option<ChangeSource>> {
+    let mut shared: BTreeMap<&str, Option<ChangeSource>> = BTreeMap::new();
+    for PooledLine { members, items, .. } in lines {
+        let mut own = BTreeMap::new();
+        for seen in members.workloads.iter().filter(|seen| !seen.target.only_declares()) {
+            let is_behind = items.iter().any(|item| {
+                Some(item.environment.as_str()) == seen.environment()
+                    && seen.primary_image().is_some_and(|image| image.tag == Some(&item.running))
+            });
+            let Some(environment) = seen.environment() else { continue };
+            let source = sources.of(seen).map(|source| source.describe(view));
+            // Of several clusters, the one that has the most to do speaks for the environment.
+            let rank = (is_behind, source.as_ref().map(|source| source.sync != Some(SyncState::Synced)));
+            if own.get(environment).is_none_or(|(best, _)| rank > *best) {
+                own.insert(environment, (rank, source));
+            }
+        }
+        for (environment, (_, source)) in own {
+            let is_same = |first: &ChangeSource| {
+                source
+                    .as_ref()
+                    .is_some_and(|own| (&own.repository, &own.path) == (&first.repository, &first.path))
+            };
+            shared.entry(environment).or_insert_with(|| source.clone()).take_if(|first| !is_same(first));
+        }
+    }
+    shared
 }

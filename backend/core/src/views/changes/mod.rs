@@ -3,6 +3,7 @@
 //! A [`Pool`] starts with every plain line and sidecar. Each kind of entry has a file that makes [`Draft`]s and
 //! claims from the pool what moves with them. Images come last, and take what is left.
 
+mod charts;
 mod draft;
 mod images;
 mod platforms;
@@ -29,6 +30,7 @@ pub fn all(view: &EstateAt<'_>, board: &Board) -> Changes {
     let mut pool = Pool::new(view, board);
     let mut drafts: Vec<Draft> = Vec::new();
     drafts.extend(platforms::entries(view, &mut pool));
+    drafts.extend(charts::entries(view, &mut pool));
     drafts.extend(images::entries(view, &mut pool));
     drafts.extend(sidecars::entries(view, &mut pool));
 

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod applications;
 pub mod archive;
 pub mod audit;
+pub mod charts;
 pub mod commits;
 pub mod comparisons;
 pub mod delivery;

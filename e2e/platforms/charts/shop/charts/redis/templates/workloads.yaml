@@ -1,0 +1,1 @@
+{{- include "workload" (dict "root" . "name" "redis") }}

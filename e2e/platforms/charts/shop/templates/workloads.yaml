@@ -1,0 +1,2 @@
+{{- include "workload" (dict "root" . "name" "web") }}
+{{- include "workload" (dict "root" . "name" "worker") }}
