@@ -136,10 +136,16 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
         };
         let app = event.app.filter(|app| Some(app) != event.service.as_ref());
         let place: Vec<String> = event.environment.into_iter().chain(event.target).collect();
-        let arrow = (event.from.is_some() && event.to.is_some())
+        let is_rollout = event.note.as_deref() == Some(DriftKind::Rollout.as_str());
+        let (from, to, kept) = match event.kind {
+            EventType::RolloutAbandoned => (None, event.to, event.from.map(|kept| format!("{kept} stays"))),
+            _ => (event.from, event.to, None),
+        };
+        let arrow = (from.is_some() && to.is_some())
             .then(|| view! { {icon(Icon::ArrowRight)} <span class="unseen">" to "</span> });
-        let note = event.note.filter(|note| Some(note) != event.agent.as_ref() && note != ROLLBACK);
-        let cause = event.reason.and_then(cause_words).map(str::to_owned);
+        let note =
+            event.note.filter(|note| Some(note) != event.agent.as_ref() && note != ROLLBACK && !is_rollout);
+        let cause = event.reason.and_then(cause_words).map(str::to_owned).or(kept);
         let note = note.map(|note| note.parse().map_or(note, |kind| drift_words(kind).to_owned()));
         row![
             when(event.at),
@@ -147,9 +153,9 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
             view! { {or_dash(subject)} {app.map(|app| view! { <span class="clip muted yields">{format!("in {app}")}</span> })} },
             view! {
                 {container.map(|name| view! { <span class="clip">{name}</span> })}
-                {event.from.map(|from| view! { <code class="clip muted">{from}</code> })}
+                {from.map(|from| view! { <code class="clip muted">{from}</code> })}
                 {arrow}
-                {event.to.map(code)}
+                {to.map(code)}
                 {note.into_iter().chain(cause).map(|note| view! { <span class="tag">{note}</span> }).collect_view()}
             },
             clipped(place.join(" / ")),
@@ -167,15 +173,17 @@ pub fn event_title(kind: EventType) -> &'static str {
 
 /// Only a drift that was put right is shown as resolved.
 fn look_of(event: &HistoryEvent) -> (&'static str, Icon, State) {
-    match (event.kind, event.note.as_deref()) {
-        (EventType::VersionChanged, Some(ROLLBACK)) => ("Rolled back", Icon::History, State::Behind),
-        (EventType::DriftDetected, Some(note)) if note == DriftKind::Rollout.as_str() => {
-            ("Drift detected", Icon::Warning, State::Attention)
+    let is_rollout = event.note.as_deref() == Some(DriftKind::Rollout.as_str());
+    match event.kind {
+        EventType::VersionChanged if event.note.as_deref() == Some(ROLLBACK) => {
+            ("Rolled back", Icon::History, State::Behind)
         }
         _ if event.reason.is_some_and(|reason| !reason.is_a_fix()) => {
             ("Drift ended", Icon::OpenCircle, State::Unknown)
         }
-        (kind, _) => appearance(kind),
+        EventType::DriftDetected if is_rollout => ("Failing or stuck", Icon::Warning, State::Attention),
+        EventType::DriftResolved if is_rollout => ("Recovered", Icon::CheckCircle, State::Current),
+        kind => appearance(kind),
     }
 }
 

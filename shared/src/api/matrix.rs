@@ -186,12 +186,12 @@ impl State {
 
 vocabulary! {
     DriftKind {
+        Rollout = "rollout",
         Env = "env",
         Upstream = "upstream",
         Inconsistent = "inconsistent",
         Declared = "declared",
         Eol = "eol",
-        Rollout = "rollout",
     }
 }
 

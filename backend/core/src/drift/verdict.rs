@@ -72,7 +72,7 @@ pub fn of_cell<'a>(
 ) -> Verdict {
     if let Some(state) = drifts.iter().map(|drift| drift.kind.state()).min() {
         let mut worst_first: Vec<&CellDrift> = drifts.iter().collect();
-        worst_first.sort_by_key(|drift| (drift.kind.state(), drift.kind != DriftKind::Rollout));
+        worst_first.sort_by_key(|drift| drift.kind.state());
         let sentences = worst_first.into_iter().map(sentence).chain(cell.stale.then(|| STALE.to_owned()));
         return Verdict { state, reason: sentences.collect::<Vec<String>>().join(" ") };
     }

@@ -137,6 +137,7 @@ fn versions(versions: &[CellVersion], change: DifferenceKind) -> AnyView {
             DifferenceKind::Scaled => Some(version.targets.join(", ")),
             _ => None,
         };
+        let detail = version.readiness().or(detail);
         view! {
             <span class="running">{code(version.label())} " " <span class="replicas">{format!("×{}", version.running)}</span></span>
             {detail.map(|detail| view! { <span class="clip below">{detail}</span> })}

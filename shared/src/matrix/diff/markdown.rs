@@ -121,7 +121,8 @@ pub fn versions_text(versions: &[CellVersion], change: DifferenceKind) -> String
     let text = |version: &CellVersion| {
         let digest = version.digest.as_deref().filter(|_| change == DifferenceKind::Retagged);
         let digest = digest.map(|digest| format!(" ({})", short_digest(digest))).unwrap_or_default();
-        format!("{}{digest} ×{}", version.label(), version.running)
+        let readiness = version.readiness().map(|words| format!(" ({words})")).unwrap_or_default();
+        format!("{}{digest} ×{}{readiness}", version.label(), version.running)
     };
     if versions.is_empty() {
         "–".to_owned()
