@@ -82,7 +82,7 @@ for (const [name, start] of Object.entries(PLATFORMS)) {
     const badge = cell(page, "shop", "prod").locator(".badge[data-state=attention]");
     await collectUntil(() => expect(badge).toHaveText(/CrashLoopBackOff|TaskFailed|AllocationFailed/, { timeout: 1000 }));
     for (const version of ["1.0", "2.0"]) await expect(verify(version)).rejects.toThrow(/2\.0 is failing on/);
-    await expect.poll(() => receiver.calls.map((call) => call.body).join()).toContain("The rollout of shop 2.0 in prod is in trouble");
+    await expect.poll(() => receiver.calls.map((call) => call.body).join()).toMatch(/The rollout of shop .*2\.0 in prod is in trouble/);
 
     await platform.rollBack();
     await collectUntil(isWell);

@@ -124,6 +124,32 @@ async fn health_checks_and_restarts_show() {
 }
 
 #[tokio::test]
+async fn a_service_that_crashed_is_failing_and_other_leftovers_are_gone() {
+    let states = |call: &Call| {
+        let all = [
+            ("shop", "web", "Up 1 hour"),
+            ("shop", "web", "Exited (1) 1 day ago"),
+            ("shop", "worker", "Exited (1) 1 second ago"),
+            ("shop", "migrate", "Exited (0) 1 hour ago"),
+            ("shop", "stopped", "Exited (143) 1 hour ago"),
+            ("old", "web", "Exited (1) 1 year ago"),
+        ];
+        let all = all.map(|(project, service, status)| {
+            let labels = json!({"com.docker.compose.project": project, "com.docker.compose.service": service});
+            json!({"Image": "app:1", "State": if status.starts_with("Up") { "running" } else { "exited" }, "Status": status, "Labels": labels})
+        });
+        (call.query("all") == "true").then(|| Reply::ok(json!(all)))
+    };
+    assert_eq!(
+        collect("docker", states).await.0.whole(),
+        [
+            "compose_service/shop/web: web=app:1 x1",
+            "compose_service/shop/worker: worker=app:1 x0 pending 1 Exited"
+        ]
+    );
+}
+
+#[tokio::test]
 async fn a_worker_node_or_a_web_page_is_never_an_empty_platform() {
     let worker = |call: &Call| {
         (call.path != "/_ping")

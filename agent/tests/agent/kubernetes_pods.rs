@@ -142,3 +142,26 @@ async fn a_pod_that_does_not_serve_says_why() {
     let late = outcome.workload("deployment/shop/late");
     assert_eq!((late.stuck, late.containers[0].pending), (true, Some(2)));
 }
+
+#[tokio::test]
+async fn a_pod_in_a_crash_loop_is_not_ready_for_being_tried_again() {
+    let outcome = collect(json!({}), |call| {
+        let ago = |seconds| goliash_host::process::now() - goliash_shared::time::Span::seconds(seconds);
+        let pods = [("looping", 5, 1), ("mended", 5, 500), ("once", 1, 1)].map(|(name, restarts, started)| {
+            let mut pod = pod(name, Some(("App", name)), "any:1", "Running");
+            let last = json!({"terminated": {"exitCode": 1, "startedAt": ago(900), "finishedAt": ago(700)}});
+            let state = json!({"running": {"startedAt": ago(started)}});
+            pod["status"]["containerStatuses"] = json!([{"name": "app", "ready": true, "restartCount": restarts, "state": state, "lastState": last}]);
+            pod
+        });
+        listing(call, "pods", json!(pods))
+    });
+    assert_eq!(
+        outcome.await.whole()[..3],
+        [
+            "app/shop/looping: app=any:1 x1 ready 0 CrashLoopBackOff",
+            "app/shop/mended: app=any:1 x1",
+            "app/shop/once: app=any:1 x1"
+        ]
+    );
+}

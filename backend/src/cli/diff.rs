@@ -51,7 +51,12 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
                 change,
             ]
         });
-        output::table("No differences.", &["SERVICE", "APP", "ENV", "FROM", "TO", "CHANGE"], rows)?;
+        let has_changed = diff.period.as_ref().is_some_and(|period| period.change_count > 0);
+        output::table(
+            if has_changed { "Both ends are the same." } else { "No differences." },
+            &["SERVICE", "APP", "ENV", "FROM", "TO", "CHANGE"],
+            rows,
+        )?;
         if diff.same_but_stale > 0 {
             eprintln!("Cells that look the same but rest on stale data: {}.", diff.same_but_stale);
         }
@@ -60,7 +65,8 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
             eprintln!("{} was not reporting until {}.", printable(&late.name), to_the_second(late.since));
         }
         if period.change_count > 0 {
-            output::line(format_args!("\nChanges in between: {}", period.change_count))?;
+            output::line("")?;
+            output::line(format_args!("Changes in between: {}", period.change_count))?;
             output::table(
                 "",
                 &EVENT_HEADER,
@@ -68,7 +74,8 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
             )?;
         }
         if period.job_count > 0 {
-            output::line(format_args!("\nOne-off jobs: {}", period.job_count))?;
+            output::line("")?;
+            output::line(format_args!("One-off jobs: {}", period.job_count))?;
             let row = |job: JobRun| {
                 vec![
                     to_the_second(job.from),

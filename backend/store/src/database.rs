@@ -217,8 +217,9 @@ fn is_connection_string(location: &str) -> bool {
         .filter_map(|text| text.trim_end().rsplit([' ', '\t', '\n', ';', ',', '?', '&', '"', '\'']).next());
     let bare = lower.strip_prefix("sqlite://").unwrap_or(&lower);
     // A Windows path has a colon after its drive.
-    let has_login =
-        bare.rsplit_once('@').is_some_and(|(login, _)| login.rfind(':').is_some_and(|colon| colon > 1));
+    let has_login = bare.rsplit_once('@').is_some_and(|(login, _)| {
+        login.rsplit_once(':').is_some_and(|(user, rest)| user.len() > 1 || !rest.starts_with(['\\', '/']))
+    });
     keys.any(|key| KEYS.split(' ').any(|known| known == key))
         || (has_login
             && !bare

@@ -57,6 +57,21 @@ async fn an_hour_that_ends_as_it_began_lists_all_that_happened() {
 }
 
 #[tokio::test]
+async fn a_change_across_a_restart_and_a_new_repository_are_events() {
+    let world = World::new().await;
+    let mut moved = api("1", "1.31", "9", "c");
+    moved.0["containers"][0]["image"] = json!("quay.io/other/api:1");
+    for workloads in [vec![api("1", "1.30", "9", "a")], vec![], vec![api("1", "1.31", "9", "b")], vec![moved]]
+    {
+        world.report("prod", &workloads).await;
+    }
+    assert_eq!(
+        world.rows("events", "type container from to").await,
+        ["container_changed api ghcr.io/acme/api:1 quay.io/other/api:1", "container_changed envoy 1.30 1.31"]
+    );
+}
+
+#[tokio::test]
 async fn a_target_that_was_not_reporting_yet_added_nothing() {
     let world = World::new().await;
     let start = world.report("staging", &[]).await;

@@ -45,6 +45,7 @@ async fn what_was_written_a_year_ahead_is_dated_anew_and_skips_no_delay() {
     world.set_clock(before + Span::minutes(5));
     world.heartbeat().await;
     assert_eq!(world.incidents().await, ["corrected the times of the latest events"]);
+    assert!(world.rows("audit", "at").await.iter().all(|at| time(at) <= world.now()));
     let after = world.report("prod", &[service("api", "2.5", 1)]).await;
     let times: Vec<Timestamp> =
         world.rows("events?type=version_changed", "at").await.iter().map(|at| time(at)).collect();
@@ -134,4 +135,14 @@ async fn a_lease_taken_a_year_ahead_holds_nobody_up() {
     world.set_clock(T0);
     assert!(!Lease::is_held(&world.app.store).await.unwrap());
     assert!(Lease::default().renew(&world.app.store).await.unwrap());
+}
+
+#[tokio::test]
+async fn an_agent_that_restarts_after_a_small_step_back_is_heard() {
+    let world = World::new().await;
+    for (tag, dated) in [("1", world.now() + Span::seconds(20)), ("2", world.now())] {
+        let snapshot = world.snapshot("prod", dated, &[service("api", tag, 1)]).await;
+        world.as_agent_with(&[("instance", "one")], "snapshot", snapshot).await.json();
+    }
+    assert_eq!(world.matrix().await, ["api: prod 2x1"]);
 }

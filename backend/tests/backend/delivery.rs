@@ -92,6 +92,50 @@ async fn a_rollback_to_the_baseline_is_no_promotion_and_a_failure_that_lasts_has
     );
 }
 
+#[tokio::test]
+async fn every_way_of_rolling_out_and_back_counts_alike() {
+    let named = |name: &str, tag: &str| service("api", tag, 1).set("id", name).set("name", name);
+    let latest = |seed| vec![service("api", "latest", 1).digest(seed)];
+    let mixed = |old, new| vec![service("api", "1", old).with("api", "ghcr.io/acme/api:2", new)];
+    let (blue, green) = (named("blue", "1"), named("green", "2"));
+    let waiting = |tag: &str, running| vec![service("api", tag, running).set("desired_replicas", 2)];
+    for (steps, expected) in [
+        (vec![latest(1), latest(2), latest(1)], "2 1 1 3600"),
+        (vec![vec![blue.clone()], vec![green.clone()], vec![blue.clone()]], "2 1 1 3600"),
+        (vec![vec![blue.clone()], vec![blue, green.clone()], vec![green]], "1 1 0 null"),
+        (
+            vec![
+                vec![service("api", "1", 4)],
+                mixed(2, 3),
+                mixed(3, 2),
+                mixed(1, 3),
+                vec![service("api", "2", 2)],
+            ],
+            "1 1 0 null",
+        ),
+        (vec![waiting("1", 2), waiting("2", 0), waiting("3", 0), waiting("3", 2)], "1 2 1 3600"),
+    ] {
+        let world = World::new().await;
+        for workloads in &steps {
+            world.report_at("prod", world.wait("1h"), workloads).await;
+        }
+        let line = &world.get("delivery").await["services"][0];
+        let (deploys, own) = (&line["deploys"][2], &line["stability"][2]);
+        let figures =
+            format!("{deploys} {} {} {}", own["changes"], own["failed"], own["median_recovery_seconds"]);
+        assert_eq!(figures, expected, "{:?}", world.history().await);
+    }
+}
+
+#[tokio::test]
+async fn a_lead_time_takes_no_notice_of_a_leading_v() {
+    let world = World::new().await;
+    for (target, tag) in [("staging", "v1.0"), ("prod", "1.0"), ("staging", "v2.0"), ("prod", "2.0")] {
+        world.report_at(target, world.wait("1h"), &[service("api", tag, 1)]).await;
+    }
+    assert_eq!(world.get("delivery").await["services"][0]["lead_times"][0]["median_seconds"], 3600);
+}
+
 async fn verdict(world: &World, version: &str) -> (bool, String) {
     let answer = world.get(&format!("verify?service=API&environment=prod&version={version}")).await;
     (answer["verified"] == true, text(&answer["detail"]).to_owned())

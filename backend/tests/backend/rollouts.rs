@@ -75,6 +75,51 @@ async fn one_bad_replica_or_an_idle_workload_is_no_failure() {
 }
 
 #[tokio::test]
+async fn most_replicas_failing_is_no_good_news_and_a_sidecar_fails_its_workload() {
+    let world = World::new().await;
+    world.report("staging", &[service("api", "2", 1).digest(1)]).await;
+    world.patch("services/api", json!({"upstream": "none"})).await;
+    let api = |running| service("api", "2", running).digest(1);
+    for (workload, state, reason) in [
+        (api(10), "current", ""),
+        (
+            api(10).having(json!({"ready": 1, "reason": "Error"})),
+            "unknown",
+            "9 of 10 replicas on prod are not ready: Error.",
+        ),
+        (api(1).having(json!({"pending": 9, "reason": "ErrImagePull"})), "unknown", "9 of 10 replicas"),
+        (
+            api(2).with("envoy", "envoy:1", 2).crashing(),
+            "attention",
+            "2 is failing on prod: CrashLoopBackOff.",
+        ),
+    ] {
+        world.report("prod", &[workload]).await;
+        let cell = &world.get("matrix").await["services"][0]["cells"][1];
+        assert!(cell["state"] == state && text(&cell["state_reason"]).contains(reason), "{cell}");
+        assert_eq!(world.unverified("prod", "2").await.is_none(), state == "current", "{cell}");
+    }
+}
+
+#[tokio::test]
+async fn a_host_that_restarts_or_cannot_be_read_verifies_nothing() {
+    let world = World::new().await;
+    world.add_target("other", "prod", "docker").await;
+    world.report("prod", &[service("api", "2", 1)]).await;
+    world.report("other", &[service("api", "1", 1)]).await;
+    world.report("other", &[]).await;
+    assert_eq!(
+        world.unverified("prod", "2").await.unwrap(),
+        "other ran 1 until it fell empty, and may return with it"
+    );
+    world.report("other", &[service("api", "2", 1)]).await;
+    assert_eq!(world.unverified("prod", "2").await, None);
+    let failing = json!([{"target_id": world.get("targets/other").await["id"], "status": "failing"}]);
+    world.as_agent("heartbeat", json!({"sent_at": world.now(), "collectors": failing})).await.json();
+    assert_eq!(world.unverified("prod", "2").await.unwrap(), "other cannot be read at present");
+}
+
+#[tokio::test]
 async fn two_versions_are_stuck_after_half_an_hour_unless_that_is_meant() {
     let world = World::new().await;
     let mixed = |name: &str| service(name, "1", 3).with(name, &format!("ghcr.io/acme/{name}:2"), 1);

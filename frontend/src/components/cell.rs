@@ -65,7 +65,7 @@ fn version_view(version: &CellVersion, cell: &Cell, mark: Option<AnyView>, capti
         <div class="version">
             {mark}
             <span class="running"><code class="clip">{version.shown()}</code>{replicas}</span>
-            {version.readiness().map(|words| view! { <span class="readiness">{words}</span> })}
+            {version.readiness().map(|words| view! { <span class="readiness" data-tip=version.reason.clone()>{words}</span> })}
             {as_declared}
             <span class="clip targets">{caption.map_or_else(|| version.targets.join(", "), str::to_owned)}</span>
         </div>

@@ -125,6 +125,9 @@ pub struct CellVersion {
     /// Replicas that have not started, if there are any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending: Option<u32>,
+    /// The platform's code for why some are not ready, such as `CrashLoopBackOff`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     pub targets: Vec<String>,
 }
 

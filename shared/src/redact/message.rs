@@ -42,7 +42,13 @@ fn is_secret(before: &str, between: &str, word: &str) -> bool {
         "credential" if mark == " " => is_random(word),
         "authorization" => could_be_secret,
         name if names_a_secret(name) => {
-            is_assigned || (matches!(mark.trim(), "" | ":") && could_be_secret) || is_random(word)
+            let is_mixed = word.len() >= 4
+                && word.contains(|c: char| c.is_ascii_digit())
+                && word.contains(|c: char| c.is_ascii_alphabetic())
+                && !is_setting_name;
+            is_assigned
+                || (matches!(mark.trim(), "" | ":") && (could_be_secret || is_mixed))
+                || is_random(word)
         }
         _ => is_random(word),
     }

@@ -41,6 +41,9 @@ pub fn image(text: &str) -> Cow<'_, str> {
     if let Some(query) = shown.find('?').filter(|at| shown[*at..].contains('=')) {
         shown.replace_range(query + 1.., MASK);
     }
+    if let Some(fragment) = shown.find('#') {
+        shown.replace_range(fragment + 1.., MASK);
+    }
     let shown = links(&shown);
     if shown == text { text.into() } else { shown.into_owned().into() }
 }

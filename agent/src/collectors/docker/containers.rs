@@ -1,10 +1,11 @@
 //! A Docker host's containers, grouped into Compose services.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 use bollard::models::{ContainerSummary, ContainerSummaryStateEnum};
+use bollard::query_parameters::ListContainersOptions;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use goliash_host::Host;
@@ -43,11 +44,12 @@ impl Containers {
     async fn read(&self) -> Result<Collection> {
         let engine =
             Engine::connect(&self.host, &self.settings.docker_host, &self.settings.client_cert_ref).await?;
-        let listed = engine.api.list_containers(None).await;
+        let listed =
+            engine.api.list_containers(Some(ListContainersOptions { all: true, ..Default::default() })).await;
         let listed = listed.map_err(|error| explain(error, "list containers", "CONTAINERS"))?;
         let mut collection = Collection::default();
         let mut containers = Vec::new();
-        for container in listed.into_iter().filter(|container| self.wants(container)) {
+        for container in without_leftovers(listed).filter(|container| self.wants(container)) {
             containers.extend(with_image_name(&engine, container, &mut collection).await);
         }
         let known = self.digests.get(&self.target_id);
@@ -66,6 +68,29 @@ impl Containers {
             && (self.settings.include_orchestrated || !is_orchestrated)
             && !label_of(container, COMPOSE_ONE_OFF).is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
+}
+
+/// Of the containers that have ended, only one matters: a Compose service's that crashed while its project runs on.
+fn without_leftovers(listed: Vec<ContainerSummary>) -> impl Iterator<Item = ContainerSummary> {
+    use ContainerSummaryStateEnum::{CREATED, DEAD, EXITED, REMOVING};
+    let is_live = |one: &ContainerSummary| !matches!(one.state, Some(CREATED | DEAD | EXITED | REMOVING));
+    let service = |one: &ContainerSummary| {
+        Some((label_of(one, label::COMPOSE_PROJECT)?.to_owned(), label_of(one, COMPOSE_SERVICE)?.to_owned()))
+    };
+    let live: BTreeSet<(String, String)> =
+        listed.iter().filter(|one| is_live(one)).filter_map(service).collect();
+    listed.into_iter().filter(move |one| {
+        let is_missed =
+            |own: (String, String)| !live.contains(&own) && live.iter().any(|(project, _)| *project == own.0);
+        is_live(one) || (has_crashed(one) && service(one).is_some_and(is_missed))
+    })
+}
+
+/// The other codes are those of a finished job, and of being stopped by a signal.
+fn has_crashed(container: &ContainerSummary) -> bool {
+    let code =
+        container.status.as_deref().and_then(|status| status.strip_prefix("Exited (")?.split_once(')'));
+    code.is_some_and(|(code, _)| !["0", "130", "137", "143"].contains(&code))
 }
 
 /// The list shows a bare id once the tag has moved on, but the container remembers what it was started from.
@@ -152,6 +177,7 @@ fn condition(container: &ContainerSummary) -> (Condition, u32) {
         }
         Some(ContainerSummaryStateEnum::RUNNING) => (Condition::Ready, 1),
         Some(ContainerSummaryStateEnum::RESTARTING) => (Condition::Pending(Some("Restarting".to_owned())), 1),
+        Some(ContainerSummaryStateEnum::EXITED) => (Condition::Pending(Some("Exited".to_owned())), 1),
         // A paused container runs nothing, but it has not been removed either.
         _ => (Condition::Ready, 0),
     }

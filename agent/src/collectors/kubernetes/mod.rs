@@ -9,6 +9,7 @@ mod workloads;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use futures::FutureExt;
@@ -16,8 +17,10 @@ use futures::future::BoxFuture;
 use goliash_host::Host;
 use goliash_host::kubernetes::Cluster;
 use goliash_host::namespaces::NamespaceFilter;
+use goliash_host::process::now;
 use goliash_shared::settings::KubernetesSettings;
 use tokio::sync::{Notify, watch};
+use tokio::time::{Instant, timeout_at};
 
 use super::{Collection, Collector};
 use gitops::GitOps;
@@ -42,6 +45,8 @@ pub struct Kubernetes {
 struct Scope {
     namespace: Option<String>,
     reflectors: BTreeMap<Kind, Reflector>,
+    /// When time alone will make a pod ready.
+    review_at: Option<Instant>,
 }
 
 impl Kubernetes {
@@ -115,7 +120,12 @@ impl Collector for Kubernetes {
     }
 
     fn changed(&mut self) -> BoxFuture<'_, ()> {
-        self.changed.notified().boxed()
+        let review_at = self.scopes.iter().chain(&self.fallback).filter_map(|scope| scope.review_at).min();
+        let changed = self.changed.notified();
+        match review_at.filter(|at| *at > Instant::now()) {
+            Some(at) => timeout_at(at, changed).map(drop).boxed(),
+            None => changed.boxed(),
+        }
     }
 }
 
@@ -124,7 +134,11 @@ impl Scope {
         let reflector = |kind: Kind| {
             (kind, Reflector::start(cluster.client.clone(), kind, namespace, Arc::clone(changed)))
         };
-        Self { namespace: namespace.map(str::to_owned), reflectors: Kind::NAMESPACED.map(reflector).into() }
+        Self {
+            namespace: namespace.map(str::to_owned),
+            reflectors: Kind::NAMESPACED.map(reflector).into(),
+            review_at: None,
+        }
     }
 
     /// Adds this scope's workloads and problems, and says whether it could be read at all.
@@ -154,7 +168,15 @@ impl Scope {
             }
         }
         if has_pods {
-            collection.workloads.extend(workloads::assemble(&states, filter));
+            let now = now();
+            collection.workloads.extend(workloads::assemble(&states, filter, now));
+            if let State::Current(pods) = states[&Kind::Pod] {
+                let ends =
+                    pods.values().filter_map(|pod| pod.probation.as_ref().filter(|time| time.contains(&now)));
+                let waits =
+                    ends.map(|time| Duration::from_secs((time.end - now).as_seconds().unsigned_abs() + 1));
+                self.review_at = waits.min().map(|wait| Instant::now() + wait);
+            }
         }
         has_pods
     }

@@ -3,13 +3,18 @@
 //! Environments, managed fields and all annotations but four are skipped while parsing, so they are never in memory.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use goliash_shared::protocol::{kind, label, null_as_empty, role};
+use goliash_shared::time::{Span, Timestamp};
 use kube::api::{ApiResource, GroupVersionKind, ObjectMeta};
 use serde::{Deserialize, Deserializer};
 
 use crate::collectors::replicas::{Condition, Labels, Role};
 
+/// The kubelet forgives a container its crashes once it has run for this long.
+const BACKOFF_RESETS_AFTER: Span = Span::minutes(10);
+const MARGIN: Span = Span::minutes(1);
 /// What a container waits for in any ordinary start.
 const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
 
@@ -78,6 +83,8 @@ pub struct Object {
     pub is_stuck: bool,
     /// It does not replace its old pods by itself.
     pub is_paused: bool,
+    /// With no readiness probe, a pod in a crash loop is ready at each try. This is the try that is not believed yet.
+    pub probation: Option<Range<Timestamp>>,
 }
 
 impl Object {
@@ -260,15 +267,32 @@ impl WireStatus {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct WireContainerStatus {
     name: String,
     #[serde(rename = "imageID")]
     image_id: Option<String>,
     ready: Option<bool>,
     state: Option<WireState>,
+    last_state: Option<WireState>,
+    restart_count: Option<u32>,
 }
 
 impl WireContainerStatus {
+    fn probation(&self) -> Option<Range<Timestamp>> {
+        let time = |text: &Option<String>| text.as_deref()?.parse::<Timestamp>().ok();
+        let last = self
+            .last_state
+            .as_ref()?
+            .terminated
+            .as_ref()
+            .filter(|last| last.exit_code != Some(0) && self.restart_count >= Some(2))?;
+        let lasted = Some(time(&last.finished_at)? - time(&last.started_at)?)
+            .filter(|span| *span < BACKOFF_RESETS_AFTER)?;
+        let started = time(&self.state.as_ref()?.running.as_ref()?.started_at)?;
+        Some(started - MARGIN..started + lasted + MARGIN)
+    }
+
     fn failure(&self) -> Option<&str> {
         let state = self.state.as_ref()?;
         let crashed = state.terminated.as_ref().filter(|end| end.exit_code.is_some_and(|code| code != 0));
@@ -279,6 +303,7 @@ impl WireContainerStatus {
 #[derive(Deserialize)]
 struct WireState {
     waiting: Option<WireCause>,
+    running: Option<WireCause>,
     terminated: Option<WireCause>,
 }
 
@@ -287,6 +312,8 @@ struct WireState {
 struct WireCause {
     reason: Option<String>,
     exit_code: Option<i32>,
+    started_at: Option<String>,
+    finished_at: Option<String>,
 }
 
 impl From<Wire> for WatchedObject {
@@ -339,6 +366,7 @@ impl From<Wire> for WatchedObject {
                 created_at: metadata.creation_timestamp.unwrap_or_default(),
                 is_stuck: progress == Some("ProgressDeadlineExceeded"),
                 is_paused,
+                probation: status.containers().find_map(WireContainerStatus::probation),
             },
         }
     }

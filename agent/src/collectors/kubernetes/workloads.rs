@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use goliash_host::namespaces::NamespaceFilter;
 use goliash_shared::protocol::{Workload, kind, role};
+use goliash_shared::time::Timestamp;
 
 use super::object::{Container, Kind, Object, Owner, Phase, key};
 use super::reflector::State;
@@ -28,7 +29,7 @@ struct Group<'a> {
     pods: Vec<&'a Object>,
 }
 
-pub fn assemble(states: &States<'_>, filter: &NamespaceFilter) -> Vec<Workload> {
+pub fn assemble(states: &States<'_>, filter: &NamespaceFilter, now: Timestamp) -> Vec<Workload> {
     let objects = |kind: Kind| {
         let current = if let State::Current(objects) = states[&kind] { Some(objects.values()) } else { None };
         current.into_iter().flatten().filter(|object| filter.allows(&object.namespace))
@@ -49,8 +50,9 @@ pub fn assemble(states: &States<'_>, filter: &NamespaceFilter) -> Vec<Workload> 
             groups.retain(|(kind, ..), _| kind != word);
         }
     }
-    let workloads =
-        groups.into_iter().map(|((kind, namespace, name), group)| workload(kind, namespace, name, &group));
+    let workloads = groups
+        .into_iter()
+        .map(|((kind, namespace, name), group)| workload(kind, namespace, name, &group, now));
     workloads.filter(|workload| !workload.containers.is_empty()).collect()
 }
 
@@ -101,15 +103,21 @@ fn top_owner<'a>(pod: &'a Object, states: &States<'a>) -> (String, &'a str) {
     by_name.unwrap_or_else(|| named(owner))
 }
 
-fn workload(kind: String, namespace: &str, name: &str, group: &Group<'_>) -> Workload {
+fn workload(kind: String, namespace: &str, name: &str, group: &Group<'_>, now: Timestamp) -> Workload {
     let mut replicas = Replicas::default();
     let is_init = |container: &Container| container.role == Some(role::INIT);
     let pods = || group.pods.iter().filter(|pod| pod.phase == Phase::Running || !kind::is_one_off(&kind));
-    for container in pods().flat_map(|pod| &pod.containers) {
+    for (pod, container) in
+        pods().flat_map(|pod| pod.containers.iter().map(move |container| (pod, container)))
+    {
+        let condition = match pod.probation.as_ref().is_some_and(|time| time.contains(&now)) {
+            true => Condition::Unready(Some("CrashLoopBackOff".to_owned())),
+            false => container.condition.clone(),
+        };
         let (name, image, digest) = (&container.name, &container.image, digest_of(&container.image_id));
         match is_init(container) {
             true => replicas.add(name, image, digest, 0),
-            false => replicas.add_in(container.condition.clone(), name, image, digest, 1),
+            false => replicas.add_in(condition, name, image, digest, 1),
         }
     }
     if let Some(template) = group.controller.filter(|_| replicas.is_empty()) {

@@ -109,6 +109,9 @@ fn container(sent: &mut Container) -> Option<String> {
 fn labels(sent: &mut BTreeMap<String, String>, is_name: impl Fn(&str) -> bool) -> Vec<String> {
     let mut faults = Vec::new();
     sent.retain(|key, value| {
+        if holds_a_login(key) && !is_name(key) {
+            redact::MASK.clone_into(value);
+        }
         if key.len() > MAX_TEXT_BYTES || is_ordinary(value) {
             return key.len() <= MAX_TEXT_BYTES;
         }
@@ -119,6 +122,14 @@ fn labels(sent: &mut BTreeMap<String, String>, is_name: impl Fn(&str) -> bool) -
         admitted.map(|shown| *value = shown).is_ok()
     });
     faults
+}
+
+/// Traefik and Caddy are configured by labels, passwords included.
+fn holds_a_login(key: &str) -> bool {
+    let has = |word: &str| {
+        key.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    ["basicauth", "basic_auth", "digestauth", "password"].into_iter().any(has)
 }
 
 fn label(value: &str, is_name: bool) -> Result<String, String> {

@@ -52,7 +52,7 @@ pub(super) fn corrected(
 ///
 /// `record_time` is later than `now` while the server's clock is behind what has been written.
 pub(super) fn in_order(
-    observation: &Observation,
+    (observation, sender): (&Observation, &Sender),
     at: Timestamp,
     target: &Target,
     last: Option<&Report>,
@@ -61,7 +61,10 @@ pub(super) fn in_order(
     let after = |time: Timestamp| Timestamp::from_micros(time.micros() + 1);
     let (is_current, mut at) = (!is_ahead(now, at), at + (record_time - now));
     if let Some(last) = last.filter(|last| at <= last.collected_at) {
-        let is_next = observation.follows.as_ref() == Some(&last.snapshot_id);
+        // An agent's first snapshot after a start follows none, but comes after all that it sent before.
+        let is_restart =
+            observation.follows.is_none() && sender.instance.is_some() && sender.instance == last.instance;
+        let is_next = is_restart || observation.follows.as_ref() == Some(&last.snapshot_id);
         let replaces_future = is_current && is_ahead(last.collected_at, now);
         if !is_next && !replaces_future {
             return None;

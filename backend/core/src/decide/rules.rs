@@ -16,6 +16,11 @@ pub fn draft(estate: &Estate, request: &NewRule) -> Result<Rule, Refusal> {
     // An existing service keeps its own spelling.
     let service =
         service.map(|name| estate.service_id(&name).map_or(name, |id| estate.service(id).name.clone()));
+    if request.kind == MatchKind::ImageRepo
+        && request.pattern.split_once('@').is_some_and(|(login, _)| login.contains(':'))
+    {
+        return Err(Refusal::invalid("pattern", "leave the login out: a repository's name has none"));
+    }
     let (id, priority) = (estate.config.rules.next_id(), request.priority.unwrap_or(DEFAULT_RULE_PRIORITY));
     Rule::new(id, request.kind, &rule_pattern(request.kind, request.pattern.trim()), service, priority)
         .map_err(|error| Refusal::invalid("pattern", error))

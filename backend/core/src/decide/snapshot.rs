@@ -66,7 +66,7 @@ pub fn decide(
         observation,
         (dated, stale_from.unwrap_or(dated)),
     );
-    let Some(at) = dating::in_order(observation, dated, target, last, (now, record_time)) else {
+    let Some(at) = dating::in_order((observation, sender), dated, target, last, (now, record_time)) else {
         // With no word on its clock, a sender may be reporting the present under an old date.
         let doubted = last.filter(|last| {
             sender.skew.is_none() && !changes.is_empty() && is_ahead(last.collected_at, dated)

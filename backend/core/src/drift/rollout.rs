@@ -12,8 +12,6 @@ const NONE_READY_FOR: Span = Span::minutes(5);
 const TWO_VERSIONS_FOR: Span = Span::minutes(30);
 /// These run two versions by design, and the collector cannot see whether an Argo rollout is paused.
 const MIXED_BY_DESIGN: [&str; 3] = [kind::CRONJOB, kind::LAMBDA_FUNCTION, "rollout"];
-/// These can be batch jobs, which still name a count when they have finished.
-const MAY_HAVE_FINISHED: [&str; 2] = [kind::NOMAD_JOB, kind::SWARM_SERVICE];
 
 /// What is wrong with a workload from `since` on, which may still lie ahead.
 pub struct Trouble<'a> {
@@ -44,6 +42,23 @@ pub fn of_workload<'a>(view: &EstateAt<'a>, seen: &WorkloadAt<'a>) -> Option<Tro
         .find(|trouble| trouble.since <= view.observed_until(seen) || trouble.is_reported(view, seen))
 }
 
+/// Why a cell is no good news, when most of a workload's replicas fail although some are ready.
+pub(super) fn doubt(view: &EstateAt<'_>, cell: &CellInput<'_>) -> Option<String> {
+    workloads(cell).find_map(|seen| {
+        let revision = view.revision(seen);
+        let reason = seen.main_runs().find_map(|run| revision.trouble(run)?.reason.as_deref())?;
+        let ready: u64 = seen.main_runs().map(|run| u64::from(revision.ready(run))).sum();
+        let unready: u64 = seen.main_runs().map(|run| u64::from(revision.unready(run))).sum();
+        (unready > ready).then(|| {
+            format!(
+                "{unready} of {} replicas on {} are not ready: {reason}.",
+                ready + unready,
+                seen.target.name
+            )
+        })
+    })
+}
+
 fn workloads<'a, 'b>(cell: &'b CellInput<'a>) -> impl Iterator<Item = &'b WorkloadAt<'a>> {
     // A workload is among the items once for each of its runs.
     let is_first = |(seen, run): &&(WorkloadAt<'a>, &Run)| {
@@ -67,13 +82,26 @@ fn troubles<'a>(view: &EstateAt<'a>, seen: &WorkloadAt<'a>) -> impl Iterator<Ite
         let (status, since) = (RolloutStatus::Failing, revision.health_since());
         is_down.then_some(Trouble { status, version: version(run), reason: Some(reason), since, target })
     });
+    let beside = revision
+        .runs
+        .iter()
+        .filter(|run| Some(run.container) != seen.main && !seen.is_ignored(run))
+        .find_map(|run| {
+            let is_down =
+                revision.runs.iter().all(|own| own.container != run.container || revision.ready(own) == 0);
+            let reason = revision.trouble(run)?.reason.as_deref().filter(|_| is_down)?;
+            Some(Trouble {
+                reason: Some(reason),
+                ..of_newest(RolloutStatus::Failing, revision.health_since())?
+            })
+        });
     let down =
         lasted(&seen, moment, NONE_READY_FOR, is_down).and_then(|due| of_newest(RolloutStatus::Failing, due));
     let stuck =
         revision.health.is_stuck.then(|| of_newest(RolloutStatus::Stuck, revision.health_since())).flatten();
     let mixed = lasted(&seen, moment, TWO_VERSIONS_FOR, is_mixed)
         .and_then(|due| of_newest(RolloutStatus::Stuck, due));
-    [failing, down, stuck, mixed].into_iter().flatten()
+    [failing, beside, down, stuck, mixed].into_iter().flatten()
 }
 
 /// When a condition that holds at `moment` will have held for `span` without a break.
@@ -114,9 +142,7 @@ fn is_down(seen: &WorkloadAt<'_>) -> bool {
     {
         return false;
     }
-    let is_wanted =
-        revision.desired_replicas.is_some_and(|count| count > 0) && !MAY_HAVE_FINISHED.contains(&seen.kind());
-    is_wanted || seen.main_runs().any(|run| revision.trouble(run).is_some())
+    seen.wants_replicas() || seen.main_runs().any(|run| revision.trouble(run).is_some())
 }
 
 fn is_mixed(seen: &WorkloadAt<'_>) -> bool {

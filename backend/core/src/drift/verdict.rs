@@ -79,6 +79,9 @@ pub fn of_cell<'a>(
     if cell.stale {
         return Verdict::unknown(STALE);
     }
+    if let Some(doubt) = super::rollout::doubt(view, cell) {
+        return Verdict::unknown(doubt);
+    }
     let proof = |image: ImageView<'a>| match has_no_order(comparison, image) {
         true => same_everywhere(comparison, line),
         false => newest_release(view, comparison, image)

@@ -9,7 +9,7 @@ use super::{Estate, HistoryKind, ImageId, TargetIndex, WorkloadAt, WorkloadId};
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Departure {
     pub at: Timestamp,
-    workload: WorkloadId,
+    pub(super) workload: WorkloadId,
     image: ImageId,
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{DriftId, Estate, ImageId, Name, TargetIndex, WorkloadId};
+use super::{DriftId, Estate, ImageId, Name, TargetIndex, WorkloadAt, WorkloadId};
 
 const EVENTS_PER_FLOOR: u64 = 1024;
 
@@ -122,15 +122,37 @@ impl Estate {
     }
 
     /// Whether a workload went back: to an older version or, where tags have no order, to one that it ran earlier.
-    pub fn is_rollback(&self, kind: HistoryKind) -> bool {
-        let HistoryKind::VersionChanged { workload, from, to } = kind else { return false };
+    pub fn is_rollback(&self, entry: &Entry) -> bool {
+        let HistoryKind::VersionChanged { workload, from, to } = entry.kind else { return false };
         let [from, to] = [from, to].map(|id| self.catalog.image(id).version());
         let came_first = || {
             let runs = self.workload(workload).revisions.iter().flat_map(|revision| revision.runs);
             let mut versions = runs.map(|run| self.catalog.image(run.image).version());
             versions.find(|own| [from, to].contains(own)) == Some(to)
         };
-        from != to && to.compare(from).map_or_else(came_first, Ordering::is_lt)
+        from != to && to.compare(from).map_or_else(came_first, Ordering::is_lt) && !self.is_wavering(entry)
+    }
+
+    /// Whether a version only lost the majority of a rollout for a while, and went on to win it back.
+    pub fn is_wavering(&self, entry: &Entry) -> bool {
+        let HistoryKind::VersionChanged { workload, from, to } = entry.kind else { return false };
+        let [from, to] = [from, to].map(|id| self.catalog.image(id).version());
+        let Some(then) = self.reported_workload_at(workload, entry.at).filter(|_| from != to) else {
+            return false;
+        };
+        let arrival = |version| {
+            then.main_runs()
+                .filter(|run| then.image(run).version() == version)
+                .map(|run| run.first_revision)
+                .min()
+        };
+        if arrival(from) <= arrival(to) {
+            return false;
+        }
+        let revisions = then.workload.revisions.iter().skip_while(|revision| revision.at <= entry.at);
+        let later = revisions.map(|revision| WorkloadAt { revision, ..then });
+        let mut during = later.take_while(|seen| seen.main_images().any(|image| image.version() == from));
+        during.any(|seen| seen.primary_image().is_some_and(|image| image.version() == from))
     }
 
     /// Whether a retag has turned out to be one image. CRI-O reports now an index's digest, now its platform's.

@@ -86,6 +86,8 @@ impl Estate {
                     continue;
                 }
             };
+            let has_returned = profile.is_some()
+                && self.targets[target].departed.get(key).is_some_and(|departure| departure.workload == id);
             let kind = self.revise(
                 key,
                 id,
@@ -99,7 +101,7 @@ impl Estate {
             let template = &mut self.workloads[id.0 as usize].template;
             let has_new_template =
                 status.template.as_deref().is_some_and(|new| template.replace(new.into()).is_some());
-            let others = self.side_changes(id, has_new_template).into_iter().map(Some);
+            let others = self.side_changes(id, has_new_template, has_returned).into_iter().map(Some);
             for (subject, kind) in (subject..).step_by(SUBJECT_STRIDE).zip([kind].into_iter().chain(others)) {
                 kind.into_iter().for_each(|kind| self.remember(at, subject, kind));
             }

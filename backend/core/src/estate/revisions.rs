@@ -56,6 +56,11 @@ impl<'a> Revision<'a> {
         self.trouble(run).map_or(0, |trouble| trouble.pending)
     }
 
+    /// The replicas that run and are not ready, and those that have not started.
+    pub fn unready(&self, run: &Run) -> u32 {
+        run.running.saturating_sub(self.ready(run)).saturating_add(self.pending(run))
+    }
+
     /// When its health began.
     pub fn health_since(&self) -> Timestamp {
         self.health.since.unwrap_or(self.at)

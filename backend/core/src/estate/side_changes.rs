@@ -8,10 +8,17 @@ use goliash_shared::version;
 use super::{Estate, HistoryKind, ImageId, Name, PRESENT, Run, Version, WorkloadAt, WorkloadId};
 
 impl Estate {
-    /// Compares a workload's last two revisions.
-    pub(super) fn side_changes(&self, id: WorkloadId, has_new_template: bool) -> Vec<HistoryKind> {
+    /// Compares a workload's last two revisions, but for a short absence from which it `has_returned`.
+    pub(super) fn side_changes(
+        &self,
+        id: WorkloadId,
+        has_new_template: bool,
+        has_returned: bool,
+    ) -> Vec<HistoryKind> {
         let mut revisions = self.workload(id).revisions.back_from(PRESENT);
-        let (Some(last), Some(previous)) = (revisions.next(), revisions.next()) else { return Vec::new() };
+        let (Some(last), Some(previous)) = (revisions.next(), revisions.nth(has_returned.into())) else {
+            return Vec::new();
+        };
         let images = |runs: &'_ [Run]| runs.iter().map(|run| (run.container, run.image)).collect::<Vec<_>>();
         let is_rollout = |runs: &[Run]| runs.windows(2).any(|pair| pair[0].container == pair[1].container);
         if !has_new_template && !is_rollout(last.runs) && images(last.runs) == images(previous.runs) {
@@ -26,7 +33,12 @@ impl Estate {
         let mut changes = abandoned(&before, &after);
         let containers: BTreeSet<Name> =
             previous.runs.iter().chain(last.runs).map(|run| run.container).collect();
-        let others = containers.into_iter().filter(|name| Some(*name) != after.main);
+        // The main container's new version has an event of its own, and its new repository has none.
+        let has_moved = before
+            .primary_image()
+            .zip(after.primary_image())
+            .is_some_and(|(from, to)| from.repository != to.repository && from.version() == to.version());
+        let others = containers.into_iter().filter(|name| Some(*name) != after.main || has_moved);
         changes.extend(others.filter_map(|container| container_change(&before, &after, container)));
         let (old, new) = (versions(&before), versions(&after));
         let is_settled = new.iter().map(|(name, ..)| name).collect::<BTreeSet<_>>().len() == new.len();

@@ -172,8 +172,17 @@ impl<'a> WorkloadAt<'a> {
 
     /// False while its primary version waits for its first replica. An idle workload has nothing to wait for.
     pub fn has_started(&self) -> bool {
-        self.primary().is_none_or(|(_, running)| running > 0)
-            || self.main_runs().all(|run| self.revision.trouble(run).is_none())
+        // Format 1 counted a version as deployed when the template had it.
+        let is_waiting = (self.wants_replicas() && self.estate.is_past_format_1)
+            || self.main_runs().any(|run| self.revision.trouble(run).is_some());
+        !is_waiting || self.primary().is_none_or(|(_, running)| running > 0)
+    }
+
+    /// Whether its count of replicas says that some should run. A batch job still names one when it has finished.
+    pub fn wants_replicas(&self) -> bool {
+        self.revision.desired_replicas.is_some_and(|count| count > 0)
+            && ![kind::CRONJOB, kind::NOMAD_JOB, kind::SWARM_SERVICE].contains(&self.kind())
+            && !kind::is_one_off(self.kind())
     }
 
     pub fn role(&self, run: &Run) -> &'static str {

@@ -153,7 +153,7 @@ fn lead_time(
 ) -> Option<LeadTime> {
     fn first_arrivals<'a>(deploys: &[Deploy<'a>]) -> HashMap<(Version<'a>, Option<&'a Digest>), Timestamp> {
         let known =
-            deploys.iter().rev().filter(|deploy| deploy.release().0 != Version::Unknown && !deploy.is_return);
+            deploys.iter().rev().filter(|deploy| deploy.version != Version::Unknown && !deploy.is_return);
         known.map(|deploy| (deploy.release(), deploy.at)).collect()
     }
     let left = first_arrivals(earlier);

@@ -17,7 +17,7 @@ pub type LineKey = (ServiceId, Rc<LineName>);
 #[derive(Clone, Copy)]
 pub struct Deploy<'a> {
     pub at: Timestamp,
-    version: Version<'a>,
+    pub version: Version<'a>,
     digest: Option<&'a Digest>,
     /// The environment has had the version before.
     pub is_return: bool,
@@ -25,9 +25,17 @@ pub struct Deploy<'a> {
 }
 
 impl<'a> Deploy<'a> {
-    /// A moving tag is one release only while its digest stays.
+    /// `v2.0` and `2.0` are one release, and a moving tag is one only while its digest stays.
     pub fn release(&self) -> (Version<'a>, Option<&'a Digest>) {
-        (self.version, self.digest.filter(|_| self.version.tag().is_some_and(is_moving_tag)))
+        let bare = self
+            .version
+            .tag()
+            .and_then(|tag| tag.strip_prefix('v'))
+            .filter(|rest| rest.starts_with(|first: char| first.is_ascii_digit()));
+        (
+            bare.map_or(self.version, Version::Tag),
+            self.digest.filter(|_| self.version.tag().is_some_and(is_moving_tag)),
+        )
     }
 }
 
@@ -37,12 +45,25 @@ struct Stage<'a> {
     deploys: Vec<Deploy<'a>>,
     /// The last arrival of each version, whether or not it counts as a deploy.
     waves: HashMap<Version<'a>, Wave<'a>>,
+    /// The images that a retag has replaced.
+    replaced: Vec<&'a Digest>,
 }
 
 struct Wave<'a> {
     digest: Option<&'a Digest>,
-    /// The workloads that have moved on from it since, by target, namespace and name.
-    left_by: Vec<(TargetIndex, Option<&'a str>, &'a str)>,
+    /// The workloads that have moved on from it since.
+    left_by: Vec<Mover<'a>>,
+    /// Whether any has, or was removed with it.
+    was_left: bool,
+}
+
+/// A workload's target, namespace and name, which stay when it is made anew.
+type Mover<'a> = (TargetIndex, Option<&'a str>, &'a str);
+
+impl<'a> Wave<'a> {
+    const fn of(digest: Option<&'a Digest>) -> Self {
+        Self { digest, left_by: Vec::new(), was_left: false }
+    }
 }
 
 /// By line and environment, oldest first.
@@ -50,24 +71,40 @@ pub fn since(estate: &Estate, since: Timestamp) -> BTreeMap<(LineKey, &str), Vec
     let (mut stages, mut finder) = (BTreeMap::<_, Stage<'_>>::new(), LineFinder::new(estate));
     for entry in &estate.history[estate.history.partition_point(|entry| entry.at < since)..] {
         let (workload, from, to) = match entry.kind {
-            HistoryKind::Deployed { workload, to } => (workload, None, to),
-            HistoryKind::VersionChanged { workload, from, to } => (workload, Some(from), to),
+            HistoryKind::Deployed { workload, to } => (workload, None, Some(to)),
+            HistoryKind::VersionChanged { workload, from, to } if !estate.is_wavering(entry) => {
+                (workload, Some(from), Some(to))
+            }
+            HistoryKind::Removed { workload, from } | HistoryKind::Departed { workload, from } => {
+                (workload, Some(from), None)
+            }
             _ => continue,
         };
+        let moment = if to.is_some() { entry.at } else { entry.at.just_before() };
         let seen = estate
-            .reported_workload_at(workload, entry.at)
+            .reported_workload_at(workload, moment)
             .filter(|seen| !seen.target.only_declares() && !estate.changed_no_image(entry.kind));
         let Some((seen, service)) = seen.and_then(|seen| Some((seen, seen.service?))) else { continue };
-        let Some((line, environment)) = finder.line(&seen, entry.at).zip(seen.environment()) else {
+        let Some((line, environment)) = finder.line(&seen, moment).zip(seen.environment()) else {
             continue;
         };
         let stage = stages.entry(((service, line), environment)).or_default();
-        stage.arrive(&seen, from.map(|id| estate.catalog.image(id)), estate.catalog.image(to), entry);
+        match [from, to].map(|image| image.map(|id| estate.catalog.image(id))) {
+            [from, Some(to)] => stage.arrive(&seen, from, to, entry),
+            [from, None] => from.into_iter().for_each(|from| stage.leave(from, None)),
+        }
     }
     stages.into_iter().map(|(key, stage)| (key, stage.deploys)).collect()
 }
 
 impl<'a> Stage<'a> {
+    /// `mover` is the workload, unless it was removed.
+    fn leave(&mut self, image: ImageView<'a>, mover: Option<Mover<'a>>) {
+        let wave = self.waves.entry(image.version()).or_insert(Wave::of(image.digest));
+        wave.left_by.extend(mover);
+        wave.was_left = true;
+    }
+
     fn arrive(
         &mut self,
         seen: &WorkloadAt<'a>,
@@ -79,30 +116,31 @@ impl<'a> Stage<'a> {
         let workload = (seen.workload.target, seen.namespace(), seen.name());
         let is_retag = from.is_some_and(|from| from.version() == version);
         if let Some(from) = from.filter(|_| !is_retag) {
-            let wave =
-                self.waves.entry(from.version()).or_insert(Wave { digest: from.digest, left_by: Vec::new() });
-            wave.left_by.push(workload);
+            self.leave(from, Some(workload));
         }
         let known = self.waves.get(&version);
         let is_new = match known {
             Some(wave) if is_retag => wave.digest != digest,
-            Some(wave) if wave.left_by.is_empty() => false,
+            Some(wave) if !wave.was_left => false,
             Some(_) if from.is_none() => !was_there(seen, version, at),
             // Otherwise a region is catching up.
-            Some(wave) => wave.left_by.contains(&workload) || seen.estate.is_rollback(entry.kind),
+            Some(wave) => {
+                wave.left_by.contains(&workload)
+                    || (!wave.left_by.is_empty() && seen.estate.is_rollback(entry))
+            }
             None => is_retag || !was_there(seen, version, at),
         };
         if is_new {
-            self.deploys.push(Deploy {
-                at,
-                version,
-                digest,
-                is_return: known.is_some() && !is_retag,
-                is_retag,
-            });
+            let is_return = if is_retag {
+                digest.is_some_and(|own| self.replaced.contains(&own))
+            } else {
+                known.is_some()
+            };
+            self.replaced.extend(from.filter(|_| is_retag).and_then(|from| from.digest));
+            self.deploys.push(Deploy { at, version, digest, is_return, is_retag });
         }
         if is_new || !self.waves.contains_key(&version) {
-            self.waves.insert(version, Wave { digest, left_by: Vec::new() });
+            self.waves.insert(version, Wave::of(digest));
         }
     }
 }
@@ -117,12 +155,20 @@ fn was_there(seen: &WorkloadAt<'_>, version: Version<'_>, at: Timestamp) -> bool
             .find(WorkloadAt::has_started)
     };
     let members = seen.service.iter().flat_map(|service| &estate.service(*service).members);
-    // One that has gone counts only if it is this one, made anew.
-    let is_relevant = |other: &WorkloadAt<'_>| {
+    let is_alike = |other: &WorkloadAt<'_>| {
         (other.placement.environment, other.target.only_declares()) == (seen.placement.environment, false)
-            && (other.name() == seen.name() || estate.workload_at(other.id, at.just_before()).is_some())
+            && other.primary_image().map(|image| image.repository) == repository
     };
-    let mut images =
-        members.filter_map(last_run).filter(is_relevant).filter_map(|other| other.primary_image());
-    images.any(|image| image.version() == version && Some(image.repository) == repository)
+    let (present, gone): (Vec<WorkloadAt<'_>>, Vec<WorkloadAt<'_>>) = members
+        .filter_map(last_run)
+        .filter(is_alike)
+        .partition(|other| estate.workload_at(other.id, at.just_before()).is_some());
+    let has_it =
+        |other: &WorkloadAt<'_>| other.primary_image().is_some_and(|image| image.version() == version);
+    // One that has gone counts only if it is this one made anew, and no other has stood in for it.
+    let had_a_stand_in = present
+        .iter()
+        .any(|other| (other.workload.target, other.namespace()) == (seen.workload.target, seen.namespace()));
+    present.iter().any(has_it)
+        || (!had_a_stand_in && gone.iter().any(|other| other.name() == seen.name() && has_it(other)))
 }

@@ -1,5 +1,6 @@
 //! Which changes to an environment failed, and how long it took to recover from each.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
 use goliash_shared::api::{DriftKind, Resolution};
@@ -27,8 +28,19 @@ struct Sign {
     version: String,
     /// A moment at which it was there.
     at: Timestamp,
-    /// For `rollout` drift, when the version became well, or else [`PRESENT`].
-    trouble_until: Option<Timestamp>,
+    kind: SignKind,
+}
+
+#[derive(Clone, Copy)]
+enum SignKind {
+    /// It was rolled back or abandoned.
+    Retreat,
+    /// It was failing or stuck until then, or [`PRESENT`].
+    Trouble(Timestamp),
+    /// Its tag was moved back to an earlier image then.
+    Untagged(Timestamp),
+    /// Another workload brought an older version back. That counts if this one went before then.
+    Undercut(Timestamp),
 }
 
 /// The signs of failure since one moment.
@@ -48,7 +60,7 @@ impl<'a> Failures<'a> {
         let mut found = Self { estate, finder: LineFinder::new(estate), start, retreats, troubles };
         for entry in &estate.history[estate.history.partition_point(|entry| entry.at < start)..] {
             let (workload, given_up) = match entry.kind {
-                HistoryKind::VersionChanged { workload, from, .. } if estate.is_rollback(entry.kind) => {
+                HistoryKind::VersionChanged { workload, from, .. } if estate.is_rollback(entry) => {
                     (workload, from)
                 }
                 HistoryKind::RolloutAbandoned { workload, to, .. } => (workload, to),
@@ -87,12 +99,12 @@ impl<'a> Failures<'a> {
         let mut outcomes = Outcomes { changes: changes.len() as u32, failures: Vec::new() };
         // A change fails once, however often it is tried.
         let mut failed: Vec<(Option<usize>, String)> = Vec::new();
-        for Sign { version, at, trouble_until } in self.signs(line, environment) {
+        for Sign { version, at, kind } in self.signs(line, environment, deploys) {
             let stints = stints::of(self.estate, &mut self.finder, (line, environment), &version);
             let Some(&Stint { from, until, .. }) = stints.iter().rfind(|stint| stint.from <= at) else {
                 continue;
             };
-            let is_its = |deploy: &&Deploy<'_>| is_labelled(deploy.release().0, &version);
+            let is_its = |deploy: &&Deploy<'_>| is_labelled(deploy.version, &version);
             let deploy = changes
                 .iter()
                 .rposition(|deploy| is_its(deploy) && deploy.at <= at)
@@ -103,8 +115,13 @@ impl<'a> Failures<'a> {
                 .map_or(from, |deploy| deploy.at.max(from));
             let is_new = deploy.is_some() || (!stints[0].is_baseline && stints[0].from >= self.start);
             let change = (deploy, version);
-            if is_new && (trouble_until.is_none() || at <= began + BLAMED_FOR) && !failed.contains(&change) {
-                let end = until.min(trouble_until.unwrap_or(PRESENT));
+            let (counts, end) = match kind {
+                SignKind::Retreat => (true, until),
+                SignKind::Trouble(well) => (at <= began + BLAMED_FOR, until.min(well)),
+                SignKind::Untagged(back) => (true, back),
+                SignKind::Undercut(next) => (until < next, until),
+            };
+            if is_new && counts && !failed.contains(&change) {
                 outcomes.changes += u32::from(deploy.is_none());
                 outcomes.failures.push((end != PRESENT).then(|| end - began.min(end)));
                 failed.push(change);
@@ -114,18 +131,30 @@ impl<'a> Failures<'a> {
     }
 
     /// Oldest first.
-    fn signs(&self, line: &LineKey, environment: &'a str) -> Vec<Sign> {
+    fn signs(&self, line: &LineKey, environment: &'a str, deploys: &[Deploy<'_>]) -> Vec<Sign> {
+        let undone = |index: usize| {
+            let (tried, back) = (&deploys[index - 1], &deploys[index]);
+            let kind = match back.is_retag {
+                true => SignKind::Untagged(back.at),
+                false => SignKind::Undercut(deploys.get(index + 1).map_or(PRESENT, |next| next.at)),
+            };
+            let is_undone = back.is_return
+                && !tried.is_return
+                && back.version.compare(tried.version) != Some(Ordering::Greater);
+            is_undone.then(|| Sign { version: tried.version.to_string(), at: back.at.just_before(), kind })
+        };
         let retreats = self.retreats.get(&(line.clone(), environment)).into_iter().flatten();
         let retreats =
-            retreats.map(|(version, at)| Sign { version: version.clone(), at: *at, trouble_until: None });
+            retreats.map(|(version, at)| Sign { version: version.clone(), at: *at, kind: SignKind::Retreat });
         let troubles = self.troubles.get(&line.0).into_iter().flatten().filter_map(|(id, until)| {
             let record = &self.estate.drifts[id];
             let is_here = self.estate.config.environment_name(record.environment) == environment
                 && records::may_be_of(&line.1, record, environment);
             let (version, _) = record.announced.as_ref().filter(|_| is_here)?;
-            Some(Sign { version: version.clone(), at: record.since, trouble_until: Some(*until) })
+            Some(Sign { version: version.clone(), at: record.since, kind: SignKind::Trouble(*until) })
         });
-        let mut signs: Vec<Sign> = retreats.chain(troubles).collect();
+        let mut signs: Vec<Sign> =
+            retreats.chain(troubles).chain((1..deploys.len()).filter_map(undone)).collect();
         signs.sort_by_key(|sign| sign.at);
         signs
     }

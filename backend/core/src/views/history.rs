@@ -316,7 +316,7 @@ fn event<'a>(
     let (from, to, note) = match entry.kind {
         HistoryKind::Deployed { to, .. } => (None, label(to), declared),
         HistoryKind::VersionChanged { from, to, .. } => {
-            let rollback = || estate.is_rollback(entry.kind).then(|| "rollback".to_owned());
+            let rollback = || estate.is_rollback(entry).then(|| "rollback".to_owned());
             (label(from), label(to), retag(from, to).or(declared).or_else(rollback))
         }
         HistoryKind::RolloutAbandoned { kept, to, .. } => (label(kept), label(to), declared),

@@ -181,6 +181,7 @@ pub(super) fn cell_version(view: &EstateAt<'_>, count: &Count<'_>, only_declared
         (ready.saturating_add(revision.ready(run)), pending.saturating_add(revision.pending(run)))
     });
     CellVersion {
+        reason: count.items.iter().find_map(|(seen, run)| view.revision(seen).trouble(run)?.reason.clone()),
         ready,
         pending: Some(pending).filter(|pending| *pending > 0),
         tag: count.version.tag().map(str::to_owned),

@@ -2,7 +2,7 @@
 
 use goliash_shared::api::{Verification, VerifyQuery};
 use goliash_shared::application::names_application;
-use goliash_shared::protocol::kind;
+use goliash_shared::protocol::{CollectorHealth, kind};
 use goliash_shared::version;
 
 use crate::decide::names;
@@ -68,7 +68,24 @@ pub fn verify(view: &EstateAt<'_>, query: &VerifyQuery) -> Result<Verification, 
     };
 
     let workloads = || meant.iter().flat_map(|one| one.here.iter().map(move |seen| (one, seen)));
-    let obstacles: Vec<String> = workloads().filter_map(|(one, seen)| one.obstacle(view, seen)).collect();
+    let mut obstacles: Vec<String> = workloads().filter_map(|(one, seen)| one.obstacle(view, seen)).collect();
+    // A host that has just reported nothing at all is likelier restarting than emptied.
+    let restarting = view.estate.departed().filter(|seen| {
+        (seen.service, seen.placement.environment) == (service, Some(environment))
+            && seen.target.present.is_empty()
+            && !seen.target.only_declares()
+    });
+    for seen in restarting {
+        let (line, image) = (finder.line(&seen, seen.revision.at), seen.primary_image());
+        let program = meant.iter().find(|one| line.as_deref() == Some(&one.line.name));
+        if let Some((_, image)) = program.zip(image).filter(|(one, image)| !one.is_wanted(*image)) {
+            obstacles.push(format!(
+                "{} ran {} until it fell empty, and may return with it",
+                seen.target.name,
+                image.version()
+            ));
+        }
+    }
     let replicas: u64 =
         workloads().flat_map(|(_, seen)| seen.main_runs()).map(|run| u64::from(run.running)).sum();
     if !obstacles.is_empty() {
@@ -185,6 +202,10 @@ impl<'a> Candidate<'a> {
         if let Some(doubt) = doubt(view, seen) {
             return Some(doubt);
         }
+        let mut statuses = contact.iter().flat_map(|contact| &contact.collectors);
+        if statuses.any(|own| own.status == CollectorHealth::Failing && own.target_id.parse() == Ok(*id)) {
+            return Some(format!("{target} cannot be read at present"));
+        }
         if let Some(trouble) = rollout::of_workload(view, seen) {
             return Some(trouble.detail().rollout_sentence().trim_end_matches('.').to_owned());
         }
@@ -199,13 +220,15 @@ impl<'a> Candidate<'a> {
             ));
         }
         let revision = view.revision(seen);
-        let unready: u32 = seen.main_runs().map(|run| run.running.saturating_sub(revision.ready(run))).sum();
-        if unready > 0 && seen.kind() != kind::CRONJOB {
-            return Some(format!("{workload} on {target} has replicas that are not ready (×{unready})"));
+        let should_run = seen.revision.desired_replicas.is_some_and(|desired| desired > 0);
+        let unready = seen.main_runs().map(|run| u64::from(revision.unready(run))).sum::<u64>();
+        match seen.kind() {
+            kind::CRONJOB => None,
+            _ if is_idle && (should_run || unready > 0) => {
+                Some(format!("no replica of {workload} on {target} runs yet"))
+            }
+            _ => (unready > 0)
+                .then(|| format!("{workload} on {target} has replicas that are not ready (×{unready})")),
         }
-        let should_run =
-            seen.kind() != kind::CRONJOB && seen.revision.desired_replicas.is_some_and(|desired| desired > 0);
-        (is_idle && (should_run || !seen.has_started()))
-            .then(|| format!("no replica of {workload} on {target} runs yet"))
     }
 }

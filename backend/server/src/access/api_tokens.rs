@@ -130,10 +130,11 @@ pub(super) async fn revoke_all_of(
     write: &mut Write<'_>,
     actor: &str,
     account: &Account,
+    fate: &str,
 ) -> Result<(), Failure> {
     for token in live(write.connection()).await? {
         if token.person.as_ref() == Some(&account.email) {
-            end(write, actor, &token, Some(format!("since {} was removed", account.email))).await?;
+            end(write, actor, &token, Some(format!("since {} {fate}", account.email))).await?;
         }
     }
     Ok(())

@@ -120,7 +120,7 @@ pub async fn remove(
     let account = Account::named(&mut write, email).await?;
     require_owner_for(account.role()?, who, "remove an owner")?;
     Owners::read(write.connection(), settings).await?.refuse_if_last(&account)?;
-    api_tokens::revoke_all_of(&mut write, &who.actor, &account).await?;
+    api_tokens::revoke_all_of(&mut write, &who.actor, &account, "was removed").await?;
     end_links_made_by(&mut write, &account.actor()).await?;
     let remember = sqlx::query("INSERT INTO former_users (id, email) VALUES ($1, $2)");
     remember.bind(account.id.as_str()).bind(&account.email).execute(write.connection()).await?;

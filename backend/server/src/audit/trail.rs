@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use goliash_core::estate::same_name;
 use goliash_core::log::RECOVERY;
+use goliash_core::log::event::Event;
+use goliash_core::log::incident::{Correction, Incident};
 use goliash_core::refusal::Refusal;
 use goliash_core::views::inventory::as_text;
 use goliash_shared::api::{
@@ -66,18 +68,30 @@ pub async fn read(store: &Store, query: AuditQuery) -> Result<(Vec<AuditEntry>, 
     let names: Vec<(String, String)> = sqlx::query_as(NAMES).fetch_all(pool).await?;
     blocking(move || {
         let (names, mut narrator) = (names.into_iter().collect(), Narrator::default());
+        let corrections: Vec<(i64, Correction)> =
+            events.iter().filter(|event| event.actor == RECOVERY).filter_map(correction).collect();
+        let dated = |position: i64, micros: i64| {
+            let later = corrections.iter().filter(|(own, _)| *own > position);
+            later.fold(Timestamp::from_micros(micros), |at, (_, correction)| correction.applied_to(at))
+        };
         let of_events = events.into_iter().filter_map(|event| {
             Some(entry(
                 &names,
                 (event.position, 0),
-                event.recorded_at,
+                dated(event.position, event.recorded_at),
                 &event.actor,
                 narrator.tell(&event.body)?,
             ))
         });
         let of_notes = notes.into_iter().map(|note| {
             let told = Told { action: note.action, subject: note.subject, detail: note.detail };
-            entry(&names, (note.after_position, note.serial), note.recorded_at, &note.actor, told)
+            entry(
+                &names,
+                (note.after_position, note.serial),
+                dated(note.after_position, note.recorded_at),
+                &note.actor,
+                told,
+            )
         });
         let mut found: Vec<_> =
             of_events.chain(of_notes).filter(|(place, entry)| filter.accepts(*place, entry)).collect();
@@ -86,6 +100,13 @@ pub async fn read(store: &Store, query: AuditQuery) -> Result<(Vec<AuditEntry>, 
         (found.into_iter().rev().take(filter.limit).map(|(_, entry)| entry).collect(), total)
     })
     .await
+}
+
+fn correction(row: &EventRow) -> Option<(i64, Correction)> {
+    match postcard::from_bytes(&row.body) {
+        Ok(Event::Incident(Incident::ClockCorrected(correction))) => Some((row.position, correction)),
+        _ => None,
+    }
 }
 
 /// Fields are escaped, so that a spreadsheet runs none as a formula.
@@ -111,7 +132,7 @@ pub fn csv(entries: Vec<AuditEntry>) -> std::io::Result<Vec<u8>> {
 fn entry(
     names: &HashMap<String, String>,
     place: SortKey,
-    at: i64,
+    at: Timestamp,
     actor: &str,
     told: Told,
 ) -> (SortKey, AuditEntry) {
@@ -129,7 +150,7 @@ fn entry(
     let entry = AuditEntry {
         // The letter keeps a spreadsheet from reading it as a date.
         id: format!("a{}-{}", place.0, place.1),
-        at: Timestamp::from_micros(at),
+        at,
         actor: actor.to_owned(),
         actor_kind,
         action: told.action,

@@ -222,6 +222,24 @@ async fn only_an_invitation_a_group_or_a_domain_admits() {
 }
 
 #[tokio::test]
+async fn someone_who_is_refused_keeps_no_token_and_no_password() {
+    let provider = Provider::start().await;
+    let world = provider.world(&[("OIDC_ROLE_MAP", "ops=admin")]).await;
+    let sign_in =
+        async |groups: &[&str]| provider.sign_in(&world, "a", verified("a@example.net", groups)).await;
+    assert_eq!(sign_in(&["ops"]).await, "admin");
+    let token = world.post("tokens", json!({"name": "own", "role": "viewer"})).await;
+    world.sql("INSERT INTO token_people (token_id, user_id) SELECT api_tokens.id, users.id FROM api_tokens, users WHERE name = 'own'").await.unwrap();
+    world.sql("UPDATE users SET password_hash = 'any'").await.unwrap();
+    let read = async || world.call_as(text(&token["token"]), "GET", "/api/v1/matrix", Value::Null).await;
+    read().await.json();
+
+    assert_eq!(sign_in(&[]).await, "error=domain");
+    read().await.refused(401, "");
+    assert_eq!(world.rows("users", "has_password").await, ["false"]);
+}
+
+#[tokio::test]
 async fn a_removed_person_stays_out_under_any_address_until_invited_again() {
     let provider = Provider::start().await;
     let world = provider.world(&[("OIDC_DOMAINS", "*"), ("OIDC_ROLE_MAP", "ops=admin")]).await;

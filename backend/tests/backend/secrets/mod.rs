@@ -79,6 +79,7 @@ async fn a_connection_string_makes_no_file_and_is_not_repeated() {
         "jdbc:postgresql://db?password=zq7x",
         "sqlite://ci:zq7x@db",
         "ci:zq7x@db",
+        "u:zq7x@db:1",
         "mysql://ci:zq7x@db",
     ] {
         for command in ["env list", "log verify", "serve -listen 127.0.0.1:0"] {

@@ -123,3 +123,16 @@ async fn an_agent_that_hides_nothing_gives_viewers_no_credential() {
     assert_no_answer_has_one(&world).await;
     assert_no_table_has_one(&world).await;
 }
+
+#[tokio::test]
+async fn short_secrets_fragments_and_proxies_logins_are_hidden_too() {
+    let world = keyed_world().await;
+    let proxied = workload("web", "nginx:1#zq7x", 1)
+        .label("traefik.http.middlewares.a.BasicAuth.users", "admin:$apr1$zq7x");
+    let mut snapshot = world.snapshot("prod", world.now(), &[proxied]).await;
+    snapshot["errors"] = json!(["X-Nomad-Token: zq7x", "passwd: zq7x; apikey zq7x"]);
+    world.as_agent("snapshot", snapshot).await.json();
+    let rule = json!({"match": "image_repo", "pattern": "ci:zq7x@registry.test/.*", "service": "web"});
+    world.call("POST", "rules", rule).await.refused(400, "leave the login out");
+    assert_no_table_has_one(&world).await;
+}

@@ -85,7 +85,11 @@ fn card_view(card: Card) -> AnyView {
 
 fn dots(version: &CellVersion) -> AnyView {
     let words = count(version.running as usize, "running replica");
-    let words = version.readiness().iter().fold(words, |words, readiness| format!("{words}, {readiness}"));
+    let words = version
+        .readiness()
+        .iter()
+        .chain(&version.reason)
+        .fold(words, |words, readiness| format!("{words}, {readiness}"));
     let wanted = version.running.saturating_add(version.pending.unwrap_or_default());
     let rest = match wanted {
         0 => Some("none running".to_owned()),

@@ -8,7 +8,9 @@ fn line(name: &str, cells: &[&str]) -> Value {
         let (tag, rest) = word.split_once('*')?;
         let (running, digest) = rest.split_once('@').map_or((rest, None), |(count, id)| (count, Some(id)));
         let digest = digest.map(|id| format!("sha256:{}", id.repeat(64)));
-        Some(json!({"tag": tag, "running": running.parse::<u32>().unwrap(), "digest": digest, "targets": []}))
+        Some(
+            json!({"tag": tag, "running": running.parse::<u32>().unwrap(), "ready": running.parse::<u32>().unwrap(), "digest": digest, "targets": []}),
+        )
     };
     let cell = |text: &&str| {
         json!({

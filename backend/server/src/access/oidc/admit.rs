@@ -6,8 +6,8 @@ use goliash_store::{Store, Write};
 use super::Rejection;
 use super::identity::Identity;
 use crate::access::owners::Owners;
-use crate::access::sign_ins;
-use crate::access::stored_account::{Account, AccountId};
+use crate::access::stored_account::{Account, AccountId, end_links_made_by};
+use crate::access::{api_tokens, sign_ins};
 use crate::audit;
 use crate::failure::Failure;
 use crate::settings::SignInSettings;
@@ -109,18 +109,26 @@ async fn bind(write: &mut Write<'_>, account: &Account, identity: &Identity<'_>)
     account.end_link(write).await
 }
 
-/// `role` is None for someone whom nothing admits any more. Their tokens and sign-ins must not keep what they had.
+/// `role` is None for someone whom nothing admits any more. Then no other way in may stay open to them.
 async fn follow(
     write: &mut Write<'_>,
     settings: &SignInSettings,
     account: &Account,
     role: Option<Role>,
 ) -> Result<(), Failure> {
+    let is_last_owner = Owners::read(write.connection(), settings).await?.is_last(account);
     if role.is_none() {
         sign_ins::end_all_of(write, &account.id).await?;
     }
+    if role.is_none() && !is_last_owner {
+        api_tokens::revoke_all_of(write, audit::PROVIDER, account, "is no longer admitted").await?;
+        end_links_made_by(write, &account.actor()).await?;
+        account.end_link(write).await?;
+        let forget = sqlx::query("UPDATE users SET password_hash = NULL WHERE id = $1");
+        forget.bind(account.id.as_str()).execute(write.connection()).await?;
+    }
     let has_role_map = settings.oidc.as_ref().is_some_and(|oidc| !oidc.role_map.is_empty());
-    if has_role_map && !Owners::read(write.connection(), settings).await?.is_last(account) {
+    if has_role_map && !is_last_owner {
         account.change_role(write, audit::PROVIDER, role.unwrap_or(Role::Viewer), true).await?;
     }
     Ok(())
