@@ -10,6 +10,7 @@ mod connect;
 mod delivery;
 mod diff;
 mod examples;
+mod exposure;
 mod first_run;
 mod inbox;
 mod mapping;
@@ -119,6 +120,8 @@ enum Call {
     Verify(delivery::VerifyFlags),
     /// List the versions of clusters and engines, with their ends of life
     Platforms(platforms::Flags),
+    /// Show where versions of an image ran, and from when to when
+    Exposure(exposure::Flags),
     /// List images that are hard to know or to trust
     Hygiene,
     /// List applications, or set their owners
@@ -231,6 +234,7 @@ impl Call {
             Self::Delivery => delivery::figures(api, out).await,
             Self::Verify(flags) => delivery::verify(api, out, flags).await,
             Self::Platforms(flags) => platforms::run(api, out, flags).await,
+            Self::Exposure(flags) => exposure::run(api, out, flags).await,
             Self::Hygiene => reports::hygiene(api, out).await,
             Self::Apps(command) => command.run(api, out).await,
             Self::Inbox(command) => command.run(api, out).await,

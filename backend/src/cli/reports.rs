@@ -6,8 +6,8 @@ use clap::Args;
 use goliash_host::process::now;
 use goliash_server::address::with_query;
 use goliash_shared::api::{
-    Cell, Drift, EXPORTED_AT_HEADER, Finding, HistoryEvent, InventoryRow, LOG_HASH_HEADER,
-    LOG_POSITION_HEADER, Line, Matrix, line_title,
+    Cell, Drift, EXPORTED_AT_HEADER, Finding, GapQuery, HistoryEvent, InventoryRow, LOG_HASH_HEADER,
+    LOG_POSITION_HEADER, Line, Matrix, Unobserved, line_title,
 };
 use goliash_shared::image::short_digest;
 use goliash_shared::matrix::{DECLARED_ONLY_BADGE, Filter, STALE_BADGE, drift_badge, has_drift, search_text};
@@ -45,6 +45,7 @@ pub struct InventoryFlags {
     /// Part of a repository, or a reference with its tag or digest
     #[arg(long)]
     image: Option<String>,
+    /// A tag, or a range such as '<1.11.5'
     #[arg(long)]
     tag: Option<String>,
     /// The start of a digest
@@ -159,6 +160,12 @@ fn cell_text(cell: &Cell) -> String {
 
 pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Result<()> {
     let route = with_query("inventory", &flags)?;
+    let remark_on_gaps = async || {
+        let at = flags.at.map_or("0s".to_owned(), |at| at.to_string());
+        let query = GapQuery { from: Some(at.clone()), to: Some(at), environment: flags.environment.clone() };
+        super::exposure::remark_on(&api.get::<Vec<Unobserved>>(&with_query("gaps", &query)?).await?);
+        anyhow::Ok(())
+    };
     if flags.csv {
         let export = api.respond(Method::GET, &format!("{route}&format=csv"), Value::Null).await?;
         let [position, hash, at] = [LOG_POSITION_HEADER, LOG_HASH_HEADER, EXPORTED_AT_HEADER].map(|name| {
@@ -179,7 +186,11 @@ pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Resu
         "RUNNING",
         "FIRST SEEN",
     ];
-    out.list(api.get(&route).await?, "No containers.", header, |row: InventoryRow| {
+    let rows: Value = api.get(&route).await?;
+    if rows.as_array().is_some_and(Vec::is_empty) {
+        remark_on_gaps().await?;
+    }
+    out.list(rows, "No containers.", header, |row: InventoryRow| {
         [
             row.environment.unwrap_or_else(output::preview),
             row.target,

@@ -101,15 +101,20 @@ impl Demo {
         published::the_rest(app, &demo.schedule.pipelines).await?;
         platforms::calendars(app).await?;
         watch::tick(app, start).await?;
+        incidents::try_a_cluster(app, &api, demo.feeds[0].agent).await?;
         for (ago, service, happen) in incidents::INCIDENTS {
-            clock.set(end - ago);
+            // A rollout in trouble is announced five minutes after it began.
+            clock.set((end - ago).min(clock.now() + Span::minutes(5)));
             watch::tick(app, start).await?;
+            clock.set(end - ago);
             let mut pipelines =
                 demo.schedule.pipelines.iter_mut().filter(|pipeline| pipeline.program.service == service);
             pipelines.next().and_then(|pipeline| pipeline.slots.last_mut()).into_iter().for_each(happen);
             demo.report(end - ago, is_reporting).await?;
             watch::tick(app, start).await?;
         }
+        clock.set(clock.now() + Span::minutes(5));
+        watch::tick(app, start).await?;
         clock.set(end);
         demo.schedule.hotfix("returns");
         demo.git.push(app, &demo.schedule.pipelines, &past).await?;

@@ -25,8 +25,9 @@ pub struct Slot {
     pub incoming: Option<(usize, u32)>,
     /// What keeps the release after this one from taking over.
     pub trouble: Option<Trouble>,
-    /// How often its template was edited. The second edit upgrades its sidecar.
+    /// How often its template was edited. The second edit upgrades its sidecar, and the third adds an init container.
     pub edits: u32,
+    pub runs_a_job: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use goliash_shared::protocol::{Container, Workload, kind, label};
+use goliash_shared::protocol::{Container, Workload, kind, label, role};
 use goliash_shared::settings::Platform;
 use sha2::{Digest, Sha256};
 
@@ -19,7 +19,8 @@ pub fn of_site(pipelines: &[Pipeline], site: usize) -> Vec<Workload> {
         for (slot, (_, environment)) in
             pipeline.slots.iter().zip(pipeline.program.places).filter(|(_, place)| place.0 == site)
         {
-            workloads.push(workload(pipeline, *slot, &SITES[site], *environment));
+            let own = workload(pipeline, *slot, &SITES[site], *environment);
+            workloads.extend(slot.runs_a_job.then(|| job_beside(&own)).into_iter().chain([own]));
         }
     }
     super::charts::mark(&mut workloads, pipelines, site);
@@ -34,6 +35,20 @@ pub fn of_site(pipelines: &[Pipeline], site: usize) -> Vec<Workload> {
 fn copy(workloads: &[Workload], name: &str, namespace: &str) -> Option<Workload> {
     let original = workloads.iter().find(|workload| workload.name == name)?.clone();
     Some(Workload { id: format!("{namespace}/{name}"), namespace: Some(namespace.to_owned()), ..original })
+}
+
+fn job_beside(owner: &Workload) -> Workload {
+    let name = format!("{}-backfill", owner.name);
+    let containers = vec![Container { running: 1, ..owner.containers[0].clone() }];
+    let namespace = owner.namespace.clone();
+    Workload {
+        id: name.clone(),
+        kind: kind::JOB.to_owned(),
+        name,
+        namespace,
+        containers,
+        ..Workload::default()
+    }
 }
 
 /// Production runs more replicas than the other environments.
@@ -89,6 +104,12 @@ fn workload(
         },
         Trouble::Stuck => Container { pending: Some(1), ..main(slot.release + 1, 0) },
     }));
+    let init = || Container {
+        name: "migrate".to_owned(),
+        role: Some(role::INIT.to_owned()),
+        ..main(slot.release, 0)
+    };
+    containers.extend((slot.edits > 2).then(init));
     containers.extend(match kind {
         kind::DEPLOYMENT => Some(container(
             site,

@@ -54,6 +54,15 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
             "traefik helm behind"
         ]
     );
+    let recent = ["config_changed", "container_changed", "rollout_abandoned", "target_removed"];
+    assert!(distinct("events?since=6h", "type").await.is_superset(&recent.map(str::to_owned).into()));
+    assert!(distinct("events?type=version_changed&limit=1000", "note").await.contains("rollback"));
+    assert_eq!(
+        distinct("drifts", "detail/status?").await,
+        ["-", "failing", "stuck"].map(str::to_owned).into()
+    );
+    assert_eq!(distinct("inventory", "role").await.len(), 3);
+    assert_eq!(world.get("diff?from=1h").await["period"]["job_count"], 1);
     assert_eq!(world.rows("channels", "name rules").await, ["deploys 1", "platform-team 1"]);
     assert_eq!(world.rows("notification-deliveries", "status").await, ["simulated"]);
     assert_eq!(distinct("warnings", "kind").await.len(), 2);

@@ -13,6 +13,7 @@ mod delivery;
 mod demo;
 mod drift;
 mod edit_conflicts;
+mod exposure;
 mod faults;
 mod feed;
 mod formats;

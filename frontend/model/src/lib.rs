@@ -7,6 +7,7 @@ pub mod estate;
 #[cfg(test)]
 mod fixtures;
 pub mod inbox;
+pub mod lanes;
 pub mod matrix;
 pub mod platform_fields;
 pub mod selection;

@@ -42,7 +42,8 @@ pub fn InventoryPage() -> impl IntoView {
             inventory_table(page)
         } else if offset.get() > 0 || values.iter().any(|value| !value.read().is_empty()) {
             view! {
-                <Empty symbol=Icon::Search title="No container matches" text="Try part of a repository, such as redis, or a whole reference with its tag.">
+                <Empty symbol=Icon::Search title="No container matches" text="Only what was observed at this moment is searched. Exposure searches the whole past, and names what was not observed.">
+                    <a class="button" href=move || with_query("/exposure", &[("image", &values[0].read())])>"Open Exposure"</a>
                     <a class="button" href=move || with_query("/inventory", &[("at", &travel.at.read())])>"Clear filters"</a>
                 </Empty>
             }

@@ -3,6 +3,7 @@
 mod application;
 mod image;
 mod order;
+mod range;
 mod redact;
 mod survey;
 mod tag_cases;

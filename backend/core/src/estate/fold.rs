@@ -54,9 +54,8 @@ impl Estate {
     fn apply_event(&mut self, event: &Event, component: Option<String>, at: Timestamp) -> Result<(), Fault> {
         self.cause = Some(match event {
             Event::TargetDeleted { .. } => Resolution::Removed,
-            Event::Upstream(UpstreamEvent::PolicySet { .. } | UpstreamEvent::TagsOrdered { .. }) => {
-                Resolution::Policy
-            }
+            Event::Upstream(UpstreamEvent::PolicySet { .. }) => Resolution::Policy,
+            Event::Upstream(UpstreamEvent::TagsOrdered { .. }) => Resolution::Withdrawn,
             _ => Resolution::Remapped,
         });
         match event {

@@ -94,7 +94,7 @@ pub struct Estate {
     pub drifts: BTreeMap<DriftId, DriftRecord>,
     /// From here on, a mapping that lasted less than a day is passed over as a workload's first, and a label finds
     /// a name in either Unicode form. Format 1 did neither, and its exports must come out as they did.
-    is_past_format_1: bool,
+    pub(crate) is_past_format_1: bool,
     pub upstreams: Upstreams,
     pub charts: Charts,
     /// What the event being folded would give as the reason for a drift's end.

@@ -84,7 +84,7 @@ impl Gap {
     }
 
     /// Keeps `gaps` oldest first, joining those that overlap.
-    pub(super) fn add_to(self, gaps: &mut Vec<Gap>) {
+    pub(crate) fn add_to(self, gaps: &mut Vec<Gap>) {
         let overlapping = gaps.partition_point(|gap| gap.until <= self.from)
             ..gaps.partition_point(|gap| gap.from < self.until);
         let overlapping = overlapping.start..overlapping.end.max(overlapping.start);

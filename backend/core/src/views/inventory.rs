@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use goliash_shared::api::{InventoryQuery, InventoryRow};
-use goliash_shared::image::ImageRef;
 use rayon::prelude::*;
 
+use super::image_filter::ImageFilter;
 use crate::decide::names;
-use crate::estate::{Estate, ImageView, Run, WorkloadAt, WorkloadId, same_name};
+use crate::estate::{Estate, Run, WorkloadAt, WorkloadId, same_name};
 use crate::refusal::Refusal;
 use crate::state::EstateAt;
 
@@ -30,11 +30,7 @@ pub const CSV_HEADER: [&str; 14] = [
 
 /// A mistyped environment or target would give an export that looks like proof that nothing ran there.
 pub fn check_places(estate: &Estate, query: &InventoryQuery) -> Result<(), Refusal> {
-    if let Some(name) = &query.environment
-        && !estate.config.environments.values().any(|known| same_name(&known.name, name))
-    {
-        names::environment(estate, name).map_err(|refusal| refusal.in_field("environment"))?;
-    }
+    check_environment(estate, query.environment.as_deref())?;
     if let Some(name) = &query.target
         && !estate.targets.iter().any(|(id, known)| same_name(&known.name, name) || name.parse() == Ok(*id))
     {
@@ -43,8 +39,38 @@ pub fn check_places(estate: &Estate, query: &InventoryQuery) -> Result<(), Refus
     Ok(())
 }
 
+/// A deleted one is known too.
+pub fn check_environment(estate: &Estate, name: Option<&str>) -> Result<(), Refusal> {
+    match name.filter(|name| !estate.config.environments.values().any(|known| same_name(&known.name, name))) {
+        Some(name) => {
+            names::environment(estate, name).map(drop).map_err(|refusal| refusal.in_field("environment"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// So would a past moment at which none of the targets in question had begun to report.
+pub fn check_moment(view: &EstateAt<'_>, query: &InventoryQuery) -> Result<(), Refusal> {
+    let targets = super::gaps::targets(view.estate, query.environment.as_deref()).into_iter();
+    let asked_for = targets.filter(|(id, target, _)| {
+        query.target.as_ref().is_none_or(|name| same_name(&target.name, name) || name.parse() == Ok(**id))
+    });
+    match asked_for.filter_map(|(_, target, _)| target.began_at).min() {
+        Some(first) if view.moment < first => Err(Refusal::invalid(
+            "at",
+            format!("nothing was observed then; the first snapshot is of {first}"),
+        )),
+        None if !view.is_present() => {
+            Err(Refusal::invalid("at", "nothing was observed then; no snapshot has come yet"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub type Container<'a> = (WorkloadAt<'a>, &'a Run);
+
 /// The page of containers that `query` asks for, and how many match in all.
-pub fn page<'a>(view: &EstateAt<'a>, query: &InventoryQuery) -> (Vec<(WorkloadAt<'a>, &'a Run)>, usize) {
+pub fn page<'a>(view: &EstateAt<'a>, query: &InventoryQuery) -> Result<(Vec<Container<'a>>, usize), Refusal> {
     let is = |wanted: &Option<String>, value: Option<&str>| {
         wanted.as_deref().is_none_or(|wanted| value.is_some_and(|value| same_name(value, wanted)))
     };
@@ -55,14 +81,14 @@ pub fn page<'a>(view: &EstateAt<'a>, query: &InventoryQuery) -> (Vec<(WorkloadAt
             && is(&query.service, seen.service_name())
             && (is(&query.target, Some(&seen.target.name)) || target_index == Some(seen.workload.target))
     });
-    let filter = ImageFilter::new(query);
+    let filter = ImageFilter::new(view.estate, query)?;
     let containers = workloads.flat_map(|seen| seen.revision.runs.iter().map(move |run| (seen, run)));
     let matching: Vec<(WorkloadAt<'_>, &Run)> = containers
         .filter(|(seen, run)| query.include_ignored == Some(true) || !seen.is_ignored(run))
         .filter(|(seen, run)| filter.accepts(seen.image(run)))
         .collect();
     let (total, limit) = (matching.len(), query.limit.unwrap_or(usize::MAX));
-    (matching.into_iter().skip(query.offset.unwrap_or(0)).take(limit).collect(), total)
+    Ok((matching.into_iter().skip(query.offset.unwrap_or(0)).take(limit).collect(), total))
 }
 
 /// The workloads that really run, in promotion order and then by name.
@@ -124,52 +150,5 @@ pub fn row(view: &EstateAt<'_>, seen: &WorkloadAt<'_>, run: &Run) -> InventoryRo
         first_seen: seen.workload.first_seen(run),
         stale: view.is_stale(seen),
         role: seen.role(run).to_owned(),
-    }
-}
-
-/// All in lower case.
-struct ImageFilter {
-    text: Option<String>,
-    /// `text` read as a reference, so that `nginx:1.27` finds `docker.io/library/nginx`.
-    reference: Option<(String, ImageRef)>,
-    tag: Option<String>,
-    digest: Option<String>,
-}
-
-impl ImageFilter {
-    fn new(query: &InventoryQuery) -> Self {
-        let folded = |value: &Option<String>| value.as_deref().map(|text| text.trim().to_lowercase());
-        let text = folded(&query.image);
-        let reference = text.as_deref().and_then(|text| text.parse::<ImageRef>().ok());
-        let reference = reference.map(|reference| (reference.repository(), reference));
-        Self { text, reference, tag: folded(&query.tag), digest: folded(&query.digest) }
-    }
-
-    fn accepts(&self, image: ImageView<'_>) -> bool {
-        let has_tag = |wanted: &Option<String>| {
-            wanted
-                .as_deref()
-                .is_none_or(|wanted| image.tag.is_some_and(|tag| tag.eq_ignore_ascii_case(wanted)))
-        };
-        let has_digest = |wanted: &Option<String>| {
-            wanted.as_deref().is_none_or(|wanted| {
-                let digest = image.digest.map(ToString::to_string).unwrap_or_default();
-                digest.starts_with(wanted)
-                    || digest.split_once(':').is_some_and(|(_, hash)| hash.starts_with(wanted))
-            })
-        };
-        let is_named = |text: &str| {
-            let is_referred_to = self.reference.as_ref().is_some_and(|(repository, reference)| {
-                // What was typed may lack the registry, as in `acme/api:1.4`.
-                let typed_name = text.split(['@', ':']).next().unwrap_or_default();
-                let ends_so =
-                    image.repository.strip_suffix(typed_name).is_some_and(|start| start.ends_with('/'));
-                (image.repository == repository || ends_so)
-                    && has_tag(&reference.tag)
-                    && has_digest(&reference.digest)
-            });
-            is_referred_to || image.repository.to_lowercase().contains(text)
-        };
-        has_tag(&self.tag) && has_digest(&self.digest) && self.text.as_deref().is_none_or(is_named)
     }
 }

@@ -5,7 +5,7 @@ use goliash_shared::api::{AuditEntry, HistoryEvent, InventoryRow, Matrix, Role};
 use goliash_shared::protocol::Config;
 
 use super::api::{
-    agents, applications, archive, audit, charts, commits, comparisons, delivery, displays, environments,
+    agents, applications, archive, audit, charts, commits, comparisons, delivery, displays, environments, exposure,
     inventory, live, mapping, namespaces, notifications, platforms, releases, reports, services, targets,
     tokens, updates, users, workspace,
 };
@@ -71,6 +71,15 @@ fn estate() -> Vec<Route> {
             .also(|route| route.answers::<Vec<HistoryEvent>>(StatusCode::OK))
             .also(|route| route.streams("text/csv")),
         get("/api/v1/timeline", VIEWER, reports::timeline, "When events happened, counted in slots"),
+        get(
+            "/api/v1/exposure",
+            VIEWER,
+            exposure::find,
+            "Where an image's versions ran and when, as JSON or CSV",
+        )
+        .also(|route| route.answers::<goliash_shared::api::Exposure>(StatusCode::OK))
+        .also(|route| route.streams("text/csv")),
+        get("/api/v1/gaps", VIEWER, exposure::unobserved, "The times at which targets were not observed"),
         get("/api/v1/places", VIEWER, reports::places, "Every environment and target, deleted ones too"),
         get("/api/v1/diff", VIEWER, comparisons::diff, "Compare two moments or two environments"),
         get("/api/v1/drifts", VIEWER, reports::drifts, "Open drift"),

@@ -85,7 +85,14 @@ pub async fn list(
 async fn export(app: &Arc<App>, moment: Timestamp, query: InventoryQuery) -> Answer<Export> {
     // One page for the UI does not count as an export.
     let is_whole = query.limit.is_none();
-    let export = app.read_whole(moment, move |view| Export::of(view, &query)).await??;
+    let checked = move |view: &EstateAt<'_>| {
+        let export = Export::of(view, &query)?;
+        if query.format == Some(InventoryFormat::Csv) && export.total == 0 {
+            inventory::check_moment(view, &query)?;
+        }
+        Ok::<Export, Refusal>(export)
+    };
+    let export = app.read_whole(moment, checked).await??;
     // A full disk must not keep an auditor from the data.
     if is_whole
         && let Err(error) = app.store.note_export(export.link.position, export.at, &export.silences).await
@@ -115,7 +122,7 @@ async fn reproduce(
 impl Export {
     fn of(view: &EstateAt<'_>, query: &InventoryQuery) -> Result<Self, Refusal> {
         inventory::check_places(view.estate, query)?;
-        let (page, total) = inventory::page(view, query);
+        let (page, total) = inventory::page(view, query)?;
         let row = |(seen, run): &(WorkloadAt<'_>, &Run)| inventory::row(view, seen, run);
         let rows = match query.format {
             Some(InventoryFormat::Csv) => {

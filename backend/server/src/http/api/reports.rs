@@ -3,7 +3,6 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::HeaderMap;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use goliash_core::estate::PRESENT;
 use goliash_core::views::{self, history, past, services};
@@ -12,7 +11,6 @@ use goliash_shared::api::{
 };
 
 use crate::encoded::Encoded;
-use crate::failure::Failure;
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared, caching};
 use crate::threads::{blocking, blocking_if};
@@ -41,18 +39,7 @@ pub async fn events(State(app): Shared, Query(query): Query<EventQuery>) -> Answ
         return Ok(Json(app.read(move |view| history::events(view, &query, horizon)).await??).into_response());
     }
     let events = app.read_whole(PRESENT, move |view| history::events(view, &query, horizon)).await??;
-    let encode = || {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(history::CSV_HEADER)?;
-        events.into_iter().try_for_each(|event| writer.write_record(history::csv_fields(event)))?;
-        writer.into_inner().map_err(csv::IntoInnerError::into_error)
-    };
-    let body = blocking(encode).await?.map_err(|error| Failure::Bug(error.to_string()))?;
-    let download = [
-        (CONTENT_TYPE, "text/csv; charset=utf-8"),
-        (CONTENT_DISPOSITION, "attachment; filename=\"goliash-events.csv\""),
-    ];
-    Ok((download, body).into_response())
+    super::download::csv("events", &history::CSV_HEADER, events.into_iter().map(history::csv_fields)).await
 }
 
 pub async fn timeline(State(app): Shared, Query(query): Query<TimelineQuery>) -> Answer<Json<Timeline>> {

@@ -1,0 +1,104 @@
+//! What an exposure is asked about: repositories, and versions of them.
+
+use std::collections::BTreeSet;
+
+use goliash_shared::api::{Certainty, ExposureQuery};
+use goliash_shared::image::ImageRef;
+use goliash_shared::version::Range;
+
+use crate::estate::{Estate, ImageView, Name};
+use crate::refusal::Refusal;
+
+pub struct Search<'a> {
+    estate: &'a Estate,
+    pub repositories: BTreeSet<Name>,
+    /// Those whose names only hold the text, left out because others end in it.
+    pub similar: BTreeSet<Name>,
+    range: Option<Range>,
+    /// One that is no version, such as `latest`.
+    tag: Option<String>,
+    digest: Option<String>,
+    /// What was asked, in words.
+    pub subject: String,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(estate: &'a Estate, query: &ExposureQuery) -> Result<Self, Refusal> {
+        let filled = |value: &Option<String>| {
+            value.as_deref().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+        };
+        let typed = filled(&query.image)
+            .ok_or_else(|| Refusal::invalid("image", "name an image, such as ingress-nginx/controller"))?;
+        let (rest, digest) = typed
+            .split_once('@')
+            .map_or((&*typed, None), |(rest, digest)| (rest, Some(digest.to_lowercase())));
+        let tagged = rest.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
+        let (name, tag) = tagged.map_or((rest, None), |(name, tag)| (name, Some(tag.to_owned())));
+        let (name, version) = (name.to_lowercase(), filled(&query.version));
+        if tag.is_some() && version.is_some() {
+            return Err(Refusal::invalid("version", "the image has a tag already; give one or the other"));
+        }
+        let range = version
+            .as_deref()
+            .map(str::parse)
+            .transpose()
+            .map_err(|error| Refusal::invalid("version", error))?;
+        let range = range.or_else(|| tag.as_deref()?.parse().ok());
+
+        let whole = name.parse::<ImageRef>().ok().map(|reference| reference.repository());
+        // A mirror has the same path under another registry.
+        let has_registry = |(first, _): &(&str, &str)| first.contains(['.', ':']);
+        let path = name.split_once('/').filter(has_registry).map_or(&*name, |(_, path)| path);
+        let all: BTreeSet<Name> = estate
+            .workloads
+            .iter()
+            .flat_map(|workload| &workload.repositories)
+            .map(|(_, repository)| *repository)
+            .collect();
+        let text = |repository: &Name| estate.catalog.text(*repository).to_lowercase();
+        let ends_so = |repository: &Name| {
+            let text = text(repository);
+            Some(&text) == whole.as_ref()
+                || text.strip_suffix(path).is_some_and(|start| start.is_empty() || start.ends_with('/'))
+        };
+        let (named, others): (BTreeSet<Name>, BTreeSet<Name>) = all.into_iter().partition(ends_so);
+        let similar = others.into_iter().filter(|repository| text(repository).contains(path)).collect();
+        let (repositories, similar) = if named.is_empty() { (similar, named) } else { (named, similar) };
+        let subject = version.iter().fold(typed.clone(), |image, version| format!("{image} {version}"));
+        Ok(Self {
+            estate,
+            repositories,
+            similar,
+            tag: tag.filter(|_| range.is_none()),
+            range,
+            digest,
+            subject,
+        })
+    }
+
+    /// For an image of one of its repositories. None when it surely is not meant.
+    pub fn certainty(&self, image: ImageView<'_>) -> Option<Certainty> {
+        let upstreams = &self.estate.upstreams;
+        let by_digest = |wanted: &String| {
+            let own = image.digest?;
+            Some(
+                [own, upstreams.whole_image(image.repository, own)]
+                    .iter()
+                    .any(|digest| digest.to_string().starts_with(wanted)),
+            )
+        };
+        let by_range = |range: &Range| {
+            let release =
+                || upstreams.repositories.get(image.repository)?.images.get(image.digest?)?.tag.as_deref();
+            image.tag.and_then(|tag| range.contains(tag)).or_else(|| range.contains(release()?))
+        };
+        let by_tag = |wanted: &String| image.tag.map(|tag| tag.eq_ignore_ascii_case(wanted));
+        // A digest says more than the tag beside it.
+        let by_version = self.range.as_ref().map(by_range).or_else(|| self.tag.as_ref().map(by_tag));
+        match (self.digest.as_ref().map(by_digest), by_version) {
+            (Some(Some(false)), _) | (None | Some(None), Some(Some(false))) => None,
+            (Some(Some(true)), _) | (None, None | Some(Some(true))) => Some(Certainty::Yes),
+            _ => Some(Certainty::Unknown),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! An exposure in a few sentences. An all-clear names what it does not cover.
+
+use std::collections::BTreeSet;
+
+use goliash_shared::api::{Certainty, Exposure, ExposureRow, GapCause, Unobserved};
+use goliash_shared::time::Timestamp;
+
+const NAMES_SHOWN: usize = 5;
+
+/// `is_present` when the period reaches up to now.
+pub fn of(exposure: &Exposure, subject: &str, similar: &[&str], is_present: bool) -> String {
+    let Exposure { from, to, rows, unobserved, .. } = exposure;
+    let running: Vec<&ExposureRow> = rows.iter().filter(|row| row.to.is_none_or(|end| end > *to)).collect();
+    let sure: Vec<&ExposureRow> =
+        running.iter().copied().filter(|row| row.certainty == Certainty::Yes).collect();
+    let places = |rows: &[&ExposureRow]| {
+        names(rows.iter().map(|row| row.environment.as_deref().unwrap_or("previews")))
+    };
+    let (runs, period) =
+        (if is_present { "runs" } else { "ran" }, format!("from {} to {}", minute(*from), minute(*to)));
+    let mut text = match (sure.iter().map(|row| row.from).min(), rows.iter().filter_map(|row| row.to).max()) {
+        (Some(since), _) => format!("{subject} still {runs} in {}, since {}.", places(&sure), minute(since)),
+        _ if !running.is_empty() => {
+            let tags = names(running.iter().map(|row| row.tag.as_deref().unwrap_or("an image with no tag")));
+            format!(
+                "{subject} may still be in use: {} {runs} {tags}, which cannot be placed.",
+                places(&running)
+            )
+        }
+        (_, Some(gone)) => format!("{subject} was last seen at {}, and not since.", minute(gone)),
+        _ if exposure.images.is_empty() => format!("No image with a name like {subject} was seen {period}."),
+        _ => format!(
+            "{subject} was not seen {period}, among all versions of {}.",
+            names(exposure.images.iter().map(String::as_str))
+        ),
+    };
+    let (lasting, past): (Vec<&Unobserved>, Vec<&Unobserved>) =
+        unobserved.iter().partition(|gap| gap.to == *to);
+    let targets = |gaps: &[&Unobserved]| names(gaps.iter().map(|gap| gap.target.as_str()));
+    if !lasting.is_empty() {
+        let is_deleted = lasting.iter().all(|gap| gap.cause == GapCause::Deleted);
+        text += &format!(
+            " It may still run on {}, which {}.",
+            targets(&lasting),
+            if is_deleted { "nothing watches any more" } else { "could not be observed" }
+        );
+    }
+    if !past.is_empty() {
+        text += &format!(" Part of the time was not observed on {}.", targets(&past));
+    }
+    if !similar.is_empty() {
+        text += &format!(" Not searched: {}.", names(similar.iter().copied()));
+    }
+    text
+}
+
+fn names<'a>(all: impl Iterator<Item = &'a str>) -> String {
+    let all: Vec<&str> = all.collect::<BTreeSet<&str>>().into_iter().collect();
+    match all.split_at(all.len().min(NAMES_SHOWN)) {
+        ([first @ .., last], []) if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        (shown, []) => shown.join(", "),
+        (shown, rest) => format!("{} and {} more", shown.join(", "), rest.len()),
+    }
+}
+
+fn minute(at: Timestamp) -> String {
+    at.to_string().chars().take("2026-09-12T14:00".len()).collect::<String>().replace('T', " ") + " UTC"
+}

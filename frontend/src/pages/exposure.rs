@@ -1,0 +1,140 @@
+//! Where an image's versions ran, as a lane per environment and a list of periods.
+
+use goliash_shared::api::{Certainty, Exposure, ExposureRow, State, Unobserved};
+use goliash_shared::time::{Span, Timestamp};
+use goliash_view_model::lanes::joined;
+use goliash_view_model::text::environment_name;
+use leptos::prelude::*;
+
+use super::events::when;
+use crate::browser::address::{param, typed_param, with_query};
+use crate::browser::clock;
+use crate::components::{
+    Empty, FilterSelect, Icon, Loaded, PAGE_SIZE, Page, SearchBox, Section, badge, clipped, code, icon,
+    named, page_offset, paged, row, table,
+};
+use crate::server::{API, Live, Remote};
+
+const FILTERS: [&str; 5] = ["image", "version", "environment", "from", "to"];
+
+#[component]
+pub fn ExposurePage() -> impl IntoView {
+    let (values, offset) = (FILTERS.map(param), page_offset());
+    let route = move |path: &str, format: &str| {
+        let values = values.map(|value| value.get());
+        let filters = FILTERS.into_iter().zip(values.iter().map(|value| value.trim()));
+        with_query(path, &filters.chain([("format", format)]).collect::<Vec<(&str, &str)>>())
+    };
+    let is_asked = move || !values[0].read().trim().is_empty();
+    let exposure = Remote::<Exposure>::once(move || is_asked().then(|| route("exposure", "")));
+    let environments = Live::of_page().environments();
+    let periods = [("7d", "Last 7 days"), ("30d", "Last 30 days"), ("90d", "Last 90 days")]
+        .map(|(value, label)| (value.to_owned(), label.to_owned()));
+    let actions = move || {
+        let link = move || view! { <a class="button" download="" href=route(&format!("{API}/exposure"), "csv")>{icon(Icon::Download)} "Export CSV"</a> };
+        move || is_asked().then(link)
+    };
+    let content = move || {
+        match is_asked() {
+        true => view! { <Loaded remote=exposure children=move |found| answer(found, offset.get()) /> }.into_any(),
+        false => view! {
+            <Empty symbol=Icon::Search title="Which image?" text="Name one, such as ingress-nginx/controller, and the versions that an advisory gives, such as <1.11.5." />
+        }
+        .into_any(),
+    }
+    };
+    view! {
+        <Page title="Exposure" lead="Where an image ran, from when to when. Sidecars, init containers and one-off jobs are included." actions>
+            <div class="toolbar">
+                <SearchBox label="Image" value=typed_param("image") main=true />
+                <SearchBox label="Versions" value=typed_param("version") />
+                <FilterSelect name="environment" label="Environment" any="All environments" options=Signal::derive(move || named(environments.get())) />
+                <FilterSelect name="from" label="Period" any="All that is kept" options=periods.to_vec() />
+            </div>
+            {content}
+        </Page>
+    }
+}
+
+fn answer(exposure: Exposure, offset: usize) -> AnyView {
+    let lanes = (!exposure.environments.is_empty()).then(|| lanes(&exposure));
+    let Exposure { summary, still_runs, mut rows, unobserved, .. } = exposure;
+    rows.sort_by_key(|row| std::cmp::Reverse(row.to.unwrap_or(Timestamp::MAX)));
+    let columns = [
+        ("Workload", "grow more stacked"),
+        ("Image", "grow more stacked"),
+        ("Where", "grow muted"),
+        ("From", "fit"),
+        ("To", "fit"),
+    ];
+    let periods = (!rows.is_empty())
+        .then(|| paged(rows, offset, |page| table("Periods", &columns, page.into_iter().map(period))));
+    let gaps = (!unobserved.is_empty()).then(|| {
+        let cells = |gap: Unobserved| row![clipped(gap.target), gap.cause.words(), when(gap.from), when(gap.to)];
+        let columns = [("Target", "grow"), ("Cause", "grow muted"), ("From", "fit"), ("To", "fit")];
+        let list = table("Not observed", &columns, unobserved.into_iter().rev().take(PAGE_SIZE).map(cells));
+        view! { <Section title="Not observed" lead="What began and ended within these times is unknown. The newest first.">{list}</Section> }
+    });
+    let (state, symbol) =
+        if still_runs { (State::Attention, Icon::Warning) } else { (State::Unknown, Icon::History) };
+    view! { <p class="verdict" data-state=state.as_str()>{icon(symbol)} {summary}</p> {lanes} {periods} {gaps} }.into_any()
+}
+
+fn lanes(Exposure { from, to, environments, rows, unobserved, .. }: &Exposure) -> AnyView {
+    let (from, to) = (*from, *to);
+    let share = |length: Span| {
+        format!("{:.3}%", 100.0 * length.as_seconds() as f64 / (to - from).as_seconds().max(1) as f64)
+    };
+    let lane = |name: Option<&String>| {
+        let ran = |certainty: Certainty| {
+            let own =
+                rows.iter().filter(|row| (row.environment.as_ref(), row.certainty) == (name, certainty));
+            joined(own.map(|row| (row.from.max(from), row.to.unwrap_or(to).min(to))).collect())
+        };
+        let gaps = unobserved.iter().filter(|gap| name.is_some_and(|name| gap.environments.contains(name)));
+        let layers = [
+            ("stale", "Not observed", joined(gaps.map(|gap| (gap.from, gap.to)).collect())),
+            ("possible", "May have run", ran(Certainty::Unknown)),
+            ("exposed", "Ran", ran(Certainty::Yes)),
+        ];
+        let stretches = layers
+            .into_iter()
+            .flat_map(|(class, words, spans)| spans.into_iter().map(move |span| (class, words, span)));
+        let stretches = stretches.map(|(class, words, (start, end))| {
+            let text = format!("{words} from {} to {}", clock::in_full(start), clock::in_full(end));
+            view! { <li class=class style:right=share(to - end) style:width=share(end - start) data-tip=text.clone()><span class="unseen">{text.clone()}</span></li> }
+        });
+        let name = environment_name(name.map(String::as_str)).to_owned();
+        view! { {clipped(name.clone())} <ul class="lane" aria-label=name>{stretches.collect_view()}</ul> }
+    };
+    let previews = rows.iter().any(|row| row.environment.is_none()).then_some(None);
+    let ticks = [from, from + Span::seconds((to - from).as_seconds() / 2), to]
+        .map(|moment| view! { <span>{clock::day(moment)}</span> });
+    view! {
+        <div class="panel padded lanes exposure">
+            {environments.iter().map(Some).chain(previews).map(lane).collect_view()}
+            <div class="note axis" aria-hidden="true">{ticks}</div>
+        </div>
+    }
+    .into_any()
+}
+
+fn period(row: ExposureRow) -> Vec<AnyView> {
+    let below = |text: String| view! { <span class="clip below">{text}</span> };
+    let workload: Vec<String> = row.namespace.into_iter().chain([row.workload]).collect();
+    let doubt = (row.certainty == Certainty::Unknown).then(|| {
+        badge(
+            State::Unknown,
+            Icon::OpenCircle,
+            "may match".to_owned(),
+            Some("Its tag cannot be placed in the range.".to_owned()),
+        )
+    });
+    row![
+        view! { {clipped(workload.join(" / "))} {below(format!("container {}", row.container))} },
+        view! { {code(row.tag.or(row.digest).unwrap_or_default())} {below(row.image)} {doubt} },
+        clipped(format!("{} / {}", environment_name(row.environment.as_deref()), row.target)),
+        when(row.from),
+        row.to.map_or_else(|| "Still runs".into_any(), when),
+    ]
+}
