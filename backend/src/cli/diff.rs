@@ -60,6 +60,9 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
         if diff.same_but_stale > 0 {
             eprintln!("Cells that look the same but rest on stale data: {}.", diff.same_but_stale);
         }
+        for one in &diff.warnings {
+            eprintln!("Warning about {}: {}", printable(&one.service), printable(&one.detail));
+        }
         let period = diff.period.unwrap_or_default();
         for late in period.late_targets {
             eprintln!("{} was not reporting until {}.", printable(&late.name), to_the_second(late.since));

@@ -28,6 +28,9 @@ async fn a_version_that_skipped_staging_is_named_until_it_runs_there() {
     assert_eq!(world.rows("warnings?environment=staging", "kind").await, [""; 0]);
     assert_eq!(world.get("commits?service=api&from=1.0.0&to=1.0.1").await["warnings"][0]["detail"], detail);
     assert!(succeed(&mut goliash(&world.scratch, "warnings -env prod")).await.contains(detail));
+    let markdown =
+        succeed(&mut goliash(&world.scratch, "diff -from-env staging -to-env prod -markdown")).await;
+    assert!(markdown.ends_with(&format!("#### Warnings\n\n- api: {detail}\n")), "{markdown}");
     world.fetch("warnings?service=web").await.refused(400, "there is no service");
 
     world.report("staging", &[service("api", "v1.0.1", 1)]).await;

@@ -76,12 +76,13 @@ pub fn commits_section(lines: &[Line]) -> AnyView {
 }
 
 /// Shows only while there is a warning. An empty `service` or `environment` means all.
-pub fn version_warnings(
-    service: String,
-    environment: impl Fn() -> String + Send + Sync + 'static,
-) -> AnyView {
-    let route = move || with_query("warnings", &[("service", &service), ("environment", &environment())]);
-    let warnings = Remote::<Vec<VersionWarning>>::following(route);
+pub fn version_warnings(service: String) -> AnyView {
+    let warnings =
+        Remote::<Vec<VersionWarning>>::following(move || with_query("warnings", &[("service", &service)]));
+    (move || warnings.value.get().and_then(warning_list)).into_any()
+}
+
+pub fn warning_list(found: Vec<VersionWarning>) -> Option<AnyView> {
     let cells = |one: VersionWarning| {
         row![
             line_link(&one.service, one.component.as_deref(), one.app.as_deref()),
@@ -90,18 +91,16 @@ pub fn version_warnings(
         ]
     };
     let columns = [("Service", "grow more"), ("Warning", "grow most wraps"), ("When", "fit muted")];
-    let section = move || {
-        let found = warnings.value.get().filter(|found| !found.is_empty())?;
-        let more = if found.len() > PAGE_SIZE {
-            format!(" The first {PAGE_SIZE} of {}.", found.len())
-        } else {
-            String::new()
-        };
-        let lead =
-            format!("Versions that run or wait now, and skipped an environment or were rolled back.{more}");
-        Some(view! { <Section title="Warnings" lead>{table("Warnings", &columns, found.into_iter().take(PAGE_SIZE).map(cells))}</Section> }.into_any())
+    let more = if found.len() > PAGE_SIZE {
+        format!(" The first {PAGE_SIZE} of {}.", found.len())
+    } else {
+        String::new()
     };
-    section.into_any()
+    let lead =
+        format!("Versions that run or wait now, and skipped an environment or were rolled back.{more}");
+    let list = (!found.is_empty())
+        .then(|| table("Warnings", &columns, found.into_iter().take(PAGE_SIZE).map(cells)))?;
+    Some(view! { <Section title="Warnings" lead>{list}</Section> }.into_any())
 }
 
 /// Asks where a commit runs. An empty `service` means any.

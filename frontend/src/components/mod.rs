@@ -25,6 +25,7 @@ pub use bars::deploy_bars;
 pub use cell::{cell_view, drift_view, stages};
 pub use commits::{
     commits_section, difference_commits, find_commit_button, promotion_commits, version_warnings,
+    warning_list,
 };
 pub use confirm::Confirmation;
 pub use edit::{Edit, one_of};

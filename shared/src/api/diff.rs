@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CellVersion, HistoryEvent, Jump};
+use super::{CellVersion, HistoryEvent, Jump, VersionWarning};
 use crate::time::Timestamp;
 
 /// The query of `GET diff`: either `from`, or both `from_env` and `to_env`.
@@ -32,6 +32,9 @@ pub struct Diff {
     /// Absent when two environments are compared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub period: Option<Period>,
+    /// Those of `GET warnings` for the environment on the `to` side. They describe the present.
+    #[serde(default)]
+    pub warnings: Vec<VersionWarning>,
 }
 
 /// What happened between two moments, which their difference may not show.

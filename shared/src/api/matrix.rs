@@ -215,7 +215,7 @@ vocabulary! {
         Remapped = "remapped",
         /// A failing or stuck rollout has finished, or was rolled back.
         Recovered = "recovered",
-        /// The release or end of life is no longer published, or the earlier environment went back.
+        /// The release or end of life is no longer published, or the earlier environment is no longer ahead.
         Withdrawn = "withdrawn",
     }
 }

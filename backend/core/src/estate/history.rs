@@ -124,13 +124,17 @@ impl Estate {
     /// Whether a workload went back: to an older version or, where tags have no order, to one that it ran earlier.
     pub fn is_rollback(&self, entry: &Entry) -> bool {
         let HistoryKind::VersionChanged { workload, from, to } = entry.kind else { return false };
+        let repository = self.catalog.image(to).repository;
         let [from, to] = [from, to].map(|id| self.catalog.image(id).version());
+        let by_ancestry = || self.upstreams.ancestry(repository, to.tag()?, from.tag()?)?.order();
         let came_first = || {
             let runs = self.workload(workload).revisions.iter().flat_map(|revision| revision.runs);
             let mut versions = runs.map(|run| self.catalog.image(run.image).version());
             versions.find(|own| [from, to].contains(own)) == Some(to)
         };
-        from != to && to.compare(from).map_or_else(came_first, Ordering::is_lt) && !self.is_wavering(entry)
+        from != to
+            && to.compare(from).or_else(by_ancestry).map_or_else(came_first, Ordering::is_lt)
+            && !self.is_wavering(entry)
     }
 
     /// Whether a version only lost the majority of a rollout for a while, and went on to win it back.

@@ -143,6 +143,10 @@ pub(super) fn doubt(view: &EstateAt<'_>, seen: &WorkloadAt<'_>) -> Option<String
     }
     let (id, _) = view.estate.targets.get_index(seen.workload.target)?;
     let contact = seen.target.agent.and_then(|agent| view.latest.contacts.get(&agent));
+    let mut statuses = contact.iter().flat_map(|contact| &contact.collectors);
+    if statuses.any(|own| own.status == CollectorHealth::Failing && own.target_id.parse() == Ok(*id)) {
+        return Some(format!("{target} cannot be read at present"));
+    }
     let shared_token = contact.and_then(|contact| contact.instances.warning(view.now));
     let doubt = shared_token.or_else(|| view.latest.reports.get(id)?.doubt())?;
     Some(format!("on {target}, {doubt}"))
@@ -201,10 +205,6 @@ impl<'a> Candidate<'a> {
         let (workload, target) = (seen.name(), &seen.target.name);
         if let Some(doubt) = doubt(view, seen) {
             return Some(doubt);
-        }
-        let mut statuses = contact.iter().flat_map(|contact| &contact.collectors);
-        if statuses.any(|own| own.status == CollectorHealth::Failing && own.target_id.parse() == Ok(*id)) {
-            return Some(format!("{target} cannot be read at present"));
         }
         if let Some(trouble) = rollout::of_workload(view, seen) {
             return Some(trouble.detail().rollout_sentence().trim_end_matches('.').to_owned());

@@ -169,7 +169,7 @@ impl<'a> Judge<'a, '_> {
             let seen = estate.reported_workload_at(workload, at)?;
             let went_back = match entry.kind {
                 HistoryKind::VersionChanged { to, .. } => {
-                    estate.is_rollback(entry.kind)
+                    estate.is_rollback(entry)
                         || order(estate, estate.catalog.image(to), image) == Some(Ordering::Less)
                 }
                 // One that a later version overtook was not taken back.

@@ -5,9 +5,9 @@ use goliash_shared::api::{AuditEntry, HistoryEvent, InventoryRow, Matrix, Role};
 use goliash_shared::protocol::Config;
 
 use super::api::{
-    agents, applications, archive, audit, charts, commits, comparisons, delivery, displays, environments, exposure,
-    inventory, live, mapping, namespaces, notifications, platforms, releases, reports, services, targets,
-    tokens, updates, users, workspace,
+    agents, applications, archive, audit, charts, commits, comparisons, delivery, displays, environments,
+    exposure, inventory, live, mapping, namespaces, notifications, platforms, releases, reports, services,
+    targets, tokens, updates, users, workspace,
 };
 use super::route::{delete, get, patch, post, put, route, section};
 use super::{Access, Route, agent, auth, monitoring, oidc, openapi};

@@ -14,7 +14,7 @@ use crate::browser::address::{param, with_query};
 use crate::browser::clock;
 use crate::components::{
     Empty, Icon, Loaded, Overlay, Page, badge, clipped, code, copy_text, difference_commits, icon, line_link,
-    or_dash, page_offset, paged, row, table, version_warnings,
+    or_dash, page_offset, paged, row, table, warning_list,
 };
 use crate::server::Remote;
 use controls::{Controls, DEFAULT_FROM};
@@ -42,7 +42,8 @@ pub fn ComparePage() -> impl IntoView {
     };
     let compared = move |diff: Diff| {
         let period = diff.period.clone().map(|period| period::in_between(period, &diff.from, &diff.to));
-        view! { {differences(diff, offset.get())} {period} }.into_any()
+        let warnings = warning_list(diff.warnings.clone());
+        view! { {differences(diff, offset.get())} {period} {warnings} }.into_any()
     };
     let actions = move || {
         view! { <button class="button" disabled=move || diff.value.read().is_none() on:click=copy>{icon(Icon::Copy)} "Copy as Markdown"</button> }
@@ -51,7 +52,6 @@ pub fn ComparePage() -> impl IntoView {
         <Page title="Compare" lead="What changed between two moments, or what differs between two environments." actions>
             <Controls by_environment from />
             <Loaded remote=diff children=compared />
-            {version_warnings(String::new(), move || environment.get())}
         </Page>
     }
 }

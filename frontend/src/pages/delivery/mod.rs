@@ -86,7 +86,7 @@ pub fn DeliveryPage() -> impl IntoView {
     };
     view! {
         <Page title="Delivery" lead="A deploy is a version arriving in an environment, however many targets it reaches there." actions=|| find_commit_button("")>
-            {version_warnings(String::new(), String::new)}
+            {version_warnings(String::new())}
             <Loaded remote=delivery children=charts />
             <div class="toolbar"><SearchBox label="Filter by service, application or owner" value=words main=true /></div>
             <Section title="Waiting for promotion" lead="The longest wait first.">

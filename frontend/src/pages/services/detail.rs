@@ -182,7 +182,7 @@ fn Sections(selection: Selection, service: Remote<Service>) -> impl IntoView {
         <Section title="Versions">{versions}</Section>
         <LanesSection selection=selection.clone() lines />
         {move || drift_section(&lines.get().unwrap_or_default())}
-        {version_warnings(selection.service.clone(), String::new)}
+        {version_warnings(selection.service.clone())}
         {move || lines.get().map(|lines| commits_section(&lines))}
         {charts_section(&selection.service)}
         <UpstreamSection selection=selection.clone() />

@@ -20,7 +20,7 @@ pub fn list(label: &'static str, changes: Vec<Change>, member: bool, unfolded: U
     let group = |same: &[Change]| {
         let urgency = same[0].urgency;
         let meaning = match urgency {
-            Urgency::Eol => "No more security fixes.",
+            Urgency::Eol => "Regular support has ended.",
             Urgency::EolSoon => "Support ends within 60 days.",
             Urgency::Major => "Read the release notes first.",
             Urgency::Minor => "New features and fixes.",

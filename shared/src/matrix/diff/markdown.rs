@@ -43,7 +43,15 @@ pub fn markdown(diff: &Diff) -> String {
         text +=
             &format!("\nNot listed: {} that look the same, but only in stale data.\n", diff.same_but_stale);
     }
-    text + &diff.period.as_ref().map(period_sections).unwrap_or_default()
+    text.extend(diff.period.as_ref().map(period_sections));
+    if !diff.warnings.is_empty() {
+        text += "\n#### Warnings\n\n";
+    }
+    for one in &diff.warnings {
+        let name = line_title(&one.service, one.component.as_deref(), one.app.as_deref());
+        text += &format!("- {}: {}\n", escaped(&name), escaped(&one.detail));
+    }
+    text
 }
 
 fn period_sections(period: &Period) -> String {

@@ -90,7 +90,7 @@ pub fn find(
         from,
         to,
         summary: String::new(),
-        still_runs: rows.iter().any(|row| row.to.is_none_or(|end| end > to)),
+        still_runs: rows.iter().any(|row| row.to.is_none_or(|end| end > to && !is_present)),
         images: search.repositories.iter().map(|name| text(name).to_owned()).collect(),
         environments: environments.into_iter().map(|one| one.name.clone()).filter(is_searched).collect(),
         rows,

@@ -10,7 +10,8 @@ const NAMES_SHOWN: usize = 5;
 /// `is_present` when the period reaches up to now.
 pub fn of(exposure: &Exposure, subject: &str, similar: &[&str], is_present: bool) -> String {
     let Exposure { from, to, rows, unobserved, .. } = exposure;
-    let running: Vec<&ExposureRow> = rows.iter().filter(|row| row.to.is_none_or(|end| end > *to)).collect();
+    let running: Vec<&ExposureRow> =
+        rows.iter().filter(|row| row.to.is_none_or(|end| end > *to && !is_present)).collect();
     let sure: Vec<&ExposureRow> =
         running.iter().copied().filter(|row| row.certainty == Certainty::Yes).collect();
     let places = |rows: &[&ExposureRow]| {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use axum::Json;
 use goliash_core::estate::PRESENT;
 use goliash_core::refusal::Refusal;
-use goliash_core::views::{past, period};
-use goliash_shared::api::{Diff, DiffQuery, Matrix};
+use goliash_core::views::{past, period, warnings};
+use goliash_shared::api::{Diff, DiffQuery, Matrix, WarningsQuery};
 use goliash_shared::matrix::diff::{between_environments, between_moments, with_period};
 use goliash_shared::names::find_named;
 use goliash_shared::time::Timestamp;
@@ -17,24 +17,30 @@ use crate::http::{Answer, Shared};
 use crate::threads::blocking;
 
 pub async fn diff(app: Shared, Query(query): Query<DiffQuery>) -> Answer<Json<Diff>> {
+    let diff = compare(&app, query).await?;
+    let query = WarningsQuery { service: None, environment: diff.to.environment.clone() };
+    // It is refused only for an environment that has been deleted, where nothing runs.
+    let warnings =
+        app.read_whole(PRESENT, move |view| warnings::list(view, &query).unwrap_or_default()).await?;
+    Ok(Json(Diff { warnings, ..diff }))
+}
+
+async fn compare(app: &Arc<App>, query: DiffQuery) -> Answer<Diff> {
     match query {
         DiffQuery { from: Some(from), to, environment, from_env: None, to_env: None } => {
-            let (from, to) = (side(&app, "from", Some(from)).await?, side(&app, "to", to).await?);
+            let (from, to) = (side(app, "from", Some(from)).await?, side(app, "to", to).await?);
             let environment =
                 environment.map(|name| known("environment", &name, &[&from.1, &to.1])).transpose()?;
             app.read(move |view| {
                 let period = period::between(view.estate, from.0, to.0, environment.as_deref());
-                Json(with_period(
-                    between_moments((from.0, &from.1), (to.0, &to.1), environment.as_deref()),
-                    period,
-                ))
+                with_period(between_moments((from.0, &from.1), (to.0, &to.1), environment.as_deref()), period)
             })
             .await
         }
         DiffQuery { from: None, to: None, environment: None, from_env: Some(from), to_env: Some(to) } => {
-            let (now, matrix) = side(&app, "to", None).await?;
+            let (now, matrix) = side(app, "to", None).await?;
             let (from, to) = (known("from_env", &from, &[&matrix])?, known("to_env", &to, &[&matrix])?);
-            blocking(move || Json(between_environments(now, &matrix, &from, &to))).await
+            blocking(move || between_environments(now, &matrix, &from, &to)).await
         }
         _ => {
             let reason =
