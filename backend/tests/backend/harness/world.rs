@@ -327,7 +327,7 @@ impl World {
                        environments targets agents workspace updates acknowledgements";
         let past = moments
             .iter()
-            .flat_map(|at| [format!("matrix?at={at}"), format!("inventory?at={at}&format=csv")]);
+            .flat_map(|at| [format!("matrix?at={at}"), format!("inventory?at={at}")]);
         let mut answers = Vec::new();
         for route in present.split_whitespace().map(str::to_owned).chain(past) {
             let reply = self.fetch(&route).await;
