@@ -10,7 +10,7 @@ async function openCluster(server: Server): Promise<void> {
 test("a proposal is previewed, edited and applied, and its previews stay out of the matrix", async ({ page, server, visit }) => {
   await openCluster(server);
   await visit("/targets/cluster");
-  await expect(page.locator(".notice")).toContainText(/3 namespaces would move, and dev, staging would be created/);
+  await expect(page.locator(".notice")).toContainText([/3 namespaces would move, and dev, staging would be created/]);
   await button(page, "Review").click();
   await expect(rows(page, "Namespaces").filter({ hasText: "shop-pr-42" })).toContainText(/prod to preview/);
 

@@ -59,7 +59,7 @@ test("a digest rule starts in the browser's zone, and is edited and deleted", as
   await field(dialog, "Least version jump").selectOption("Minor");
   await button(dialog, "Add rule").click();
   const rule = rows(page, "Notification rules");
-  await expect(rule).toContainText([/Version changed, New release.*environments: prod.*minor.*Weekly, Friday 16:00 Asia\/(Kolkata|Calcutta)/]);
+  await expect(rule).toContainText([/Version changed, Rollout abandoned, New release.*environments: prod.*minor.*Weekly, Friday 16:00 Asia\/(Kolkata|Calcutta)/]);
 
   await button(page, "Edit rule 1").click();
   await dialog.getByRole("checkbox", { name: "Removed" }).check();

@@ -109,14 +109,20 @@ where
     T: Clone + Send + Sync + 'static,
     F: Fn(T) -> AnyView + Send + Sync + 'static,
 {
-    let content = move || match remote.value.get() {
-        Some(value) => children(value),
-        None => remote.problem.read().is_none().then(Skeleton).into_any(),
-    };
+    frame(remote.problem, remote.outdated, Box::new(move || remote.value.get().map(&children)))
+}
+
+/// The part of [`Loaded`] that is the same for every type, so that the download holds it once.
+fn frame(
+    problem: RwSignal<Option<Problem>>,
+    outdated: RwSignal<bool>,
+    content: Box<dyn Fn() -> Option<AnyView> + Send + Sync>,
+) -> AnyView {
     view! {
-        <ProblemNotice problem=remote.problem retry=true />
-        <div class="loaded" aria-busy=move || (remote.outdated.get() && remote.problem.read().is_none()).to_string()>
-            {content}
+        <ProblemNotice problem retry=true />
+        <div class="loaded" aria-busy=move || (outdated.get() && problem.read().is_none()).to_string()>
+            {move || content().unwrap_or_else(|| problem.read().is_none().then(Skeleton).into_any())}
         </div>
     }
+    .into_any()
 }

@@ -1,3 +1,4 @@
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -33,7 +34,7 @@ impl<T> Clone for Remote<T> {
 
 impl<T> Copy for Remote<T> {}
 
-impl<T: DeserializeOwned + PartialEq + Send + Sync + 'static> Remote<T> {
+impl<T: DeserializeOwned + Send + Sync + 'static> Remote<T> {
     /// Follows changes on the server.
     pub fn at(route: &'static str) -> Self {
         Self::following(move || route.to_owned())
@@ -52,10 +53,7 @@ impl<T: DeserializeOwned + PartialEq + Send + Sync + 'static> Remote<T> {
     fn start(route: Route, follows: bool) -> Self {
         let value = RwSignal::new(None);
         let keep = move |answer: Option<&Answer>| {
-            let fresh = answer.map(Answer::parse).transpose()?;
-            if *value.read_untracked() != fresh {
-                value.set(fresh);
-            }
+            value.set(answer.map(Answer::parse).transpose()?);
             Ok(())
         };
         let Fetcher { problem, outdated, total, .. } = Fetcher::start(route, follows, Rc::new(keep));
@@ -71,6 +69,8 @@ type Keep = Rc<dyn Fn(Option<&Answer>) -> Result<(), Problem>>;
 #[derive(Clone)]
 struct Fetcher {
     keep: Keep,
+    /// The text behind the value. The same again would redraw for nothing.
+    kept: Rc<RefCell<Option<String>>>,
     problem: RwSignal<Option<Problem>>,
     outdated: RwSignal<bool>,
     total: RwSignal<usize>,
@@ -81,6 +81,7 @@ impl Fetcher {
         let (live, route) = (Live::of_page(), Memo::new(move |_| route()));
         let fetcher = Self {
             keep,
+            kept: Rc::default(),
             problem: RwSignal::new(None),
             outdated: RwSignal::new(false),
             total: RwSignal::new(0),
@@ -95,7 +96,7 @@ impl Fetcher {
             }
             match route.clone() {
                 Some(route) => spawn_owned(own.clone().keep_fresh(route, follows, live)),
-                None => _ = (own.keep)(None),
+                None => _ = own.store(None),
             }
             route
         });
@@ -107,7 +108,7 @@ impl Fetcher {
             let (seen, started) = (live.messages.get_value(), clock::now());
             if let Err(problem) = self.fetch(&route).await {
                 if self.outdated.get_untracked() || problem.status == 404 {
-                    _ = (self.keep)(None);
+                    _ = self.store(None);
                 }
                 self.problem.set(Some(problem));
             } else if !follows {
@@ -121,9 +122,18 @@ impl Fetcher {
         }
     }
 
+    fn store(&self, answer: Option<&Answer>) -> Result<(), Problem> {
+        let body = answer.map(|answer| &answer.body);
+        if self.kept.borrow().as_ref() != body {
+            (self.keep)(answer)?;
+            self.kept.replace(body.cloned());
+        }
+        Ok(())
+    }
+
     async fn fetch(&self, route: &str) -> Result<(), Problem> {
         let answer = Call::get(route).answer().await?;
-        (self.keep)(Some(&answer))?;
+        self.store(Some(&answer))?;
         self.total
             .set(answer.headers.get(TOTAL_COUNT_HEADER).and_then(|count| count.parse().ok()).unwrap_or(0));
         self.problem.set(None);

@@ -325,9 +325,7 @@ impl World {
     pub async fn answers(&self, moments: &[Timestamp]) -> Vec<String> {
         let present = "matrix inventory?include_ignored=true events?limit=1000 hygiene drifts services applications inbox rules \
                        environments targets agents workspace updates acknowledgements";
-        let past = moments
-            .iter()
-            .flat_map(|at| [format!("matrix?at={at}"), format!("inventory?at={at}")]);
+        let past = moments.iter().flat_map(|at| [format!("matrix?at={at}"), format!("inventory?at={at}")]);
         let mut answers = Vec::new();
         for route in present.split_whitespace().map(str::to_owned).chain(past) {
             let reply = self.fetch(&route).await;
