@@ -66,7 +66,7 @@ test("a digest rule starts in the browser's zone, and is edited and deleted", as
   await field(dialog, "Send").selectOption("At once");
   await field(dialog, "Least version jump").selectOption("");
   await button(dialog, "Save").click();
-  await expect(rule).toContainText([/All events\s*environments: prod\s*Instant/]);
+  await expect(rule).toContainText([/All but container and config changes\s*environments: prod\s*Instant/]);
 
   await button(page, "Delete rule 1").click();
   await button(dialog, "Delete rule").click();

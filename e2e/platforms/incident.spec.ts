@@ -92,7 +92,7 @@ for (const [name, start] of Object.entries(PLATFORMS)) {
     await expect(page.getByText("Both ends are the same, but there were changes in between.")).toBeVisible();
     const told = (await rows(page, "Events").allTextContents()).join("\n");
     for (const part of [/Failing or stuck.*2\.0/, /Rollout abandoned.*2\.0.*1\.0 stays/, /Recovered/]) expect(told).toMatch(part);
-    expect(await estate.history("type=deployed,version_changed,config_changed")).toEqual([]);
+    expect(await estate.history(`type=deployed,version_changed,config_changed&since=${began}`)).toEqual([]);
     await platform.clear?.();
   });
 }

@@ -5,6 +5,10 @@ import { gunzipSync } from "node:zlib";
 import { DIGEST, Namespace, controller, installChart, kubectl, template, writeAgentKubeconfig } from "./drivers/kubernetes";
 import { expect, test } from "./estate";
 
+interface Buffered {
+  workloads: unknown[];
+}
+
 test("every kind and owner reaches the matrix, with the chart's cluster role", async ({ server, estate }) => {
   const shop = await Namespace.create("kinds");
   const initContainers = [
@@ -121,9 +125,11 @@ test("an agent cut off during three deploys delivers all three, in order, with t
 
   const folder = path.join(estate.dataDir, "snapshots");
   const buffered = async (): Promise<string[]> => (await readdir(folder)).filter((name) => name.endsWith(".gz")).sort();
+  // All but the first hold only what changed.
   const lastBuffered = async (): Promise<unknown> => {
-    const file = await readFile(path.join(folder, (await buffered()).at(-1) ?? "none"));
-    return JSON.parse(gunzipSync(file).toString());
+    const files = await Promise.all((await buffered()).map((name) => readFile(path.join(folder, name))));
+    const parsed = files.map((file) => JSON.parse(gunzipSync(file).toString()) as Buffered & { changed?: Buffered });
+    return parsed.map((one) => one.changed ?? one).filter((one) => one.workloads.length > 0).at(-1);
   };
   await server.process.stop();
   const deploys = [];

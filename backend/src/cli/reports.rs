@@ -160,12 +160,12 @@ fn cell_text(cell: &Cell) -> String {
 
 pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Result<()> {
     let route = with_query("inventory", &flags)?;
-    let remark_on_gaps = async || {
-        let at = flags.at.map_or("0s".to_owned(), |at| at.to_string());
-        let query = GapQuery { from: Some(at.clone()), to: Some(at), environment: flags.environment.clone() };
-        super::exposure::remark_on(&api.get::<Vec<Unobserved>>(&with_query("gaps", &query)?).await?);
-        anyhow::Ok(())
-    };
+    // Its refusals are the inventory's too, which words them for these flags.
+    let at = flags.at.map_or("0s".to_owned(), |at| at.to_string());
+    let query = GapQuery { from: Some(at.clone()), to: Some(at), environment: flags.environment.clone() };
+    if let Ok(gaps) = api.get::<Vec<Unobserved>>(&with_query("gaps", &query)?).await {
+        super::exposure::remark_on(&gaps);
+    }
     if flags.csv {
         let export = api.respond(Method::GET, &format!("{route}&format=csv"), Value::Null).await?;
         let [position, hash, at] = [LOG_POSITION_HEADER, LOG_HASH_HEADER, EXPORTED_AT_HEADER].map(|name| {
@@ -186,11 +186,7 @@ pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Resu
         "RUNNING",
         "FIRST SEEN",
     ];
-    let rows: Value = api.get(&route).await?;
-    if rows.as_array().is_some_and(Vec::is_empty) {
-        remark_on_gaps().await?;
-    }
-    out.list(rows, "No containers.", header, |row: InventoryRow| {
+    out.list(api.get(&route).await?, "No containers.", header, |row: InventoryRow| {
         [
             row.environment.unwrap_or_else(output::preview),
             row.target,

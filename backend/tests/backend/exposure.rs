@@ -75,17 +75,19 @@ async fn sidecars_init_containers_jobs_mirrors_and_tags_that_cannot_be_placed_ar
             .with("side", "busybox:1.30", 1)
             .with("setup", "busybox:1.31", 0)
             .having(json!({"role": "init"})),
-        workload("job", "mirror.test/library/busybox:1.32", 1).set("kind", "job"),
+        workload("job", "mirror.test/hub/busybox:1.32", 1).set("kind", "job"),
         workload("loose", "busybox:latest", 1),
+        workload("mad", "busybox:1.29", 0).having(json!({"pending": 1, "reason": "Restarting"})),
+        workload("never", "busybox:1.28", 0).having(json!({"pending": 1, "reason": "ErrImagePull"})),
         workload("new", "busybox:1.37", 1),
         workload("nightly", "busybox:1.33", 0).set("kind", "cronjob"),
         workload("other", "acme/busybox-exporter:0.1", 1),
     ];
     world.report("prod", &workloads).await;
-    let found = world.get("exposure?image=BusyBox&version=%3C%201.36").await;
+    let found = world.get("exposure?image=docker.io/library/BusyBox&version=%3C%201.36").await;
     assert_eq!(
         listed(&found, "rows", "container match"),
-        ["setup yes", "side yes", "job yes", "loose unknown", "nightly yes"]
+        ["setup yes", "side yes", "job yes", "loose unknown", "mad yes", "nightly yes"]
     );
     assert!(text(&found["summary"]).ends_with("Not searched: docker.io/acme/busybox-exporter."), "{found}");
     assert_eq!(world.get("exposure?image=busybox&environment=dev").await["rows"], json!([]));
@@ -143,9 +145,12 @@ async fn the_inventory_s_search_gives_no_false_all_clear() {
             &[ingress("edge", "v1.11.3", 1), ingress("loose", "latest", 1), ingress("new", "v1.12.1", 1)],
         )
         .await;
-    for (query, expected) in
-        [("image=controller:1.11.3", "edge"), ("tag=1.11.3", "edge"), ("tag=%3C1.11.5", "edge loose")]
-    {
+    for (query, expected) in [
+        ("image=controller:1.11.3", "edge"),
+        ("tag=1.11.3", "edge"),
+        ("image=controller:1.11", "edge"),
+        ("tag=%3C1.11.5", "edge loose"),
+    ] {
         assert_eq!(
             world.rows(&format!("inventory?{query}"), "workload").await.join(" "),
             expected,

@@ -1,6 +1,6 @@
 //! The feed from which Renovate promotes.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::*;
 
@@ -14,18 +14,6 @@ async fn feed(world: &World, route: &str) -> String {
     }
 }
 
-/// Sets fields of the container that was added last.
-fn health(mut built: Built, fields: Value) -> Built {
-    let container = built.0["containers"].as_array_mut().unwrap().last_mut().unwrap();
-    container.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    built
-}
-
-fn flagged(mut built: Built, field: &str, value: Value) -> Built {
-    built.0[field] = value;
-    built
-}
-
 fn of_api(name: &str, image: &str, running: u32) -> Built {
     workload(name, image, running).label("goliash.service", "api")
 }
@@ -37,27 +25,28 @@ async fn only_what_runs_and_is_ready_everywhere_is_offered() {
     let crashing = json!({"ready": 0, "reason": "CrashLoopBackOff"});
     let canary = |running: u32| of_api("api-canary", "ghcr.io/acme/api:1.1.0", running);
     let worker = |tag: &str, running: u32| of_api("worker", &format!("ghcr.io/acme/api:{tag}"), running);
-    let wanted = |built: Built| flagged(built, "desired_replicas", json!(2));
+    let wanted = |built: Built| Built::set(built, "desired_replicas", json!(2));
     for (workloads, expected) in [
         (vec![service("api", "1.0.0", 3)], "1.0.0"),
-        (vec![flagged(mixed(3, 1), "paused", json!(true))], "1.0.0"),
-        (vec![health(mixed(3, 1), crashing.clone())], "1.0.0"),
-        (vec![flagged(mixed(3, 1), "stuck", json!(true))], "1.0.0"),
+        (vec![Built::set(mixed(3, 1), "paused", json!(true))], "1.0.0"),
+        (vec![Built::having(mixed(3, 1), crashing.clone())], "1.0.0"),
+        (vec![Built::set(mixed(3, 1), "stuck", json!(true))], "1.0.0"),
         (vec![mixed(1, 3)], "1.1.0 has not replaced 1.0.0 everywhere"),
         (vec![service("api", "1.0.0", 1), canary(5)], "1.0.0"),
         (vec![service("api", "1.0.0", 0), canary(1)], "only canaries"),
-        (vec![health(service("api", "1.1.0", 3), crashing)], "CrashLoopBackOff"),
-        (vec![health(service("api", "1.1.0", 3), json!({"ready": 2}))], "not ready"),
+        (vec![Built::having(service("api", "1.1.0", 3), crashing)], "CrashLoopBackOff"),
+        (vec![Built::having(service("api", "1.1.0", 3), json!({"ready": 2}))], "not ready"),
         (
-            vec![health(service("api", "1.1.0", 3), json!({"pending": 1, "reason": "ErrImagePull"}))],
+            vec![Built::having(service("api", "1.1.0", 3), json!({"pending": 1, "reason": "ErrImagePull"}))],
             "not ready",
         ),
-        (vec![flagged(service("api", "1.1.0", 3), "stuck", json!(true))], "stuck"),
+        (vec![Built::set(service("api", "1.1.0", 3), "stuck", json!(true))], "stuck"),
         (vec![service("api", "1.1.0", 3), wanted(worker("1.1.0", 0))], "worker on staging"),
         (vec![service("api", "1.1.0", 3), wanted(worker("1.0.0", 0))], "has not replaced"),
         (vec![service("api", "1.1.0", 3), worker("1.0.0", 0)], "1.1.0"),
         (vec![service("api", "1.0.0", 1), worker("1.1.0", 4).set("kind", "job")], "1.0.0"),
         (vec![service("api", "1.2.0", 1).set("kind", "cronjob")], "scheduled work"),
+        (vec![wanted(service("api", "1.1.0", 1))], "not ready"),
         (vec![service("api", "latest", 1)], "latest does not name one release"),
         (vec![service("api", "3fa9c1d", 1)], "3fa9c1d"),
     ] {
@@ -95,6 +84,19 @@ async fn every_target_must_be_fresh_and_a_compose_file_proves_nothing() {
     world.wait("16m");
     world.report("staging", &pinned).await;
     assert_eq!(feed(&world, "api/staging").await, "the data on api from second is stale");
+}
+
+#[tokio::test]
+async fn a_soak_time_starts_when_the_version_is_ready() {
+    let world = World::new().await;
+    world.report("staging", &[service("api", "1.1.0", 2).crashing()]).await;
+    world.wait("50h");
+    let ready = world.report("staging", &[service("api", "1.1.0", 2)]).await;
+    world.report("staging", &[service("api", "1.1.0", 3)]).await;
+    assert_eq!(
+        world.get("feeds/renovate/api/staging").await["releases"][0]["releaseTimestamp"],
+        json!(ready)
+    );
 }
 
 #[tokio::test]

@@ -38,8 +38,9 @@ fn is_secret(before: &str, between: &str, word: &str) -> bool {
     match before.to_ascii_lowercase().as_str() {
         name if name.ends_with("sha256") || name.ends_with("sha512") => false,
         "bearer" | "basic" if mark == " " => could_be_secret || word.contains(['-', '_']),
-        // Goliash's own messages give a credential's name after this word.
+        // Goliash's own messages give a credential's name after these words.
         "credential" if mark == " " => is_random(word),
+        "secret" if mark == " " && word.contains('/') => is_random(word),
         "authorization" => could_be_secret,
         name if names_a_secret(name) => {
             let is_mixed = word.len() >= 4

@@ -1,15 +1,16 @@
 //! The workloads of one Helm release in one place, and the chart that made them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use goliash_shared::api::{ChangeSource, SourceTool};
 use goliash_shared::chart::{ChartLabel, ChartVersion, is_chart_name, repository_address};
 use goliash_shared::protocol::{kind, label};
 
-use super::parent::parent;
+use super::parent::{is_often_bundled, parent};
 use super::sources::{SourceAt, Sources, only};
 use super::{MANAGED_BY, OLD_CHART_LABEL};
 use crate::estate::{EnvironmentId, TargetIndex, WorkloadAt};
+use crate::lines::image_name;
 use crate::log::charts::SourceChart;
 use crate::mapping::RELEASE_LABELS;
 use crate::state::EstateAt;
@@ -164,6 +165,26 @@ impl<'a> Installation<'a> {
     /// Whether a subchart made it.
     pub fn bundles(&self, seen: &WorkloadAt<'_>) -> bool {
         seen.label(label::CHART).is_some_and(|text| Some(ChartLabel::parse(text).name) != self.chart)
+    }
+
+    /// The workloads that only serve the application, such as its Redis. None if there is nothing else.
+    pub fn bundled(&self) -> Vec<&WorkloadAt<'a>> {
+        let is_a_companion = |seen: &WorkloadAt<'_>| {
+            let program = seen.primary_image().map(|image| image_name(image.repository));
+            program.is_some_and(|program| is_often_bundled(program, self.chart.unwrap_or(self.release)))
+        };
+        let bundled: Vec<&WorkloadAt<'a>> =
+            self.workloads.iter().filter(|seen| self.bundles(seen) || is_a_companion(seen)).collect();
+        if bundled.len() < self.workloads.len() { bundled } else { Vec::new() }
+    }
+
+    /// The names of its workloads' main images.
+    pub fn programs(&self) -> BTreeSet<&'a str> {
+        self.workloads
+            .iter()
+            .flat_map(WorkloadAt::main_images)
+            .map(|image| image_name(image.repository))
+            .collect()
     }
 
     pub fn is_stale(&self, view: &EstateAt<'_>) -> bool {

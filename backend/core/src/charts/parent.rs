@@ -10,6 +10,12 @@ const OFTEN_BUNDLED: &str = "alertmanager cassandra clickhouse dex elasticsearch
     prometheus-node-exporter prometheus-pushgateway prometheus-windows-exporter promtail rabbitmq redis redis-cluster redis-ha \
     rollout-operator valkey zookeeper";
 
+/// Whether a program is one that charts commonly bring along, and not what this chart is named for.
+pub fn is_often_bundled(program: &str, chart: &str) -> bool {
+    !chart.contains(program)
+        && OFTEN_BUNDLED.split(' ').chain(["postgres", "haproxy"]).any(|bundled| bundled == program)
+}
+
 /// `counts` has each labelled chart's workloads. `has_unlabelled` says that Helm also made one with no chart label.
 pub fn parent<'a>(
     release: &str,

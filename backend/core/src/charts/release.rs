@@ -12,7 +12,8 @@ pub struct Release<'a> {
     /// Without the words that stand for an environment or a target.
     pub name: String,
     pub chart: Option<&'a str>,
-    /// Given when one target has releases of this name and chart in several namespaces of an environment.
+    /// Given when one target has releases of this name and chart in several namespaces of an environment, or they
+    /// run unrelated images.
     pub namespace: Option<String>,
     /// In promotion order, and never empty.
     pub installations: Vec<Installation<'a>>,
@@ -31,7 +32,10 @@ pub fn releases(estate: &Estate, moment: Timestamp) -> Vec<Release<'_>> {
         });
         let places: BTreeSet<_> =
             all.iter().map(|one| (one.environment(), one.workloads[0].workload.target)).collect();
-        let is_split = places.len() < all.len();
+        // Two teams may each use one generic chart, under one name, for a program of their own.
+        let programs = all[0].programs();
+        let is_split =
+            places.len() < all.len() || all.iter().any(|one| one.programs().is_disjoint(&programs));
         let mut by_namespace: BTreeMap<Option<String>, Vec<Installation<'_>>> = BTreeMap::new();
         for one in all {
             by_namespace.entry(is_split.then(|| without_place(one.namespace, &one))).or_default().push(one);

@@ -6,12 +6,13 @@ use std::collections::BTreeSet;
 use goliash_shared::api::{FeedQuery, FeedRelease, RenovateFeed};
 use goliash_shared::image::{ImageRef, original_repository};
 use goliash_shared::protocol::kind;
+use goliash_shared::time::Timestamp;
 use goliash_shared::version;
 
 use super::verify::doubt;
 use crate::decide::names;
 use crate::drift::{self, Count, UpstreamComparison, rollout};
-use crate::estate::{PRESENT, WorkloadAt};
+use crate::estate::{PRESENT, Run, WorkloadAt};
 use crate::lines::{self, LineMembers, image_name};
 use crate::log::event::ImageForm;
 use crate::mapping::ranking::words;
@@ -164,8 +165,8 @@ fn proven<'a>(
         if let Some(trouble) = trouble.filter(|trouble| trouble.running == primary.version.to_string()) {
             return Err(trouble.rollout_sentence().trim_end_matches('.').to_owned());
         }
-        let has_none = seen.main_runs().all(|own| own.running == 0);
-        if has_none
+        let running: u64 = seen.main_runs().map(|own| u64::from(own.running)).sum();
+        if running < revision.desired_replicas.unwrap_or_default().max(1).into()
             || revision.ready(run) < run.running
             || revision.trouble(run).is_some_and(|health| health.reason.is_some())
         {
@@ -179,7 +180,7 @@ fn proven<'a>(
             return Err(format!("{workload} on {target} runs another image, {own}"));
         }
     }
-    release(&UpstreamComparison::new(line, view.now), primary)
+    release(&UpstreamComparison::new(line, view.now), primary, view.now)
 }
 
 /// A canary proves nothing, and neither does work that has no replicas to be ready.
@@ -193,17 +194,36 @@ fn is_evidence(view: &EstateAt<'_>, line: &LineMembers<'_>, seen: &WorkloadAt<'_
         && (!says_canary(seen.name()) || says_canary(&line.service.name))
 }
 
-fn release<'a>(comparison: &UpstreamComparison<'a>, primary: &Count<'a>) -> Result<FeedRelease, String> {
+fn release<'a>(
+    comparison: &UpstreamComparison<'a>,
+    primary: &Count<'a>,
+    now: Timestamp,
+) -> Result<FeedRelease, String> {
     let running = || primary.items.iter().filter(|(_, run)| run.running > 0);
     let images = || running().map(|(seen, run)| seen.image(run));
     let is_a_release = |tag: &&str| version::numbers(tag).is_some() || !version::is_floating(tag);
-    let tag = agreed(images().map(|image| comparison.tag(image))).filter(is_a_release);
-    let arrived = running().map(|(seen, run)| seen.workload.first_seen(run)).max();
+    let is_short = |image| {
+        comparison.exact(image).is_none() && comparison.offer(image).is_some_and(|offer| offer.is_short)
+    };
+    let tag =
+        agreed(images().map(|image| comparison.tag(image).filter(|_| !is_short(image)))).filter(is_a_release);
+    let arrived = running().map(|(seen, run)| ready_since(seen, run).unwrap_or(now)).max();
     let (tag, release_timestamp) =
         tag.zip(arrived).ok_or_else(|| format!("{} does not name one release", primary.version))?;
     // A runtime's digest may be that of one platform, or of no manifest at all.
     let digest = agreed(images().map(|image| image.digest.filter(|_| image.form == ImageForm::Pinned)));
     Ok(FeedRelease { version: tag.to_owned(), release_timestamp, digest: digest.map(ToString::to_string) })
+}
+
+/// Since when the run's version has had a ready replica, without a break.
+fn ready_since(seen: &WorkloadAt<'_>, run: &Run) -> Option<Timestamp> {
+    let is_ready = |then: &WorkloadAt<'_>| {
+        then.main_runs()
+            .any(|own| seen.image(own).version() == seen.image(run).version() && then.revision.ready(own) > 0)
+    };
+    let earlier = seen.workload.revisions.back_from(PRESENT).map(|revision| WorkloadAt { revision, ..*seen });
+    let since = earlier.take_while(is_ready).last()?.revision.health_since();
+    Some(since.max(seen.workload.first_seen(run)))
 }
 
 /// The value that all have.

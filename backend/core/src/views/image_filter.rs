@@ -18,6 +18,8 @@ pub struct ImageFilter {
     digest: Option<String>,
     /// Exports of format 1 told `v1.2` from `1.2`, and must come out as they did.
     ignores_v: bool,
+    /// `1.11` stands for every release in that line.
+    takes_lines: bool,
 }
 
 impl ImageFilter {
@@ -38,12 +40,20 @@ impl ImageFilter {
             range,
             digest: folded(&query.digest),
             ignores_v: estate.is_past_format_1,
+            takes_lines: false,
         })
+    }
+
+    /// For when no tag is the very one that was typed.
+    pub fn widened(self) -> Self {
+        Self { takes_lines: self.ignores_v, ..self }
     }
 
     pub fn accepts(&self, image: ImageView<'_>) -> bool {
         let is_same = |one: &str, other: &str| {
+            let is_in_line = || other.parse::<Range>().is_ok_and(|line| line.contains(one) == Some(true));
             one.eq_ignore_ascii_case(other)
+                || (self.takes_lines && is_in_line())
                 || (self.ignores_v && without_v(one).eq_ignore_ascii_case(without_v(other)))
         };
         // A tag that cannot be placed may be in it.

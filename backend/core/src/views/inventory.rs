@@ -83,10 +83,12 @@ pub fn page<'a>(view: &EstateAt<'a>, query: &InventoryQuery) -> Result<(Vec<Cont
     });
     let filter = ImageFilter::new(view.estate, query)?;
     let containers = workloads.flat_map(|seen| seen.revision.runs.iter().map(move |run| (seen, run)));
-    let matching: Vec<(WorkloadAt<'_>, &Run)> = containers
+    let shown: Vec<Container<'a>> = containers
         .filter(|(seen, run)| query.include_ignored == Some(true) || !seen.is_ignored(run))
-        .filter(|(seen, run)| filter.accepts(seen.image(run)))
         .collect();
+    let has_a_match = shown.iter().any(|(seen, run)| filter.accepts(seen.image(run)));
+    let (filter, mut matching) = (if has_a_match { filter } else { filter.widened() }, shown);
+    matching.retain(|(seen, run)| filter.accepts(seen.image(run)));
     let (total, limit) = (matching.len(), query.limit.unwrap_or(usize::MAX));
     Ok((matching.into_iter().skip(query.offset.unwrap_or(0)).take(limit).collect(), total))
 }

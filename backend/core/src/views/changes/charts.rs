@@ -49,6 +49,10 @@ fn entry<'a>(
     let mut draft = Draft::new(ChangeKind::Chart, &format!("{name}:{title}"), name, &title, running);
     let workloads: Vec<&WorkloadAt<'a>> =
         release.installations.iter().flat_map(|one| &one.workloads).collect();
+    let bundled: Vec<WorkloadId> =
+        release.installations.iter().flat_map(Installation::bundled).map(|seen| seen.id).collect();
+    let lines_with_drift = bundled.iter().filter_map(|id| pool.line(*id));
+    draft.bundled = lines_with_drift.map(|line| (line.service.clone(), line.component.clone())).collect();
     pool.claim(&workloads.iter().map(|seen| seen.id).collect(), &mut draft);
     measure(&mut draft, &all, first);
     for doubt in all.iter().filter_map(|one| one.standing.doubt.as_ref()) {
@@ -58,7 +62,7 @@ fn entry<'a>(
         return None;
     }
     add_environments(view, &mut draft, &all);
-    add_other_parts(&mut draft, lines, &workloads);
+    add_other_parts(&mut draft, lines, &workloads, &bundled);
     note_images(&mut draft, first);
     if let Some(doubt) =
         first.standing.doubt.as_ref().or_else(|| all.iter().find_map(|one| one.standing.doubt.as_ref()))
@@ -95,7 +99,12 @@ impl Judged<'_, '_> {
 
 /// Sets the steps from `first`, the oldest installation that is behind, and the urgency from all.
 fn measure(draft: &mut Draft, all: &[Judged<'_, '_>], first: &Judged<'_, '_>) {
-    let (standing, latest) = (&first.standing, all.iter().filter_map(Judged::target).max());
+    // Another repository's chart of this name may count its versions differently.
+    let alike = all.iter().filter(|one| {
+        one.installed.repository.zip(first.installed.repository).is_none()
+            || one.installed.address() == first.installed.address()
+    });
+    let (standing, latest) = (&first.standing, alike.filter_map(Judged::target).max());
     let change = &mut draft.change;
     [change.latest, change.safe] =
         [latest, standing.safe].map(|step| step.map(|version| version.text.clone()));
@@ -155,8 +164,13 @@ fn add_environments(view: &EstateAt<'_>, draft: &mut Draft, all: &[Judged<'_, '_
     }
 }
 
-/// Lists the programs that have no item too, and takes the owner that most workloads have.
-fn add_other_parts<'a>(draft: &mut Draft, lines: &mut Lines<'a>, workloads: &[&WorkloadAt<'a>]) {
+/// Lists the programs that have no item too, and takes the owner that most of its own workloads have.
+fn add_other_parts<'a>(
+    draft: &mut Draft,
+    lines: &mut Lines<'a>,
+    workloads: &[&WorkloadAt<'a>],
+    bundled: &[WorkloadId],
+) {
     let with_items: BTreeSet<(String, Option<String>)> =
         draft.change.items.iter().map(|item| (item.service.clone(), item.component.clone())).collect();
     let mut owners = Vec::new();
@@ -168,7 +182,7 @@ fn add_other_parts<'a>(draft: &mut Draft, lines: &mut Lines<'a>, workloads: &[&W
         let labelled =
             || Some(seen.estate.catalog.text(seen.placement.owner.or(seen.placement.namespace_owner)?));
         let owner = line.map_or_else(labelled, LineMembers::owner);
-        owners.extend(owner);
+        owners.extend(owner.map(|owner| (bundled.contains(&seen.id), owner)));
         let (service, component) = (seen.service_name(), line.and_then(|line| line.name.component()));
         if service.is_some_and(|name| with_items.contains(&(name.to_owned(), component.map(str::to_owned)))) {
             continue;
@@ -184,7 +198,9 @@ fn add_other_parts<'a>(draft: &mut Draft, lines: &mut Lines<'a>, workloads: &[&W
             ..ChangePart::default()
         });
     }
-    draft.change.owner = most_common(owners.into_iter()).map(str::to_owned);
+    let usual =
+        |of_bundled: bool| most_common(owners.iter().filter(|one| one.0 == of_bundled).map(|one| one.1));
+    draft.change.owner = usual(false).or_else(|| usual(true)).map(str::to_owned);
 }
 
 fn line_of<'a, 'b>(lines: &'b [LineMembers<'a>], id: WorkloadId) -> Option<&'b LineMembers<'a>> {
@@ -224,11 +240,14 @@ fn note_images(draft: &mut Draft, Judged { installed, standing, .. }: &Judged<'_
             }
         }
         _ if draft.change.latest.is_some() => None,
-        _ => items().min_by_key(|(item, _)| item.urgency).map(|(item, to)| {
+        _ => items().min_by_key(|(item, _)| (draft.is_bundled(item), item.urgency)).map(|(item, to)| {
             let name = item.component.as_ref().unwrap_or(&item.service);
             let known =
                 if standing.doubt.is_none() { "No newer chart is out" } else { "No newer chart is known" };
-            format!("{known}, so {name} would go from {} to {to} in its values.", item.running)
+            match draft.is_bundled(item) {
+                true => format!("{known}. {name} is bundled, so it moves with the chart."),
+                false => format!("{known}, so {name} would go from {} to {to} in its values.", item.running),
+            }
         }),
     };
     sentence.into_iter().for_each(|sentence| draft.note(sentence));

@@ -1,6 +1,7 @@
 //! An entry while it is put together, and what is worked out alike for every kind.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 use goliash_shared::api::{Change, ChangeEnvironment, ChangeKind, ChangePart, Update, Urgency, line_title};
 use goliash_shared::updates::listed;
@@ -19,6 +20,8 @@ pub struct Draft {
     pub urgency: Option<Urgency>,
     /// All that its items need is the version of an earlier environment.
     pub only_promotes: bool,
+    /// The services and programs that nobody moves by hand, so that only their end of life is pressing.
+    pub bundled: BTreeSet<(String, Option<String>)>,
 }
 
 impl Draft {
@@ -48,7 +51,7 @@ impl Draft {
             acknowledged: false,
             put_offs: Vec::new(),
         };
-        Self { change, urgency: None, only_promotes: false }
+        Self { change, urgency: None, only_promotes: false, bundled: BTreeSet::new() }
     }
 
     pub fn raise(&mut self, urgency: Urgency) {
@@ -83,6 +86,7 @@ impl Draft {
 
     /// Adds a plain line, and a part for it.
     pub fn add_item(&mut self, item: Update) {
+        let to = item.newest.clone().filter(|_| !self.is_bundled(&item));
         self.change.parts.push(ChangePart {
             name: line_title(
                 &item.service,
@@ -95,11 +99,19 @@ impl Draft {
             owner: item.owner.clone(),
             environments: vec![item.environment.clone()],
             running: item.running.clone(),
-            to: item.newest.clone(),
-            urgency: Some(item.urgency),
+            to,
+            urgency: Some(self.urgency_of(&item)),
             eol: item.eol.clone(),
         });
         self.change.items.push(item);
+    }
+
+    pub fn is_bundled(&self, item: &Update) -> bool {
+        self.bundled.contains(&(item.service.clone(), item.component.clone()))
+    }
+
+    fn urgency_of(&self, item: &Update) -> Urgency {
+        if self.is_bundled(item) && !item.urgency.is_end_of_life() { Urgency::Patch } else { item.urgency }
     }
 
     /// Sets the steps from an image, with their dates and with what limits them.
@@ -135,7 +147,8 @@ impl Draft {
         let is_settled = items.iter().all(|item| item.acknowledged);
         let pressing =
             items.iter().filter(|item| !item.acknowledged || (is_settled && self.urgency.is_none()));
-        let of_items = pressing.map(|item| if self.only_promotes { Urgency::Behind } else { item.urgency });
+        let of_items =
+            pressing.map(|item| if self.only_promotes { Urgency::Behind } else { self.urgency_of(item) });
         self.change.urgency = of_items.chain(self.urgency).min()?;
 
         let rank = |name: &String| environments.iter().position(|own| own == name);

@@ -68,7 +68,7 @@ pub fn of_workload(
     periods.iter().flat_map(|period| rows(estate, id, period)).collect()
 }
 
-/// Init containers and scheduled work run between two snapshots, so they count without a replica.
+/// Init containers, scheduled work and crash loops run between two snapshots, so they count without a replica.
 fn is_in_use(estate: &Estate, id: WorkloadId, revision: Revision<'_>, run: &Run) -> bool {
     let starts_now_and_then = |index: u32| {
         let profile = &estate.workload(id).profiles[index as usize];
@@ -76,7 +76,10 @@ fn is_in_use(estate: &Estate, id: WorkloadId, revision: Revision<'_>, run: &Run)
         estate.catalog.text(profile.kind) == kind::CRONJOB
             || (profile.init.contains(&run.container) && is_active())
     };
-    run.running > 0 || revision.profile.is_some_and(starts_now_and_then)
+    let reason = revision.trouble(run).and_then(|trouble| trouble.reason.as_deref());
+    let keeps_crashing =
+        reason.is_some_and(|reason| !reason.contains("Image") && !reason.contains("Rejected"));
+    run.running > 0 || keeps_crashing || revision.profile.is_some_and(starts_now_and_then)
 }
 
 /// One for each environment that the workload was in meanwhile.

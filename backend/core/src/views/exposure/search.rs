@@ -7,12 +7,13 @@ use goliash_shared::image::ImageRef;
 use goliash_shared::version::Range;
 
 use crate::estate::{Estate, ImageView, Name};
+use crate::lines::image_name;
 use crate::refusal::Refusal;
 
 pub struct Search<'a> {
     estate: &'a Estate,
     pub repositories: BTreeSet<Name>,
-    /// Those whose names only hold the text, left out because others end in it.
+    /// Those that are left out, although their names hold the text or end as it does.
     pub similar: BTreeSet<Name>,
     range: Option<Range>,
     /// One that is no version, such as `latest`.
@@ -46,9 +47,11 @@ impl<'a> Search<'a> {
         let range = range.or_else(|| tag.as_deref()?.parse().ok());
 
         let whole = name.parse::<ImageRef>().ok().map(|reference| reference.repository());
-        // A mirror has the same path under another registry.
+        // A mirror has the same path under another registry, or has it flattened.
         let has_registry = |(first, _): &(&str, &str)| first.contains(['.', ':']);
         let path = name.split_once('/').filter(has_registry).map_or(&*name, |(_, path)| path);
+        let path = path.trim_start_matches("library/");
+        let (flattened, last) = (path.replace('/', "-"), image_name(path));
         let all: BTreeSet<Name> = estate
             .workloads
             .iter()
@@ -58,12 +61,16 @@ impl<'a> Search<'a> {
         let text = |repository: &Name| estate.catalog.text(*repository).to_lowercase();
         let ends_so = |repository: &Name| {
             let text = text(repository);
-            Some(&text) == whole.as_ref()
-                || text.strip_suffix(path).is_some_and(|start| start.is_empty() || start.ends_with('/'))
+            let ends_in = |end: &str| {
+                text.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with('/'))
+            };
+            Some(&text) == whole.as_ref() || ends_in(path) || ends_in(&flattened)
         };
         let (named, others): (BTreeSet<Name>, BTreeSet<Name>) = all.into_iter().partition(ends_so);
-        let similar = others.into_iter().filter(|repository| text(repository).contains(path)).collect();
-        let (repositories, similar) = if named.is_empty() { (similar, named) } else { (named, similar) };
+        let (holding, others): (BTreeSet<Name>, BTreeSet<Name>) =
+            others.into_iter().partition(|repository| text(repository).contains(path));
+        let (repositories, mut similar) = if named.is_empty() { (holding, named) } else { (named, holding) };
+        similar.extend(others.into_iter().filter(|repository| image_name(&text(repository)) == last));
         let subject = version.iter().fold(typed.clone(), |image, version| format!("{image} {version}"));
         Ok(Self {
             estate,

@@ -91,6 +91,36 @@ async fn a_chart_alone_makes_an_entry_and_one_that_cannot_be_checked_says_how() 
 }
 
 #[tokio::test]
+async fn what_a_chart_bundles_is_not_moved_by_hand_and_does_not_own_it() {
+    let internet = Internet::start().await;
+    let world = internet.world(&[]).await;
+    for (image, tags) in [("web", "1.0.0"), ("redis", "1.0.0 8.0.0"), ("db", "1.0.0 2.0.0")] {
+        internet.publish(&format!("acme/{image}"), tags);
+    }
+    name_repository(&world, "shop", &internet.mock.url()).await;
+    let parts =
+        [("web", "shop-3.0.0", "web"), ("redis", "shop-3.0.0", "data"), ("db", "postgresql-15.0.0", "data")];
+    world.report("prod", &parts.map(|(name, chart, team)| charted(name, chart).label("team", team))).await;
+    for (versions, expected) in [
+        ("3.0.0", "web patch - - No newer chart is out. db is bundled, so it moves with the chart."),
+        ("3.0.0 3.1.0", "web minor - - -"),
+    ] {
+        internet.serve("/index.yaml", 200, index(&[("shop", versions)]));
+        check(&world).await;
+        assert_eq!(changes(&world, "owner urgency parts/0/to parts/1/to notes/0?").await, [expected]);
+    }
+}
+
+#[tokio::test]
+async fn releases_of_one_name_that_run_unrelated_images_stay_apart() {
+    let world = World::new().await;
+    for (target, name) in [("staging", "billing"), ("prod", "search")] {
+        world.report(target, &[in_namespace(charted(name, "shop-1.0.0"), name)]).await;
+    }
+    assert_eq!(world.rows("charts", "chart").await.len(), 2);
+}
+
+#[tokio::test]
 async fn an_image_links_to_its_kustomization() {
     let internet = Internet::start().await;
     let world = internet.world(&[]).await;
