@@ -8,6 +8,7 @@ mod collectors;
 mod discovery;
 #[cfg(test)]
 mod fuzz;
+pub mod scans;
 mod supervisor;
 
 pub use discovery::discover_local;

@@ -58,8 +58,18 @@ impl Client {
 
     /// A successful answer. A refusal is an error that holds its [`Problem`].
     pub async fn respond(&self, method: Method, route: &str, body: Value) -> Result<Response<Body>> {
-        let (path, body) =
-            (format!("/api/v1/{route}"), if body.is_null() { String::new() } else { body.to_string() });
+        self.exchange(method, route, if body.is_null() { Vec::new() } else { body.to_string().into() }).await
+    }
+
+    /// Posts a file as it is.
+    pub async fn upload(&self, route: &str, file: Vec<u8>) -> Result<Value> {
+        Ok(serde_json::from_slice(
+            &whole(self.exchange(Method::POST, route, file).await?.into_body()).await?,
+        )?)
+    }
+
+    async fn exchange(&self, method: Method, route: &str, body: Vec<u8>) -> Result<Response<Body>> {
+        let path = format!("/api/v1/{route}");
         let answer = match self {
             Self::Local(_, router, credential) => {
                 let request = Request::builder().method(method).uri(path).extension(credential.clone());

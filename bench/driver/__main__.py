@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from . import agent, lifecycle, reads, upstream, writes
+from . import agent, lifecycle, reads, scans, upstream, writes
 from .estates import L_40_DAYS, Estate, L, M
 from .report import heading
 from .server import Server
@@ -20,6 +20,8 @@ def estates() -> None:
                 reads.current_matrix(server)
                 reads.past_matrix(server, estate)
                 reads.past_inventory(server, estate)
+                if shape.days == L.days:
+                    scans.exposure(server, estate)
                 lifecycle.memory(server)
                 reads.matrix_after_change(server)
                 lifecycle.rebuild(server)
@@ -53,6 +55,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "postgres": postgres,
     "mixed": mixed,
     "agent": agent.measure,
+    "scans": scans.measure,
     "upstream": upstream.measure,
 }
 

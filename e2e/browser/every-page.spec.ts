@@ -15,6 +15,7 @@ const FORMS = {
   "/notifications": ["Add a channel", "Add a rule"],
   "/services/api": ["Rename", "Merge"],
   "/settings": ["Invite person"],
+  "/vulnerabilities": ["Audit report"],
 };
 
 const ODD_NAMES = ['<img src=x onerror="alert(1)">', "team/api?x=1#y", "100%25 \\ done", "Zahlungs-Übersicht 支払い مرحبا", "long-".repeat(40)];
@@ -33,6 +34,7 @@ async function everyPath(page: Page, target: string | undefined, service: string
     ...tabs,
     `/?at=${minutesAgo(3).toISOString()}`,
     "/compare?from_env=staging&to_env=prod",
+    "/exposure?image=ghcr.io",
     `/services/${encodeURIComponent(service)}`,
     `/targets/${target}`,
     ...["/tiles?env=side", "/tiles?tv=1", card, `${card}&${new URLSearchParams({ service })}`],
@@ -168,6 +170,7 @@ test("every page of an empty install says what comes next", async ({ page, visit
     "/events": "Nothing has changed yet",
     "/compare": "No service runs on either side.",
     "/hygiene": "Nothing to report",
+    "/vulnerabilities": "No scanner has reported",
     "/inbox": "The inbox is clear",
     "/agents": "No targets",
   })) {

@@ -16,6 +16,9 @@ need_platforms() {
   need_apt python3 python3
   need_apt dockerd docker.io
   need_apt docker docker-cli
+  need_apt docker-registry docker-registry
+  need_conda trivy scanners 'trivy=0.70' 'grype=0.110'
+  need_conda grype scanners 'trivy=0.70' 'grype=0.110'
   need_static_busybox
   need_moto
   need_platform_programs
@@ -148,6 +151,22 @@ start_docker() {
     --group "$(id -gn)" --containerd-namespace "$network" --storage-driver vfs --iptables=false --bridge none
   wait_for dockerd docker version
   docker swarm init --advertise-addr 127.0.0.1 >/dev/null
+}
+
+# One address and one storage, both in the engine's network and outside it.
+start_registry() {
+  local port
+  free_port port
+  export GOLIASH_TEST_REGISTRY=127.0.0.1:$port
+  mkdir "$folder/registry"
+  cat >"$folder/registry.yaml" <<EOF
+version: "0.1"
+storage: {filesystem: {rootdirectory: "$folder/registry"}}
+http: {addr: "$GOLIASH_TEST_REGISTRY"}
+EOF
+  start registry docker-registry serve "$folder/registry.yaml"
+  [[ -n ${GOLIASH_PLATFORMS_ISOLATED:-} ]] ||
+    start engine-registry as_root nsenter "--net=/run/netns/$network" docker-registry serve "$folder/registry.yaml"
 }
 
 start_nomad() {

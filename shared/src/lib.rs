@@ -17,6 +17,7 @@ pub mod pins;
 pub mod platform;
 pub mod protocol;
 pub mod redact;
+pub mod scan;
 pub mod settings;
 pub mod stage;
 pub mod time;

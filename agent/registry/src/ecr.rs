@@ -2,15 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use aws_sdk_ecr::Client;
 use aws_sdk_ecr::error::ProvideErrorMetadata;
 use aws_sdk_ecr::types::{ImageIdentifier, ListImagesFilter, TagStatus};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use goliash_host::credentials::Secret;
 use goliash_host::{Host, aws, fetch};
 use goliash_shared::image::is_digest;
 use goliash_shared::time::Timestamp;
 use url::Url;
 
+use super::credential::Credential;
 use super::distribution::{MANIFEST_TYPES, Manifest};
 use super::manifests::{Head, Manifests, Tags};
 
@@ -54,6 +58,16 @@ impl<'a> Account<'a> {
         }
         Ok(Client::from_conf(config.build()))
     }
+}
+
+/// The user and password that pull from the account's registry for the next twelve hours.
+pub async fn login(client: &Client) -> Result<Credential> {
+    let answer = client.get_authorization_token().send().await.map_err(aws::sanitize_error)?;
+    let token = answer.authorization_data().first().and_then(|data| data.authorization_token());
+    let login = token.and_then(|token| String::from_utf8(BASE64_STANDARD.decode(token).ok()?).ok());
+    let (user, password) =
+        login.as_deref().and_then(|login| login.split_once(':')).context("ECR gave no login")?;
+    Ok(Credential::Basic { user: user.to_owned(), password: Secret::new(password) })
 }
 
 pub fn has_own_endpoint(host: &Host) -> bool {

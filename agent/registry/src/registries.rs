@@ -1,5 +1,7 @@
 //! Checks a repository: lists its tags with the first credential that works, then answers what else was asked.
 
+mod pull;
+
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
@@ -242,13 +244,7 @@ impl Registries {
         limiters: &RateLimiters,
         started_at: Instant,
     ) -> Result<RegistryResult> {
-        // As in Docker, a registry on loopback need not speak TLS.
-        if !endpoint.is_mirror && is_loopback(&endpoint.origin) {
-            let probe = limiters.free.send(self.client.get(endpoint.origin.join("/v2/")?)).await;
-            if probe.is_err_and(|error| !describe(&error).contains("certificate")) {
-                endpoint.origin = format!("http://{}", endpoint.registry).parse()?;
-            }
-        }
+        self.choose_scheme(&mut endpoint, limiters).await?;
         let mut attempts = Attempts::new(&self.sources, check, access, &endpoint, started_at);
         while let Some(credential) = attempts.next().await {
             if let Some(outcome) =
@@ -258,6 +254,17 @@ impl Registries {
             }
         }
         Err(attempts.refusal())
+    }
+
+    /// As in Docker, a registry on loopback need not speak TLS.
+    async fn choose_scheme(&self, endpoint: &mut Endpoint, limiters: &RateLimiters) -> Result<()> {
+        if !endpoint.is_mirror && is_loopback(&endpoint.origin) {
+            let probe = limiters.free.send(self.client.get(endpoint.origin.join("/v2/")?)).await;
+            if probe.is_err_and(|error| !describe(&error).contains("certificate")) {
+                endpoint.origin = format!("http://{}", endpoint.registry).parse()?;
+            }
+        }
+        Ok(())
     }
 
     async fn read(

@@ -1,8 +1,8 @@
 //! The `goliash-agent` program.
 //!
-//! Four loops run side by side, so that a slow one holds up no other: [`control`] keeps the targets and the
-//! server's view of them current, the buffer takes in every snapshot, [`delivery`] empties it, and
-//! [`results`] reports what the registries answered.
+//! Five loops run side by side, so that a slow one holds up no other: [`control`] keeps the targets and the
+//! server's view of them current, the buffer takes in every snapshot, [`delivery`] empties it,
+//! [`results`] reports what the registries answered, and [`Scans`] keeps the images scanned.
 
 mod buffer;
 mod control;
@@ -12,6 +12,7 @@ mod delta;
 mod pin_file;
 mod registry_checks;
 mod results;
+mod scan_queue;
 mod server;
 
 use std::path::PathBuf;
@@ -29,12 +30,14 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use crate::Supervisor;
+use crate::scans::Scans;
 use buffer::Buffer;
 use control::ControlLoop;
 use data_dir::DataDir;
 use delivery::Delivery;
 use pin_file::PinFile;
 use registry_checks::RegistryChecks;
+use scan_queue::RemoteQueue;
 use server::Server;
 
 /// Together within the ten seconds that container runtimes allow between SIGTERM and SIGKILL.
@@ -103,12 +106,13 @@ async fn run(options: Options) -> Result<()> {
     });
     let delivery = Delivery::new(&server, &buffer);
     let registries = RegistryChecks::new(host.clone())?;
+    let (scans, queue) = (Scans::new(&host)?, RemoteQueue { server: &server, checks: &registries });
     let mut control = ControlLoop::new(host.clone(), &server, &data_dir, &delivery, &registries);
     let supervisor = Supervisor::new(host, snapshots).with_digests_file(data_dir.digests());
 
     if options.once {
         return tokio::select! {
-            outcome = run_once(supervisor, control, &delivery, storing, &server, &registries) => outcome,
+            outcome = run_once(supervisor, control, &delivery, storing, &scans, &queue) => outcome,
             () = process::shutdown_signal() => bail!("stopped before every target was collected"),
         };
     }
@@ -119,6 +123,7 @@ async fn run(options: Options) -> Result<()> {
         refused = control.run(&mut supervisor) => return Err(refused),
         () = delivery.run() => {}
         () = results::run(&server, &registries) => {}
+        () = scans.run(registries.client(), &queue) => {}
     }
     let statuses = supervisor.statuses();
     supervisor.shutdown().await;
@@ -136,9 +141,10 @@ async fn run_once(
     control: ControlLoop<'_>,
     delivery: &Delivery<'_>,
     storing: tokio::task::JoinHandle<()>,
-    server: &Server,
-    registries: &RegistryChecks,
+    scans: &Scans,
+    queue: &RemoteQueue<'_>,
 ) -> Result<()> {
+    let RemoteQueue { server, checks: registries } = *queue;
     let config = control.config_once().await?;
     let count = config.targets.len();
     let statuses = tokio::select! {
@@ -157,6 +163,9 @@ async fn run_once(
     server::with_retries(|| control.last_heartbeat(statuses.clone())).await?;
     registries.check_once(&config).await;
     server::with_retries(|| results::flush(server, registries)).await?;
+    if let Err(error) = scans.run_once(registries.client(), queue).await {
+        tracing::warn!(error = describe(&error), "cannot take or report a scan");
+    }
     ensure!(failed == 0, "{failed} of {count} targets failed");
     tracing::info!(targets = count, "done");
     Ok(())

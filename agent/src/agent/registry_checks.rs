@@ -9,7 +9,7 @@ use goliash_host::Host;
 use goliash_host::process::now;
 use goliash_registry::{Access, Registries};
 use goliash_shared::protocol::{
-    Config, REGISTRY_CHECK_INTERVAL_SECONDS, RegistryCheck, RegistryResult, RegistryResults,
+    Config, REGISTRY_CHECK_INTERVAL_SECONDS, RegistryCheck, RegistryResult, RegistryResults, Target,
 };
 use goliash_shared::time::Timestamp;
 use tokio::sync::{Notify, watch};
@@ -23,6 +23,7 @@ const TAGS_PER_BATCH: usize = 50_000;
 pub struct RegistryChecks {
     checker: Arc<Checker>,
     running: Mutex<BTreeMap<String, Task>>,
+    targets: Mutex<Vec<Target>>,
 }
 
 struct Task {
@@ -47,11 +48,25 @@ impl RegistryChecks {
     pub fn new(host: Host) -> Result<Self> {
         let checker =
             Checker { registries: Registries::new(host)?, unsent: Mutex::default(), finished: Notify::new() };
-        Ok(Self { checker: Arc::new(checker), running: Mutex::default() })
+        Ok(Self { checker: Arc::new(checker), running: Mutex::default(), targets: Mutex::default() })
+    }
+
+    pub fn client(&self) -> &Registries {
+        &self.checker.registries
+    }
+
+    /// Those of the last configuration.
+    pub fn targets(&self) -> Vec<Target> {
+        self.targets.lock().expect("nothing panics under this lock").clone()
+    }
+
+    fn use_targets(&self, targets: &[Target]) {
+        self.checker.registries.use_targets(targets);
+        *self.targets.lock().expect("nothing panics under this lock") = targets.to_vec();
     }
 
     pub fn apply(&self, config: &Config) {
-        self.checker.registries.use_targets(&config.targets);
+        self.use_targets(&config.targets);
         let seconds = config.registry_check_interval_seconds.filter(|seconds| *seconds > 0);
         let interval = Duration::from_secs(seconds.unwrap_or(REGISTRY_CHECK_INTERVAL_SECONDS).into());
         let mut running = self.running.lock().expect("nothing panics under this lock");
@@ -69,7 +84,7 @@ impl RegistryChecks {
     }
 
     pub async fn check_once(&self, config: &Config) {
-        self.checker.registries.use_targets(&config.targets);
+        self.use_targets(&config.targets);
         futures::future::join_all(config.registries.iter().map(|check| self.checker.check(check))).await;
     }
 

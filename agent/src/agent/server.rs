@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder, Retryable};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use goliash_host::Host;
 use goliash_host::credentials::Secret;
 use goliash_host::errors::{describe, first_line};
@@ -13,6 +15,7 @@ use goliash_shared::api::Problem;
 use goliash_shared::protocol::{
     Config, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults, SnapshotReceipt, header,
 };
+use goliash_shared::scan::{NextScan, ScanOffer, ScanReceipt, ScanResult};
 use goliash_shared::time::Timestamp;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use reqwest::{RequestBuilder, StatusCode};
@@ -118,6 +121,23 @@ impl Server {
 
     pub async fn registry_results(&self, results: &RegistryResults) -> Result<(), CallError> {
         self.call(self.post("registry-results").timeout(UPLOAD_TIMEOUT).json(results)).await.map(drop)
+    }
+
+    pub async fn scan_job(&self, offer: &ScanOffer) -> Result<NextScan, CallError> {
+        self.parse(&self.call(self.post("scan-jobs").timeout(UPLOAD_TIMEOUT).json(offer)).await?)
+    }
+
+    pub async fn scan_result(&self, result: &ScanResult) -> Result<ScanReceipt, CallError> {
+        let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+        let body =
+            serde_json::to_writer(&mut packer, result).map_err(Into::into).and_then(|()| packer.finish());
+        let request =
+            self.post("scan-results").timeout(UPLOAD_TIMEOUT).body(body.expect("memory takes any JSON"));
+        self.parse(
+            &self
+                .call(request.header(CONTENT_TYPE, "application/json").header(CONTENT_ENCODING, "gzip"))
+                .await?,
+        )
     }
 
     fn post(&self, route: &str) -> RequestBuilder {

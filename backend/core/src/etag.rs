@@ -47,5 +47,5 @@ pub fn of_environments(estate: &Estate) -> String {
 }
 
 pub fn of_workspace(estate: &Estate) -> String {
-    of(&estate.config.app_label.latest())
+    of(&(estate.config.app_label.latest(), &estate.scans.deadlines))
 }

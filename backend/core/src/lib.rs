@@ -12,6 +12,7 @@ pub mod log;
 pub mod mapping;
 pub mod privacy;
 pub mod refusal;
+pub mod scans;
 pub mod state;
 pub mod views;
 pub mod watch;

@@ -28,7 +28,7 @@ use crate::clients::Clients;
 use crate::failure::Failure;
 use crate::ingest::Ingest;
 use crate::notify::UnrecordedAttempts;
-use crate::plan_cache::PlanCache;
+use crate::plan_cache::{PlanCache, QueueCache};
 use crate::settings::Settings;
 use crate::threads::blocking;
 
@@ -51,6 +51,7 @@ pub struct App {
     /// The demo's, which answers in place of every Git host.
     pub stand_in_git_host: OnceLock<Arc<dyn GitHost>>,
     pub(crate) plan: PlanCache,
+    pub(crate) scan_queue: QueueCache,
     pub(crate) unrecorded_attempts: UnrecordedAttempts,
     authenticator: Authenticator,
     ingest: Ingest,
@@ -84,6 +85,7 @@ impl App {
             local_link: OnceLock::new(),
             stand_in_git_host: OnceLock::new(),
             plan: PlanCache::default(),
+            scan_queue: QueueCache::default(),
             unrecorded_attempts: UnrecordedAttempts::default(),
             authenticator: Authenticator::default(),
             whole_reads: Semaphore::new(MAX_WHOLE_READS),

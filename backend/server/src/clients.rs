@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use goliash_core::refusal::{Refusal, RefusalKind};
 use goliash_host::Host;
 use goliash_registry::git::GitHosts;
-use goliash_registry::{GitHub, Lifecycles, Registries};
+use goliash_registry::{ExploitedCatalogue, GitHub, Lifecycles, Registries};
 use reqwest::redirect::Policy;
 
 use crate::settings::Settings;
@@ -23,6 +23,7 @@ pub struct UpstreamClients {
     pub lifecycles: Option<Lifecycles>,
     pub github: Option<GitHub>,
     pub git_hosts: GitHosts,
+    pub exploited: Option<ExploitedCatalogue>,
 }
 
 impl Clients {
@@ -44,6 +45,7 @@ impl Clients {
                 lifecycles: Lifecycles::new(host)?,
                 github: GitHub::new(host)?,
                 git_hosts: GitHosts::new(host)?,
+                exploited: ExploitedCatalogue::new(host)?,
             })
         };
         let clients = self.upstream.get_or_init(|| open().map_err(|error| format!("{error:#}")));

@@ -1,4 +1,4 @@
-//! The Goliash server: HTTP, access, the audit trail, ingest, outside checks, notifications and background jobs.
+//! The Goliash server: HTTP, access, the audit trail, ingest, outside checks, scans, notifications and background jobs.
 
 pub mod access;
 pub mod address;
@@ -18,6 +18,8 @@ pub mod json;
 pub mod notify;
 mod plan_cache;
 pub mod proof;
+mod report;
+pub mod scans;
 pub mod settings;
 pub mod target_secrets;
 mod threads;

@@ -1,8 +1,9 @@
-//! The last plan of what to check, kept because making one reads the whole estate.
+//! The last plan of what to check and the last queue of what to scan, kept because making either reads the whole estate.
 
 use std::sync::Arc;
 
 use goliash_core::checks::plan::Plan;
+use goliash_core::scans::queue::Queue;
 use goliash_core::state::EstateAt;
 use goliash_shared::time::{Span, Timestamp};
 use parking_lot::Mutex;
@@ -11,6 +12,16 @@ const WORKLOADS_PER_SECOND_OF_AGE: usize = 2_000;
 
 #[derive(Default)]
 pub struct PlanCache(Mutex<Option<CachedPlan>>);
+
+#[derive(Default)]
+pub struct QueueCache(Mutex<Option<CachedQueue>>);
+
+struct CachedQueue {
+    queue: Arc<Queue>,
+    at: Timestamp,
+    switches: u64,
+    position: u64,
+}
 
 struct CachedPlan {
     plan: Arc<Plan>,
@@ -47,5 +58,24 @@ impl PlanCache {
             last_request,
         };
         Arc::clone(&cached.insert(usable.unwrap_or_else(make)).plan)
+    }
+}
+
+impl QueueCache {
+    /// The larger the estate, the older the queue may be. It reads the whole retention, so it is kept longer than a plan.
+    pub fn recent(&self, view: &EstateAt<'_>, horizon: Timestamp) -> Arc<Queue> {
+        let (at, switches, position) = (view.now, view.switches, view.estate.link.position);
+        let mut cached = self.0.lock();
+        let usable = cached.take().filter(|made| {
+            let seconds = if made.position == position {
+                3600
+            } else {
+                10 * view.estate.workloads.len() / WORKLOADS_PER_SECOND_OF_AGE
+            };
+            made.switches == switches && (made.at..made.at + Span::seconds(seconds as i64)).contains(&at)
+        });
+        let make =
+            || CachedQueue { queue: Arc::new(Queue::of(view.estate, at, horizon)), at, switches, position };
+        Arc::clone(&cached.insert(usable.unwrap_or_else(make)).queue)
     }
 }

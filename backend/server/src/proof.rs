@@ -5,9 +5,12 @@ use goliash_core::refusal::Refusal;
 use goliash_shared::api::{LogVerdict, LogVerifyQuery};
 use goliash_store::Database;
 use goliash_store::archive::{head_position, page_after};
+use tokio::sync::Semaphore;
 
 use crate::failure::Failure;
 
+/// For whatever folds the log to an earlier position. Each holds a second copy of the projections.
+pub(crate) static REPRODUCING: Semaphore = Semaphore::const_new(1);
 /// As many digits as an export's file name has.
 const SHORTEST_HASH: usize = 12;
 

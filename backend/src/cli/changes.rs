@@ -30,6 +30,9 @@ pub struct PutOffFlags {
     /// When it ends
     #[arg(long, value_name = "TIME")]
     until: Option<String>,
+    /// Why, for the audit report. It stays in the log for good
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -114,7 +117,10 @@ impl PutOffFlags {
             ),
             Some(PutOffCommand::Delete { id }) => delete(api, "put-off", &id).await,
             None => {
-                let new = json!({"change": self.change, "until_version": self.until_version, "until": self.until, "for": self.duration});
+                let new = json!({
+                    "change": self.change, "until_version": self.until_version, "until": self.until, "for": self.duration,
+                    "reason": self.reason,
+                });
                 out.done(api.post("put-offs", new).await?, |one: PutOff| {
                     format!("Added put-off {} for {}. It holds {}.", one.id, one.title, holds(&one))
                 })

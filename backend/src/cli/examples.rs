@@ -32,6 +32,7 @@ put-off -change grafana -for 30d
 put-off -change istio-proxy -until-version 1.28.1
 ack -service postgres -kind release -until-version 17
 ack -service cart -kind drift -env prod -for 14d
+ack -service cart -vulnerability CVE-2024-45337 -for 90d -reason unreachable
 check -service postgres
 explain -service postgres -tag alpine
 releases -service postgres
@@ -40,6 +41,13 @@ commits -service cart -from 2.3.0 -to 2.4.0
 where -commit a41c9e0
 warnings -env prod
 verify -service cart -env prod -version 2.4.0 -wait 10m
+exposure -image ingress-nginx/controller -version 1.11 -fail
+exposure -vulnerability CVE-2025-1974 -from 90d
+vulnerabilities -env prod
+scan import trivy.json
+scan status -env prod
+report -from 2026-07-01 -to 2026-10-01 -env prod -out q3
+report verify q3
 platforms -at 2026-09-12
 platforms -target prod-eu
 inbox map -image redis -service cache
@@ -47,6 +55,7 @@ inbox ignore -image busybox
 inbox map -workload web -namespace shop -service shop-web -dry-run
 inbox accept
 inbox undo -rules 4-9
+workspace -deadlines critical=7d,high=30d,eol=90d
 apps set -name shop -owner team-shop
 target namespaces -name prod-eu -apply
 service rename -name api -to shop-api

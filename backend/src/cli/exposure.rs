@@ -21,6 +21,9 @@ pub struct Flags {
     /// A range, such as '<1.11.5 || >=1.12.0, <1.12.1'
     #[arg(long, value_name = "RANGE")]
     version: Option<String>,
+    /// An advisory's id, such as CVE-2025-1974: the images in which a scan has found it
+    #[arg(long, value_name = "ID")]
+    vulnerability: Option<String>,
     /// A time, or how long ago [default: the whole retention]
     #[arg(long, value_name = "TIME")]
     from: Option<String>,

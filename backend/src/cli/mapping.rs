@@ -1,8 +1,9 @@
 //! The commands for mapping rules and the application label.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{Args, Subcommand};
 use goliash_shared::api::{Rule, RuleMatch, Workspace};
+use goliash_shared::api::{deadlines_text, parse_deadlines};
 use serde_json::{Value, json};
 
 use super::configuration::delete;
@@ -44,6 +45,9 @@ pub struct WorkspaceFlags {
     /// Your own label key for applications, tried before the built-in ones; empty clears it
     #[arg(long, value_name = "KEY")]
     app_label: Option<String>,
+    /// How long a fix may take, such as critical=7d,high=30d,eol=90d; also exploited, medium and low. Empty clears them
+    #[arg(long, value_name = "KIND=DURATION,...")]
+    deadlines: Option<String>,
 }
 
 impl RuleCommand {
@@ -89,13 +93,17 @@ pub fn rules(out: Output, answer: Value, none: &str) -> Result<()> {
 
 impl WorkspaceFlags {
     pub async fn run(self, api: &Client, out: Output) -> Result<()> {
-        let answer = match self.app_label {
-            Some(key) => api.patch("workspace", json!({"app_label": key})).await?,
-            None => api.get("workspace").await?,
+        let deadlines = self.deadlines.as_deref().map(parse_deadlines).transpose();
+        let answer = match (self.app_label, deadlines.map_err(|reason| anyhow!("deadlines: {reason}"))?) {
+            (None, None) => api.get("workspace").await?,
+            (key, deadlines) => {
+                api.patch("workspace", json!({"app_label": key, "deadlines": deadlines})).await?
+            }
         };
         out.show(answer, |workspace: Workspace| {
             let rows = [
                 ("application label", optional(workspace.app_label)),
+                ("deadlines", deadlines_text(&workspace.deadlines)),
                 ("retention", format!("{} days", workspace.retention_days)),
                 ("allowed registries", workspace.allowed_registries.join(", ")),
                 ("public URL", optional(workspace.public_url)),

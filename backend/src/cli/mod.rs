@@ -21,10 +21,12 @@ mod people;
 mod platforms;
 mod rebuild;
 mod releases;
+mod report;
 mod reports;
 mod server;
 mod services;
 mod updates;
+mod vulnerabilities;
 
 use std::process::ExitCode;
 
@@ -59,7 +61,7 @@ enum Command {
     /// Run a loopback server on a generated estate, in a database of its own
     Demo(server::Loopback),
     #[command(flatten)]
-    Call(Call),
+    Call(Box<Call>),
     /// Verify, export or import the event log
     #[command(subcommand)]
     Log(archive::LogCommand),
@@ -98,7 +100,7 @@ enum Call {
     Updates(updates::UpdateFlags),
     /// Put off an entry of `updates -group change`, with all its parts
     PutOff(changes::PutOffFlags),
-    /// Put off a release or a drift
+    /// Put off a release or a drift, or accept a vulnerability
     Ack(updates::Ack),
     /// Check upstream now, and wait for the result
     Check(releases::CheckFlags),
@@ -120,8 +122,15 @@ enum Call {
     Verify(delivery::VerifyFlags),
     /// List the versions of clusters and engines, with their ends of life
     Platforms(platforms::Flags),
-    /// Show where versions of an image ran, and from when to when
+    /// Show where versions of an image, or a vulnerability, ran, and from when to when
     Exposure(exposure::Flags),
+    /// List what scans have found in what runs, the worst first
+    Vulnerabilities(vulnerabilities::Flags),
+    /// Import a scanner's report, or list the images that are not scanned
+    #[command(subcommand)]
+    Scan(vulnerabilities::ScanCommand),
+    /// Write a period's audit report to a folder, or verify one
+    Report(report::Report),
     /// List images that are hard to know or to trust
     Hygiene,
     /// List applications, or set their owners
@@ -209,7 +218,7 @@ async fn run(Arguments { database, json, command }: Arguments) -> Result<()> {
         }
         Command::Healthcheck(flags) => server::healthcheck(flags).await,
         Command::Version => output::line(format_args!("goliash {}", goliash_server::VERSION)),
-        Command::Call(call) => call.run(&connect::client(database).await?, out).await,
+        Command::Call(call) => (*call).run(&connect::client(database).await?, out).await,
     }
 }
 
@@ -235,6 +244,9 @@ impl Call {
             Self::Verify(flags) => delivery::verify(api, out, flags).await,
             Self::Platforms(flags) => platforms::run(api, out, flags).await,
             Self::Exposure(flags) => exposure::run(api, out, flags).await,
+            Self::Vulnerabilities(flags) => vulnerabilities::list(api, out, flags).await,
+            Self::Scan(command) => command.run(api, out).await,
+            Self::Report(command) => command.run(api, out).await,
             Self::Hygiene => reports::hygiene(api, out).await,
             Self::Apps(command) => command.run(api, out).await,
             Self::Inbox(command) => command.run(api, out).await,

@@ -10,7 +10,9 @@ use goliash_shared::api::{
     LOG_POSITION_HEADER, Line, Matrix, Unobserved, line_title,
 };
 use goliash_shared::image::short_digest;
-use goliash_shared::matrix::{DECLARED_ONLY_BADGE, Filter, STALE_BADGE, drift_badge, has_drift, search_text};
+use goliash_shared::matrix::{
+    DECLARED_ONLY_BADGE, Filter, STALE_BADGE, drift_badge, exploited_badge, has_drift, search_text,
+};
 use goliash_shared::time::{TimeError, Timestamp};
 use serde::Serialize;
 use serde_json::Value;
@@ -153,8 +155,12 @@ fn cell_text(cell: &Cell) -> String {
     });
     let marks = [(cell.stale, STALE_BADGE), (cell.from_declared, DECLARED_ONLY_BADGE)];
     let marks = marks.into_iter().filter(|(applies, _)| *applies).map(|(_, badge)| badge.to_owned());
-    let badges: String =
-        cell.drifts.iter().map(drift_badge).chain(marks).map(|badge| format!(" [{badge}]")).collect();
+    let badges: String = exploited_badge(&cell.exploited)
+        .into_iter()
+        .chain(cell.drifts.iter().map(drift_badge))
+        .chain(marks)
+        .map(|badge| format!(" [{badge}]"))
+        .collect();
     versions.collect::<Vec<String>>().join(", ") + &badges
 }
 

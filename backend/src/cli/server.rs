@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use goliash_agent::discover_local;
+use goliash_agent::scans::Scans;
 use goliash_host::Host;
 use goliash_host::clock::Clock;
 use goliash_host::process::{setting, shutdown_signal};
@@ -71,6 +72,7 @@ pub async fn serve(database: Option<String>, flags: Serve) -> Result<()> {
     }
     // A wrong setting stops the server here, rather than at the first check.
     Clients::new(&settings).upstream()?;
+    Scans::new(&settings.checks.host)?;
     let drain =
         setting("DRAIN")?.map_or(Ok(DEFAULT_DRAIN), |typed| typed.parse()).context("GOLIASH_DRAIN")?;
     let everywhere = SocketAddr::new(Ipv4Addr::UNSPECIFIED.into(), DEFAULT_PORT);

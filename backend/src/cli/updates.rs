@@ -29,7 +29,7 @@ pub struct UpdateFlags {
     owner: Option<String>,
     #[arg(long = "env")]
     environment: Option<String>,
-    /// eol, eol_soon, major, minor, behind or patch
+    /// eol, eol_soon, major, minor, behind or patch; with `-group change`, also exploited
     #[arg(long)]
     urgency: Option<String>,
     /// `change` gives one entry for each thing to edit, across environments [default: none]
@@ -51,9 +51,15 @@ pub struct Ack {
     /// One of the service's programs [default: all]
     #[arg(long)]
     component: Option<String>,
-    /// release or drift
-    #[arg(long, required = true)]
+    /// release, drift or vulnerability
+    #[arg(long, required_unless_present = "vulnerability")]
     kind: Option<String>,
+    /// The id of the advisory to accept
+    #[arg(long, value_name = "ID")]
+    vulnerability: Option<String>,
+    /// Why, for the audit report. It stays in the log for good
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
     /// It holds up to and including this version
     #[arg(long, value_name = "VERSION")]
     until_version: Option<String>,
@@ -139,16 +145,17 @@ impl Ack {
                 out.list(
                     answer,
                     "No acknowledgements.",
-                    ["ID", "SERVICE", "KIND", "APP", "ENV", "HOLDS"],
+                    ["ID", "SERVICE", "KIND", "APP", "ENV", "HOLDS", "REASON"],
                     |one: Acknowledgement| {
                         let end = end(one.until_version.as_deref(), one.until);
                         [
                             one.id.to_string(),
                             line_title(&one.service, one.component.as_deref(), None),
-                            one.kind.to_string(),
+                            one.vulnerability.unwrap_or_else(|| one.kind.to_string()),
                             optional(one.app),
                             optional(one.environment),
                             end,
+                            optional(one.reason),
                         ]
                     },
                 )
@@ -156,7 +163,8 @@ impl Ack {
             Some(AckCommand::Delete { id }) => delete(api, "acknowledgement", &id).await,
             None => {
                 let new = json!({
-                    "service": self.service, "component": self.component, "kind": self.kind, "app": self.app, "environment": self.env,
+                    "service": self.service, "component": self.component, "kind": self.kind.as_deref().unwrap_or("vulnerability"),
+                    "vulnerability": self.vulnerability, "reason": self.reason, "app": self.app, "environment": self.env,
                     "until_version": self.until_version, "until": self.until, "for": self.duration,
                 });
                 out.done(api.post("acknowledgements", new).await?, |one: Acknowledgement| {

@@ -7,6 +7,7 @@ mod incidents;
 mod notifications;
 mod platforms;
 mod published;
+mod scans;
 mod schedule;
 mod workloads;
 
@@ -46,6 +47,7 @@ pub struct Demo {
     app: Arc<App>,
     schedule: Schedule,
     git: Arc<git::Repositories>,
+    scanning: scans::Scanning,
     /// Where its generated past ends.
     present: Timestamp,
     /// Beside [`SITES`].
@@ -72,6 +74,7 @@ impl Demo {
         let (schedule, past) = Schedule::new(start, end);
         let mut demo = Self {
             app: Arc::clone(app),
+            scanning: scans::Scanning::new(&schedule.pipelines, &past, end),
             schedule,
             git: Arc::default(),
             present: end,
@@ -85,6 +88,7 @@ impl Demo {
             .await?;
         }
         demo.report(start, |_| true).await?;
+        scans::configure(&api).await?;
 
         let (mut deploys, mut now) = (past.iter().copied().peekable(), start);
         while now < fell_silent {
@@ -95,6 +99,7 @@ impl Demo {
             clock.set(now);
             (0..SITES.len()).for_each(|site| demo.bridge(site, now));
             demo.report(now, |_| true).await?;
+            demo.scanning.scan(app).await?;
             watch::tick(app, start).await?;
         }
         published::tags(app, &demo.schedule.pipelines, false).await?;
@@ -119,6 +124,7 @@ impl Demo {
         demo.schedule.hotfix("returns");
         demo.git.push(app, &demo.schedule.pipelines, &past).await?;
         demo.report(end, is_reporting).await?;
+        demo.scanning.scan(app).await?;
         published::tags(app, &demo.schedule.pipelines, true).await?;
         for site in &SITES {
             let change = json!({"poll_interval_seconds": DEFAULT_POLL_INTERVAL_SECONDS});
@@ -147,6 +153,7 @@ impl Demo {
             }
             self.schedule.pipelines[pipeline].slots[slot] = Slot { release, ..Slot::default() };
             self.report_everything().await?;
+            self.scanning.scan(&self.app).await?;
         }
     }
 

@@ -6,7 +6,7 @@ use goliash_core::estate::{ClockTrack, is_ahead};
 use goliash_core::log::event::Event;
 use goliash_core::log::incident::{Correction, Incident};
 use goliash_core::log::{Link, RECOVERY, Record, SealedRecord};
-use goliash_core::state::{Check, Row};
+use goliash_core::state::{Check, Row, ScanStatus};
 use goliash_shared::time::{Span, Timestamp};
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
@@ -145,8 +145,11 @@ impl Write<'_> {
     }
 
     pub fn put_check(&mut self, check: Check) {
-        let hash = Sha256::digest(&check.subject);
-        self.put(Uuid::from_bytes(std::array::from_fn(|index| hash[index])), Row::Check(Box::new(check)));
+        self.put(subject_of(&check.subject), Row::Check(Box::new(check)));
+    }
+
+    pub fn put_scan(&mut self, status: ScanStatus) {
+        self.put(subject_of(&status.digest), Row::Scan(Box::new(status)));
     }
 
     /// Returns once the write is durable and visible to reads.
@@ -169,6 +172,11 @@ impl Write<'_> {
         with_timeout(commit).await?;
         self.store.publish(&records, rows, Some(&self.head))
     }
+}
+
+fn subject_of(name: &str) -> Uuid {
+    let hash = Sha256::digest(name);
+    Uuid::from_bytes(std::array::from_fn(|index| hash[index]))
 }
 
 pub async fn insert_events(

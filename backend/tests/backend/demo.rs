@@ -34,7 +34,13 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
         !distinct("inbox", "id").await.is_empty()
             && !distinct("events?since=1d&type=version_changed", "id").await.is_empty()
     );
-    assert_eq!(distinct("updates?group=change", "urgency").await.len(), 6);
+    assert_eq!(distinct("updates?group=change", "urgency").await.len(), 7);
+    let worst = world.rows("vulnerabilities", "id known_exploited services").await;
+    assert_eq!(worst[0], "CVE-2025-24813 true [cart]", "{worst:?}");
+    let report = world.get("report?from=90d&format=json").await;
+    for outcome in [",overdue,", ",fixed,", ",excepted,"] {
+        assert!(text(&report["files"]["exposure.csv"]).contains(outcome), "{outcome}");
+    }
     let platforms = world.rows("platforms", "target platform_version/support").await;
     for expected in ["k8s-dev supported", "k8s-prod-us ends_soon", "k8s-prod-eu ended", "swarm-warehouse -"] {
         assert!(platforms.contains(&expected.to_owned()), "{platforms:?}");

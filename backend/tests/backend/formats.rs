@@ -9,6 +9,7 @@ use goliash_core::log::incident::*;
 use goliash_core::log::mapping::*;
 use goliash_core::log::platform::*;
 use goliash_core::log::published::*;
+use goliash_core::log::scans::*;
 use goliash_core::log::status::{ContainerHealth, Health, Status};
 use goliash_core::log::{Link, Record, SealedRecord};
 use goliash_shared::time::Span;
@@ -128,6 +129,8 @@ pub fn specimens() -> Vec<Event> {
     .chain(second_format())
     .chain(platform_specimens())
     .chain(chart_specimens().map(Event::Chart))
+    .chain(scan_specimens().map(Event::Scan))
+    .chain([accepted_vulnerability()])
     .collect()
 }
 
@@ -315,6 +318,55 @@ fn chart_specimens() -> [ChartEvent; 3] {
     ]
 }
 
+fn scan_specimens() -> [ScanEvent; 7] {
+    let (own, some) = (str::to_owned, |text: &str| Some(text.to_owned()));
+    let package = |id: &str| PackageFindings {
+        package: own("libssl"),
+        installed: own("1.0"),
+        findings: vec![PackageFinding { id: own(id), severity: own("high"), fixed_in: some("1.1") }],
+    };
+    [
+        ScanEvent::Scanned {
+            digest: Digest::Sha256([7; 32]),
+            source: own("trivy"),
+            report_hash: some("aa"),
+            sbom_hash: some("bb"),
+            doubt: some("filtered"),
+            added: vec![package("CVE-2026-1")],
+            removed: vec![package("CVE-2026-2")],
+        },
+        ScanEvent::Linked { digest: Digest::Sha256([7; 32]), index: Digest::Sha256([3; 32]) },
+        ScanEvent::Described {
+            id: own("CVE-2026-1"),
+            title: some("A flaw"),
+            aliases: vec![own("GHSA-aaaa-bbbb-cccc")],
+            is_exploited: true,
+        },
+        ScanEvent::CatalogueChanged { added: vec![own("CVE-2026-2")], removed: vec![own("CVE-2026-3")] },
+        ScanEvent::Announced {
+            id: own("CVE-2026-1"),
+            severity: own("high"),
+            is_exploited: true,
+            has_fix: true,
+            places: vec![(2, some("api")), (2, None)],
+        },
+        ScanEvent::DeadlinesSet { deadlines: vec![(own("high"), 86_400)] },
+        ScanEvent::ReportMade { from: T0, to: T0 + Span::days(1), manifest_hash: own("cc") },
+    ]
+}
+
+fn accepted_vulnerability() -> Event {
+    let terms = Terms {
+        kind: "vulnerability".into(),
+        app: None,
+        environment: None,
+        until_version: None,
+        until: Some(T0),
+    };
+    Event::Upstream(UpstreamEvent::Acknowledged { id: 2, service: "api".into(), terms })
+        .annotated(Some("It is never called.".into()), Some("CVE-2026-1".into()))
+}
+
 fn upstream_specimens() -> [UpstreamEvent; 10] {
     let (repository, api, some) =
         (|| "ghcr.io/acme/api".to_owned(), || "api".to_owned(), |text: &str| Some(text.to_owned()));
@@ -402,6 +454,7 @@ fn every_variant_has_golden_bytes() {
     assert_all_variants(&changes);
     assert_all_variants(&incidents);
     assert_all_variants(&chart_specimens());
+    assert_all_variants(&scan_specimens());
 }
 
 fn assert_all_variants<T: serde::Serialize + serde::de::DeserializeOwned>(specimens: &[T]) {
@@ -422,7 +475,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (3, "d43d709aa57f5273"),
+        (4, "9c757b8e7237b1ea"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

@@ -39,6 +39,7 @@ mod repair;
 mod returns;
 mod rewinds;
 mod rollouts;
+mod scans;
 mod secrets;
 mod server_settings;
 mod shared_tokens;

@@ -18,6 +18,8 @@ rbac:
   readGitOps: true
   # With rights in only some namespaces: which of argocd and flux-system to read those objects in as well.
   gitOpsNamespaces: []
+  # Lets the agent read Trivy Operator's vulnerability reports.
+  readScanReports: true
   # Lets the agent check private registries with the pull secrets of running pods. Kubernetes cannot limit that
   # right to one type, so it covers every Secret in the namespaces above, unless pullSecretNames lists them.
   readPullSecrets: false

@@ -5,8 +5,10 @@ export const ARGO = "argoproj.io/v1alpha1";
 export const FLUX_HELM = "helm.toolkit.fluxcd.io/v2";
 export const FLUX_KUSTOMIZE = "kustomize.toolkit.fluxcd.io/v1";
 export const FLUX_SOURCE = "source.toolkit.fluxcd.io/v1";
+export const OPERATOR = "aquasecurity.github.io/v1alpha1";
 
 const KINDS = [
+  [OPERATOR, "VulnerabilityReport", "vulnerabilityreports"],
   [ARGO, "Application", "applications"],
   [FLUX_HELM, "HelmRelease", "helmreleases"],
   [FLUX_KUSTOMIZE, "Kustomization", "kustomizations"],

@@ -90,6 +90,7 @@ impl Card {
         texts.extend(
             workload.drifts.iter().map(drift_badge).chain(workload.stale.then(|| STALE_BADGE.to_owned())),
         );
+        texts.extend(workload.exploited.iter().map(|id| format!("exploited {id}")));
         comparable(&texts.join("\n"))
     }
 }

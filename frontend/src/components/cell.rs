@@ -1,7 +1,7 @@
 //! What one environment runs of one service.
 
 use goliash_shared::api::{Cell, CellDrift, CellVersion, DriftKind, Line, State};
-use goliash_shared::matrix::{DECLARED_ONLY_BADGE, STALE_BADGE, drift_badge};
+use goliash_shared::matrix::{DECLARED_ONLY_BADGE, STALE_BADGE, drift_badge, exploited_badge};
 use goliash_view_model::text::{explain_drift, full_sentence};
 use leptos::prelude::*;
 
@@ -27,6 +27,7 @@ pub fn cell_view(cell: &Cell, marks_unknown: bool, caption: Option<&str>) -> Any
     });
     view! {
         {cell.versions.iter().map(|version| version_view(version, cell, unknown.take(), caption)).collect_view()}
+        {exploited_view(&cell.exploited)}
         {cell.drifts.iter().map(drift_view).collect_view()}
         {cell.stale.then(|| note(Icon::Clock, STALE_BADGE, stale))}
         {cell.from_declared.then(|| note(Icon::File, DECLARED_ONLY_BADGE, declared_only))}
@@ -71,6 +72,16 @@ fn version_view(version: &CellVersion, cell: &Cell, mark: Option<AnyView>, capti
         </div>
     }
     .into_any()
+}
+
+pub fn exploited_view(ids: &[String]) -> Option<AnyView> {
+    let text = exploited_badge(ids)?;
+    Some(badge(
+        State::Attention,
+        Icon::Shield,
+        text,
+        Some(format!("Known to be exploited: {}.", ids.join(", "))),
+    ))
 }
 
 pub fn drift_view(drift: &CellDrift) -> AnyView {

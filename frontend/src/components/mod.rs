@@ -22,7 +22,7 @@ mod tooltip;
 mod view_switch;
 
 pub use bars::deploy_bars;
-pub use cell::{cell_view, drift_view, stages};
+pub use cell::{cell_view, drift_view, exploited_view, stages};
 pub use commits::{
     commits_section, difference_commits, find_commit_button, promotion_commits, version_warnings,
     warning_list,

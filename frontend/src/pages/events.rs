@@ -123,19 +123,22 @@ pub fn event_table(events: Vec<HistoryEvent>, subjects: bool) -> AnyView {
     let cells = |event: HistoryEvent| {
         let (title, symbol, state) = look_of(&event);
         let container = event.container.clone().filter(|_| event.kind == EventType::ContainerChanged);
+        let several = event.subject().filter(|_| event.vulnerability.is_some() && subjects);
         let subject = match (
             event.service.as_deref().filter(|_| subjects),
             event.workload.as_ref().or(event.agent.as_ref()),
         ) {
             (Some(service), _) => Some(program_link(service, event.component.as_deref())),
             (None, name) => {
+                let name = name.or(several.as_ref());
                 let program = event.component.as_ref().filter(|program| Some(*program) != name);
                 let names: Vec<&str> = program.into_iter().chain(name).map(String::as_str).collect();
                 (!names.is_empty()).then(|| clipped(names.join(" · ")))
             }
         };
         let app = event.app.filter(|app| Some(app) != event.service.as_ref());
-        let place: Vec<String> = event.environment.into_iter().chain(event.target).collect();
+        let found_in = event.vulnerability.map(|found| found.environments.join(", "));
+        let place: Vec<String> = found_in.or(event.environment).into_iter().chain(event.target).collect();
         let is_rollout = event.note.as_deref() == Some(DriftKind::Rollout.as_str());
         let (from, to, kept) = match event.kind {
             EventType::RolloutAbandoned => (None, event.to, event.from.map(|kept| format!("{kept} stays"))),
@@ -181,6 +184,9 @@ fn look_of(event: &HistoryEvent) -> (&'static str, Icon, State) {
         _ if event.reason.is_some_and(|reason| !reason.is_a_fix()) => {
             ("Drift ended", Icon::OpenCircle, State::Unknown)
         }
+        _ if event.vulnerability.as_ref().is_some_and(|found| found.known_exploited) => {
+            ("Known exploited", Icon::Shield, State::Attention)
+        }
         EventType::DriftDetected if is_rollout => ("Failing or stuck", Icon::Warning, State::Attention),
         EventType::DriftResolved if is_rollout => ("Recovered", Icon::CheckCircle, State::Current),
         kind => appearance(kind),
@@ -207,6 +213,7 @@ fn appearance(kind: EventType) -> (&'static str, Icon, State) {
         EventType::NewRelease => ("New release", Icon::ArrowUp, State::Unknown),
         EventType::DriftDetected => ("Drift detected", Icon::DownCircle, State::Behind),
         EventType::DriftResolved => ("Drift resolved", Icon::CheckCircle, State::Current),
+        EventType::VulnerabilityFound => ("Vulnerability found", Icon::Shield, State::Behind),
         EventType::AgentStale => ("Agent silent", Icon::Warning, State::Attention),
         EventType::TargetStale => ("Target silent", Icon::Warning, State::Attention),
         EventType::TargetRecovered => ("Target recovered", Icon::CheckCircle, State::Current),

@@ -7,6 +7,7 @@ use goliash_view_model::text::environment_name;
 use leptos::prelude::*;
 
 use super::events::when;
+use super::report::report_button;
 use crate::browser::address::{param, typed_param, with_query};
 use crate::browser::clock;
 use crate::components::{
@@ -15,7 +16,7 @@ use crate::components::{
 };
 use crate::server::{API, Live, Remote};
 
-const FILTERS: [&str; 5] = ["image", "version", "environment", "from", "to"];
+const FILTERS: [&str; 6] = ["image", "vulnerability", "version", "environment", "from", "to"];
 
 #[component]
 pub fn ExposurePage() -> impl IntoView {
@@ -25,29 +26,30 @@ pub fn ExposurePage() -> impl IntoView {
         let filters = FILTERS.into_iter().zip(values.iter().map(|value| value.trim()));
         with_query(path, &filters.chain([("format", format)]).collect::<Vec<(&str, &str)>>())
     };
-    let is_asked = move || !values[0].read().trim().is_empty();
+    let is_asked = move || values[..2].iter().any(|value| !value.read().trim().is_empty());
     let exposure = Remote::<Exposure>::once(move || is_asked().then(|| route("exposure", "")));
     let environments = Live::of_page().environments();
     let periods = [("7d", "Last 7 days"), ("30d", "Last 30 days"), ("90d", "Last 90 days")]
         .map(|(value, label)| (value.to_owned(), label.to_owned()));
     let actions = move || {
         let link = move || view! { <a class="button" download="" href=route(&format!("{API}/exposure"), "csv")>{icon(Icon::Download)} "Export CSV"</a> };
-        move || is_asked().then(link)
+        view! { {report_button()} {move || is_asked().then(link)} }
     };
     let content = move || {
         match is_asked() {
         true => view! { <Loaded remote=exposure children=move |found| answer(found, offset.get()) /> }.into_any(),
         false => view! {
-            <Empty symbol=Icon::Search title="Which image?" text="Name one, such as ingress-nginx/controller, and the versions that an advisory gives, such as <1.11.5." />
+            <Empty symbol=Icon::Search title="Which image?" text="Name one, such as ingress-nginx/controller, and the versions that an advisory gives, such as <1.11.5. With a scanner, the advisory's id is enough." />
         }
         .into_any(),
     }
     };
     view! {
-        <Page title="Exposure" lead="Where an image ran, from when to when. Sidecars, init containers and one-off jobs are included." actions>
+        <Page title="Exposure" lead="Where an image or a vulnerability ran, from when to when. Sidecars, init containers and one-off jobs are included." actions>
             <div class="toolbar">
                 <SearchBox label="Image" value=typed_param("image") main=true />
                 <SearchBox label="Versions" value=typed_param("version") />
+                <SearchBox label="Vulnerability" value=typed_param("vulnerability") />
                 <FilterSelect name="environment" label="Environment" any="All environments" options=Signal::derive(move || named(environments.get())) />
                 <FilterSelect name="from" label="Period" any="All that is kept" options=periods.to_vec() />
             </div>
@@ -127,7 +129,7 @@ fn period(row: ExposureRow) -> Vec<AnyView> {
             State::Unknown,
             Icon::OpenCircle,
             "may match".to_owned(),
-            Some("Its tag cannot be placed in the range.".to_owned()),
+            Some("Neither its tag nor a digest tells for sure.".to_owned()),
         )
     });
     row![

@@ -113,6 +113,7 @@ fn Shell(me: Me) -> impl IntoView {
                 <Route path=path!("/delivery") view=pages::DeliveryPage />
                 <Route path=path!("/reference") view=pages::ReferencePage />
                 <Route path=path!("/exposure") view=pages::ExposurePage />
+                <Route path=path!("/vulnerabilities") view=pages::VulnerabilitiesPage />
                 <Route path=path!("/hygiene") view=pages::HygienePage />
                 <Route path=path!("/inbox") view=pages::InboxPage />
                 <Route path=path!("/notifications") view=pages::NotificationsPage />

@@ -32,6 +32,7 @@ const NAV_ITEMS: &[NavItem] = &[
     tab("/updates", "Updates", "u"),
     tab("/services", "Services", "s"),
     tab("/inventory", "Inventory", "v"),
+    item("/vulnerabilities", "Vulnerabilities", "w"),
     item("/exposure", "Exposure", "x"),
     item("/hygiene", "Image hygiene", "y"),
     tab("/events", "History", "h"),

@@ -40,6 +40,9 @@ pub struct Change {
     /// Every environment that runs it, in promotion order.
     pub environments: Vec<ChangeEnvironment>,
     pub parts: Vec<ChangePart>,
+    /// The ids of what is known exploited in its images, or is critical or high and has a fix. The worst first.
+    #[serde(default)]
+    pub vulnerabilities: Vec<String>,
     /// Whole sentences: what else to know, and what could not be checked.
     pub notes: Vec<String>,
     /// The lines of `GET updates` that it stands for. There may be none.
@@ -184,6 +187,7 @@ pub struct PutOff {
     pub until: Option<Timestamp>,
     /// The ids of those that it made for the entry's items.
     pub acknowledgements: Vec<u32>,
+    pub reason: Option<String>,
     pub created_at: Timestamp,
 }
 
@@ -199,4 +203,6 @@ pub struct NewPutOff {
     /// In place of `until`, counted from now.
     #[serde(rename = "for")]
     pub duration: Option<Span>,
+    /// Why, for the audit report. It stays in the log for good.
+    pub reason: Option<String>,
 }

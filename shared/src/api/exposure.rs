@@ -12,6 +12,8 @@ pub struct ExposureQuery {
     pub image: Option<String>,
     /// A range such as `<1.11.5 || >=1.12.0, <1.12.1`.
     pub version: Option<String>,
+    /// An advisory's id, such as `CVE-2025-1974`: the images in which a scan has found it.
+    pub vulnerability: Option<String>,
     /// A time, or how long ago. By default, as far back as the retention.
     pub from: Option<String>,
     pub to: Option<String>,
@@ -61,7 +63,7 @@ pub struct ExposureRow {
 vocabulary! {
     Certainty {
         Yes = "yes",
-        /// Its tag cannot be placed in the range.
+        /// Its tag cannot be placed in the range, or it has the tag of a vulnerable image and no digest.
         Unknown = "unknown",
     }
 }

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{InventoryFormat, Resolution, line_title};
+use super::{FoundVulnerability, InventoryFormat, Resolution, line_title};
 use crate::time::Timestamp;
 
 pub const DEFAULT_EVENT_LIMIT: usize = 100;
@@ -33,8 +33,10 @@ pub struct HistoryEvent {
     pub digest: Option<String>,
     /// Why a drift was resolved.
     pub reason: Option<Resolution>,
-    /// `retag`, `rollback`, `declared` for a change in a Compose file, the kind of a drift, a new release's jump, or a silent agent's name.
+    /// `retag`, `rollback`, `declared` for a change in a Compose file, the kind of a drift, a new release's jump, an advisory's id, or a silent agent's name.
     pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vulnerability: Option<FoundVulnerability>,
     pub at: Timestamp,
 }
 
@@ -49,6 +51,7 @@ vocabulary! {
         NewRelease = "new_release",
         DriftDetected = "drift_detected",
         DriftResolved = "drift_resolved",
+        VulnerabilityFound = "vulnerability_found",
         AgentStale = "agent_stale",
         TargetStale = "target_stale",
         TargetRecovered = "target_recovered",
@@ -81,6 +84,8 @@ impl HistoryEvent {
     pub fn subject(&self) -> Option<String> {
         let service =
             self.service.as_ref().map(|service| line_title(service, self.component.as_deref(), None));
+        let several = || Some(self.vulnerability.as_ref()?.services.len()).filter(|count| *count > 1);
+        let service = service.or_else(|| Some(format!("{} services", several()?)));
         let name = service.or_else(|| Some(format!("({})", self.workload.as_ref()?)))?;
         let container = self.container.as_ref().filter(|_| self.kind == EventType::ContainerChanged);
         Some(container.iter().fold(name, |name, container| format!("{name}, container {container}")))
@@ -88,7 +93,9 @@ impl HistoryEvent {
 
     /// Its note and its reason.
     pub fn remark(&self) -> String {
-        let parts = self.note.as_deref().into_iter().chain(self.reason.map(Resolution::as_str));
+        let rating = self.vulnerability.as_ref().map(FoundVulnerability::rating);
+        let parts = [self.note.as_deref(), self.reason.map(Resolution::as_str), rating.as_deref()];
+        let parts = parts.into_iter().flatten();
         parts.collect::<Vec<&str>>().join(", ")
     }
 }

@@ -1,5 +1,10 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::DeadlineKind;
+use crate::time::Span;
 
 use crate::time::Timestamp;
 
@@ -141,6 +146,9 @@ pub struct InboxUndone {
 pub struct Workspace {
     /// The workspace's own label key for applications, tried before the built-in ones.
     pub app_label: Option<String>,
+    /// How long a fix may take, for the audit report.
+    #[serde(default)]
+    pub deadlines: BTreeMap<DeadlineKind, Span>,
     pub retention_days: u32,
     pub allowed_registries: Vec<String>,
     /// Where agents reach the server, when that is configured.
@@ -157,6 +165,9 @@ pub struct Workspace {
 pub struct WorkspaceChange {
     /// Empty text clears it.
     pub app_label: Option<String>,
+    /// These take the place of all that are set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadlines: Option<BTreeMap<DeadlineKind, Span>>,
     /// The `etag` that was read. If someone has made an edit since, the answer is 409 and nothing changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub etag: Option<String>,

@@ -98,6 +98,9 @@ pub struct Cell {
     /// The primary version first.
     pub versions: Vec<CellVersion>,
     pub drifts: Vec<CellDrift>,
+    /// The known exploited vulnerabilities in its containers, sidecars included.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exploited: Vec<String>,
     pub state: State,
     /// Why, in plain words.
     #[serde(default)]

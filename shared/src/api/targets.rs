@@ -64,6 +64,9 @@ pub struct TargetWorkload {
     pub state: State,
     pub state_reason: String,
     pub drifts: Vec<CellDrift>,
+    /// The known exploited vulnerabilities in its containers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exploited: Vec<String>,
     /// False for a mapped workload, and for one-off work.
     pub in_inbox: bool,
     /// The chart of its Helm release, which for a subchart's workload is the parent.

@@ -41,6 +41,8 @@ pub struct Update {
 vocabulary! {
     /// Most urgent first.
     Urgency {
+        /// Only an entry of `group=change` has it.
+        Exploited = "exploited",
         Eol = "eol",
         EolSoon = "eol_soon",
         Major = "major",
@@ -57,6 +59,7 @@ impl Urgency {
 
     pub const fn title(self) -> &'static str {
         match self {
+            Self::Exploited => "Known exploited",
             Self::Eol => "End of life",
             Self::EolSoon => "End of life soon",
             Self::Major => "Major",
@@ -142,6 +145,9 @@ pub struct Acknowledgement {
     /// Which of the service's programs, when it has several.
     pub component: Option<String>,
     pub kind: AcknowledgementKind,
+    /// The advisory's id, for the kind `vulnerability`.
+    pub vulnerability: Option<String>,
+    pub reason: Option<String>,
     pub app: Option<String>,
     pub environment: Option<String>,
     /// It holds up to and including this version, and lapses when a newer one is the version to move to.
@@ -163,6 +169,8 @@ vocabulary! {
         Release = "release",
         /// Drift of every kind.
         Drift = "drift",
+        /// One advisory.
+        Vulnerability = "vulnerability",
     }
 }
 
@@ -174,6 +182,10 @@ pub struct NewAcknowledgement {
     /// Only this one of the service's programs.
     pub component: Option<String>,
     pub kind: AcknowledgementKind,
+    /// The advisory's id, for the kind `vulnerability`. That kind ends at a time, never at a version.
+    pub vulnerability: Option<String>,
+    /// Why, for the audit report. It stays in the log for good.
+    pub reason: Option<String>,
     pub app: Option<String>,
     pub environment: Option<String>,
     pub until_version: Option<String>,

@@ -29,8 +29,9 @@ pub fn matches(line: &Line, words: &str) -> bool {
     Filter::new(words).accepts(&search_text(line))
 }
 
+/// A known exploited vulnerability counts too, so that no list of problems leaves it out.
 pub fn has_drift(line: &Line) -> bool {
-    line.cells.iter().any(|cell| !cell.drifts.is_empty())
+    line.cells.iter().any(|cell| !cell.drifts.is_empty() || !cell.exploited.is_empty())
 }
 
 /// All that a filter searches in a line. Worth keeping when the line is filtered on every keystroke.
@@ -57,6 +58,7 @@ pub fn search_text(line: &Line) -> String {
             add(&drift_badge(drift));
             add(drift.kind.as_str());
         }
+        cell.exploited.iter().for_each(|id| add(&format!("exploited {id}")));
         if cell.state == State::Unknown {
             add(cell.state.as_str());
         }

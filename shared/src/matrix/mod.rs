@@ -11,4 +11,4 @@ mod wording;
 
 pub use filter::{Filter, has_drift, matches, search_text};
 pub use grouping::{Group, Grouping, cells_in, group, state_of, unchecked_services};
-pub use wording::{DECLARED_ONLY_BADGE, STALE_BADGE, drift_badge, state_title};
+pub use wording::{DECLARED_ONLY_BADGE, STALE_BADGE, drift_badge, exploited_badge, state_title};

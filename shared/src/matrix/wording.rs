@@ -18,6 +18,12 @@ pub fn drift_badge(drift: &CellDrift) -> String {
     subject.map_or_else(|| words.to_owned(), |subject| format!("{words} {subject}"))
 }
 
+/// Such as `exploited CVE-2025-1974`.
+pub fn exploited_badge(ids: &[String]) -> Option<String> {
+    let more = if ids.len() > 1 { format!(" +{}", ids.len() - 1) } else { String::new() };
+    ids.first().map(|id| format!("exploited {id}{more}"))
+}
+
 pub fn state_title(state: State) -> &'static str {
     match state {
         State::Attention => "Needs attention",

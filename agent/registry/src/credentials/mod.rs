@@ -141,6 +141,11 @@ impl CredentialSources {
     }
 }
 
+pub async fn has_docker_login(host: &Host, endpoint: &Endpoint) -> bool {
+    let config = docker_config::of_user(host).await;
+    config.is_ok_and(|config| !config.find(&[&endpoint.registry], &endpoint.name).is_empty())
+}
+
 /// `user:password`, or a token. Some registries take a token as it is, and others as the password of any user.
 fn credential_forms(secret: Secret) -> Vec<Credential> {
     match secret.expose().split_once(':') {

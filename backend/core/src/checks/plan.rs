@@ -15,6 +15,7 @@ use crate::estate::{Estate, HistoryKind, ImageView, NONE, PRESENT, Policy, Surve
 use crate::lines::sidecars::{self, Sidecar};
 use crate::lines::{self, LineMembers};
 use crate::log::event::Digest;
+use crate::scans::uses;
 use crate::state::{ANONYMOUS, Check, EstateAt, SERVER};
 
 const MAX_IMAGES_PER_CHECK: usize = 100;
@@ -79,6 +80,7 @@ impl Plan {
         plan.named_products.extend(platforms.map(|product| product.to_string()));
         plan.add_retag_suspects(estate);
         plan.add_recent_retags(estate);
+        plan.add_unscanned_platforms(estate);
         plan.add_charts(estate);
         plan
     }
@@ -220,6 +222,26 @@ impl Plan {
             let spec = self.repositories.get_mut(images[1].repository);
             if let Some(spec) = spec.filter(|_| estate.workload_at(workload, PRESENT).is_some()) {
                 Arc::make_mut(spec).resolve.extend(images.into_iter().filter_map(running_image));
+            }
+        }
+    }
+
+    /// Scanners name an image by its index, where some platforms report their own manifest's digest.
+    fn add_unscanned_platforms(&mut self, estate: &Estate) {
+        let scans = &estate.scans;
+        if scans.records.values().flatten().all(|record| record.sbom_hash.is_some()) {
+            return;
+        }
+        for (_, id) in estate.workloads_at(PRESENT).flat_map(|seen| uses::images_of(&seen)) {
+            let image = estate.catalog.image(id);
+            let is_unscanned = |own: &Digest| scans.whole(own) == own && scans.of_image(own).next().is_none();
+            if let Some(spec) =
+                self.repositories.get_mut(image.repository).filter(|_| image.digest.is_some_and(is_unscanned))
+            {
+                // On Docker Hub, reading an index for every image would spend the pull quota.
+                Arc::make_mut(spec)
+                    .resolve
+                    .extend(running_image(image).filter(|_| !counts_as_hub_pull(image.repository)));
             }
         }
     }

@@ -1,7 +1,9 @@
-//! Putting off a release or a drift.
+//! Putting off a release or a drift, or accepting a vulnerability.
 
-use goliash_shared::api::NewAcknowledgement;
+use goliash_shared::api::{AcknowledgementKind, NewAcknowledgement};
 use goliash_shared::image::{is_tag, short_digest};
+use goliash_shared::redact;
+use goliash_shared::scan::advisory_id;
 use goliash_shared::time::Timestamp;
 use goliash_shared::version::{is_floating, numbers};
 
@@ -13,6 +15,8 @@ use crate::lines::{self, LineFinder, LineMembers};
 use crate::log::event::Event;
 use crate::log::published::{Terms, UpstreamEvent};
 use crate::refusal::Refusal;
+
+const MAX_REASON_LENGTH: usize = 1000;
 
 /// Its id, and its event unless the very same is already there.
 pub fn add(estate: &Estate, new: &NewAcknowledgement, now: Timestamp) -> Result<(u32, Vec<Event>), Refusal> {
@@ -42,6 +46,8 @@ pub fn add(estate: &Estate, new: &NewAcknowledgement, now: Timestamp) -> Result<
         until_version: given(&new.until_version),
         until: new.until.or(new.duration.map(|duration| now + duration)),
     };
+    let (vulnerability, reason) =
+        (vulnerability(new, given(&new.vulnerability))?, reason(new.reason.as_deref())?);
     // The matrix shows a pin as the start of its digest.
     let is_pin = |text: &str| text.starts_with("sha256:") && short_digest(text) == text;
     let is_in_use = |text: &str| {
@@ -55,6 +61,10 @@ pub fn add(estate: &Estate, new: &NewAcknowledgement, now: Timestamp) -> Result<
         _ if new.until.is_some() && new.duration.is_some() => {
             Err(Refusal::invalid("for", "give a time or a duration, not both"))
         }
+        (Some(_), _) if vulnerability.is_some() => Err(Refusal::invalid(
+            "until_version",
+            "a vulnerability is accepted for a time, not up to a version",
+        )),
         (None, None) => {
             Err(Refusal::invalid("until", "say when it ends: at a version, at a time or after a duration"))
         }
@@ -79,15 +89,39 @@ pub fn add(estate: &Estate, new: &NewAcknowledgement, now: Timestamp) -> Result<
     }?;
     let mut known = estate.upstreams.acknowledgements.iter();
     if let Some((id, _)) = known.find(|(_, known)| {
-        (known.service, known.component.as_deref()) == (service, component) && known.terms == terms
+        (known.service, known.component.as_deref()) == (service, component)
+            && (&known.terms, &known.vulnerability, &known.reason) == (&terms, &vulnerability, &reason)
     }) {
         return Ok((*id, Vec::new()));
     }
     let (id, service) = (estate.upstreams.last_acknowledgement + 1, estate.service(service).name.clone());
-    Ok((
-        id,
-        vec![Event::Upstream(UpstreamEvent::Acknowledged { id, service, terms }).for_component(component)],
-    ))
+    let event = Event::Upstream(UpstreamEvent::Acknowledged { id, service, terms }).for_component(component);
+    Ok((id, vec![event.annotated(reason, vulnerability)]))
+}
+
+fn vulnerability(new: &NewAcknowledgement, typed: Option<String>) -> Result<Option<String>, Refusal> {
+    match (new.kind, typed) {
+        (AcknowledgementKind::Vulnerability, typed) => {
+            typed.as_deref().and_then(advisory_id).map(Some).ok_or_else(|| {
+                Refusal::invalid("vulnerability", "give the advisory's id, such as CVE-2025-1974")
+            })
+        }
+        (_, Some(_)) => Err(Refusal::invalid("vulnerability", "it goes with the kind vulnerability")),
+        (_, None) => Ok(None),
+    }
+}
+
+/// One line, without the mail addresses and the URLs' credentials that the log must not hold.
+pub(super) fn reason(typed: Option<&str>) -> Result<Option<String>, Refusal> {
+    let line = typed.unwrap_or_default().split_whitespace().collect::<Vec<&str>>().join(" ");
+    match line.chars().count() {
+        0 => Ok(None),
+        length if length > MAX_REASON_LENGTH => Err(Refusal::invalid(
+            "reason",
+            format!("it has {length} characters, and the limit is {MAX_REASON_LENGTH}"),
+        )),
+        _ => Ok(Some(redact::label(&line.replace(char::is_control, "")).into_owned())),
+    }
 }
 
 /// Whether an acknowledgement up to `version` that names no program would cover the line.

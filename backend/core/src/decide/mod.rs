@@ -15,6 +15,7 @@ pub mod policy;
 pub mod put_offs;
 pub mod rewind;
 pub mod rules;
+pub mod scans;
 pub mod services;
 pub mod settings;
 pub mod snapshot;

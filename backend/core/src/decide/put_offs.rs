@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use goliash_shared::api::{AcknowledgementKind, Change, DriftKind, NewPutOff, Update};
+use goliash_shared::api::{AcknowledgementKind, Change, DriftKind, NewPutOff, Update, Urgency};
 use goliash_shared::time::Timestamp;
 
-use super::names;
+use super::{acknowledgements, names};
 use crate::drift::acknowledgements::reaches;
 use crate::estate::{Estate, same_name};
 use crate::log::event::Event;
@@ -22,7 +22,12 @@ pub fn add(
     let change = find(changes, new.change.trim())?;
     let version = new.until_version.as_deref().map(str::trim).filter(|text| !text.is_empty());
     let until = new.until.or(new.duration.map(|duration| now + duration));
+    let reason = acknowledgements::reason(new.reason.as_deref())?;
     match (version, until) {
+        _ if change.urgency == Urgency::Exploited => Err(Refusal::invalid(
+            "change",
+            "it has a known exploited vulnerability; acknowledge that one for its service, with a reason",
+        )),
         _ if new.until.is_some() && new.duration.is_some() => {
             Err(Refusal::invalid("for", "give a time or a duration, not both"))
         }
@@ -40,7 +45,9 @@ pub fn add(
         _ => Ok(()),
     }?;
     let mut holding = change.put_offs.iter().filter(|_| change.acknowledged);
-    if let Some(same) = holding.find(|one| (one.until_version.as_deref(), one.until) == (version, until)) {
+    if let Some(same) = holding
+        .find(|one| (one.until_version.as_deref(), one.until, &one.reason) == (version, until, &reason))
+    {
         return Ok((same.id, Vec::new()));
     }
 
@@ -55,7 +62,8 @@ pub fn add(
             let (service, terms) = (service.clone(), terms(estate, item, until_version, until)?);
             events.push(
                 Event::Upstream(UpstreamEvent::Acknowledged { id, service, terms })
-                    .for_component(item.component.as_deref()),
+                    .for_component(item.component.as_deref())
+                    .annotated(reason.clone(), None),
             );
             acknowledgements.push(id);
         }
@@ -69,14 +77,15 @@ pub fn add(
         acknowledgements,
     };
     let id = estate.upstreams.last_put_off + 1;
-    events.push(Event::Upstream(UpstreamEvent::PutOff { id, terms }));
+    events.push(Event::Upstream(UpstreamEvent::PutOff { id, terms }).annotated(reason, None));
     Ok((id, events))
 }
 
 pub fn withdraw(estate: &Estate, typed: &str) -> Result<Vec<Event>, Refusal> {
     let found = typed.trim().parse().ok().and_then(|id: u32| estate.upstreams.put_offs.get_key_value(&id));
-    let (&id, (terms, _)) = found.ok_or_else(|| Refusal::no_such("put-off", typed))?;
-    let own = terms.acknowledgements.iter().filter(|id| estate.upstreams.acknowledgements.contains_key(id));
+    let (&id, put_off) = found.ok_or_else(|| Refusal::no_such("put-off", typed))?;
+    let own =
+        put_off.terms.acknowledgements.iter().filter(|id| estate.upstreams.acknowledgements.contains_key(id));
     let withdrawn = own.map(|&id| UpstreamEvent::AcknowledgementWithdrawn { id });
     Ok(withdrawn.chain([UpstreamEvent::PutOffWithdrawn { id }]).map(Event::Upstream).collect())
 }

@@ -10,6 +10,7 @@ use crate::lines;
 use crate::log::event::Event;
 use crate::log::mapping::MappingEvent;
 use crate::log::published::UpstreamEvent;
+use crate::log::scans::ScanEvent;
 use crate::refusal::Refusal;
 
 pub fn create(estate: &Estate, name: &str) -> Result<Vec<Event>, Refusal> {
@@ -122,5 +123,9 @@ pub fn change_workspace(estate: &Estate, change: &WorkspaceChange) -> Result<Vec
         return Err(Refusal::invalid("app_label", "give only the label's key, such as example.com/app"));
     }
     let changed = key.filter(|key| key.as_ref() != estate.config.app_label.latest());
-    Ok(changed.map(|key| Event::AppLabelSet { key }).into_iter().collect())
+    let deadlines = change.deadlines.as_ref().filter(|deadlines| **deadlines != estate.scans.deadlines);
+    let deadlines = deadlines.map(|all| ScanEvent::DeadlinesSet {
+        deadlines: all.iter().map(|(kind, span)| (kind.to_string(), span.as_seconds())).collect(),
+    });
+    Ok(changed.map(|key| Event::AppLabelSet { key }).into_iter().chain(deadlines.map(Event::Scan)).collect())
 }

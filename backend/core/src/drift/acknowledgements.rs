@@ -30,6 +30,7 @@ pub fn covers(acknowledgement: &Acknowledgement, notice: &Notice<'_>) -> bool {
         acknowledgement;
     let is_its_kind = match kind {
         AcknowledgementKind::Release => notice.kind.is_none_or(|own| own == DriftKind::Upstream),
+        AcknowledgementKind::Vulnerability => false,
         // Whoever puts an upgrade off still wants to hear of a later outage.
         AcknowledgementKind::Drift => {
             notice.kind.is_some_and(|own| own != DriftKind::Rollout || notice.since <= *created_at)

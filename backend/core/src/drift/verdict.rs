@@ -38,13 +38,30 @@ impl Verdict {
         self.reason
     }
 
-    /// `drifts` are those that rest only on what ran.
-    pub fn of_the_past(drifts: &[CellDrift]) -> Self {
-        let judged = drifts.first().map(|drift| Self { state: drift.kind.state(), reason: sentence(drift) });
-        judged.unwrap_or_else(|| Self::unknown("The past is not judged."))
+    /// Whatever else holds, a known exploited vulnerability needs attention. No other finding changes a state.
+    pub fn with_exploited(self, ids: &[String]) -> Self {
+        let Some(first) = ids.first() else { return self };
+        let own = match ids.len() {
+            1 => format!("It has {first}, which is known to be exploited."),
+            count => format!("It has {count} known exploited vulnerabilities, such as {first}."),
+        };
+        let has_more = self.state <= State::Behind || self.reason == STALE;
+        Self {
+            state: State::Attention,
+            reason: if has_more { format!("{own} {}", self.reason) } else { own },
+        }
     }
 
-    fn unknown(reason: impl Into<String>) -> Self {
+    /// `drifts` are those that rest only on what ran.
+    pub fn of_the_past(drifts: &[CellDrift]) -> Self {
+        drifts.first().map_or_else(|| Self::unknown("The past is not judged."), Self::of_drift)
+    }
+
+    pub fn of_drift(drift: &CellDrift) -> Self {
+        Self { state: drift.kind.state(), reason: sentence(drift) }
+    }
+
+    pub fn unknown(reason: impl Into<String>) -> Self {
         Self { state: State::Unknown, reason: reason.into() }
     }
 

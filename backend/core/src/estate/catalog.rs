@@ -66,6 +66,10 @@ impl Catalog {
         }
     }
 
+    pub fn image_ids(&self) -> impl Iterator<Item = ImageId> + use<> {
+        (0..self.images.count()).map(ImageId)
+    }
+
     pub fn repository(&self, id: ImageId) -> Name {
         self.images[id.0].repository
     }

@@ -95,6 +95,13 @@ impl Config {
         })
     }
 
+    /// The names of these environments, each once.
+    pub fn in_promotion_order(&self, ids: impl Iterator<Item = EnvironmentId>) -> Vec<String> {
+        let ordered: std::collections::BTreeSet<_> =
+            ids.map(|id| (self.environments[&id].position, id)).collect();
+        ordered.into_iter().map(|(_, id)| self.environment_name(id).to_owned()).collect()
+    }
+
     pub fn environment_name(&self, id: EnvironmentId) -> &str {
         &self.environments[&id].name
     }

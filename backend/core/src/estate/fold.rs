@@ -110,7 +110,7 @@ impl Estate {
                 let service = self.ensure_service(service);
                 self.touch(service).drift_delays = delays;
             }
-            Event::ServiceDeleted { service } => self.delete_service(self.known_service(service)?),
+            Event::ServiceDeleted { service } => self.delete_service(self.known_service(service)?, at),
             Event::DriftOpened { id, service, app, environment, kind, since } => {
                 let record = DriftRecord {
                     service: self.known_service(service)?,
@@ -122,6 +122,7 @@ impl Estate {
                     announced: None,
                     closed_with: None,
                     resolution: None,
+                    closed_at: None,
                 };
                 self.touch(record.service).open_drifts.push(DriftId(*id));
                 self.drifts.insert(DriftId(*id), record);
@@ -134,6 +135,11 @@ impl Estate {
             Event::Upstream(event) => self.apply_upstream(event, component, at)?,
             Event::Mapping(event) => self.apply_mapping(event, at)?,
             Event::Chart(event) => self.apply_chart(event)?,
+            Event::Scan(event) => self.apply_scan(event, at)?,
+            Event::Annotated { reason, vulnerability, event } => {
+                self.apply_event(event, component, at)?;
+                self.upstreams.annotate(event, reason, vulnerability);
+            }
             Event::Incident(incident) => self.apply_incident(incident, at),
             Event::OfComponent { component, event } => {
                 self.apply_event(event, Some(component.clone()), at)?
@@ -346,7 +352,7 @@ impl Estate {
             }
             _ => cause.unwrap_or(Resolution::Upgraded),
         });
-        drift.closed_with = running;
+        (drift.closed_with, drift.closed_at) = (running, Some(at));
         let (service, announced) = (drift.service, drift.announced.is_some());
         self.touch(service).open_drifts.retain(|open| *open != id);
         if announced {

@@ -81,6 +81,11 @@ pub enum HistoryKind {
     TargetRemoved {
         target: TargetIndex,
     },
+    VulnerabilityFound {
+        announcement: usize,
+        /// It has only reached more services in the same environments. That is news for their owners alone.
+        is_repeat: bool,
+    },
 }
 
 impl Entry {
@@ -102,7 +107,7 @@ impl Entry {
 
 impl HistoryKind {
     pub fn is_listed(self) -> bool {
-        !matches!(self, Self::Gone { .. } | Self::Returned)
+        !matches!(self, Self::Gone { .. } | Self::Returned | Self::VulnerabilityFound { is_repeat: true, .. })
     }
 
     pub fn is_news(self) -> bool {

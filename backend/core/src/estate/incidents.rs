@@ -2,7 +2,7 @@
 
 use goliash_shared::time::Timestamp;
 
-use super::{ClockTrack, Estate, Gap};
+use super::{ClockTrack, Estate, Gap, Upstreams};
 use crate::log::incident::{Correction, Incident};
 
 impl Estate {
@@ -46,18 +46,27 @@ impl Estate {
             let listed = repository.details.values_mut().flat_map(|details| &mut details.listed_at);
             listed.chain(&mut repository.changed_at).for_each(correct);
         }
-        for one in self.upstreams.acknowledgements.values_mut().filter(|one| one.created_at > correction.from)
-        {
-            one.terms.until.iter_mut().chain([&mut one.created_at]).for_each(correct);
-        }
-        for (terms, created_at) in
-            self.upstreams.put_offs.values_mut().filter(|(_, at)| *at > correction.from)
-        {
-            terms.until.iter_mut().chain([created_at]).for_each(correct);
+        let Upstreams { acknowledgements, withdrawn_acknowledgements, put_offs, withdrawn_put_offs, .. } =
+            &mut self.upstreams;
+        let ends = withdrawn_acknowledgements.iter_mut().map(|(.., at)| at);
+        ends.chain(withdrawn_put_offs.iter_mut().map(|(.., at)| at)).for_each(correct);
+        let acknowledgements =
+            acknowledgements.values_mut().chain(withdrawn_acknowledgements.iter_mut().map(|(_, one, _)| one));
+        let put_offs = put_offs.values_mut().chain(withdrawn_put_offs.iter_mut().map(|(_, one, _)| one));
+        let terms = acknowledgements
+            .map(|one| (&mut one.created_at, &mut one.terms.until))
+            .chain(put_offs.map(|one| (&mut one.created_at, &mut one.terms.until)));
+        for (created_at, until) in terms.filter(|(created_at, _)| **created_at > correction.from) {
+            until.iter_mut().chain([created_at]).for_each(correct);
         }
         (self.config.epoch_starts.iter_mut())
             .chain(self.services.iter_mut().map(|service| &mut service.changed_at))
-            .chain(self.drifts.values_mut().map(|drift| &mut drift.since))
+            .chain(
+                self.drifts
+                    .values_mut()
+                    .flat_map(|drift| drift.closed_at.iter_mut().chain([&mut drift.since])),
+            )
+            .chain(self.scans.times_mut())
             .chain(self.history.iter_mut().map(|entry| &mut entry.at))
             .chain([&mut self.upstreams.cycles_changed_at, &mut self.rewound_at].into_iter().flatten())
             .for_each(correct);

@@ -25,6 +25,10 @@ impl<T: Hash> Interner<T> {
         Self { values, numbers, hasher }
     }
 
+    pub fn count(&self) -> u32 {
+        self.values.len() as u32
+    }
+
     pub fn get<Q: Hash + Eq + ?Sized>(&self, value: &Q) -> Option<u32>
     where
         T: Borrow<Q>,

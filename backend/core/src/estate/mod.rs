@@ -20,6 +20,7 @@ mod preflight;
 mod published;
 mod revisions;
 mod rules;
+mod scans;
 mod services;
 mod side_changes;
 mod versions;
@@ -45,9 +46,10 @@ pub use goliash_shared::names::same_name;
 pub use history::{Entry, HistoryKind};
 pub use platforms::{PlatformAt, Platforms};
 pub use policy::{NONE, Policy, SurveyKey};
-pub use published::{Offer, Repository, TagDetails, Upstreams};
+pub use published::{Acknowledgement, Offer, PutOff, Repository, TagDetails, Upstreams};
 pub use revisions::{Revision, Revisions, Run};
 pub use rules::{Rules, TimedRule};
+pub use scans::{Advisory, AdvisoryId, Announcement, Finding, Rating, ScanRecord, Scans};
 pub use services::{ComponentSettings, Service, ServiceId};
 pub use versions::{Tally, Version, VersionCount};
 pub use workload::{App, CORRECTION_PERIOD, Gap, Placement, Profile, Workload, WorkloadId};
@@ -57,7 +59,7 @@ use crate::log::Link;
 use crate::privacy::Redactor;
 
 /// Raise this when the fold's result or layout changes, so that older checkpoints are ignored.
-pub const FOLD_VERSION: i64 = 3;
+pub const FOLD_VERSION: i64 = 4;
 
 /// The moment that stands for "as last reported".
 pub const PRESENT: Timestamp = Timestamp::MAX;
@@ -97,6 +99,7 @@ pub struct Estate {
     pub(crate) is_past_format_1: bool,
     pub upstreams: Upstreams,
     pub charts: Charts,
+    pub scans: Scans,
     /// What the event being folded would give as the reason for a drift's end.
     #[serde(skip)]
     cause: Option<Resolution>,
@@ -187,6 +190,7 @@ pub struct DriftRecord {
     /// What ran when it closed.
     pub closed_with: Option<String>,
     pub resolution: Option<Resolution>,
+    pub closed_at: Option<Timestamp>,
 }
 
 impl Estate {

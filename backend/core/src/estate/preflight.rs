@@ -4,7 +4,8 @@
 
 use std::collections::BTreeMap;
 
-use goliash_shared::api::{AcknowledgementKind, DriftKind};
+use goliash_shared::api::{AcknowledgementKind, DeadlineKind, DriftKind};
+use goliash_shared::scan::{ScanDoubt, ScanSeverity};
 use goliash_shared::settings::Platform;
 use uuid::Uuid;
 
@@ -14,6 +15,7 @@ use crate::log::charts::ChartEvent;
 use crate::log::event::{ContainerChange, Event, WorkloadChange};
 use crate::log::mapping::MappingEvent;
 use crate::log::published::UpstreamEvent;
+use crate::log::scans::ScanEvent;
 use crate::log::{LogError, Record};
 use crate::mapping::{Rule, RuleId};
 
@@ -127,7 +129,8 @@ impl<'a> Preflight<'a> {
                 self.need(&service(into))?;
                 self.take(service(from))?;
             }
-            Event::OfComponent { event, .. } => self.event(event)?,
+            Event::Scan(event) => self.scan(event)?,
+            Event::OfComponent { event, .. } | Event::Annotated { event, .. } => self.event(event)?,
             Event::AppLabelSet { .. }
             | Event::Mapping(MappingEvent::ApplicationOwnerSet { .. })
             | Event::Chart(_)
@@ -162,6 +165,31 @@ impl<'a> Preflight<'a> {
             | UpstreamEvent::TagsOrdered { .. }
             | UpstreamEvent::TagDigestsSet { .. }
             | UpstreamEvent::TagDated { .. } => {}
+        }
+        Ok(())
+    }
+
+    fn scan(&self, event: &ScanEvent) -> Result<(), Fault> {
+        match event {
+            ScanEvent::Scanned { doubt, added, removed, .. } => {
+                doubt.as_deref().map(str::parse::<ScanDoubt>).transpose()?;
+                let mut findings = added.iter().chain(removed).flat_map(|package| &package.findings);
+                findings.try_for_each(|one| one.severity.parse::<ScanSeverity>().map(drop))?;
+            }
+            ScanEvent::Announced { severity, places, .. } => {
+                severity.parse::<ScanSeverity>()?;
+                for (environment, name) in places {
+                    self.need(&Subject::Environment(*environment))?;
+                    name.iter().try_for_each(|name| self.need(&service(name)))?;
+                }
+            }
+            ScanEvent::DeadlinesSet { deadlines } => {
+                deadlines.iter().try_for_each(|(kind, _)| kind.parse::<DeadlineKind>().map(drop))?;
+            }
+            ScanEvent::Linked { .. }
+            | ScanEvent::Described { .. }
+            | ScanEvent::CatalogueChanged { .. }
+            | ScanEvent::ReportMade { .. } => {}
         }
         Ok(())
     }

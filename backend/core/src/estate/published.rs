@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::fold::Fault;
 use super::policy::SurveyKey;
 use super::{Estate, HistoryKind, ServiceId};
-use crate::log::event::Digest;
+use crate::log::event::{Digest, Event};
 use crate::log::platform::CycleDetails;
 use crate::log::published::{Ancestry, Cycle, Identity, Origin, PutOffTerms, Terms, UpstreamEvent};
 
@@ -32,8 +32,11 @@ pub struct Upstreams {
     /// Those whose time has run out stay.
     pub acknowledgements: BTreeMap<u32, Acknowledgement>,
     pub last_acknowledgement: u32,
-    /// Each with when it was made. Those that have ended stay.
-    pub put_offs: BTreeMap<u32, (PutOffTerms, Timestamp)>,
+    /// Those whose time has run out stay.
+    pub put_offs: BTreeMap<u32, PutOff>,
+    /// Each with its id and its end, for the audit report.
+    pub withdrawn_acknowledgements: Vec<(u32, Acknowledgement, Timestamp)>,
+    pub withdrawn_put_offs: Vec<(u32, PutOff, Timestamp)>,
     pub last_put_off: u32,
     /// By repository, then by digest or tag.
     pub origins: BTreeMap<String, BTreeMap<String, Origin>>,
@@ -96,6 +99,15 @@ pub struct Acknowledgement {
     pub component: Option<String>,
     pub kind: AcknowledgementKind,
     pub terms: Terms,
+    pub vulnerability: Option<String>,
+    pub reason: Option<String>,
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PutOff {
+    pub terms: PutOffTerms,
+    pub reason: Option<String>,
     pub created_at: Timestamp,
 }
 
@@ -147,6 +159,27 @@ impl Ancestry {
 }
 
 impl Upstreams {
+    /// Adds to what `event` has just made.
+    pub(super) fn annotate(
+        &mut self,
+        event: &Event,
+        reason: &Option<String>,
+        vulnerability: &Option<String>,
+    ) {
+        match event {
+            Event::OfComponent { event, .. } => self.annotate(event, reason, vulnerability),
+            Event::Upstream(UpstreamEvent::Acknowledged { id, .. }) => {
+                self.acknowledgements.entry(*id).and_modify(|one| {
+                    (one.reason, one.vulnerability) = (reason.clone(), vulnerability.clone());
+                });
+            }
+            Event::Upstream(UpstreamEvent::PutOff { id, .. }) => {
+                self.put_offs.entry(*id).and_modify(|one| one.reason.clone_from(reason));
+            }
+            _ => {}
+        }
+    }
+
     /// How the commit of the tag `one` stands to that of `other`, if a Git host has said.
     pub fn ancestry(&self, repository: &str, one: &str, other: &str) -> Option<Ancestry> {
         let known = |first: &str, second: &str| {
@@ -208,6 +241,7 @@ impl Estate {
             }
             UpstreamEvent::ImageIdentified { repository, digest, identity } => {
                 self.touch_repository(repository, at).images.insert(digest.clone(), identity.clone());
+                identity.index.iter().for_each(|index| self.link_digests(digest, index));
             }
             UpstreamEvent::ImageOutdated { repository, digest } => {
                 self.touch_repository(repository, at).outdated.insert(digest.clone());
@@ -249,23 +283,33 @@ impl Estate {
             UpstreamEvent::Acknowledged { id, service, terms } => {
                 terms.environment.map(|environment| self.known_environment(environment)).transpose()?;
                 let (kind, service) = (terms.kind.parse()?, self.known_service(service)?);
-                let acknowledgement =
-                    Acknowledgement { service, component, kind, terms: terms.clone(), created_at: at };
+                let acknowledgement = Acknowledgement {
+                    service,
+                    component,
+                    kind,
+                    terms: terms.clone(),
+                    vulnerability: None,
+                    reason: None,
+                    created_at: at,
+                };
                 self.upstreams.acknowledgements.insert(*id, acknowledgement);
                 self.upstreams.last_acknowledgement = *id;
             }
             UpstreamEvent::AcknowledgementWithdrawn { id } => {
-                self.upstreams
-                    .acknowledgements
-                    .remove(id)
-                    .ok_or_else(|| Fault::unknown("acknowledgement", id))?;
+                let removed = self.upstreams.acknowledgements.remove(id);
+                let removed = removed.ok_or_else(|| Fault::unknown("acknowledgement", id))?;
+                self.upstreams.withdrawn_acknowledgements.push((*id, removed, at));
             }
             UpstreamEvent::PutOff { id, terms } => {
-                self.upstreams.put_offs.insert(*id, (terms.clone(), at));
+                self.upstreams
+                    .put_offs
+                    .insert(*id, PutOff { terms: terms.clone(), reason: None, created_at: at });
                 self.upstreams.last_put_off = *id;
             }
             UpstreamEvent::PutOffWithdrawn { id } => {
-                self.upstreams.put_offs.remove(id).ok_or_else(|| Fault::unknown("put-off", id))?;
+                let removed =
+                    self.upstreams.put_offs.remove(id).ok_or_else(|| Fault::unknown("put-off", id))?;
+                self.upstreams.withdrawn_put_offs.push((*id, removed, at));
             }
         }
         Ok(())

@@ -124,8 +124,9 @@ impl Estate {
         self.service_id(name).ok_or_else(|| Fault::unknown("service", name))
     }
 
-    pub(super) fn delete_service(&mut self, id: ServiceId) {
-        self.upstreams.acknowledgements.retain(|_, acknowledgement| acknowledgement.service != id);
+    pub(super) fn delete_service(&mut self, id: ServiceId, at: Timestamp) {
+        let own = self.upstreams.acknowledgements.extract_if(.., |_, one| one.service == id);
+        self.upstreams.withdrawn_acknowledgements.extend(own.map(|(id, one)| (id, one, at)));
         // One that comes back under its name starts afresh.
         let service = self.touch(id);
         (service.deleted, service.created_by, service.owner) = (true, None, None);
@@ -156,6 +157,14 @@ impl Estate {
             .chain(self.config.rules.services_mut())
             .chain(self.drifts.values_mut().map(|drift| &mut drift.service))
             .chain(self.upstreams.releases.iter_mut().map(|release| &mut release.service))
+            .chain(
+                self.scans
+                    .announcements
+                    .iter_mut()
+                    .flat_map(|one| &mut one.places)
+                    .flat_map(|place| &mut place.1),
+            )
+            .chain(self.upstreams.withdrawn_acknowledgements.iter_mut().map(|(_, one, _)| &mut one.service))
             .chain(self.upstreams.acknowledgements.values_mut().map(|one| &mut one.service));
         references.filter(|id| **id == from).for_each(|id| *id = into);
 
@@ -168,7 +177,7 @@ impl Estate {
             |id: &DriftId| (self.drifts[id].environment, self.drifts[id].kind, &self.drifts[id].app);
         open_drifts
             .retain(|id| self.service(into).open_drifts.iter().all(|own| identity(own) != identity(id)));
-        self.delete_service(from);
+        self.delete_service(from, at);
         let target = self.touch(into);
         target.owner = target.owner.take().or(owner);
         target.policy = target.policy.over(&policy);

@@ -121,9 +121,23 @@ pub enum Event {
         platform: Option<super::platform::Installed>,
     },
     Chart(super::charts::ChartEvent),
+    Scan(super::scans::ScanEvent),
+    /// An acknowledgement or a put-off with its reason, and the advisory that it is about.
+    Annotated {
+        reason: Option<String>,
+        vulnerability: Option<String>,
+        event: Box<Event>,
+    },
 }
 
 impl Event {
+    pub fn annotated(self, reason: Option<String>, vulnerability: Option<String>) -> Self {
+        match reason.is_some() || vulnerability.is_some() {
+            true => Self::Annotated { reason, vulnerability, event: Box::new(self) },
+            false => self,
+        }
+    }
+
     /// The event for one of a service's programs, or for all.
     pub fn for_component(self, component: Option<&str>) -> Self {
         match component {

@@ -8,6 +8,7 @@ pub mod mapping;
 pub mod platform;
 pub mod published;
 mod record;
+pub mod scans;
 pub mod status;
 
 pub use record::{Hash, Link, LogError, Record, SealedRecord};

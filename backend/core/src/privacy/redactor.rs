@@ -30,6 +30,7 @@ impl Redactor {
             Event::SnapshotChanged { target, changes, .. } => {
                 !self.projects.contains_key(target) && changes.iter().all(is_public)
             }
+            Event::Scan(_) => true,
             Event::Upstream(event) => !matches!(event, UpstreamEvent::PolicySet { .. }),
             _ => false,
         };

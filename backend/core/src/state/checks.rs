@@ -92,6 +92,8 @@ pub struct UnconfirmedLoss {
 impl Check {
     /// The subject of the check that matches repositories to products.
     pub const PRODUCTS: &str = "all products";
+    /// That of the catalogue of known exploited vulnerabilities. A request for it asks for new scans too.
+    pub const EXPLOITED: &str = "exploited vulnerabilities";
 
     pub fn is_requested(&self) -> bool {
         self.requested_at > self.last.as_ref().and_then(|last| last.served)

@@ -12,8 +12,9 @@ use goliash_shared::time::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Check, Instances};
+use super::{Check, Instances, ScanStatus};
 use crate::estate::{CLOCK_TOLERANCE, ClockTrack, Estate, Target, WorkloadId, is_ahead, is_recent};
+use crate::log::event::Digest;
 use crate::log::platform::Installed;
 use crate::log::status::Health;
 
@@ -35,6 +36,7 @@ pub enum Row {
     },
     Check(Box<Check>),
     Clock(ClockTrack),
+    Scan(Box<ScanStatus>),
 }
 
 /// A target's newest snapshot.
@@ -137,6 +139,7 @@ pub struct Latest {
     pub sealed: HashMap<Uuid, String>,
     /// By subject.
     pub checks: HashMap<String, Check>,
+    pub scans: HashMap<Digest, ScanStatus>,
     pub clock: Option<ClockTrack>,
     /// The revisions that last changed a check's error or found a cache, and that last asked for a check.
     pub last_error_change: i64,
@@ -145,7 +148,7 @@ pub struct Latest {
 }
 
 impl Row {
-    pub const KINDS: [&str; 5] = ["report", "contact", "settings", "check", "clock"];
+    pub const KINDS: [&str; 6] = ["report", "contact", "settings", "check", "clock", "scan"];
 
     pub fn kind(&self) -> &'static str {
         match self {
@@ -154,6 +157,7 @@ impl Row {
             Self::Settings(_) | Self::SealedSettings { .. } => Self::KINDS[2],
             Self::Check(_) => Self::KINDS[3],
             Self::Clock(_) => Self::KINDS[4],
+            Self::Scan(_) => Self::KINDS[5],
         }
     }
 
@@ -164,7 +168,7 @@ impl Row {
                 contact.collectors.iter_mut().filter_map(|one| one.last_error.as_mut()).collect()
             }
             Self::Check(check) => check.error.iter_mut().collect(),
-            Self::Settings(_) | Self::SealedSettings { .. } | Self::Clock(_) => Vec::new(),
+            Self::Settings(_) | Self::SealedSettings { .. } | Self::Clock(_) | Self::Scan(_) => Vec::new(),
         }
     }
 }
@@ -182,6 +186,7 @@ impl Latest {
         match row {
             Row::Report(report) => drop(self.reports.insert(subject, report)),
             Row::Contact(contact) => drop(self.contacts.insert(subject, *contact)),
+            Row::Scan(status) => drop(self.scans.insert(status.digest.as_str().into(), *status)),
             Row::Clock(track) => self.clock = Some(track),
             Row::Settings(settings) => {
                 self.settings.insert(subject, *settings);

@@ -4,6 +4,7 @@ mod checks;
 mod estate_at;
 mod instances;
 mod latest;
+mod scans;
 mod silences;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ pub use checks::{ANONYMOUS, Attempt, Check, LastCheck, UnconfirmedLoss};
 pub use estate_at::{EstateAt, LastAnswer};
 pub use instances::Instances;
 pub use latest::{Contact, Latest, PlatformReport, Report, Row, SERVER, SyncReport};
+pub use scans::{ScanAttempt, ScanStatus};
 pub use silences::{STALE_AFTER, Silences};
 
 use crate::estate::Estate;

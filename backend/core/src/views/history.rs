@@ -1,18 +1,19 @@
 //! The history, newest first.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 use goliash_shared::api::{
-    DEFAULT_EVENT_LIMIT, EventQuery, EventType, HistoryEvent, InventoryFormat, MAX_EVENT_LIMIT,
-    MAX_TIMELINE_SLOTS, Place, Places, Timeline, TimelineQuery,
+    DEFAULT_EVENT_LIMIT, EventQuery, EventType, FoundVulnerability, HistoryEvent, InventoryFormat,
+    MAX_EVENT_LIMIT, MAX_TIMELINE_SLOTS, Place, Places, Timeline, TimelineQuery,
 };
 use goliash_shared::names::comparable;
 use goliash_shared::time::Timestamp;
 
 use super::inventory::as_text;
 use crate::estate::{
-    Entry, Estate, HistoryKind, ImageId, ServiceId, Target, TargetIndex, WorkloadAt, WorkloadId, same_name,
+    Announcement, Entry, EnvironmentId, Estate, HistoryKind, ImageId, ServiceId, Target, TargetIndex,
+    WorkloadAt, WorkloadId, same_name,
 };
 use crate::lines::{LineFinder, LineName};
 use crate::refusal::Refusal;
@@ -30,6 +31,8 @@ struct Context<'a> {
     target: Option<TargetIndex>,
     /// With the moment at which it was so.
     workload: Option<(WorkloadAt<'a>, Timestamp)>,
+    /// For a vulnerability, all the places that it was found in.
+    places: &'a [(EnvironmentId, Option<ServiceId>)],
 }
 
 /// Entries before `horizon` are past the retention.
@@ -54,18 +57,24 @@ pub fn events(
 
     let service = query.service.as_deref().map(|name| estate.service_id_by_any_name(name));
     let is_wanted = |context: &Context<'_>| {
-        service.is_none_or(|wanted| wanted.is_some() && context.service == wanted)
-            && query
-                .environment
-                .as_deref()
-                .is_none_or(|wanted| context.environment.is_some_and(|own| same_name(own, wanted)))
-            && query.target.as_deref().is_none_or(|wanted| context.is_on(estate, wanted))
+        let found = context.places.iter().map(|(id, own)| (Some(estate.config.environment_name(*id)), *own));
+        found.chain([(context.environment, context.service)]).any(|(environment, own)| {
+            service.is_none_or(|wanted| wanted.is_some() && own == wanted)
+                && (query.environment.as_deref())
+                    .is_none_or(|wanted| environment.is_some_and(|own| same_name(own, wanted)))
+        }) && query.target.as_deref().is_none_or(|wanted| context.is_on(estate, wanted))
     };
     let mut finder = LineFinder::new(estate);
     let entries = estate.history[..end].iter().rev().take_while(|entry| entry.at >= since);
     Ok(entries
-        .filter(|entry| {
-            entry.kind.is_listed() && (types.is_empty() || types.contains(&event_type(entry.kind)))
+        .filter(|entry| types.is_empty() || types.contains(&event_type(entry.kind)))
+        .filter(|entry| match entry.kind {
+            // Thousands of lesser advisories would bury the deploys, so those are listed only when asked for.
+            HistoryKind::VulnerabilityFound { announcement, is_repeat } => {
+                (!is_repeat || service.is_some())
+                    && (!types.is_empty() || estate.scans.announcements[announcement].rating.is_pressing())
+            }
+            kind => kind.is_listed(),
         })
         .filter_map(|entry| Some((entry, context(estate, entry).filter(is_wanted)?)))
         .map(|(entry, context)| event(estate, &mut finder, entry, &context))
@@ -151,6 +160,7 @@ pub(super) fn newest<'a>(
     estate: &Estate,
     entries: impl DoubleEndedIterator<Item = &'a Entry>,
     environment: Option<&str>,
+    limit: usize,
 ) -> (Vec<HistoryEvent>, usize) {
     let is_there =
         |context: &Context<'_>| environment.is_none_or(|wanted| context.environment == Some(wanted));
@@ -159,7 +169,7 @@ pub(super) fn newest<'a>(
     let mut finder = LineFinder::new(estate);
     let events: Vec<HistoryEvent> = found
         .by_ref()
-        .take(MAX_EVENT_LIMIT)
+        .take(limit)
         .map(|(entry, context)| event(estate, &mut finder, entry, &context).0)
         .collect();
     let count = events.len() + found.count();
@@ -251,6 +261,7 @@ pub(super) fn event_type(kind: HistoryKind) -> EventType {
         HistoryKind::DriftDetected { .. } => EventType::DriftDetected,
         HistoryKind::DriftResolved { .. } => EventType::DriftResolved,
         HistoryKind::NewRelease { .. } => EventType::NewRelease,
+        HistoryKind::VulnerabilityFound { .. } => EventType::VulnerabilityFound,
         HistoryKind::AgentStale { .. } => EventType::AgentStale,
         HistoryKind::TargetStale { .. } => EventType::TargetStale,
         HistoryKind::TargetRecovered { .. } => EventType::TargetRecovered,
@@ -289,6 +300,17 @@ fn context<'a>(estate: &'a Estate, entry: &Entry) -> Option<Context<'a>> {
                 ..Context::default()
             })
         }
+        HistoryKind::VulnerabilityFound { announcement, .. } => {
+            let places = &estate.scans.announcements[announcement].places;
+            let (environment, service) = *places.first()?;
+            let is_in_one = places.iter().all(|place| place.0 == environment);
+            Some(Context {
+                service: service.filter(|_| places.iter().all(|place| place.1 == service)),
+                environment: is_in_one.then(|| estate.config.environment_name(environment)),
+                places,
+                ..Context::default()
+            })
+        }
         HistoryKind::AgentStale { .. } => Some(Context::default()),
         HistoryKind::TargetStale { target }
         | HistoryKind::TargetRecovered { target }
@@ -312,7 +334,7 @@ fn event<'a>(
     let retag = |from: ImageId, to: ImageId| (version(from) == version(to)).then(|| "retag".to_owned());
     let target = context.target.map(|index| &estate.targets[index]);
     let declared = target.filter(|target| target.only_declares()).map(|_| "declared".to_owned());
-    let (mut agent, mut reason) = (None, None);
+    let (mut agent, mut reason, mut vulnerability) = (None, None, None);
     let (from, to, note) = match entry.kind {
         HistoryKind::Deployed { to, .. } => (None, label(to), declared),
         HistoryKind::VersionChanged { from, to, .. } => {
@@ -347,6 +369,10 @@ fn event<'a>(
             let release = &estate.upstreams.releases[release];
             let jump = goliash_shared::version::jump(&release.from, &release.to);
             (Some(release.from.clone()), Some(release.to.clone()), jump.map(|jump| jump.to_string()))
+        }
+        HistoryKind::VulnerabilityFound { announcement, .. } => {
+            let own = vulnerability.insert(found(estate, &estate.scans.announcements[announcement]));
+            (None, None, Some(own.id.clone()))
         }
         HistoryKind::AgentStale { agent: index } => {
             agent = Some(estate.agents[index].name.clone());
@@ -387,7 +413,20 @@ fn event<'a>(
         from,
         to,
         note,
+        vulnerability,
         at: entry.at,
     };
     (event, line)
+}
+
+fn found(estate: &Estate, Announcement { advisory, rating, places }: &Announcement) -> FoundVulnerability {
+    let services: BTreeSet<&String> =
+        places.iter().filter_map(|place| Some(&estate.service(place.1?).name)).collect();
+    FoundVulnerability {
+        id: estate.scans.advisory(*advisory).0.to_owned(),
+        severity: rating.severity,
+        known_exploited: rating.is_exploited,
+        services: services.into_iter().cloned().collect(),
+        environments: estate.config.in_promotion_order(places.iter().map(|place| place.0)),
+    }
 }

@@ -8,6 +8,7 @@ use crate::drift::verdict::{self, Verdict};
 use crate::drift::{self, CellInput, Count, Finding, UpstreamComparison, rollout};
 use crate::estate::{ServiceId, Version, WorkloadAt, WorkloadId};
 use crate::lines::{self, LineMembers, LineName, most_common};
+use crate::scans::running;
 use crate::state::{EstateAt, LastAnswer};
 
 /// A service's lines of now, and what they rest on.
@@ -50,7 +51,11 @@ pub(super) fn present_lines(view: &EstateAt<'_>, service: ServiceId) -> ServiceL
                 .collect();
             built.expires_at = built.expires_at.into_iter().chain(rollout::next_due(view, input)).min();
             let verdict = verdict::of_cell(view, &comparison, &inputs, input, &drifts);
-            cells.push(cell(view, input, drifts, verdict, Some(&comparison)));
+            let here =
+                line.workloads.iter().filter(|seen| seen.placement.environment == Some(input.environment));
+            let exploited = running::exploited(view.estate, here.copied());
+            let judged = cell(view, input, drifts, verdict.with_exploited(&exploited), Some(&comparison));
+            cells.push(Cell { exploited, ..judged });
             earlier = Some(input).filter(|input| !input.only_declares()).or(earlier);
         }
         // What runs may be merely the last that a cache holds.
@@ -142,6 +147,7 @@ fn cell<'a>(
         environment: view.estate.config.environment_name(input.environment).to_owned(),
         versions,
         drifts,
+        exploited: Vec::new(),
         state: verdict.state(),
         state_reason: verdict.into_reason(),
         stale: input.stale,

@@ -10,6 +10,9 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
 use super::{Board, platforms};
+use crate::estate::{AdvisoryId, Rating};
+use crate::scans::coverage;
+use crate::scans::running::{self, Accepted};
 use crate::state::EstateAt;
 
 type Labels = Vec<(&'static str, String)>;
@@ -120,6 +123,7 @@ pub fn render(
             count.into(),
         );
     }
+    let (vulnerabilities, images) = findings_and_coverage(view);
     build.add([("version", env!("CARGO_PKG_VERSION"))], 1.0);
 
     let registry = &mut Registry::with_prefix("goliash");
@@ -134,6 +138,12 @@ pub fn render(
         "The median time from one environment to the next, over 30 days",
     );
     hygiene.register(registry, "image_hygiene_findings", "Image hygiene findings");
+    vulnerabilities.register(
+        registry,
+        "vulnerabilities",
+        "Advisories that nobody has accepted, in what a service runs",
+    );
+    images.register(registry, "images", "The images in use, by whether they count as scanned");
     by_status.register(registry, "agents", "Agents");
     successes.register(
         registry,
@@ -163,4 +173,37 @@ pub fn render(
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, registry).expect("writing to memory cannot fail");
     text
+}
+
+/// A service with no finding has no sample, since a zero would also stand for one that was never scanned.
+fn findings_and_coverage(view: &EstateAt<'_>) -> (Samples, Samples) {
+    let (images, mut accepted) = (running::images(view.workloads()), Accepted::new(view));
+    let mut found: BTreeMap<(&str, &str), Vec<(AdvisoryId, Rating)>> = BTreeMap::new();
+    for image in &images {
+        let advisories = running::advisories(view.estate, image.key);
+        for seen in image.containers.iter().map(|one| &one.seen).filter(|_| !advisories.is_empty()) {
+            let Some(environment) = seen.environment() else { continue };
+            let open = advisories.iter().filter(|(id, ..)| !accepted.covers(*id, seen));
+            let own = found.entry((seen.service_name().unwrap_or_default(), environment)).or_default();
+            own.extend(open.map(|(id, rating, _)| (*id, *rating)));
+            own.sort_by_key(|(id, rating)| (*id, rating.severity));
+            own.dedup_by_key(|(id, _)| *id);
+        }
+    }
+    let (mut findings, mut covered) = (Samples::default(), Samples::default());
+    for ((service, environment), all) in found {
+        let mut counts: BTreeMap<_, u32> = BTreeMap::new();
+        all.iter()
+            .for_each(|(_, rating)| *counts.entry((rating.severity, rating.is_exploited)).or_default() += 1);
+        for ((severity, is_exploited), count) in counts {
+            let severity = ("severity", severity.as_str());
+            let exploited = ("known_exploited", if is_exploited { "true" } else { "false" });
+            findings
+                .add([("service", service), ("environment", environment), severity, exploited], count.into());
+        }
+    }
+    let scanned = images.iter().filter(|image| coverage::lack(view, image.key).is_none()).count();
+    covered.add([("scanned", "true")], scanned as f64);
+    covered.add([("scanned", "false")], (images.len() - scanned) as f64);
+    (findings, covered)
 }

@@ -6,6 +6,7 @@ pub mod charts;
 pub mod configuration;
 pub mod delivery;
 mod deploys;
+pub mod exceptions;
 pub mod exposure;
 mod failures;
 pub mod feed;
@@ -26,8 +27,10 @@ pub mod releases;
 pub mod rules;
 pub mod services;
 mod stints;
+pub mod time_to_fix;
 pub mod updates;
 pub mod verify;
+pub mod vulnerabilities;
 pub mod warnings;
 pub mod workloads;
 

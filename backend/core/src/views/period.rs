@@ -1,6 +1,6 @@
 //! What happened between two moments.
 
-use goliash_shared::api::{DriftKind, EventType, JobRun, LateTarget, MAX_EVENT_LIMIT, Period};
+use goliash_shared::api::{DriftKind, EventType, HistoryEvent, JobRun, LateTarget, MAX_EVENT_LIMIT, Period};
 use goliash_shared::protocol::kind;
 use goliash_shared::time::Timestamp;
 
@@ -10,15 +10,7 @@ use crate::estate::{Entry, Estate, HistoryKind, Target, WorkloadId};
 /// After `from`, and up to `to`. `environment` is spelt as it is stored.
 pub fn between(estate: &Estate, from: Timestamp, to: Timestamp, environment: Option<&str>) -> Period {
     let (from, to) = (from.min(to), from.max(to));
-    let [start, end] = [from, to].map(|moment| estate.history.partition_point(|entry| entry.at <= moment));
-    let is_a_change = |entry: &&Entry| match entry.kind {
-        HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
-            estate.drifts[&drift].kind == DriftKind::Rollout
-        }
-        kind => entry.workload().is_some() || history::event_type(kind) == EventType::TargetRemoved,
-    };
-    let (changes, change_count) =
-        history::newest(estate, estate.history[start..end].iter().filter(is_a_change), environment);
+    let (changes, change_count) = changes(estate, from, to, environment, MAX_EVENT_LIMIT);
 
     let ids = (0..estate.workloads.len() as u32).map(WorkloadId);
     let mut jobs: Vec<JobRun> = ids.flat_map(|id| runs_of(estate, id, from, to)).collect();
@@ -43,6 +35,24 @@ pub fn between(estate: &Estate, from: Timestamp, to: Timestamp, environment: Opt
         job_count,
         late_targets: estate.targets.values().filter_map(late).collect(),
     }
+}
+
+/// The newest changes to what runs, and how many there are.
+pub fn changes(
+    estate: &Estate,
+    from: Timestamp,
+    to: Timestamp,
+    environment: Option<&str>,
+    limit: usize,
+) -> (Vec<HistoryEvent>, usize) {
+    let [start, end] = [from, to].map(|moment| estate.history.partition_point(|entry| entry.at <= moment));
+    let is_a_change = |entry: &&Entry| match entry.kind {
+        HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
+            estate.drifts[&drift].kind == DriftKind::Rollout
+        }
+        kind => entry.workload().is_some() || history::event_type(kind) == EventType::TargetRemoved,
+    };
+    history::newest(estate, estate.history[start..end].iter().filter(is_a_change), environment, limit)
 }
 
 /// The unbroken runs of a one-off workload that overlap the period.

@@ -43,6 +43,8 @@ pub fn acknowledgements(view: &EstateAt<'_>, service: Option<&str>) -> Vec<Ackno
         service: estate.service(one.service).name.clone(),
         component: one.component.clone(),
         kind: one.kind,
+        vulnerability: one.vulnerability.clone(),
+        reason: one.reason.clone(),
         app: one.terms.app.clone(),
         environment: one
             .terms

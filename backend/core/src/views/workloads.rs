@@ -8,9 +8,11 @@ use uuid::Uuid;
 use super::Board;
 use super::matrix::cell_version;
 use crate::charts::{Installation, Sources, installations};
+use crate::drift::verdict::Verdict;
 use crate::drift::{self, CellInput, Finding, UpstreamComparison, rollout, verdict};
 use crate::estate::{PRESENT, ServiceId, TargetIndex, WorkloadAt, WorkloadId};
 use crate::lines::{self, LineFinder};
+use crate::scans::running;
 use crate::state::EstateAt;
 
 /// A workload's drifts, its state and the reason for that.
@@ -101,22 +103,32 @@ fn judge<'a>(
         drift::findings(view, comparison, &own, earlier).into_iter().map(dated).collect();
     drifts.extend(of_cell(DriftKind::Inconsistent).cloned());
     let verdict = verdict::of_cell(view, comparison, inputs, &own, &drifts);
+    let verdict = verdict.with_exploited(&exploited(seen));
     (drifts, verdict.state(), verdict.into_reason())
 }
 
-/// It has no line, so only its health can be told.
+/// It has no line, so only its health and its vulnerabilities can be told.
 fn without_a_line(view: &EstateAt<'_>, seen: &WorkloadAt<'_>) -> Judgement {
-    if let Some(trouble) = rollout::of_workload(view, seen) {
-        let (kind, detail) = (DriftKind::Rollout, trouble.detail());
-        let reason = detail.rollout_sentence();
-        return (vec![CellDrift { kind, since: trouble.since, detail }], kind.state(), reason);
-    }
+    let trouble = rollout::of_workload(view, seen);
+    let drift = trouble.map(|trouble| CellDrift {
+        kind: DriftKind::Rollout,
+        since: trouble.since,
+        detail: trouble.detail(),
+    });
     let reason = match seen.service {
         _ if seen.is_preview() => "A preview is compared with nothing.",
         None => "No label or rule maps it to a service.",
         Some(_) => "It has no line in the matrix.",
     };
-    (Vec::new(), State::Unknown, reason.to_owned())
+    let verdict = drift
+        .as_ref()
+        .map_or_else(|| Verdict::unknown(reason), Verdict::of_drift)
+        .with_exploited(&exploited(seen));
+    (Vec::from_iter(drift), verdict.state(), verdict.into_reason())
+}
+
+fn exploited(seen: &WorkloadAt<'_>) -> Vec<String> {
+    running::exploited(seen.estate, std::iter::once(*seen))
 }
 
 /// None for an ignored workload, which has no main container.
@@ -135,6 +147,7 @@ fn describe<'a>(
         state,
         state_reason,
         drifts,
+        exploited: exploited(seen),
         name: seen.name().to_owned(),
         kind: seen.kind().to_owned(),
         namespace: seen.namespace().map(str::to_owned),

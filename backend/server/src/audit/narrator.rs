@@ -7,6 +7,7 @@ use goliash_core::log::charts::ChartEvent;
 use goliash_core::log::event::{Event, TargetDefinition};
 use goliash_core::log::mapping::{MappingEvent, RuleScope};
 use goliash_core::log::published::{Terms, UpstreamEvent};
+use goliash_core::log::scans::ScanEvent;
 use goliash_core::privacy::Redactor;
 use goliash_core::views::rules::scope_in_words;
 use goliash_shared::api::line_title;
@@ -36,6 +37,7 @@ pub struct Narrator {
     app_label: Option<String>,
     app_owners: HashMap<String, String>,
     chart_repositories: HashMap<String, Option<String>>,
+    deadlines: Facts,
     redactor: Redactor,
 }
 
@@ -53,6 +55,16 @@ impl Narrator {
     fn tell_event(&mut self, event: Event, component: Option<&str>) -> Option<Told> {
         match event {
             Event::OfComponent { component, event } => self.tell_event(*event, Some(&component)),
+            Event::Annotated { reason, vulnerability, event } => {
+                let told = self.tell_event(*event, component)?;
+                let more =
+                    listed(facts([("vulnerability", optional(vulnerability)), ("reason", optional(reason))]));
+                Some(Told {
+                    detail: Some(told.detail.into_iter().chain([more]).collect::<Vec<_>>().join(", ")),
+                    ..told
+                })
+            }
+            Event::Scan(event) => self.tell_scan(event),
             Event::Mapping(event) => self.tell_mapping(event),
             Event::Incident(incident) => Some(super::incidents::tell(incident)),
             Event::EnvironmentSet { id, name, position } => {
@@ -262,6 +274,32 @@ impl Narrator {
             | UpstreamEvent::ProductMatched { .. }
             | UpstreamEvent::CycleDetailsChanged { .. }
             | UpstreamEvent::CyclesChanged { .. } => None,
+        }
+    }
+
+    fn tell_scan(&mut self, event: ScanEvent) -> Option<Told> {
+        match event {
+            ScanEvent::Scanned { digest, source, report_hash: Some(hash), .. } => told(
+                "imported a scan of",
+                digest.to_string(),
+                listed(facts([("source", source), ("SHA-256", hash)])),
+            ),
+            ScanEvent::DeadlinesSet { deadlines } => {
+                let new: Facts = deadlines
+                    .into_iter()
+                    .map(|(kind, seconds)| (kind, Span::seconds(seconds).to_string()))
+                    .collect();
+                told("changed", "the deadlines", differences(replace(&mut self.deadlines, new.clone()), new))
+            }
+            ScanEvent::ReportMade { from, to, manifest_hash } => {
+                let terms = [("from", from.to_string()), ("to", to.to_string()), ("manifest", manifest_hash)];
+                told("made", "an audit report", listed(facts(terms)))
+            }
+            ScanEvent::Scanned { .. }
+            | ScanEvent::Linked { .. }
+            | ScanEvent::Described { .. }
+            | ScanEvent::CatalogueChanged { .. }
+            | ScanEvent::Announced { .. } => None,
         }
     }
 

@@ -8,6 +8,7 @@ use goliash_core::estate::Estate;
 
 use super::ancestry::TagAncestry;
 use super::cycles::ReleaseCycles;
+use super::exploited::Exploited;
 use super::fact::OutsideFact;
 use super::products::ProductMatches;
 use super::scheduler::{Scheduler, Selection};
@@ -20,6 +21,7 @@ const KINDS: &[Kind] = &[
     Kind::of::<ProductMatches>(),
     Kind::of::<ReleaseCycles>(),
     Kind::of::<TagAncestry>(),
+    Kind::of::<Exploited>(),
 ];
 
 /// An [`OutsideFact`] with its type erased.

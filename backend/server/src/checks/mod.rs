@@ -1,4 +1,4 @@
-//! Learns outside facts from registries, endoflife.date and Git hosts.
+//! Learns outside facts from registries, endoflife.date, Git hosts and CISA.
 //!
 //! Each kind of fact implements [`fact::OutsideFact`] and is listed in [`kinds`]. The rest is shared: [`scheduler`]
 //! runs the checks that are due, [`record`] stores the server's and the agents' results alike, and [`request`] lets
@@ -6,6 +6,7 @@
 
 mod ancestry;
 mod cycles;
+mod exploited;
 mod fact;
 mod kinds;
 pub(crate) mod labels;
@@ -18,6 +19,7 @@ mod scheduler;
 pub mod status;
 mod tags;
 
+pub use exploited::as_if_read;
 pub(crate) use kinds::keep_checked;
 pub use kinds::tick;
 pub use tags::{as_if_checked, from_agent};

@@ -16,6 +16,7 @@ use goliash_shared::protocol::{
     Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults,
     Snapshot, SnapshotReceipt, header,
 };
+use goliash_shared::scan::{NextScan, ScanOffer, ScanReceipt, ScanResult};
 use goliash_shared::time::TimeError;
 use uuid::Uuid;
 
@@ -28,7 +29,7 @@ use crate::access::pins;
 use crate::app::App;
 use crate::encoded::Encoded;
 use crate::failure::Failure;
-use crate::{checks, target_secrets};
+use crate::{checks, scans, target_secrets};
 
 /// An agent's call, as its token and its headers describe it. It is read before the body, which can take long to come.
 pub struct FromAgent(Sender);
@@ -117,6 +118,22 @@ pub async fn registry_results(
 ) -> Answer<Response> {
     checks::from_agent(&app, agent, results).await?;
     Ok(StatusCode::ACCEPTED.into_response())
+}
+
+pub async fn scan_job(
+    State(app): Shared,
+    Extension(Caller(agent)): Extension<Caller>,
+    Message(offer): Message<ScanOffer>,
+) -> Answer<Json<NextScan>> {
+    Ok(Json(NextScan { job: scans::next_job(&app, agent, offer).await? }))
+}
+
+pub async fn scan_result(
+    State(app): Shared,
+    Extension(Caller(agent)): Extension<Caller>,
+    Delivery(result): Delivery<ScanResult>,
+) -> Answer<Json<ScanReceipt>> {
+    Ok(Json(ScanReceipt { kept: scans::take_result(&app, agent, result).await? }))
 }
 
 async fn encoded_config(app: &Arc<App>, agent: Uuid) -> Answer<Encoded> {

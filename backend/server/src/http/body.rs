@@ -11,6 +11,7 @@ use flate2::read::MultiGzDecoder;
 use futures::TryStreamExt;
 use goliash_core::refusal::{Refusal, RefusalKind};
 use goliash_shared::protocol::{MAX_SNAPSHOT_INFLATED_BYTES, MAX_SNAPSHOT_SENT_BYTES};
+use goliash_shared::scan::MAX_DOCUMENT_BYTES;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
@@ -35,6 +36,7 @@ const BUDGET_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Limits {
     sent: usize,
     inflated: usize,
+    values: usize,
     /// Bytes of bodies that are still arriving.
     arriving: Semaphore,
     /// Bytes of JSON that are being parsed, or whose request is still under way. Each takes several bytes of memory.
@@ -43,9 +45,12 @@ pub struct Limits {
     working_large: Semaphore,
 }
 
-/// The two budgets are separate, so that requests with no credentials cannot crowd out snapshots.
+/// The budgets are separate, so that requests with no credentials cannot crowd out snapshots.
 pub static ORDINARY: Limits = Limits::new(1 << 20, 1 << 20, 16 << 20);
 pub static DELIVERIES: Limits = Limits::new(MAX_SNAPSHOT_SENT_BYTES, MAX_SNAPSHOT_INFLATED_BYTES, 50 << 20);
+/// Most of a scanner's report is skipped while it is parsed, so its values are not counted.
+pub static REPORTS: Limits =
+    Limits::new(MAX_DOCUMENT_BYTES, MAX_DOCUMENT_BYTES, 2 * MAX_DOCUMENT_BYTES).with_any_values();
 
 /// A request's share of the budget. Whoever attaches it keeps a copy until the request is answered.
 #[derive(Clone, Default)]
@@ -56,10 +61,16 @@ impl Limits {
         Self {
             sent,
             inflated,
+            values: MAX_VALUES,
             arriving: Semaphore::const_new(budget),
             working: Semaphore::const_new(WORKING_BYTES),
             working_large: Semaphore::const_new(inflated),
         }
+    }
+
+    const fn with_any_values(mut self) -> Self {
+        self.values = usize::MAX;
+        self
     }
 
     pub async fn read<T: Send + 'static>(
@@ -101,11 +112,11 @@ impl Limits {
         if size.bytes > self.inflated {
             return Err(too_large("the inflated body", self.inflated).into());
         }
-        if size.values > MAX_VALUES {
-            let reason = format!("the body is over the limit of {MAX_VALUES} values");
+        if size.values > self.values {
+            let reason = format!("the body is over the limit of {} values", self.values);
             return Err(Refusal::new(RefusalKind::TooLarge, reason).into());
         }
-        let weight = (size.values * BYTES_PER_VALUE).clamp(size.bytes, self.inflated);
+        let weight = size.values.saturating_mul(BYTES_PER_VALUE).clamp(size.bytes, self.inflated);
         let budget = if weight > LARGE_BYTES { &self.working_large } else { &self.working };
         let room = timeout(BUDGET_TIMEOUT, budget.acquire_many(charge(weight))).await;
         *share.0.lock() = Some(room.ok().and_then(Result::ok).ok_or_else(busy)?);

@@ -1,13 +1,13 @@
 //! Every route, who may call it and what it is for. A route cannot be added without saying so.
 
 use axum::http::{Method, StatusCode};
-use goliash_shared::api::{AuditEntry, HistoryEvent, InventoryRow, Matrix, Role};
+use goliash_shared::api::{AuditEntry, HistoryEvent, InventoryRow, Matrix, ReportFiles, Role, Vulnerability};
 use goliash_shared::protocol::Config;
 
 use super::api::{
     agents, applications, archive, audit, charts, commits, comparisons, delivery, displays, environments,
-    exposure, inventory, live, mapping, namespaces, notifications, platforms, releases, reports, services,
-    targets, tokens, updates, users, workspace,
+    exposure, inventory, live, mapping, namespaces, notifications, platforms, releases, report, reports,
+    services, targets, tokens, updates, users, vulnerabilities, workspace,
 };
 use super::route::{delete, get, patch, post, put, route, section};
 use super::{Access, Route, agent, auth, monitoring, oidc, openapi};
@@ -27,6 +27,7 @@ pub fn routes() -> Vec<Route> {
         section("Estate", estate()),
         section("Services", services()),
         section("Charts", charts()),
+        section("Vulnerabilities", scans()),
         section("Mapping", mapping()),
         section("Configuration", configuration()),
         section("Notifications", notifying()),
@@ -75,7 +76,7 @@ fn estate() -> Vec<Route> {
             "/api/v1/exposure",
             VIEWER,
             exposure::find,
-            "Where an image's versions ran and when, as JSON or CSV",
+            "Where an image's versions or a vulnerability ran and when, as JSON or CSV",
         )
         .also(|route| route.answers::<goliash_shared::api::Exposure>(StatusCode::OK))
         .also(|route| route.streams("text/csv")),
@@ -134,7 +135,12 @@ fn services() -> Vec<Route> {
         get("/api/v1/services/{name}/releases", VIEWER, releases::releases, "Its releases, with notes"),
         post("/api/v1/check", MEMBER, releases::check, "Check upstream now, and wait for the result"),
         get("/api/v1/acknowledgements", VIEWER, updates::acknowledgements, "List what has been put off"),
-        post("/api/v1/acknowledgements", MEMBER, updates::acknowledge, "Put off a release or a drift"),
+        post(
+            "/api/v1/acknowledgements",
+            MEMBER,
+            updates::acknowledge,
+            "Put off a release, a drift or a vulnerability",
+        ),
         delete("/api/v1/acknowledgements/{id}", MEMBER, updates::withdraw, "Withdraw an acknowledgement"),
         get("/api/v1/put-offs", VIEWER, updates::put_offs, "List the entries of Updates that were put off"),
         post("/api/v1/put-offs", MEMBER, updates::put_off, "Put off an entry of Updates, with all its items"),
@@ -150,6 +156,20 @@ fn charts() -> Vec<Route> {
         // The server sends requests to that address, so it is for admins, as a channel's is.
         put("/api/v1/chart-repositories/{name}", ADMIN, charts::set_repository, "Name a chart's repository"),
         delete("/api/v1/chart-repositories/{name}", ADMIN, charts::forget_repository, "Forget it"),
+    ]
+}
+
+fn scans() -> Vec<Route> {
+    vec![
+        get(
+            "/api/v1/vulnerabilities",
+            VIEWER,
+            vulnerabilities::list,
+            "What scans have found, the worst first",
+        )
+        .also(|route| route.answers::<Vec<Vulnerability>>(StatusCode::OK)),
+        get("/api/v1/scans", VIEWER, vulnerabilities::coverage, "How many images are scanned, and which not"),
+        post("/api/v1/scans", MEMBER, vulnerabilities::import, "Import Trivy's or Grype's JSON report"),
     ]
 }
 
@@ -196,7 +216,7 @@ fn configuration() -> Vec<Route> {
         post("/api/v1/agents/{agent}/rotate", ADMIN, agents::rotate, "Get a new token for an agent"),
         post("/api/v1/agents/{agent}/revoke", ADMIN, agents::revoke, "End all of an agent's tokens"),
         get("/api/v1/workspace", VIEWER, workspace::show, "The workspace's settings"),
-        patch("/api/v1/workspace", ADMIN, workspace::change, "Set the application label"),
+        patch("/api/v1/workspace", ADMIN, workspace::change, "Set the application label, or the deadlines"),
         get("/api/v1/openapi.json", VIEWER, |headers| openapi::serve(headers, routes), "This document")
             .also(|route| route.answers::<serde_json::Value>(StatusCode::OK)),
     ]
@@ -225,6 +245,10 @@ fn access() -> Vec<Route> {
 fn log() -> Vec<Route> {
     vec![
         get("/api/v1/log/verify", VIEWER, archive::verify, "Check every event against the hash chain"),
+        get("/api/v1/report", VIEWER, report::make, "A period's audit report, as a ZIP file or as JSON")
+            .also(|route| route.answers::<ReportFiles>(StatusCode::OK))
+            .also(|route| route.streams("application/zip")),
+        post("/api/v1/report/verify", VIEWER, report::verify, "The manifest that the log gives for a report"),
         get("/api/v1/log/export", ADMIN, archive::export, "The whole log, an event to a line")
             .also(|route| route.streams(JSON_LINES)),
         post("/api/v1/backup", ADMIN, archive::backup, "Download the database as a SQLite file")
@@ -243,6 +267,8 @@ fn agent_protocol() -> Vec<Route> {
         post("/agent/v1/heartbeat", AGENT, agent::heartbeat, "Report each collector's status"),
         post("/agent/v1/registry-results", AGENT, agent::registry_results, "Deliver repositories' tags")
             .also(|route| route.answers_nothing(StatusCode::ACCEPTED)),
+        post("/agent/v1/scan-jobs", AGENT, agent::scan_job, "Take the next image to scan"),
+        post("/agent/v1/scan-results", AGENT, agent::scan_result, "Deliver what a scanner found in an image"),
     ]
 }
 

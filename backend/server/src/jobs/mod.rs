@@ -14,8 +14,8 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::app::App;
-use crate::checks;
 use crate::error_latch::ErrorLatch;
+use crate::{checks, scans};
 
 /// How soon a change made through another process shows on this one's live streams.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
@@ -51,6 +51,8 @@ async fn lead(app: &Arc<App>, host: &Host) {
             reactors.spawn(watch::run(Arc::clone(app)));
             reactors.spawn(collectors::run(Arc::clone(app), host.clone()));
             reactors.spawn(checks::keep_checked(Arc::clone(app)));
+            reactors.spawn(scans::keep_scanning(Arc::clone(app)));
+            reactors.spawn(scans::keep_announcing(Arc::clone(app)));
             reactors.spawn(notifications::run(Arc::clone(app)));
             reactors.spawn(crate::notify::relayed_tests::serve(Arc::clone(app)));
             reactors.spawn(checkpoints::run(Arc::clone(app)));

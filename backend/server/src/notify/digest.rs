@@ -7,7 +7,7 @@ use goliash_shared::api::{Change, ChangePart, DriftKind, EventType, Jump, Update
 use goliash_shared::time::Timestamp;
 
 use super::message::Item;
-use super::news::Place;
+use super::place::Place;
 use super::stored_rule::Terms;
 
 /// The open entries that the rule is for, of those that can change with no event.
@@ -17,13 +17,16 @@ pub(super) fn selected<'a>(changes: &'a [Change], terms: &Terms, estate: &Estate
         let jump = match change.urgency {
             Urgency::Minor => Jump::Minor,
             Urgency::Patch => Jump::Patch,
-            Urgency::Eol | Urgency::EolSoon | Urgency::Major | Urgency::Behind => Jump::Major,
+            Urgency::Exploited | Urgency::Eol | Urgency::EolSoon | Urgency::Major | Urgency::Behind => {
+                Jump::Major
+            }
         };
         let has_release = change.urgency != Urgency::Behind && change.newest() != change.running;
         let is_its_place = |(part, environment): (Option<&ChangePart>, &str)| {
             let (app, owner) = (part.and_then(|part| part.app.clone()), change.owner_of(part).cloned());
             terms.takes_service(estate, part.and_then(|part| part.service.as_deref()))
-                && Place { app, environment: Some(environment.to_owned()), owner }.is_taken(terms, estate)
+                && Place { app, environment: Some(environment.to_owned()), owner, service: None }
+                    .is_taken(terms, estate)
         };
         (sends(EventType::DriftDetected) || (has_release && sends(EventType::NewRelease)))
             && terms.min_jump.is_none_or(|least| jump >= least)

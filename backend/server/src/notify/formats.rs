@@ -96,7 +96,7 @@ pub fn webhook(message: &Message, base: Option<&str>) -> Value {
             "service": item.service, "component": item.component, "workload": item.workload, "app": only(&item.apps),
             "owner": only(&item.owners), "environment": item.environment, "target": item.target,
             "from": item.from, "to": item.to, "note": item.note, "at": item.at,
-            "container": item.container, "reason": item.reason,
+            "container": item.container, "reason": item.reason, "vulnerability": item.vulnerability,
             "text": sentence(item, Markup::Plain), "url": base.map(|base| item.url(base)),
         })
     };

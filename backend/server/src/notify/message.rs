@@ -1,6 +1,6 @@
 //! What is sent, before a channel's format is put on it. Stored as JSON, so a new field needs a default.
 
-use goliash_shared::api::{Change, EventType, HistoryEvent, NotificationMode};
+use goliash_shared::api::{Change, EventType, FoundVulnerability, HistoryEvent, NotificationMode};
 use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +38,8 @@ pub struct Item {
     /// Why a drift ended, or what is wrong with a rollout.
     #[serde(default)]
     pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vulnerability: Option<FoundVulnerability>,
     pub at: Timestamp,
     /// In a digest, the entry of Updates that this line is. It then has no kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -108,6 +110,7 @@ impl Item {
             note,
             container,
             reason,
+            vulnerability,
             at,
             ..
         } = event;
@@ -128,6 +131,7 @@ impl Item {
             note,
             container,
             reason,
+            vulnerability,
             at,
             entry: None,
         }
@@ -157,6 +161,7 @@ impl Item {
             note,
             container,
             reason,
+            vulnerability: None,
             at,
             entry,
         }
@@ -169,7 +174,11 @@ impl Item {
 
     /// Takes in the same event as another rule saw it.
     pub fn absorb(&mut self, other: Self) {
-        for (own, more) in [(&mut self.apps, other.apps), (&mut self.owners, other.owners)] {
+        let mut lists = vec![(&mut self.apps, other.apps), (&mut self.owners, other.owners)];
+        if let Some((own, more)) = self.vulnerability.as_mut().zip(other.vulnerability) {
+            lists.extend([(&mut own.services, more.services), (&mut own.environments, more.environments)]);
+        }
+        for (own, more) in lists {
             own.extend(more);
             own.sort();
             own.dedup();
@@ -179,6 +188,9 @@ impl Item {
     pub fn url(&self, base: &str) -> String {
         let page = match (self.kind, &self.service) {
             _ if self.entry.is_some() => "updates".to_owned(),
+            (Some(EventType::VulnerabilityFound), _) => {
+                with_query("exposure", &[("vulnerability", &self.note)]).unwrap_or_default()
+            }
             (None, _) => "notifications".to_owned(),
             (
                 Some(

@@ -1,11 +1,10 @@
 //! Turns an entry of the history into news, and decides whether a rule passes it on.
 
 use goliash_core::drift::acknowledgements::{Notice, covers};
-use goliash_core::estate::{Entry, EnvironmentId, Estate, HistoryKind, same_name};
+use goliash_core::estate::{Entry, Estate, HistoryKind, same_name};
 use goliash_core::lines::{LineFinder, LineName, applications};
 use goliash_core::views::{Board, history};
-use goliash_shared::api::{Acknowledgement, DriftKind, EventType, Jump, Line};
-use goliash_shared::application::names_application;
+use goliash_shared::api::{Acknowledgement, DriftKind, EventType, FoundVulnerability, Jump, Line};
 use goliash_shared::matrix::drift_badge;
 use goliash_shared::names::comparable;
 use goliash_shared::time::Timestamp;
@@ -13,6 +12,8 @@ use goliash_shared::version;
 use serde::{Deserialize, Serialize};
 
 use super::message::Item;
+use super::place::Place;
+use super::spread::{self, Spread};
 use super::stored_rule::Terms;
 
 /// Stored as JSON while it waits for a digest, so a new field needs a default.
@@ -31,32 +32,9 @@ pub struct News {
     /// For a drift, when it opened.
     #[serde(default)]
     since: Option<Timestamp>,
-}
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Place {
-    pub app: Option<String>,
-    pub environment: Option<String>,
-    pub owner: Option<String>,
-}
-
-impl Place {
-    /// Whether it passes a rule's filters on owners, applications and environments.
-    pub fn is_taken(&self, terms: &Terms, estate: &Estate) -> bool {
-        let is = |own: &Option<String>, name: &str| own.as_ref().is_some_and(|own| same_name(name, own));
-        // Of an owner's mail address only the part before the `@` is kept.
-        let is_owner = |name: &String| is(&self.owner, &goliash_shared::redact::mail(name));
-        let is_environment = |id: &EnvironmentId| is(&self.environment, estate.config.environment_name(*id));
-        (terms.owners.is_empty() || terms.owners.iter().any(is_owner))
-            && (terms.applications.is_empty() || terms.applications.iter().any(|name| self.is_in_app(name)))
-            && (terms.environments.is_empty() || terms.environments.iter().any(is_environment))
-    }
-
-    fn is_in_app(&self, name: &str) -> bool {
-        self.app
-            .as_deref()
-            .is_some_and(|app| names_application(name, app, self.environment.as_deref().unwrap_or_default()))
-    }
+    /// For a vulnerability. It is needed only to select the news, which is before that is stored.
+    #[serde(skip)]
+    spread: Option<Spread>,
 }
 
 impl News {
@@ -88,9 +66,11 @@ impl News {
         let program = line.or(lines.first()).map(|(_, name)| name.program_names.clone());
         let (program, mut since) =
             (program.unwrap_or_else(|| event.component.iter().cloned().collect()), None);
-        let own = Place { app: event.app.clone(), environment: event.environment.clone(), owner };
+        let own =
+            Place { app: event.app.clone(), environment: event.environment.clone(), owner, service: None };
         let (mut places, mut version, mut step) =
             (Vec::new(), None, event.from.clone().zip(event.to.clone()));
+        let mut spread = None;
         match entry.kind {
             HistoryKind::NewRelease { .. } => {
                 version.clone_from(&event.to);
@@ -106,6 +86,7 @@ impl News {
                         app: line.app.clone(),
                         environment: Some(cell.environment.clone()),
                         owner: line.owner.clone(),
+                        service: None,
                     }));
                 }
             }
@@ -117,6 +98,10 @@ impl News {
                 version = other.clone().or(Some(running.clone()));
                 let is_a_step = matches!(drift.kind, DriftKind::Env | DriftKind::Upstream);
                 step = other.filter(|_| is_a_step).map(|other| (running, other));
+            }
+            HistoryKind::VulnerabilityFound { announcement, .. } => {
+                places = spread::places(estate, board, announcement);
+                spread = Some(Spread::before(estate, board, announcement));
             }
             HistoryKind::AgentStale { agent } => {
                 let agent = estate.agents.get_index(agent).map(|(id, _)| *id);
@@ -145,11 +130,20 @@ impl News {
                 .find(|drift| drift.kind == DriftKind::Rollout)
                 .map(drift_badge);
         }
-        Some(Self { item, places, version, step, program, since })
+        Some(Self { item, places, version, step, program, since, spread })
     }
 
     /// The news with only the places that the rule is for, unless none is left.
     pub fn selected(&self, terms: &Terms, estate: &Estate) -> Option<Self> {
+        if let Some(spread) = &self.spread {
+            let is_taken = |place: &Place| {
+                terms.takes_service(estate, place.service.as_deref()) && place.is_taken(terms, estate)
+            };
+            return spread
+                .is_news(terms, is_taken)
+                .then(|| self.clone())?
+                .keeping(|_, place| is_taken(place));
+        }
         let is_wanted = self.item.kind.is_some_and(|own| {
             terms.events.contains(&own) || (terms.events.is_empty() && own.is_sent_by_default())
         }) && terms.takes_service(estate, self.item.service.as_deref())
@@ -170,7 +164,13 @@ impl News {
             names
         };
         let (apps, owners) = (distinct(|place| place.app.as_ref()), distinct(|place| place.owner.as_ref()));
-        Item { apps, owners, ..self.item }
+        let (services, environments) =
+            (distinct(|place| place.service.as_ref()), distinct(|place| place.environment.as_ref()));
+        let vulnerability = self.item.vulnerability.clone().map(|mut found| {
+            found.environments.retain(|name| environments.contains(name));
+            FoundVulnerability { services, ..found }
+        });
+        Item { apps, owners, vulnerability, ..self.item }
     }
 
     fn keeping(mut self, keep: impl Fn(&Self, &Place) -> bool) -> Option<Self> {
@@ -186,6 +186,9 @@ impl News {
     }
 
     fn is_muted(&self, place: &Place, acknowledgement: &Acknowledgement) -> bool {
+        if let Some(found) = &self.item.vulnerability {
+            return place.is_accepted(&found.id, acknowledgement);
+        }
         let Some(version) = &self.version else { return false };
         let is_release = self.item.kind == Some(EventType::NewRelease);
         let notice = Notice {

@@ -7,6 +7,7 @@ use super::message::Item;
 
 /// Short enough that the longest sentence fits the smallest message, Discord's.
 const MAX_NAME_BYTES: usize = 120;
+const MAX_SERVICES_NAMED: usize = 4;
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
 #[derive(Clone, Copy)]
@@ -96,6 +97,18 @@ pub fn sentence(item: &Item, markup: Markup) -> String {
                 Some(Resolution::Upgraded | Resolution::Recovered) | None => "",
             };
             format!("{subject} in {environment} is no longer {condition}{cause}{running}")
+        }
+        EventType::VulnerabilityFound => {
+            let Some(found) = &item.vulnerability else {
+                return format!("{} was found", name(item.note.as_ref()));
+            };
+            let services = match &found.services[..] {
+                [] => "workloads that no service claims".to_owned(),
+                few if few.len() <= MAX_SERVICES_NAMED => quoted(&few.join(", "), markup),
+                many => format!("{} services", many.len()),
+            };
+            let (id, places) = (quoted(&found.id, markup), quoted(&found.environments.join(", "), markup));
+            format!("{id} ({}) was found in {services}, in {places}", found.rating())
         }
         EventType::AgentStale => format!("The agent {} has stopped reporting", name(item.note.as_ref())),
         EventType::TargetStale => format!("The target {target} in {environment} has stopped reporting"),

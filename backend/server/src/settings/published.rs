@@ -14,13 +14,14 @@ use super::{AllowedRegistries, Settings};
 use crate::app::App;
 
 /// How the outside is reached. That can differ between machines, so a command's own variable comes first.
-const UPSTREAM_VARIABLES: [&str; 6] = [
+const UPSTREAM_VARIABLES: [&str; 7] = [
     "GOLIASH_OFFLINE",
     "GOLIASH_OFFLINE_HOSTS",
     "GOLIASH_REGISTRY_MIRRORS",
     "GOLIASH_EOL_URL",
     "GOLIASH_GITHUB_API_URL",
     "GOLIASH_GIT_HOSTS",
+    "GOLIASH_KEV_URL",
 ];
 
 #[derive(Serialize, Deserialize)]

@@ -19,7 +19,11 @@ fn only_sign_in_health_and_a_display_s_empty_page_are_public() {
 
 #[test]
 fn a_viewer_changes_only_their_password_and_only_admins_manage() {
-    assert_eq!(paths(Access::Role(Role::Viewer), |method| method != "GET"), "/auth/password");
+    // Verifying a report takes a body, and changes nothing.
+    assert_eq!(
+        paths(Access::Role(Role::Viewer), |method| method != "GET"),
+        "/auth/password /api/v1/report/verify"
+    );
     for route in routes() {
         let collection = route.path.trim_start_matches("/api/v1/").split('/').next().unwrap();
         let is_secret = ["users", "tokens", "display-links", "audit"].contains(&collection);

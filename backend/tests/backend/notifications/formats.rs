@@ -48,7 +48,7 @@ async fn a_webhook_carries_the_event_and_a_signature() {
     let (id, url) = (world.get("events").await[0]["id"].take(), "https://goliash.test/services/api");
     let item = json!({
         "id": id, "type": "version_changed", "service": "api", "component": null, "workload": "api", "app": "shop",
-        "owner": "payments", "environment": "prod", "target": "prod", "from": "1.0.0", "to": "1.1.0", "note": null, "container": "api", "reason": null, "at": at,
+        "owner": "payments", "environment": "prod", "target": "prod", "from": "1.0.0", "to": "1.1.0", "note": null, "container": "api", "reason": null, "vulnerability": null, "at": at,
         "text": "api (shop) went from 1.0.0 to 1.1.0 in prod on prod", "url": url,
     });
     assert_eq!(call.json(), json!({"workspace": "1", "digest": false, "link": url, "items": [item]}));

@@ -11,6 +11,7 @@ mod resending;
 mod restores;
 mod rollouts;
 mod rules;
+mod vulnerabilities;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -42,6 +42,11 @@ rules:
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
     verbs: [get, list, watch]
+  {{- if $.Values.rbac.readScanReports }}
+  - apiGroups: [aquasecurity.github.io]
+    resources: [vulnerabilityreports]
+    verbs: [get, list]
+  {{- end }}
   {{- if $.Values.rbac.readNamespaces }}
   # In a Role this covers only the Role's own namespace, which cannot be listed.
   - apiGroups: [""]

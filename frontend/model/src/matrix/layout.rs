@@ -56,7 +56,10 @@ fn line_height(phone: bool, reason: bool, cells: impl Iterator<Item = usize>) ->
 
 /// A row of text for each version and each badge.
 fn cell_rows(cell: &Cell) -> usize {
-    let badges = cell.drifts.len() + usize::from(cell.stale) + usize::from(cell.from_declared);
+    let badges = cell.drifts.len()
+        + cell.exploited.len().min(1)
+        + usize::from(cell.stale)
+        + usize::from(cell.from_declared);
     (cell.versions.len() + badges).max(1)
 }
 

@@ -105,6 +105,10 @@ impl Tile {
         let cells =
             self.lines().flat_map(|line| matrix::cells_in(line, environment).map(move |cell| (line, cell)));
         let cells: Vec<_> = cells.collect();
+        if let Some((line, cell)) = cells.iter().rfind(|(_, cell)| !cell.exploited.is_empty()) {
+            let reason = format!("{}: known exploited", cell.environment);
+            return Some(Urgent { service: program(line), change: cell.exploited[0].clone(), reason });
+        }
         let drifts =
             cells.iter().flat_map(|(line, cell)| cell.drifts.iter().map(move |drift| (line, cell, drift)));
         // From the end, so that a tie goes to the environment nearest production.

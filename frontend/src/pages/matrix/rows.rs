@@ -129,7 +129,7 @@ fn cell_box(environment: &str, cell: Option<&Cell>, caption: Option<&str>, past:
             class="cell"
             class:vacant=cell.is_none()
             data-environment=environment.to_owned()
-            data-drift=cell.filter(|cell| !cell.drifts.is_empty()).map(|cell| cell.state.as_str())
+            data-drift=cell.filter(|cell| cell.state <= State::Behind).map(|cell| cell.state.as_str())
             data-unknown=!past && cell.is_some_and(|cell| cell.state == State::Unknown)
             data-stale=cell.is_some_and(|cell| cell.stale)
         >

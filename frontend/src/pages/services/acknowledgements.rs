@@ -7,8 +7,8 @@ use leptos::prelude::*;
 
 use crate::browser::address::with_query;
 use crate::components::{
-    Choice, Field, Form, FormView, Icon, Loaded, Overlay, Section, ago, clipped, filled, icon, named, row,
-    table,
+    Choice, Field, Form, FormView, Icon, Loaded, Overlay, Section, ago, clipped, filled, icon, named,
+    or_dash, row, table,
 };
 use crate::pages::updates::{how_long, withdraw_button};
 use crate::server::{Call, Remote, may, refusal};
@@ -38,9 +38,10 @@ pub fn AcknowledgementsSection(selection: Selection, service: Remote<Service>) -
             let app = one.app.as_ref().map(|app| format!(" in {app}")).unwrap_or_default();
             let program = one.component.as_ref().map(|program| format!("{program}: ")).unwrap_or_default();
             row![
-                kind_title(one.kind),
+                one.vulnerability.clone().unwrap_or_else(|| kind_title(one.kind).to_owned()),
                 clipped(program + &place + &app),
                 clipped(how_long(&one)),
+                or_dash(one.reason.clone().map(clipped)),
                 ago(one.created_at),
                 member.then(|| withdraw_button(vec![one]))
             ]
@@ -49,6 +50,7 @@ pub fn AcknowledgementsSection(selection: Selection, service: Remote<Service>) -
             ("Covers", "fit"),
             ("Where", "grow more"),
             ("Holds", "grow more"),
+            ("Reason", "grow more muted"),
             ("Added", "fit muted"),
             ("", "buttons"),
         ];
@@ -59,7 +61,7 @@ pub fn AcknowledgementsSection(selection: Selection, service: Remote<Service>) -
             .then(|| view! { <button class="button" on:click=add>{icon(Icon::Plus)} "Acknowledge"</button> })
     };
     view! {
-        <Section title="Acknowledgements" lead="They take an update off the to-do list. Badges and history stay." actions>
+        <Section title="Acknowledgements" lead="They take an update or a vulnerability off the to-do list. Badges and history stay." actions>
             <Loaded remote children=list />
         </Section>
     }
@@ -69,12 +71,15 @@ pub fn AcknowledgementsSection(selection: Selection, service: Remote<Service>) -
 fn AcknowledgementForm(service: Service, chosen: Option<String>) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
     let kind = RwSignal::new(AcknowledgementKind::Release.to_string());
-    let [environment, app, until_version, duration] = [(); 4].map(|()| RwSignal::new(String::new()));
+    let [environment, app, until_version, duration, vulnerability, reason] =
+        [(); 6].map(|()| RwSignal::new(String::new()));
     let component = RwSignal::new(chosen.unwrap_or_default());
+    let is_advisory = Memo::new(move |_| *kind.read() == AcknowledgementKind::Vulnerability.as_str());
     let submit = move || {
         let (service, kind, duration) = (service.name.clone(), kind.get().parse(), filled(duration));
-        let [component, environment, app, until_version] =
-            [component, environment, app, until_version].map(filled);
+        let [component, environment, app, reason] = [component, environment, app, reason].map(filled);
+        let (vulnerability, until_version) =
+            if is_advisory.get() { (filled(vulnerability), None) } else { (None, filled(until_version)) };
         form.submit(async move {
             let duration = duration
                 .map(|text| text.parse::<Span>())
@@ -85,6 +90,8 @@ fn AcknowledgementForm(service: Service, chosen: Option<String>) -> impl IntoVie
                 service,
                 component,
                 kind,
+                vulnerability,
+                reason,
                 app,
                 environment,
                 until_version,
@@ -113,11 +120,13 @@ fn AcknowledgementForm(service: Service, chosen: Option<String>) -> impl IntoVie
                 <Choice form name="environment" label="Environment" value=environment options=environments />
                 {programs.map(|options| view! { <Choice form name="component" label="Program" value=component options /> })}
                 {apps.map(|apps| view! { <Choice form name="app" label="Application" value=app options=apps /> })}
+                {move || is_advisory.get().then(|| view! { <Field form name="vulnerability" label="Advisory" value=vulnerability mono=true placeholder="CVE-2025-1974" /> })}
             </div>
+            <Field form name="reason" label="Reason" value=reason hint="For the audit report. It stays in the log for good." />
             <fieldset>
                 <legend>"Ends at whichever comes first"</legend>
                 <div class="pair">
-                    <Field form name="until_version" label="Up to version" value=until_version mono=true hint="A newer one ends it." />
+                    {move || (!is_advisory.get()).then(|| view! { <Field form name="until_version" label="Up to version" value=until_version mono=true hint="A newer one ends it." /> })}
                     <Field form name="until" label="For" value=duration hint="Such as 72h or 14d." />
                 </div>
             </fieldset>
@@ -129,5 +138,6 @@ fn kind_title(kind: AcknowledgementKind) -> &'static str {
     match kind {
         AcknowledgementKind::Release => "New releases",
         AcknowledgementKind::Drift => "All drift",
+        AcknowledgementKind::Vulnerability => "A vulnerability",
     }
 }

@@ -22,6 +22,7 @@ use crate::components::{
     commits_section, icon, named, version_warnings,
 };
 use crate::pages::events::event_table;
+use crate::pages::vulnerabilities::vulnerabilities_section;
 use crate::server::{Live, Remote, may};
 
 /// With more programs than this, they are chosen from a list.
@@ -184,6 +185,7 @@ fn Sections(selection: Selection, service: Remote<Service>) -> impl IntoView {
         {move || drift_section(&lines.get().unwrap_or_default())}
         {version_warnings(selection.service.clone())}
         {move || lines.get().map(|lines| commits_section(&lines))}
+        {vulnerabilities_section("service", &selection.service)}
         {charts_section(&selection.service)}
         <UpstreamSection selection=selection.clone() />
         <ReleasesSection selection=selection.clone() />

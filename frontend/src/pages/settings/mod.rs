@@ -5,12 +5,12 @@ mod displays;
 mod tokens;
 mod users;
 
-use goliash_shared::api::{Role, Workspace, WorkspaceChange};
+use goliash_shared::api::{Role, Workspace, WorkspaceChange, deadlines_text, parse_deadlines};
 use goliash_view_model::text::count;
 use leptos::prelude::*;
 
 use crate::components::{Edit, Field, Form, FormView, Icon, Loaded, Overlay, Page, Section, filled, icon};
-use crate::server::{Call, Remote, may};
+use crate::server::{Call, Remote, may, refusal};
 
 #[component]
 pub fn SettingsPage() -> impl IntoView {
@@ -41,8 +41,8 @@ pub fn SettingsPage() -> impl IntoView {
         <Page title="Settings" narrow=true actions>
             {admin.then(|| view! {
                 <users::Users />
-                <Section title="Applications" lead="The matrix groups services by the application that their labels name.">
-                    {move || is_loaded.get().then(|| view! { <AppLabelForm saved=workspace.value /> })}
+                <Section title="Workspace" lead="How the matrix finds a service's application, and what the audit report measures against.">
+                    {move || is_loaded.get().then(|| view! { <WorkspaceForm saved=workspace.value /> })}
                 </Section>
                 <tokens::Tokens />
                 <displays::DisplayLinks />
@@ -56,16 +56,24 @@ pub fn SettingsPage() -> impl IntoView {
 }
 
 #[component]
-fn AppLabelForm(saved: RwSignal<Option<Workspace>>) -> impl IntoView {
+fn WorkspaceForm(saved: RwSignal<Option<Workspace>>) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
     let edit = Edit::new(form, saved.get_untracked(), |saved| &saved.etag, |_| Call::get("workspace").read());
     let key = edit.field("Application label key", |saved| saved.app_label.clone().unwrap_or_default());
+    let deadlines = edit.field("Deadlines", |saved| deadlines_text(&saved.deadlines));
     Effect::new(move || saved.get().into_iter().for_each(|fresh| edit.follow(fresh)));
     let submit = move || {
-        let app_label = Some(filled(key).unwrap_or_default());
+        let (app_label, deadlines) =
+            (Some(filled(key).unwrap_or_default()), parse_deadlines(&deadlines.read()));
         form.submit(async move {
-            let call =
-                |etag| Call::patch("workspace").json(&WorkspaceChange { app_label: app_label.clone(), etag });
+            let deadlines = Some(deadlines.map_err(|reason| refusal("deadlines", reason))?);
+            let call = |etag| {
+                Call::patch("workspace").json(&WorkspaceChange {
+                    app_label: app_label.clone(),
+                    deadlines: deadlines.clone(),
+                    etag,
+                })
+            };
             saved.try_set(Some(edit.send(&call).await?.parse()?));
             overlay.done("Saved. The key applies from each target's next snapshot.");
             Ok(())
@@ -82,6 +90,15 @@ fn AppLabelForm(saved: RwSignal<Option<Workspace>>) -> impl IntoView {
                     mono=true
                     placeholder="example.com/app"
                     hint="Tried first, before goliash.app, app.kubernetes.io/part-of, the Helm release, the Compose project and the Swarm stack."
+                />
+                <Field
+                    form
+                    name="deadlines"
+                    label="Deadlines"
+                    value=deadlines
+                    mono=true
+                    placeholder="critical=7d, high=30d, eol=90d"
+                    hint="How long a fix may take. Also exploited, medium and low."
                 />
             </FormView>
         </div>

@@ -6,7 +6,7 @@ use goliash_view_model::target::{Card, Column};
 use goliash_view_model::text::{count, digits, full_sentence};
 use leptos::prelude::*;
 
-use crate::components::{Icon, badge, code, drift_view, icon, program_link, reason_button};
+use crate::components::{Icon, badge, code, drift_view, exploited_view, icon, program_link, reason_button};
 use crate::server::may;
 
 const CARDS_SHOWN: usize = 12;
@@ -73,6 +73,7 @@ fn card_view(card: Card) -> AnyView {
             <code class="clip muted">{workload.image.clone()}</code>
             {chart.map(|text| view! { <span class="clip note">{text}</span> })}
             <div class="badges">
+                {exploited_view(&workload.exploited)}
                 {workload.drifts.iter().map(drift_view).collect_view()}
                 {workload.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None))}
             </div>

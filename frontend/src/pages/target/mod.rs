@@ -15,6 +15,7 @@ use super::agents::{
     target_status,
 };
 use super::events::event_table;
+use super::vulnerabilities::vulnerabilities_section;
 use crate::browser::address::{child, param, typed_param, with_query};
 use crate::components::{
     Empty, Icon, Loaded, Overlay, Page, ProblemNotice, SearchBox, Section, Segments, Skeleton, ago, clipped,
@@ -102,6 +103,7 @@ fn Found(id: String, name: String, target: Remote<Target>) -> impl IntoView {
             {namespaced.then(|| view! { <NamespaceProposal id=id.get_value() name=name.get_value() /> })}
             <ProblemNotice problem=workloads.problem retry=true />
             {content}
+            {vulnerabilities_section("target", &name.read_value())}
             <Section title="What changed here" actions=move || view! { <a class="button" href=filtered("/events")>"All its history"</a> }>
                 <Loaded remote=events children=changes />
             </Section>

@@ -20,6 +20,7 @@ pub fn list(label: &'static str, changes: Vec<Change>, member: bool, unfolded: U
     let group = |same: &[Change]| {
         let urgency = same[0].urgency;
         let meaning = match urgency {
+            Urgency::Exploited => "Attackers use a vulnerability in what runs.",
             Urgency::Eol => "Regular support has ended.",
             Urgency::EolSoon => "Support ends within 60 days.",
             Urgency::Major => "Read the release notes first.",
@@ -73,7 +74,7 @@ fn entry(change: &Change, member: bool, unfolded: Unfolded) -> AnyView {
     let action = match change.acknowledged {
         true => view! { <span class="note">{holds(change)}</span> {member.then(|| withdraw_change(change))} }
             .into_any(),
-        false => member.then(|| put_off_change(change)).into_any(),
+        false => (member && change.urgency != Urgency::Exploited).then(|| put_off_change(change)).into_any(),
     };
     let remarks: Vec<AnyView> =
         remarks(change).into_iter().map(|text| view! { <p>{text}</p> }.into_any()).collect();

@@ -137,9 +137,10 @@ pub fn UpdatesPage() -> impl IntoView {
     }
 }
 
-/// Colour is kept for an end of life, so that it ranks.
+/// Colour is kept for an exploit and an end of life, so that it ranks.
 fn urgency_badge(urgency: Urgency, text: String, explanation: Option<String>) -> AnyView {
     let (state, symbol) = match urgency {
+        Urgency::Exploited => (State::Attention, Icon::Shield),
         Urgency::Eol => (State::Attention, Icon::Warning),
         Urgency::EolSoon => (State::Behind, Icon::Clock),
         Urgency::Behind => (State::Unknown, Icon::ArrowRight),

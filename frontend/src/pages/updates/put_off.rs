@@ -41,6 +41,8 @@ pub fn put_off_line(update: &Update) -> AnyView {
             service: update.service.clone(),
             component: update.component.clone(),
             kind: if only_releases { AcknowledgementKind::Release } else { AcknowledgementKind::Drift },
+            vulnerability: None,
+            reason: None,
             app: update.app.clone().filter(|_| update.split),
             environment: Some(update.environment.clone()),
             until_version: duration
@@ -60,6 +62,7 @@ pub fn put_off_change(change: &Change) -> AnyView {
             until_version,
             until: None,
             duration,
+            reason: None,
         })
     });
     view! { <span class="note" aria-hidden="true">"Put off"</span> {choices} }.into_any()
@@ -74,7 +77,13 @@ pub fn withdraw_change(change: &Change) -> AnyView {
     let mut calls: Vec<Withdrawal> = lone_acknowledgements(change).into_iter().map(withdrawal).collect();
     for one in &change.put_offs {
         let until_version = one.until_version.as_ref().map(|_| change.newest().to_owned());
-        let again = NewPutOff { change: change.id.clone(), until_version, until: one.until, duration: None };
+        let again = NewPutOff {
+            change: change.id.clone(),
+            until_version,
+            until: one.until,
+            duration: None,
+            reason: one.reason.clone(),
+        };
         calls.push((format!("{PUT_OFFS}/{}", one.id), Call::post(PUT_OFFS).json(&again)));
     }
     withdraw(calls)
@@ -140,12 +149,25 @@ fn buttons(subject: &str, route: &'static str, request: &dyn Fn(Option<Span>) ->
 type Withdrawal = (String, Call);
 
 fn withdrawal(one: &Acknowledgement) -> Withdrawal {
-    let Acknowledgement { id, service, component, kind, app, environment, until_version, until, .. } =
-        one.clone();
+    let Acknowledgement {
+        id,
+        service,
+        component,
+        kind,
+        vulnerability,
+        reason,
+        app,
+        environment,
+        until_version,
+        until,
+        ..
+    } = one.clone();
     let again = NewAcknowledgement {
         service,
         component,
         kind,
+        vulnerability,
+        reason,
         app,
         environment,
         until_version,

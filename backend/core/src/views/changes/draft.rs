@@ -46,6 +46,7 @@ impl Draft {
             source: None,
             environments: Vec::new(),
             parts: Vec::new(),
+            vulnerabilities: Vec::new(),
             notes: Vec::new(),
             items: Vec::new(),
             acknowledged: false,
@@ -178,7 +179,8 @@ impl Draft {
             change.eol = ending.filter_map(|part| part.eol.clone()).min();
         }
         change.put_offs = put_offs.of(&change);
-        change.acknowledged = (is_settled && self.urgency.is_none()) || put_offs.covers(&change);
+        change.acknowledged = change.urgency != Urgency::Exploited
+            && ((is_settled && self.urgency.is_none()) || put_offs.covers(&change));
         Some(change)
     }
 }

@@ -10,6 +10,7 @@ mod platforms;
 mod pool;
 pub mod put_offs;
 mod sidecars;
+mod vulnerable;
 
 use goliash_shared::api::{Change, Unchecked};
 use goliash_shared::time::Timestamp;
@@ -33,13 +34,21 @@ pub fn all(view: &EstateAt<'_>, board: &Board) -> Changes {
     drafts.extend(charts::entries(view, &mut pool));
     drafts.extend(images::entries(view, &mut pool));
     drafts.extend(sidecars::entries(view, &mut pool));
+    vulnerable::mark(view, board, &mut drafts);
 
     let put_offs = put_offs::InForce::new(view);
     let mut entries: Vec<Change> =
         drafts.into_iter().filter_map(|draft| draft.finish(&board.environments, &put_offs)).collect();
     entries.sort_by_cached_key(|one| {
         let longest_first = one.waiting_since().or(one.behind_since).unwrap_or(Timestamp::MAX);
-        (one.acknowledged, one.urgency, one.eol.clone(), longest_first, one.title.to_lowercase())
+        (
+            one.acknowledged,
+            one.urgency,
+            one.eol.clone(),
+            one.vulnerabilities.is_empty(),
+            longest_first,
+            one.title.to_lowercase(),
+        )
     });
     let mut unchecked = pool.unchecked;
     unchecked.sort_by_cached_key(|one| (one.kind, one.name.clone()));

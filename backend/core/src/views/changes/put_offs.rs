@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use goliash_shared::api::{Change, PutOff, Urgency};
 
 use crate::drift::acknowledgements::reaches;
+use crate::estate;
 use crate::state::EstateAt;
 
 /// Those whose time has not run out, oldest first.
@@ -29,7 +30,7 @@ impl InForce {
     pub fn new(view: &EstateAt<'_>) -> Self {
         let upstreams = &view.estate.upstreams;
         let (mut all, mut by_acknowledgement) = (Vec::new(), BTreeMap::new());
-        for (id, (terms, created_at)) in &upstreams.put_offs {
+        for (id, estate::PutOff { terms, reason, created_at }) in &upstreams.put_offs {
             if terms.until.is_some_and(|until| until <= view.now) {
                 continue;
             }
@@ -46,6 +47,7 @@ impl InForce {
                     until_version: terms.until_version.clone(),
                     until: terms.until,
                     acknowledgements,
+                    reason: reason.clone(),
                     created_at: *created_at,
                 },
             });

@@ -1,5 +1,6 @@
 //! Where an image's versions ran, and from when to when.
 
+mod advisory;
 mod periods;
 mod search;
 mod summary;
@@ -96,11 +97,14 @@ pub fn find(
         rows,
         unobserved,
     };
+    let searched = query.image.is_some().then_some(&search.repositories);
+    let coverage = search.affected.as_ref().map(|one| one.coverage(view, (from, to), environment, searched));
     exposure.summary = match targets.is_empty() {
         true => "No target reports there, so nothing is known.".to_owned(),
         false => summary::of(
             &exposure,
             &search.subject,
+            coverage.as_deref(),
             &search.similar.iter().map(text).collect::<Vec<&str>>(),
             is_present,
         ),

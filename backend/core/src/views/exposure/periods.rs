@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use goliash_shared::api::{Certainty, ExposureRow};
-use goliash_shared::protocol::kind;
 use goliash_shared::time::Timestamp;
 
 use super::search::Search;
-use crate::estate::{Estate, ImageId, Name, PRESENT, Revision, Run, WorkloadId};
+use crate::estate::{Estate, ImageId, Name, PRESENT, WorkloadId};
+use crate::scans::uses::is_in_use;
 
 /// What is known of each image so far, since many workloads share one.
 pub type Verdicts = HashMap<ImageId, Option<Certainty>>;
@@ -33,7 +33,7 @@ pub fn of_workload(
             .runs
             .iter()
             .filter(|run| search.repositories.contains(&estate.catalog.repository(run.image)));
-        for run in searched.filter(|run| is_in_use(estate, id, revision, run)) {
+        for run in searched.filter(|run| is_in_use(estate, workload, revision, run)) {
             let image = estate.catalog.image(run.image);
             let Some(certainty) = *verdicts.entry(run.image).or_insert_with(|| search.certainty(image))
             else {
@@ -42,13 +42,16 @@ pub fn of_workload(
             // A digest that is learnt late, or lost for a while, is the same image.
             let continues = |index: &usize| {
                 let own = estate.catalog.image(periods[*index].image);
-                (periods[*index].container, periods[*index].certainty, own.repository, own.tag)
-                    == (run.container, certainty, image.repository, image.tag)
+                (periods[*index].container, own.repository, own.tag)
+                    == (run.container, image.repository, image.tag)
+                    && (periods[*index].certainty == certainty || run.running == 0 || own.digest.is_none())
                     && own.digest.zip(image.digest).is_none_or(|(one, other)| one == other)
             };
             let index = open.iter().chain(&kept).copied().find(continues).unwrap_or(periods.len());
             match periods.get_mut(index) {
-                Some(period) if image.digest.is_some() => period.image = run.image,
+                Some(period) if image.digest.is_some() => {
+                    (period.image, period.certainty) = (run.image, certainty)
+                }
                 Some(_) => {}
                 None => periods.push(Period {
                     container: run.container,
@@ -66,20 +69,6 @@ pub fn of_workload(
         std::mem::swap(&mut open, &mut kept);
     }
     periods.iter().flat_map(|period| rows(estate, id, period)).collect()
-}
-
-/// Init containers, scheduled work and crash loops run between two snapshots, so they count without a replica.
-fn is_in_use(estate: &Estate, id: WorkloadId, revision: Revision<'_>, run: &Run) -> bool {
-    let starts_now_and_then = |index: u32| {
-        let profile = &estate.workload(id).profiles[index as usize];
-        let is_active = || revision.runs.iter().any(|other| other.running > 0 || revision.pending(other) > 0);
-        estate.catalog.text(profile.kind) == kind::CRONJOB
-            || (profile.init.contains(&run.container) && is_active())
-    };
-    let reason = revision.trouble(run).and_then(|trouble| trouble.reason.as_deref());
-    let keeps_crashing =
-        reason.is_some_and(|reason| !reason.contains("Image") && !reason.contains("Rejected"));
-    run.running > 0 || keeps_crashing || revision.profile.is_some_and(starts_now_and_then)
 }
 
 /// One for each environment that the workload was in meanwhile.

@@ -1,11 +1,13 @@
-//! What an exposure is asked about: repositories, and versions of them.
+//! What an exposure is asked about: repositories and versions of them, an advisory, or both.
 
 use std::collections::BTreeSet;
 
 use goliash_shared::api::{Certainty, ExposureQuery};
 use goliash_shared::image::ImageRef;
+use goliash_shared::scan::advisory_id;
 use goliash_shared::version::Range;
 
+use super::advisory::Affected;
 use crate::estate::{Estate, ImageView, Name};
 use crate::lines::image_name;
 use crate::refusal::Refusal;
@@ -19,6 +21,7 @@ pub struct Search<'a> {
     /// One that is no version, such as `latest`.
     tag: Option<String>,
     digest: Option<String>,
+    pub affected: Option<Affected<'a>>,
     /// What was asked, in words.
     pub subject: String,
 }
@@ -28,14 +31,43 @@ impl<'a> Search<'a> {
         let filled = |value: &Option<String>| {
             value.as_deref().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
         };
-        let typed = filled(&query.image)
-            .ok_or_else(|| Refusal::invalid("image", "name an image, such as ingress-nginx/controller"))?;
-        let (rest, digest) = typed
-            .split_once('@')
-            .map_or((&*typed, None), |(rest, digest)| (rest, Some(digest.to_lowercase())));
+        let no_id = || Refusal::invalid("vulnerability", "give an advisory's id, such as CVE-2025-1974");
+        let id =
+            filled(&query.vulnerability).map(|typed| advisory_id(&typed).ok_or_else(no_id)).transpose()?;
+        let affected = id.map(|id| Affected::by(estate, id));
+        match (filled(&query.image), filled(&query.version), affected) {
+            (Some(image), version, affected) => {
+                let search = Self::of_image(estate, &image, version)?;
+                let subject =
+                    affected.iter().fold(search.subject, |image, one| format!("{} in {image}", one.id));
+                Ok(Self { affected, subject, ..search })
+            }
+            (None, None, Some(affected)) => Ok(Self {
+                estate,
+                repositories: affected.repositories.clone(),
+                similar: BTreeSet::new(),
+                range: None,
+                tag: None,
+                digest: None,
+                subject: affected.id.clone(),
+                affected: Some(affected),
+            }),
+            (None, Some(_), Some(_)) => {
+                Err(Refusal::invalid("image", "name the image that the versions are of"))
+            }
+            (None, _, None) => Err(Refusal::invalid(
+                "image",
+                "name an image, such as ingress-nginx/controller, or a vulnerability",
+            )),
+        }
+    }
+
+    fn of_image(estate: &'a Estate, typed: &str, version: Option<String>) -> Result<Self, Refusal> {
+        let (rest, digest) =
+            typed.split_once('@').map_or((typed, None), |(rest, digest)| (rest, Some(digest.to_lowercase())));
         let tagged = rest.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
         let (name, tag) = tagged.map_or((rest, None), |(name, tag)| (name, Some(tag.to_owned())));
-        let (name, version) = (name.to_lowercase(), filled(&query.version));
+        let name = name.to_lowercase();
         if tag.is_some() && version.is_some() {
             return Err(Refusal::invalid("version", "the image has a tag already; give one or the other"));
         }
@@ -71,7 +103,7 @@ impl<'a> Search<'a> {
             others.into_iter().partition(|repository| text(repository).contains(path));
         let (repositories, mut similar) = if named.is_empty() { (holding, named) } else { (named, holding) };
         similar.extend(others.into_iter().filter(|repository| image_name(&text(repository)) == last));
-        let subject = version.iter().fold(typed.clone(), |image, version| format!("{image} {version}"));
+        let subject = version.iter().fold(typed.to_owned(), |image, version| format!("{image} {version}"));
         Ok(Self {
             estate,
             repositories,
@@ -79,12 +111,19 @@ impl<'a> Search<'a> {
             tag: tag.filter(|_| range.is_none()),
             range,
             digest,
+            affected: None,
             subject,
         })
     }
 
     /// For an image of one of its repositories. None when it surely is not meant.
     pub fn certainty(&self, image: ImageView<'_>) -> Option<Certainty> {
+        let by_scan =
+            self.affected.as_ref().map_or(Some(Certainty::Yes), |affected| affected.certainty(image))?;
+        Some(by_scan.max(self.by_version(image)?))
+    }
+
+    fn by_version(&self, image: ImageView<'_>) -> Option<Certainty> {
         let upstreams = &self.estate.upstreams;
         let by_digest = |wanted: &String| {
             let own = image.digest?;

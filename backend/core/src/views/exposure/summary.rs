@@ -7,8 +7,14 @@ use goliash_shared::time::Timestamp;
 
 const NAMES_SHOWN: usize = 5;
 
-/// `is_present` when the period reaches up to now.
-pub fn of(exposure: &Exposure, subject: &str, similar: &[&str], is_present: bool) -> String {
+/// `is_present` when the period reaches up to now. `coverage` is given when an advisory is searched for.
+pub fn of(
+    exposure: &Exposure,
+    subject: &str,
+    coverage: Option<&str>,
+    similar: &[&str],
+    is_present: bool,
+) -> String {
     let Exposure { from, to, rows, unobserved, .. } = exposure;
     let running: Vec<&ExposureRow> =
         rows.iter().filter(|row| row.to.is_none_or(|end| end > *to && !is_present)).collect();
@@ -24,17 +30,20 @@ pub fn of(exposure: &Exposure, subject: &str, similar: &[&str], is_present: bool
         _ if !running.is_empty() => {
             let tags = names(running.iter().map(|row| row.tag.as_deref().unwrap_or("an image with no tag")));
             format!(
-                "{subject} may still be in use: {} {runs} {tags}, which cannot be placed.",
-                places(&running)
+                "{subject} may still be in use: {} {runs} {tags}, which {}.",
+                places(&running),
+                if coverage.is_some() { "a vulnerable image was tagged with" } else { "cannot be placed" }
             )
         }
         (_, Some(gone)) => format!("{subject} was last seen at {}, and not since.", minute(gone)),
+        _ if coverage.is_some() => format!("No scan has found {subject} in what ran {period}."),
         _ if exposure.images.is_empty() => format!("No image with a name like {subject} was seen {period}."),
         _ => format!(
             "{subject} was not seen {period}, among all versions of {}.",
             names(exposure.images.iter().map(String::as_str))
         ),
     };
+    text.extend(coverage.map(|coverage| format!(" {coverage}")));
     let (lasting, past): (Vec<&Unobserved>, Vec<&Unobserved>) =
         unobserved.iter().partition(|gap| gap.to == *to);
     let targets = |gaps: &[&Unobserved]| names(gaps.iter().map(|gap| gap.target.as_str()));

@@ -41,7 +41,7 @@ pub async fn unobserved(State(app): Shared, Query(query): Query<GapQuery>) -> An
     .await?
 }
 
-fn period(
+pub(super) fn period(
     app: &App,
     from: &Option<String>,
     to: &Option<String>,

@@ -19,18 +19,16 @@ use goliash_shared::api::{
 };
 use goliash_shared::time::Timestamp;
 use rayon::prelude::*;
-use tokio::sync::Semaphore;
 
 use super::Who;
 use crate::app::App;
 use crate::encoded::Encoded;
 use crate::http::extract::Query;
 use crate::http::{Answer, Shared, caching};
+use crate::proof::REPRODUCING;
 use crate::threads::blocking;
 
 const ROWS_PER_CHUNK: usize = 500;
-/// Each holds a second copy of the projections.
-static REPRODUCING: Semaphore = Semaphore::const_new(1);
 
 struct Export {
     rows: Rows,

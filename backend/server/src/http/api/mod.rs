@@ -19,12 +19,14 @@ pub mod namespaces;
 pub mod notifications;
 pub mod platforms;
 pub mod releases;
+pub mod report;
 pub mod reports;
 pub mod services;
 pub mod targets;
 pub mod tokens;
 pub mod updates;
 pub mod users;
+pub mod vulnerabilities;
 pub mod workspace;
 
 use axum::http::StatusCode;

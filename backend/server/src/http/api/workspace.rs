@@ -18,11 +18,18 @@ use crate::http::extract::Payload;
 use crate::http::{Answer, Shared};
 
 pub async fn show(app: Shared) -> Answer<Json<Workspace>> {
-    let (app_label, etag) = app
-        .read(|view| (view.estate.config.app_label.latest().cloned(), etag::of_workspace(view.estate)))
+    let (app_label, deadlines, etag) = app
+        .read(|view| {
+            (
+                view.estate.config.app_label.latest().cloned(),
+                view.estate.scans.deadlines.clone(),
+                etag::of_workspace(view.estate),
+            )
+        })
         .await?;
     Ok(Json(Workspace {
         app_label,
+        deadlines,
         etag,
         retention_days: app.settings.retention_days,
         allowed_registries: app.settings.allowed_registries.entries().to_vec(),

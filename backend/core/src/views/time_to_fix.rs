@@ -1,0 +1,350 @@
+//! How long each vulnerability and each end of life lasted in a service and environment, against its deadline.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use goliash_shared::api::{AcknowledgementKind, DeadlineKind, DriftKind, Resolution, line_title};
+use goliash_shared::scan::ScanSeverity;
+use goliash_shared::time::{Span, Timestamp};
+use rayon::prelude::*;
+
+use super::exceptions;
+use crate::estate::{
+    Acknowledgement, AdvisoryId, DriftRecord, EnvironmentId, Estate, ImageId, PRESENT, Rating, ServiceId,
+    WorkloadAt, WorkloadId, same_name,
+};
+use crate::lines::LineFinder;
+use crate::scans::running;
+use crate::scans::uses::{self, ImageKey, ImageName};
+
+/// A vulnerability that is back within this time was not fixed, so its deadline runs on.
+const SHORTEST_FIX: Span = Span::days(1);
+
+/// What a report is asked for.
+pub struct Scope<'a> {
+    pub from: Timestamp,
+    pub to: Timestamp,
+    pub environment: Option<&'a str>,
+}
+
+/// An unbroken time in which a service had a vulnerability, or a version at its end of life, in one environment.
+pub struct Lapse {
+    /// An advisory's id, or the version that is at its end of life.
+    pub id: String,
+    /// None for an end of life.
+    pub rating: Option<Rating>,
+    pub environment: Option<String>,
+    /// Or the workload's name, if no service claims it.
+    pub service: String,
+    pub images: BTreeSet<String>,
+    pub from: Timestamp,
+    /// None if it lasted beyond the period.
+    pub to: Option<Timestamp>,
+    /// When it both ran and had been reported. Its deadline runs from here.
+    pub known_at: Timestamp,
+    pub due: Option<Timestamp>,
+    pub outcome: Outcome,
+    /// The ids of the acknowledgements that covered it at some time.
+    pub exceptions: Vec<u32>,
+}
+
+/// The worst first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Overdue,
+    FixedLate,
+    Open,
+    /// It ended, but nothing shows a fix: what followed is not scanned, or is no longer watched.
+    Unconfirmed,
+    Excepted,
+    Fixed,
+    /// It was gone before a scan reported it.
+    FoundLater,
+}
+
+impl Outcome {
+    pub const ALL: [Self; 7] = [
+        Self::Overdue,
+        Self::FixedLate,
+        Self::Open,
+        Self::Unconfirmed,
+        Self::Excepted,
+        Self::Fixed,
+        Self::FoundLater,
+    ];
+
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Overdue => "overdue",
+            Self::FixedLate => "fixed_late",
+            Self::Open => "open",
+            Self::Unconfirmed => "unconfirmed",
+            Self::Excepted => "excepted",
+            Self::Fixed => "fixed",
+            Self::FoundLater => "found_later",
+        }
+    }
+}
+
+/// One workload's unbroken use of one image in one place.
+#[derive(Clone, Copy)]
+pub struct Stretch<'a> {
+    pub seen: WorkloadAt<'a>,
+    pub image: ImageId,
+    pub from: Timestamp,
+    pub until: Timestamp,
+}
+
+/// An environment, and a service or else a workload.
+type Place = (Option<EnvironmentId>, Result<ServiceId, WorkloadId>);
+type Exceptions<'a> = Vec<(u32, &'a Acknowledgement, Timestamp)>;
+
+/// All that was used up to the period's end, by place. A deadline may have begun to run long before the period.
+pub fn stretches<'a>(estate: &'a Estate, scope: &Scope<'_>) -> Vec<Vec<Stretch<'a>>> {
+    let of_workload = |id: WorkloadId| {
+        let workload = estate.workload(id);
+        let mut all: Vec<_> = uses::between(estate, workload, Timestamp::MIN, scope.to).collect();
+        all.sort_by_key(|one| (one.image, one.from));
+        all.dedup_by(|next, kept| {
+            let continues = next.image == kept.image && next.from <= kept.until;
+            kept.until = if continues { kept.until.max(next.until) } else { kept.until };
+            continues
+        });
+        all.into_iter().flat_map(move |one| {
+            let moves = workload
+                .placements
+                .iter()
+                .map(|place| place.at)
+                .filter(|at| one.from < *at && *at < one.until);
+            let edges: Vec<Timestamp> = [one.from].into_iter().chain(moves).chain([one.until]).collect();
+            let stretch = |edges: &[Timestamp]| {
+                let seen = estate.reported_workload_at(id, edges[0])?;
+                Some(Stretch { seen, image: one.image, from: edges[0], until: edges[1] })
+            };
+            edges.windows(2).filter_map(stretch).collect::<Vec<_>>()
+        })
+    };
+    let mut by_place: BTreeMap<Place, Vec<Stretch<'a>>> = BTreeMap::new();
+    for one in (0..estate.workloads.len() as u32).map(WorkloadId).flat_map(of_workload) {
+        if one.from <= scope.to && scope.takes(one.seen.environment()) {
+            by_place
+                .entry((one.seen.placement.environment, one.seen.service.ok_or(one.seen.id)))
+                .or_default()
+                .push(one);
+        }
+    }
+    by_place.into_values().collect()
+}
+
+/// The worst first. `is_listed` chooses the vulnerabilities, and `is_scanned` says whose lack of a finding counts.
+pub fn lapses<'a>(
+    estate: &'a Estate,
+    scope: &Scope<'_>,
+    places: &[Vec<Stretch<'a>>],
+    is_listed: impl Fn(Rating) -> bool + Sync,
+    is_scanned: impl Fn(ImageKey<'a>) -> bool + Sync,
+) -> Vec<Lapse> {
+    let mut exceptions: BTreeMap<ServiceId, Exceptions<'a>> = BTreeMap::new();
+    for (id, one, withdrawn_at) in exceptions::acknowledgements(estate) {
+        let end = one.terms.until.into_iter().chain(withdrawn_at).min().unwrap_or(PRESENT);
+        exceptions.entry(one.service).or_default().push((id, one, end));
+    }
+    let of_service =
+        |id: Option<ServiceId>| id.and_then(|id| exceptions.get(&id)).map_or(&[][..], Vec::as_slice);
+    let of_place = |place: &Vec<Stretch<'a>>| {
+        let mut by_advisory: BTreeMap<AdvisoryId, Vec<(Stretch<'a>, Rating, Timestamp)>> = BTreeMap::new();
+        for one in place {
+            for (id, rating, found_at) in running::advisories(estate, ImageKey::of(estate, one.image)) {
+                by_advisory.entry(id).or_default().push((*one, rating, found_at));
+            }
+        }
+        let judge = Judge {
+            estate,
+            scope,
+            place,
+            exceptions: of_service(place[0].seen.service),
+            is_scanned: &is_scanned,
+        };
+        let all = by_advisory.into_iter().flat_map(|(id, found)| judge.vulnerability(id, found, &is_listed));
+        all.collect::<Vec<Lapse>>()
+    };
+    let mut all: Vec<Lapse> = places.par_iter().flat_map_iter(of_place).collect();
+    let ending = estate.drifts.values().filter(|drift| drift.kind == DriftKind::Eol);
+    all.extend(ending.filter_map(|drift| end_of_life(estate, scope, drift, of_service(Some(drift.service)))));
+    all.par_sort_by(|one, other| {
+        let key = |lapse: &Lapse| (lapse.outcome, lapse.rating.map(Rating::rank), lapse.known_at);
+        (key(one), &one.id, &one.service, &one.environment).cmp(&(
+            key(other),
+            &other.id,
+            &other.service,
+            &other.environment,
+        ))
+    });
+    all
+}
+
+/// The shortest deadline that applies.
+pub fn deadline(estate: &Estate, rating: Rating) -> Option<Span> {
+    let of_severity = match rating.severity {
+        ScanSeverity::Critical => Some(DeadlineKind::Critical),
+        ScanSeverity::High => Some(DeadlineKind::High),
+        ScanSeverity::Medium => Some(DeadlineKind::Medium),
+        ScanSeverity::Low => Some(DeadlineKind::Low),
+        ScanSeverity::Unknown => None,
+    };
+    let kinds = of_severity.into_iter().chain(rating.is_exploited.then_some(DeadlineKind::Exploited));
+    kinds.filter_map(|kind| estate.scans.deadlines.get(&kind).copied()).min()
+}
+
+impl Scope<'_> {
+    fn takes(&self, environment: Option<&str>) -> bool {
+        self.environment.is_none_or(|wanted| environment.is_some_and(|own| same_name(own, wanted)))
+    }
+}
+
+struct Judge<'a, 'b> {
+    estate: &'a Estate,
+    scope: &'b Scope<'b>,
+    place: &'b [Stretch<'a>],
+    exceptions: &'b [(u32, &'a Acknowledgement, Timestamp)],
+    is_scanned: &'b (dyn Fn(ImageKey<'a>) -> bool + Sync),
+}
+
+impl<'a> Judge<'a, '_> {
+    fn vulnerability(
+        &self,
+        id: AdvisoryId,
+        mut found: Vec<(Stretch<'a>, Rating, Timestamp)>,
+        is_listed: impl Fn(Rating) -> bool,
+    ) -> Vec<Lapse> {
+        found.sort_by_key(|(one, ..)| one.from);
+        let (mut lapses, mut rest) = (Vec::new(), &found[..]);
+        while let Some((first, rating, _)) = rest.first() {
+            let mut until = first.until;
+            let joined = rest.iter().take_while(|(one, ..)| {
+                let continues = one.from - SHORTEST_FIX <= until;
+                until = if continues { until.max(one.until) } else { until };
+                continues
+            });
+            let (own, later) = rest.split_at(joined.count());
+            let rating = own.iter().fold(*rating, |worst, (_, rating, _)| worst.join(*rating));
+            lapses.extend(
+                (until > self.scope.from && is_listed(rating)).then(|| self.lapse(id, rating, own, until)),
+            );
+            rest = later;
+        }
+        lapses
+    }
+
+    fn lapse(
+        &self,
+        id: AdvisoryId,
+        rating: Rating,
+        own: &[(Stretch<'a>, Rating, Timestamp)],
+        until: Timestamp,
+    ) -> Lapse {
+        let (estate, first) = (self.estate, own[0].0);
+        let known_at =
+            own.iter().map(|(one, _, found_at)| one.from.max(*found_at)).min().unwrap_or(first.from);
+        let last: Vec<&Stretch<'a>> =
+            own.iter().map(|(one, ..)| one).filter(|one| one.until == until).collect();
+        let follows = |next: &&Stretch<'a>| {
+            let is_same_program = |one: &&Stretch<'a>| {
+                one.seen.id == next.seen.id
+                    && estate.catalog.repository(one.image) == estate.catalog.repository(next.image)
+            };
+            let is_new = own.iter().any(|(one, ..)| one.from < next.from && next.from <= one.until);
+            next.from <= until && until < next.until && (is_new || last.iter().any(is_same_program))
+        };
+        let is_confirmed = last.iter().all(|one| one.seen.target.deleted_at != Some(until))
+            && self
+                .place
+                .iter()
+                .filter(follows)
+                .all(|next| (self.is_scanned)(ImageKey::of(estate, next.image)));
+        let mut finder = LineFinder::new(estate);
+        let covering = self.exceptions.iter().filter(|(_, one, _)| {
+            one.vulnerability.as_deref().is_some_and(|named| estate.scans.named(named).contains(&id))
+                && own.iter().all(|(own, ..)| running::is_for(one, &own.seen, own.from, &mut finder))
+        });
+        let lapse = Lapse {
+            id: estate.scans.advisory(id).0.to_owned(),
+            rating: Some(rating),
+            environment: first.seen.environment().map(str::to_owned),
+            service: first.seen.service_name().unwrap_or(first.seen.name()).to_owned(),
+            images: own.iter().map(|(one, ..)| ImageName(estate, one.image).to_string()).collect(),
+            from: first.from,
+            to: Some(until).filter(|until| *until <= self.scope.to),
+            known_at,
+            due: deadline(estate, rating).map(|span| known_at + span),
+            outcome: Outcome::Open,
+            exceptions: Vec::new(),
+        };
+        lapse.judged(self.scope, is_confirmed, covering)
+    }
+}
+
+fn end_of_life(
+    estate: &Estate,
+    scope: &Scope<'_>,
+    drift: &DriftRecord,
+    exceptions: &[(u32, &Acknowledgement, Timestamp)],
+) -> Option<Lapse> {
+    let environment = estate.config.environment_name(drift.environment);
+    let overlaps = drift.since <= scope.to && drift.closed_at.is_none_or(|end| end > scope.from);
+    let covering = exceptions.iter().filter(|(_, one, _)| {
+        one.kind == AcknowledgementKind::Drift
+            && one.terms.environment.is_none_or(|id| id == drift.environment.0)
+            && (one.component.is_none() || one.component == drift.component)
+            && (one.terms.app.is_none() || one.terms.app == drift.app)
+            && (one.terms.until_version.is_none() || drift.since <= one.created_at)
+    });
+    let lapse = Lapse {
+        id: drift.announced.as_ref().map(|(running, _)| running.clone()).unwrap_or_default(),
+        rating: None,
+        environment: Some(environment.to_owned()),
+        service: line_title(
+            &estate.service(drift.service).name,
+            drift.component.as_deref(),
+            drift.app.as_deref(),
+        ),
+        images: BTreeSet::new(),
+        from: drift.since,
+        to: drift.closed_at.filter(|end| *end <= scope.to),
+        known_at: drift.since,
+        due: estate.scans.deadlines.get(&DeadlineKind::Eol).map(|span| drift.since + *span),
+        outcome: Outcome::Open,
+        exceptions: Vec::new(),
+    };
+    let is_confirmed = drift.resolution.is_some_and(Resolution::is_a_fix);
+    (overlaps && scope.takes(Some(environment))).then(|| lapse.judged(scope, is_confirmed, covering))
+}
+
+impl Lapse {
+    /// An exception excuses a missed deadline only if it held from that deadline on, without a break.
+    fn judged<'a>(
+        mut self,
+        scope: &Scope<'_>,
+        is_confirmed: bool,
+        exceptions: impl Iterator<Item = &'a (u32, &'a Acknowledgement, Timestamp)>,
+    ) -> Self {
+        let end = self.to.unwrap_or(scope.to);
+        let mut held: Vec<_> =
+            exceptions.filter(|(_, one, until)| one.created_at <= end && *until > self.from).collect();
+        held.sort_by_key(|(id, one, _)| (one.created_at, *id));
+        self.exceptions = held.iter().map(|(id, ..)| *id).collect();
+        let missed = self.due.filter(|due| *due < end);
+        let excused_until = held.iter().fold(missed.unwrap_or(end), |reached, (_, one, until)| {
+            if one.created_at <= reached { reached.max(*until) } else { reached }
+        });
+        self.outcome = match (self.to, missed) {
+            _ if end < self.known_at => Outcome::FoundLater,
+            (None, _) | (_, Some(_)) if excused_until > end => Outcome::Excepted,
+            (None, Some(_)) => Outcome::Overdue,
+            (None, None) => Outcome::Open,
+            (Some(_), _) if !is_confirmed => Outcome::Unconfirmed,
+            (Some(_), Some(_)) => Outcome::FixedLate,
+            (Some(_), None) => Outcome::Fixed,
+        };
+        self
+    }
+}
