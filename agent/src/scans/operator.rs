@@ -7,10 +7,12 @@ use anyhow::Result;
 use goliash_host::Host;
 use goliash_host::errors::describe;
 use goliash_host::fetch::REQUEST_TIMEOUT;
+use goliash_host::known_secrets::KnownSecrets;
 use goliash_host::kubernetes::{Cluster, sanitize_error};
 use goliash_host::namespaces::NamespaceFilter;
 use goliash_registry::scanners::OperatorObject;
 use goliash_shared::protocol::Target;
+use goliash_shared::redact;
 use goliash_shared::scan::{ScanReport, ScanResult};
 use goliash_shared::settings::Platform;
 use kube::Client;
@@ -53,11 +55,10 @@ impl Operators {
                     Ok(false) => operator.due = Instant::now() + interval.min(REQUEST_TIMEOUT),
                     Err(error) => {
                         // The collector reports a cluster that is down, and the images show as not scanned.
-                        tracing::debug!(
-                            operator.target.name,
-                            error = describe(&error),
-                            "cannot read scan reports"
-                        );
+                        let Target { name, settings, .. } = &operator.target;
+                        let secrets = KnownSecrets::on_host(host, Some(Platform::Kubernetes), settings).await;
+                        let error = redact::message(&secrets.hidden_in(&describe(&error)));
+                        tracing::debug!(name, error, "cannot read scan reports");
                         (operator.client, operator.due) = (None, Instant::now() + interval);
                     }
                 }

@@ -26,7 +26,7 @@ export function boltFile(root: Bucket): Buffer {
     let free = bucket.size * ELEMENT_BYTES;
     for (const [index, name] of [...bucket.keys()].sort().entries()) {
       const content = bucket.get(name);
-      const value = content instanceof Map ? addBucket(content as Bucket) : Buffer.from(JSON.stringify(content));
+      const value = content instanceof Map ? addBucket(content) : Buffer.from(JSON.stringify(content));
       const [key, element] = [Buffer.from(name), index * ELEMENT_BYTES];
       [Number(content instanceof Map), free - element, key.length, value.length].forEach((field, at) => leaf.writeUInt32LE(field, element + 4 * at));
       leaf.set(Buffer.concat([key, value]), free);

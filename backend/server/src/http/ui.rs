@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use axum::body::Bytes;
 use axum::extract::{Request, State};
+use axum::http::HeaderMap;
 use axum::http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY, CONTENT_TYPE, VARY};
-use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use goliash_core::refusal::{Refusal, RefusalKind};
 use regex::bytes::Regex;
@@ -30,7 +31,7 @@ pub async fn serve(State(app): Shared, request: Request) -> Answer<Response> {
     let (path, is_read) = (request.uri().path().to_owned(), request.method().is_safe());
     let name = path.trim_start_matches('/');
     if let Some(file) = file(&app.settings, name).filter(|_| is_read && name != PAGE) {
-        return Ok(asset(&request, name, file));
+        return Ok(asset(request.headers(), name, file));
     }
     let is_page = is_read && !MACHINE_PREFIXES.iter().any(|prefix| path.starts_with(prefix));
     if !PUBLIC_PAGES.contains(&path.as_str()) {
@@ -45,17 +46,21 @@ pub async fn serve(State(app): Shared, request: Request) -> Answer<Response> {
         }
     }
     if is_page {
-        page(&app.settings)
+        page(&app.settings, request.headers())
     } else {
         Err(Refusal::new(RefusalKind::NotFound, format!("there is no route {path}")).into())
     }
 }
 
-pub fn page(settings: &Settings) -> Answer<Response> {
+pub fn page(settings: &Settings, request: &HeaderMap) -> Answer<Response> {
     let missing =
         || Refusal::new(RefusalKind::NotFound, format!("the folder that GOLIASH_UI_DIR names has no {PAGE}"));
-    let page = file(settings, PAGE).ok_or_else(missing)?.plain;
-    Ok(([(CONTENT_SECURITY_POLICY, policy(&page))], Html(page)).into_response())
+    let page = file(settings, PAGE).ok_or_else(missing)?;
+    let headers = [
+        (CONTENT_SECURITY_POLICY, policy(&page.plain)),
+        (CONTENT_TYPE, "text/html; charset=utf-8".to_owned()),
+    ];
+    Ok((headers, packed(request, page)).into_response())
 }
 
 /// Changes with any file of the UI, since the page names each by its hash.
@@ -73,16 +78,17 @@ fn file(settings: &Settings, name: &str) -> Option<File> {
     Some(File { plain: std::fs::read(entry.path()).ok()?.into(), brotli: None })
 }
 
-fn asset(request: &Request, name: &str, file: File) -> Response {
+fn asset(request: &HeaderMap, name: &str, file: File) -> Response {
     let kind = mime_guess::from_path(name).first_raw().unwrap_or("application/octet-stream");
-    let headers = [
-        (CONTENT_TYPE, kind),
-        (CACHE_CONTROL, "public, max-age=31536000, immutable"),
-        (VARY, "accept-encoding"),
-    ];
-    match file.brotli.filter(|_| caching::accepts(request.headers(), "br")) {
-        Some(packed) => (headers, [(CONTENT_ENCODING, "br")], packed).into_response(),
-        None => (headers, file.plain).into_response(),
+    let headers = [(CONTENT_TYPE, kind), (CACHE_CONTROL, "public, max-age=31536000, immutable")];
+    (headers, packed(request, file)).into_response()
+}
+
+fn packed(request: &HeaderMap, file: File) -> Response {
+    let vary = [(VARY, "accept-encoding")];
+    match file.brotli.filter(|_| caching::accepts(request, "br")) {
+        Some(packed) => (vary, [(CONTENT_ENCODING, "br")], packed).into_response(),
+        None => (vary, file.plain).into_response(),
     }
 }
 
@@ -92,14 +98,18 @@ fn to_login(address: &str) -> Response {
         .into_response()
 }
 
-/// Only our own files may run, and Trunk's inline loader by its hash.
+/// Only our own files may run, and the page's inline loader and styles by their hashes.
 fn policy(page: &[u8]) -> String {
-    static SCRIPT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?s)<script[^>]*>(.*?)</script>").expect("the pattern is valid"));
-    let allow = |script: &[u8]| format!(" 'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(script)));
-    let hashes: String = SCRIPT.captures_iter(page).map(|script| allow(&script[1])).collect();
+    static INLINE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)<(script|style)[^>]*>(.*?)</(?:script|style)>").expect("the pattern is valid")
+    });
+    let [scripts, styles] = ["script", "style"].map(|element| {
+        let own = INLINE.captures_iter(page).filter(|found| &found[1] == element.as_bytes());
+        own.map(|found| format!(" 'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(&found[2]))))
+            .collect::<String>()
+    });
     format!(
-        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'{hashes}; style-src 'self'; img-src 'self' data:; \
-         object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+        "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'{scripts}; style-src 'self'{styles}; \
+         img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     )
 }

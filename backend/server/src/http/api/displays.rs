@@ -1,7 +1,7 @@
 //! Display links, and what one opens.
 
 use axum::Json;
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use goliash_shared::api::{DisplayLink, IssuedToken, NewDisplayLink};
 
@@ -33,9 +33,9 @@ pub async fn status(app: Shared, Named(token): Named) -> Answer<Json<DisplayLink
 }
 
 /// The page holds no data, and says by itself that a link has ended or that the server is failing.
-pub async fn page(app: Shared, Named(token): Named) -> Answer<Response> {
+pub async fn page(app: Shared, headers: HeaderMap, Named(token): Named) -> Answer<Response> {
     let is_unknown =
         matches!(displays::check(&app.store, &Secret::presented(&token)).await, Err(Failure::Refused(_)));
-    Ok((if is_unknown { StatusCode::NOT_FOUND } else { StatusCode::OK }, ui::page(&app.settings)?)
+    Ok((if is_unknown { StatusCode::NOT_FOUND } else { StatusCode::OK }, ui::page(&app.settings, &headers)?)
         .into_response())
 }
