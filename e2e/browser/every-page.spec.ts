@@ -82,6 +82,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       await checkDialog(key);
     }
 
+    await visit("/settings");
     const invitation = await invite(page, "new@example.com");
     await button(page, "Sign out").click();
     await expect(button(page, "Sign in")).toBeVisible();

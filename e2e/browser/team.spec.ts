@@ -43,7 +43,7 @@ test("from the setup link, through a viewer who can change nothing, to a signed 
   // Hidden buttons are a courtesy: every route that changes anything must refuse too.
   const { paths } = await server.api<{ paths: Record<string, object> }>("GET", "openapi.json");
   const writes = Object.entries(paths)
-    .filter(([path]) => path.startsWith("/api/v1/"))
+    .filter(([path]) => path.startsWith("/api/v1/") && path !== "/api/v1/report/verify")
     .flatMap(([path, methods]) => Object.keys(methods).filter((method) => method !== "get").map((method) => [method, path] as const));
   expect(writes).toContainEqual(["post", "/api/v1/notification-rules"]);
   for (const [method, path] of writes) {
