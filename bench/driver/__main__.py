@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from . import agent, lifecycle, reads, scans, upstream, writes
+from . import agent, lifecycle, reads, scans, untidy, upstream, writes
 from .estates import L_40_DAYS, Estate, L, M
 from .report import heading
 from .server import Server
@@ -52,6 +52,7 @@ def mixed() -> None:
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "estates": estates,
+    "untidy": untidy.measure,
     "postgres": postgres,
     "mixed": mixed,
     "agent": agent.measure,

@@ -88,9 +88,9 @@ def workload(number: int) -> dict[str, object]:
     }
 
 
-def scan_all(server: Server, token: str) -> None:
+def scan_all(server: Server, token: str, count: int = IMAGES) -> None:
     """Images share most of their findings with their base, and have the rest in a few versions of each library."""
-    for number in range(IMAGES):
+    for number in range(count):
         base, own = random.Random(number % BASES), random.Random(SEED + BASES + number)
         findings = [finding(one, number % BASES) for one in base.sample(range(ADVISORIES), FROM_THE_BASE)]
         findings += [finding(one, own.randrange(5)) for one in own.sample(range(ADVISORIES), OF_ITS_OWN)]

@@ -18,12 +18,13 @@ def stamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
-def fetch(port: int, path: str, headers: dict[str, str] | None = None, body: object = None) -> bytes:
-    """A GET, or with a body a POST."""
+def fetch(
+    port: int, path: str, headers: dict[str, str] | None = None, body: object = None, method: str = "POST"
+) -> bytes:
+    """A GET, unless it has a body. One that is not bytes is sent as JSON."""
     connection = HTTPConnection("127.0.0.1", port)
-    connection.request(
-        "GET" if body is None else "POST", path, None if body is None else json.dumps(body), headers or {}
-    )
+    sent = body if body is None or isinstance(body, bytes) else json.dumps(body)
+    connection.request("GET" if body is None else method, path, sent, headers or {})
     response = connection.getresponse()
     answer = response.read()
     connection.close()

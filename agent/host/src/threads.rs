@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle, Runtime, RuntimeFlavor};
 use tokio::task::JoinError;
 
 /// Enough that a short computation does not wait for the few long ones.
@@ -20,6 +20,14 @@ static POOL: LazyLock<Runtime> = LazyLock::new(|| {
 /// `work` takes one of a few threads, so it must not wait for the network.
 pub async fn spawn_cpu<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, JoinError> {
     POOL.spawn_blocking(work).await
+}
+
+/// For work that borrows, and so cannot move to another thread. This thread's other tasks move instead.
+pub fn in_place<T>(work: impl FnOnce() -> T) -> T {
+    match Handle::current().runtime_flavor() {
+        RuntimeFlavor::MultiThread => tokio::task::block_in_place(work),
+        _ => work(),
+    }
 }
 
 fn thread_limit() -> usize {

@@ -2,6 +2,7 @@
 
 pub mod charts;
 pub mod checks;
+pub mod collections;
 pub mod commits;
 pub mod decide;
 pub mod drift;

@@ -57,6 +57,8 @@ pub struct App {
     ingest: Ingest,
     whole_reads: Semaphore,
     board: Mutex<Option<Arc<SharedBoard>>>,
+    /// Held while a board is made, so that concurrent readers share the work.
+    refreshing: Mutex<()>,
     live_board: tokio::sync::Mutex<Option<LiveBoard>>,
 }
 
@@ -73,7 +75,7 @@ impl App {
         mut settings: Settings,
         clock: Clock,
     ) -> Result<Arc<Self>, StoreError> {
-        let store = Arc::new(Store::open(database, clock).await?);
+        let store = Arc::new(Store::open(database, clock, settings.retention()).await?);
         settings.checks.host.bindings = Arc::new(Bindings::new(ServerPins(Arc::clone(&store))));
         Ok(Arc::new(Self {
             ingest: Ingest::start(Arc::clone(&store)),
@@ -90,6 +92,7 @@ impl App {
             authenticator: Authenticator::default(),
             whole_reads: Semaphore::new(MAX_WHOLE_READS),
             board: Mutex::new(None),
+            refreshing: Mutex::new(()),
             live_board: Default::default(),
         }))
     }
@@ -105,7 +108,7 @@ impl App {
 
     /// The earliest moment that the retention covers.
     pub fn horizon(&self) -> Timestamp {
-        self.now() - self.settings.retention()
+        self.store.horizon()
     }
 
     /// The moment that a query's `field` names, or the present.
@@ -113,8 +116,14 @@ impl App {
         let Some(at) = at else { return Ok(PRESENT) };
         let (days, first) = (self.settings.retention_days, Timestamp::from_seconds(self.horizon().seconds()));
         if at < first {
-            let reason =
-                format!("{at} is before the retention of {days} days, which reaches back to {first}");
+            let reason = match self.store.needs_recall() {
+                true => format!(
+                    "{at} is before {first}; what is older is back once a server or `goliash rebuild` has folded the log again"
+                ),
+                false => {
+                    format!("{at} is before the retention of {days} days, which reaches back to {first}")
+                }
+            };
             return Err(Refusal::invalid(field, reason));
         }
         if at > self.now() + CLOCK_TOLERANCE {
@@ -159,13 +168,8 @@ impl App {
     /// The present matrix, with every acknowledged write in it.
     pub async fn current_board(self: &Arc<Self>) -> Result<Arc<SharedBoard>, Failure> {
         self.store.catch_up().await?;
-        let cached = self.board.try_lock().and_then(|cached| cached.clone());
-        let is_current = |board: &Arc<SharedBoard>| {
-            self.store
-                .try_state()
-                .is_some_and(|state| board.is_current(&EstateAt::new(&state, PRESENT, self.now())))
-        };
-        if let Some(board) = cached.filter(is_current) {
+        let cached = self.board.lock().clone();
+        if let Some(board) = cached.filter(|board| board.still_shows(&self.store.state(), self.now())) {
             return Ok(board);
         }
         let app = Arc::clone(self);
@@ -202,9 +206,16 @@ impl App {
 
     /// The present matrix as `view` sees it.
     pub fn board(&self, view: &EstateAt<'_>) -> Arc<SharedBoard> {
-        let mut cached = self.board.lock();
-        let board = SharedBoard::refreshed(cached.as_ref(), view);
-        Arc::clone(cached.insert(board))
+        let cached = self.board.lock().clone();
+        cached.filter(|board| board.is_current(view)).unwrap_or_else(|| {
+            let _refreshing = self.refreshing.lock();
+            let cached = self.board.lock().clone();
+            let board = SharedBoard::refreshed(cached.as_ref(), view);
+            if cached.is_none_or(|cached| !cached.is_newer_than(view)) {
+                *self.board.lock() = Some(Arc::clone(&board));
+            }
+            board
+        })
     }
 
     /// Appends the events that `decide` gives for the log's very end.
@@ -214,7 +225,8 @@ impl App {
         decide: impl FnOnce(&EstateAt<'_>) -> Result<Vec<Event>, Refusal>,
     ) -> Result<(), Failure> {
         let mut write = self.store.write().await?;
-        let events = decide(&EstateAt::new(&self.store.state(), PRESENT, write.now()))?;
+        let now = write.now();
+        let events = self.store.compute(|| decide(&EstateAt::new(&self.store.state(), PRESENT, now)))?;
         write.append(actor, events);
         Ok(write.commit().await?)
     }

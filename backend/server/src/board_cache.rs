@@ -4,17 +4,25 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use axum::body::Bytes;
-use goliash_core::state::EstateAt;
+use goliash_core::estate::PRESENT;
+use goliash_core::state::{EstateAt, WorkspaceState};
 use goliash_core::views::Board;
 use goliash_shared::api::{Line, LiveMessage};
+use goliash_shared::time::Timestamp;
+use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::encoded::Encoded;
+use crate::encoded::{Encoded, deflated};
+
+/// The first event of a stream is sent many times, and is most of a first visit on a large estate.
+const HELLO_LEVEL: u32 = 3;
 
 pub struct SharedBoard {
     board: Board,
+    /// The last commit, switch and time for which it was found to be current.
+    confirmed: Mutex<Option<(i64, u64, Timestamp)>>,
     encoded: OnceLock<Encoded>,
-    hello: OnceLock<Bytes>,
+    deflated_hello: OnceLock<Bytes>,
 }
 
 /// A `Matrix` that borrows its lines, since copying them takes longer than writing them.
@@ -30,8 +38,24 @@ impl SharedBoard {
     pub fn refreshed(previous: Option<&Arc<Self>>, view: &EstateAt<'_>) -> Arc<Self> {
         previous.filter(|previous| previous.is_current(view)).cloned().unwrap_or_else(|| {
             let board = Board::new(previous.map(|previous| &previous.board), view);
-            Arc::new(Self { board, encoded: OnceLock::new(), hello: OnceLock::new() })
+            Arc::new(Self {
+                board,
+                confirmed: Mutex::new(None),
+                encoded: OnceLock::new(),
+                deflated_hello: OnceLock::new(),
+            })
         })
+    }
+
+    /// Whether it is current. That reads every target and check, and a busy server is asked many times a millisecond.
+    pub fn still_shows(&self, state: &WorkspaceState, now: Timestamp) -> bool {
+        let asked = Some((state.revision, state.switches, now));
+        if *self.confirmed.lock() == asked {
+            return true;
+        }
+        let is_current = self.is_current(&EstateAt::new(state, PRESENT, now));
+        *self.confirmed.lock() = asked.filter(|_| is_current);
+        is_current
     }
 
     pub fn encoded(&self) -> &Encoded {
@@ -45,9 +69,14 @@ impl SharedBoard {
         self.encoded.get().is_some_and(Encoded::is_compressed)
     }
 
-    /// The first event of a live stream.
-    pub fn hello(&self, build: String) -> &Bytes {
-        self.hello.get_or_init(|| live_event(&LiveMessage::Hello { build, matrix: self.matrix() }))
+    /// The first event of a live stream, in pieces: a [`LiveMessage::Hello`] around the JSON that is there already.
+    pub fn hello(&self, build: &str) -> [Bytes; 3] {
+        let start = format!(r#"data: {{"hello":{{"build":"{build}","matrix":"#);
+        [start.into(), self.encoded().body.clone(), Bytes::from_static(b"}}\n\n")]
+    }
+
+    pub fn deflated_hello(&self, build: &str) -> Bytes {
+        self.deflated_hello.get_or_init(|| deflated(&self.hello(build), HELLO_LEVEL)).clone()
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use axum::body::Bytes;
 use flate2::Compression;
-use flate2::write::GzEncoder;
+use flate2::write::{DeflateEncoder, GzEncoder};
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -41,4 +41,15 @@ impl Encoded {
                 .into()
         })
     }
+}
+
+/// What begins a gzip stream, which [`deflated`] pieces then continue for as long as it lasts.
+pub const GZIP_HEADER: &[u8] = &[0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+
+/// Blocks that rest on no earlier ones and end on a byte, so that any stream can carry them.
+pub fn deflated(pieces: &[Bytes], level: u32) -> Bytes {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(level));
+    let written = pieces.iter().try_for_each(|piece| encoder.write_all(piece));
+    written.and_then(|()| encoder.flush()).expect("writing to memory cannot fail");
+    std::mem::take(encoder.get_mut()).into()
 }

@@ -21,6 +21,9 @@ const QUEUE_LENGTH: usize = 256;
 /// Up to this many, normalising takes less time than handing it to another thread.
 const QUICK_WORKLOADS: usize = 200;
 
+/// The same for deciding, which is quicker.
+const QUICK_DECISIONS: usize = 2_000;
+
 pub struct Ingest(mpsc::Sender<Waiting>);
 
 struct Waiting {
@@ -79,14 +82,14 @@ async fn commit(
     batch: &VecDeque<Waiting>,
 ) -> Result<Vec<Result<SnapshotStatus, Refusal>>, StoreError> {
     let mut write = store.write().await?;
-    let decisions: Vec<Decision> = {
+    let now = write.now();
+    let decide = || -> Vec<Decision> {
         let state = store.state();
         let keys = state.estate.config.read_label_keys();
-        batch
-            .iter()
-            .map(|one| snapshot::decide(&state, &keys, &one.sender, &one.observation, write.now()))
-            .collect()
+        batch.iter().map(|one| snapshot::decide(&state, &keys, &one.sender, &one.observation, now)).collect()
     };
+    let is_long = batch.iter().map(|one| one.observation.workloads.len()).sum::<usize>() > QUICK_DECISIONS;
+    let decisions = if is_long { store.compute(decide) } else { decide() };
     let mut outcomes = Vec::new();
     for (waiting, Decision { receipt, events, rows, relabelled }) in batch.iter().zip(decisions) {
         let sender = waiting.sender.id;

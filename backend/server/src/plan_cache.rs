@@ -11,7 +11,11 @@ use parking_lot::Mutex;
 const WORKLOADS_PER_SECOND_OF_AGE: usize = 2_000;
 
 #[derive(Default)]
-pub struct PlanCache(Mutex<Option<CachedPlan>>);
+pub struct PlanCache {
+    last: Mutex<Option<CachedPlan>>,
+    /// Held while a plan is made, so that concurrent callers share the work.
+    making: Mutex<()>,
+}
 
 #[derive(Default)]
 pub struct QueueCache(Mutex<Option<CachedQueue>>);
@@ -23,6 +27,7 @@ struct CachedQueue {
     position: u64,
 }
 
+#[derive(Clone)]
 struct CachedPlan {
     plan: Arc<Plan>,
     at: Timestamp,
@@ -45,19 +50,22 @@ impl PlanCache {
     fn no_older_than(&self, age: Span, view: &EstateAt<'_>) -> Arc<Plan> {
         let (at, switches) = (view.now, view.switches);
         let (position, last_request) = (view.estate.link.position, view.latest.last_request);
-        let mut cached = self.0.lock();
-        let usable = cached.take().filter(|made| {
-            (made.switches, made.last_request) == (switches, last_request)
-                && (made.position == position || (made.at..made.at + age).contains(&at))
-        });
-        let make = || CachedPlan {
-            plan: Arc::new(Plan::of(view.estate).with_requests(view)),
-            at,
-            switches,
-            position,
-            last_request,
+        let usable = |is_any_age: bool| {
+            let last = self.last.lock().clone().filter(|made| made.last_request == last_request)?;
+            let is_recent = last.position == position || (last.at..last.at + age).contains(&at);
+            ((last.switches == switches && is_recent) || is_any_age).then_some(last.plan)
         };
-        Arc::clone(&cached.insert(usable.unwrap_or_else(make)).plan)
+        // Whoever can do with an older plan does not wait for a new one that is being made.
+        if let Some(plan) = usable(age.as_seconds() > 0 && self.making.is_locked()) {
+            return plan;
+        }
+        let _making = self.making.lock();
+        usable(false).unwrap_or_else(|| {
+            let plan = Arc::new(Plan::of(view.estate).with_requests(view));
+            *self.last.lock() =
+                Some(CachedPlan { plan: Arc::clone(&plan), at, switches, position, last_request });
+            plan
+        })
     }
 }
 

@@ -21,6 +21,7 @@ const LOG_PER_TAIL: u64 = 50;
 
 impl Store {
     pub async fn save_checkpoint(self: &Arc<Self>) -> Result<(), StoreError> {
+        self.has_new_horizon.store(false, Ordering::Relaxed);
         let (position, body) = self.read_estate(Estate::to_bytes).await;
         self.save(position, body).await
     }
@@ -53,7 +54,8 @@ impl Store {
     }
 
     pub fn needs_checkpoint(&self) -> bool {
-        self.tail() >= SHORTEST_TAIL.max(self.checkpointed.load(Ordering::Relaxed) / LOG_PER_TAIL)
+        self.has_new_horizon.load(Ordering::Relaxed)
+            || self.tail() >= SHORTEST_TAIL.max(self.checkpointed.load(Ordering::Relaxed) / LOG_PER_TAIL)
     }
 
     /// The position of the live projections, and what `read` makes of them.

@@ -1,43 +1,42 @@
 //! Each target's latest full labels. They may hold secrets, so they are overwritten rather than logged,
 //! and only a rule preview reads them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use futures::TryStreamExt;
 use goliash_core::state::TargetLabels;
 use uuid::Uuid;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Store, StoreError, Write};
 
-/// A row is copied several times on its way to the disk, so a large target's labels go into many. The first has the
-/// target's id, and the others `id/1` and so on.
-const BYTES_PER_ROW: usize = 1 << 20;
+/// A row ends after one workload in so many, chosen by its id. A change then rewrites one row, and moves no other.
+const WORKLOADS_PER_ROW: u64 = 8;
 
 impl Write<'_> {
-    /// `labels` are by the collector's workload id.
+    /// `labels` are by the collector's workload id, and sorted. Each row is named by its target and its content.
     pub async fn set_labels(
         &mut self,
         target: Uuid,
         labels: &[(&str, &[(String, String)])],
     ) -> Result<(), StoreError> {
-        let delete = sqlx::query("DELETE FROM target_labels WHERE target_id LIKE $1");
-        delete.bind(format!("{target}%")).execute(self.connection()).await?;
-        let (mut rest, mut id) = (labels, target.to_string());
-        for number in 1.. {
-            let mut bytes = 0;
-            let fitting = rest.iter().take_while(|(workload, labels)| {
-                let has_room = bytes < BYTES_PER_ROW;
-                bytes +=
-                    workload.len() + labels.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>();
-                has_room
-            });
-            let row: HashMap<_, _> = fitting.copied().collect();
-            if row.is_empty() {
-                break;
+        let query = sqlx::query_scalar("SELECT target_id FROM target_labels WHERE target_id LIKE $1");
+        let stored: Vec<String> = query.bind(format!("{target}%")).fetch_all(self.connection()).await?;
+        let mut outdated = HashSet::<String>::from_iter(stored);
+        for row in labels.split_inclusive(|(id, _)| xxh3_64(id.as_bytes()).is_multiple_of(WORKLOADS_PER_ROW))
+        {
+            let body = serde_json::to_string(&BTreeMap::from_iter(row.iter().copied()))?;
+            let id = format!("{target}/{:016x}", xxh3_64(body.as_bytes()));
+            if !outdated.remove(&id) {
+                let insert = sqlx::query("INSERT INTO target_labels (target_id, body) VALUES ($1, $2)");
+                insert.bind(id).bind(body).execute(self.connection()).await?;
             }
-            let insert = sqlx::query("INSERT INTO target_labels (target_id, body) VALUES ($1, $2)");
-            insert.bind(id).bind(serde_json::to_string(&row)?).execute(self.connection()).await?;
-            (rest, id) = (&rest[row.len()..], format!("{target}/{number}"));
+        }
+        for id in outdated {
+            sqlx::query("DELETE FROM target_labels WHERE target_id = $1")
+                .bind(id)
+                .execute(self.connection())
+                .await?;
         }
         Ok(())
     }

@@ -4,11 +4,14 @@ pub mod archive;
 mod checkpoint;
 mod database;
 mod exports;
+mod fold;
 mod head;
 mod labels;
 mod leader;
 mod pooler;
+mod publish;
 mod rebuild;
+mod retention;
 mod rewind;
 pub mod single_flight;
 mod write;
@@ -16,14 +19,14 @@ mod write;
 use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use goliash_core::decide::rewind::Loss;
 use goliash_core::log::{Link, LogError, Record, SealedRecord};
 use goliash_core::state::{Row, WorkspaceState};
 use goliash_host::clock::Clock;
 use goliash_host::threads::spawn_cpu;
-use parking_lot::{RwLock, RwLockReadGuard};
+use goliash_shared::time::Span;
 use sqlx::AnyConnection;
 use sqlx::Row as _;
 use sqlx::any::AnyRow;
@@ -71,13 +74,23 @@ impl From<serde_json::Error> for StoreError {
 pub struct Store {
     pub database: Database,
     pub clock: Clock,
-    state: RwLock<WorkspaceState>,
+    retention: Span,
+    /// Readers take a clone, so the lock is only ever held briefly.
+    state: parking_lot::Mutex<Arc<WorkspaceState>>,
+    /// Held while the estate is moved on or replaced.
+    folding: Mutex<()>,
+    /// The id of this process's commit that is not published yet, and so not acknowledged.
+    unpublished: parking_lot::Mutex<Option<String>>,
+    /// How many long computations hold up the writers.
+    computing: watch::Sender<usize>,
     /// This process's writers queue here, rather than in the database.
     writing: Mutex<()>,
     changes: watch::Sender<()>,
     head_read: SingleFlight<Result<(), StoreError>>,
     /// The position of the last checkpoint that this process read or saved.
     checkpointed: AtomicU64,
+    /// Whether the estate has forgotten or recalled something since.
+    has_new_horizon: AtomicBool,
     unrecorded_loss: parking_lot::Mutex<Option<Arc<Loss>>>,
 }
 
@@ -91,37 +104,35 @@ struct StoredRow {
 
 impl Store {
     /// Restores the projections from the checkpoint and the log's tail.
-    pub async fn open(database: Database, clock: Clock) -> Result<Self, StoreError> {
-        let generation =
-            Head::read(&database, &mut *database.pool.acquire().await?, &clock).await?.generation;
+    pub async fn open(database: Database, clock: Clock, retention: Span) -> Result<Self, StoreError> {
+        let head = Head::read(&database, &mut *database.pool.acquire().await?, &clock).await?;
         let estate = checkpoint::load(&database).await?.unwrap_or_default();
         let store = Self {
             database,
             clock,
+            retention,
             checkpointed: AtomicU64::new(estate.link.position),
-            state: RwLock::new(WorkspaceState {
-                estate,
-                generation,
-                revision: -1,
-                ..WorkspaceState::default()
-            }),
+            has_new_horizon: AtomicBool::new(false),
+            state: Default::default(),
+            folding: Mutex::new(()),
+            unpublished: Default::default(),
+            computing: watch::Sender::new(0),
             writing: Mutex::new(()),
             changes: watch::Sender::new(()),
             head_read: SingleFlight::default(),
             unrecorded_loss: Default::default(),
         };
+        let estate =
+            store.fold_until(estate, head.position.cast_unsigned(), store.forgetting(), |_| ()).await?;
+        store
+            .update(|state| (state.estate, state.generation, state.revision) = (estate, head.generation, -1));
         store.catch_up().await?;
         Ok(store)
     }
 
-    /// The state as of the last catch-up. Do not hold it across an await.
-    pub fn state(&self) -> RwLockReadGuard<'_, WorkspaceState> {
-        self.state.read()
-    }
-
-    /// Like [`Self::state`], but None while a commit is being folded.
-    pub fn try_state(&self) -> Option<RwLockReadGuard<'_, WorkspaceState>> {
-        self.state.try_read()
+    /// The state as of the last catch-up. It stays as it is, and a commit made meanwhile copies what it changes.
+    pub fn state(&self) -> Arc<WorkspaceState> {
+        Arc::clone(&self.state.lock())
     }
 
     /// Wakes whenever the state has changed.
@@ -160,7 +171,7 @@ impl Store {
     ) -> Result<(), StoreError> {
         head.check(seen, connection).await?;
         let revision = self.state().revision;
-        if head.revision <= revision {
+        if head.revision <= revision || self.unpublished.lock().as_deref() == Some(head.commit_id()) {
             return Ok(());
         }
         let (rows, end) = (read_rows(connection, revision).await?, head.position.cast_unsigned());
@@ -168,35 +179,10 @@ impl Store {
             let link = self.state().estate.link;
             let records = verify_and_decode(link, &read_page(connection, link.position, end).await?)?;
             if records.last().map_or(link, |last| last.link).position >= end {
-                return self.publish(&records, rows, Some(head));
+                return self.publish(&records, rows, Some(head)).await;
             }
-            self.publish(&records, Vec::new(), None)?;
+            self.publish(&records, Vec::new(), None).await?;
         }
-    }
-
-    /// Makes committed work visible to reads. Several tasks may publish the same commit, so known events are skipped.
-    /// `head` is given once all of its commit is in.
-    fn publish(
-        &self,
-        records: &[Record],
-        rows: Vec<StoredRow>,
-        head: Option<&Head>,
-    ) -> Result<(), StoreError> {
-        let mut state = self.state.write();
-        for record in records {
-            if record.link.position == state.estate.link.position + 1 {
-                state.estate.apply(record)?;
-            }
-        }
-        for StoredRow { subject, revision, row } in rows {
-            state.latest.absorb(subject, revision, row);
-        }
-        if let Some(head) = head.filter(|head| head.revision > state.revision) {
-            (state.revision, state.commit_id) = (head.revision, head.commit_id().to_owned());
-        }
-        drop(state);
-        self.changes.send_replace(());
-        Ok(())
     }
 }
 

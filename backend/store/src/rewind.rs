@@ -20,19 +20,19 @@ impl Store {
             (Head::read(&self.database, connection, &self.clock).await?, read_rows(connection, -1).await?)
         };
         let mut found = WorkspaceState {
-            estate: self.fold_until(estate, head.position.cast_unsigned(), |_| ()).await?,
+            estate: self.fold_until(estate, head.position.cast_unsigned(), self.forgetting(), |_| ()).await?,
             revision: head.revision,
             commit_id: head.commit_id().to_owned(),
             generation: head.generation,
             ..WorkspaceState::default()
         };
         rows.into_iter().for_each(|stored| found.latest.absorb(stored.subject, stored.revision, stored.row));
-        let known = {
-            let mut state = self.state.write();
-            *self.unrecorded_loss.lock() = Some(Arc::new(Loss::between(&state, &found)));
-            found.switches = state.switches + 1;
-            std::mem::replace(&mut *state, found)
-        };
+        let folding = self.folding.lock().await;
+        let known = self.state();
+        *self.unrecorded_loss.lock() = Some(Arc::new(self.compute(|| Loss::between(&known, &found))));
+        found.switches = known.switches + 1;
+        *self.state.lock() = Arc::new(found);
+        drop(folding);
         self.checkpointed.store(checkpointed, Ordering::Relaxed);
         tracing::error!(
             "the database has gone back in time, from event {} and commit {}; it has been read afresh",

@@ -169,8 +169,25 @@ impl Write<'_> {
             upsert_rows(&mut self.transaction, &rows).await?;
             Ok::<_, StoreError>(self.transaction.commit().await?)
         };
+        let _unpublished = Unpublished::note(self.store, &self.head);
         with_timeout(commit).await?;
-        self.store.publish(&records, rows, Some(&self.head))
+        self.store.publish(&records, rows, Some(&self.head)).await
+    }
+}
+
+/// While it lives, reads need not wait for that commit to be folded.
+struct Unpublished<'a>(&'a Store);
+
+impl<'a> Unpublished<'a> {
+    fn note(store: &'a Store, head: &Head) -> Self {
+        *store.unpublished.lock() = Some(head.commit_id().to_owned());
+        Self(store)
+    }
+}
+
+impl Drop for Unpublished<'_> {
+    fn drop(&mut self) {
+        *self.0.unpublished.lock() = None;
     }
 }
 

@@ -475,7 +475,7 @@ fn the_fold_s_result_changes_only_with_its_version() {
     let fingerprint = hex::encode(&Sha256::digest(estate.to_bytes())[..8]);
     assert_eq!(
         (FOLD_VERSION, fingerprint.as_str()),
-        (4, "9c757b8e7237b1ea"),
+        (4, "203f8731b8300d81"),
         "if the fold changed since a release, raise FOLD_VERSION"
     );
 }

@@ -128,6 +128,17 @@ async fn a_preview_reads_labels_that_fill_many_rows_and_none_that_are_gone() {
         let preview = world.post("rule-preview", json!({"match": "label", "pattern": "note=v+"})).await;
         assert_eq!(preview.as_array().unwrap().len(), count);
         let rows = world.sql("UPDATE target_labels SET body = body").await.unwrap();
-        assert_eq!(rows, count.div_ceil(131) as u64);
+        assert!((count / 16..=count).contains(&(rows as usize)), "{rows} rows");
     }
+}
+
+#[tokio::test]
+async fn a_new_workload_rewrites_only_the_labels_beside_its_own() {
+    let world = World::new().await;
+    let labelled = |number: usize| workload(&format!("w{number}"), "redis:7", 1).label("note", "v");
+    world.report("prod", &(0..400).map(labelled).collect::<Vec<_>>()).await;
+    world.sql("UPDATE target_labels SET body = ' ' || body").await.unwrap();
+    world.report("prod", &(0..401).map(labelled).collect::<Vec<_>>()).await;
+    let rewritten = world.sql("UPDATE target_labels SET body = body WHERE body NOT LIKE ' %'").await.unwrap();
+    assert!((1..=2).contains(&rewritten), "{rewritten} rows");
 }

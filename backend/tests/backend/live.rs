@@ -1,7 +1,10 @@
 //! The live stream, and the matrix's cached answer.
 
+use std::io::Write;
+
 use axum::body::{Body, BodyDataStream};
 use axum::http::Request;
+use flate2::write::GzDecoder;
 use futures::StreamExt;
 use goliash_shared::api::LiveMessage;
 use serde_json::json;
@@ -101,4 +104,27 @@ async fn the_matrix_s_tag_changes_only_with_its_body() {
     assert_eq!(get("if-none-match", &format!("\"x\", W/{}", first.header("etag"))).await.status, 304);
     world.report("prod", &[service("api", "1", 2)]).await;
     assert_eq!(get("if-none-match", first.header("etag")).await.status, 200);
+}
+
+#[tokio::test]
+async fn a_packed_stream_can_be_read_as_each_event_comes() {
+    let world = World::new().await;
+    world.report("prod", &[service("api", "1.0.0", 1)]).await;
+    let request = Request::get("/api/v1/live").header("authorization", format!("Bearer {}", world.admin));
+    let request = request.header("accept-encoding", "gzip, br").body(Body::empty()).unwrap();
+    let response = world.router.clone().oneshot(request).await.unwrap();
+    assert_eq!(response.headers()["content-encoding"], "gzip");
+    let (mut stream, mut reader) = (response.into_body().into_data_stream(), GzDecoder::new(Vec::new()));
+    for (tag, next_tag) in [("1.0.0", "1.1.0"), ("1.1.0", "1.2.0"), ("1.2.0", "1.3.0")] {
+        while !String::from_utf8_lossy(reader.get_ref()).contains(tag) {
+            reader.write_all(&stream.next().await.unwrap().unwrap()).unwrap();
+            reader.flush().unwrap();
+        }
+        let events = String::from_utf8(std::mem::take(reader.get_mut())).unwrap();
+        assert!(events.ends_with("\n\n"));
+        events
+            .split_terminator("\n\n")
+            .for_each(|event| drop(serde_json::from_str::<LiveMessage>(&event[6..]).unwrap()));
+        world.report("prod", &[service("api", next_tag, 1)]).await;
+    }
 }

@@ -36,6 +36,8 @@ mod protocol;
 mod rebuild;
 mod renames;
 mod repair;
+mod responsiveness;
+mod retention;
 mod returns;
 mod rewinds;
 mod rollouts;

@@ -33,7 +33,7 @@ pub async fn eventful(world: &World) -> Vec<Timestamp> {
     moments
 }
 
-async fn rebuild(world: &World, verify: bool) -> Value {
+pub async fn rebuild(world: &World, verify: bool) -> Value {
     let reply = world.call("POST", "rebuild", json!({"verify": verify})).await;
     let lines: Vec<Value> = reply.text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(lines[0]["stage"], "folding");
@@ -121,5 +121,6 @@ async fn the_fold_depends_on_neither_clock_nor_settings() {
     let database = world.app.store.database.clone();
     let settings = goliash_server::settings::Settings { retention_days: 1, ..Default::default() };
     let today = goliash_server::app::App::open(database, settings, Default::default()).await.unwrap();
-    assert!(today.store.state().estate.to_bytes() == world.app.store.state().estate.to_bytes());
+    let folded = today.store.state_at(world.position().await, Default::default()).await.unwrap();
+    assert!(folded.estate.to_bytes() == world.app.store.state().estate.to_bytes());
 }

@@ -83,11 +83,10 @@ impl<'a> Sources<'a> {
             only(all.iter().copied().filter(|one| one.has_marked(seen) && is_unaddressed(one)))
         })?;
         let key = id_of(seen);
-        let mut namesakes = self
-            .estate
-            .targets
-            .values()
-            .filter_map(|target| self.estate.workload_at(*target.workloads.get(&key)?, self.moment));
+        let mut namesakes =
+            self.estate.targets.values().filter_map(|target| {
+                self.estate.workload_at(*target.workloads.get(key.as_str())?, self.moment)
+            });
         let is_rival = |other: WorkloadAt<'_>| {
             other.id != seen.id && found.has_marked(&other) && self.addressed_to(&other).is_none()
         };

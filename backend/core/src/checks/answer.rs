@@ -25,7 +25,8 @@ pub fn events(
 ) -> Vec<Event> {
     let tags = listed_tags(result);
     let known = estate.upstreams.repositories.get(&spec.repository);
-    let before: BTreeSet<&str> = known.iter().flat_map(|known| &known.tags).map(AsRef::as_ref).collect();
+    let before: BTreeSet<&str> =
+        known.iter().flat_map(|known| known.tags.iter()).map(AsRef::as_ref).collect();
     let owned = |one: &BTreeSet<&str>, other: &BTreeSet<&str>| {
         one.difference(other).map(|tag| (*tag).to_owned()).collect()
     };

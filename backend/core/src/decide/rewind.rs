@@ -3,7 +3,7 @@
 use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
-use crate::estate::{Estate, Gap};
+use crate::estate::{Estate, Gap, WorkloadId};
 use crate::log::Link;
 use crate::log::event::Event;
 use crate::log::incident::Incident;
@@ -75,13 +75,15 @@ impl Loss {
 }
 
 /// The moment before the first of a target's revisions that only `known` has.
-fn first_lost_change(known: &Estate, found: &Estate, target: Uuid) -> Option<Timestamp> {
+fn first_lost_change<'a>(known: &'a Estate, found: &'a Estate, target: Uuid) -> Option<Timestamp> {
     let (own, kept) = (known.targets.get(&target)?, found.targets.get(&target)?);
+    let whole_from = known.retention.whole_from().max(found.retention.whole_from());
+    let times = |estate: &'a Estate, id: &WorkloadId| {
+        estate.workload(*id).revisions.iter().map(|revision| revision.at).filter(move |at| *at >= whole_from)
+    };
     let first_lost = own.workloads.iter().filter_map(|(key, id)| {
-        let mut kept =
-            kept.workloads.get(key).into_iter().flat_map(|id| found.workload(*id).revisions.iter());
-        let mut times = known.workload(*id).revisions.iter().map(|revision| revision.at);
-        times.find(|at| kept.next().is_none_or(|revision| revision.at != *at))
+        let mut kept = kept.workloads.get(key).into_iter().flat_map(|id| times(found, id));
+        times(known, id).find(|at| kept.next() != Some(*at))
     });
     first_lost.min().map(Timestamp::just_before)
 }

@@ -13,7 +13,7 @@ use super::normalise::{Observation, Observed, shortened};
 use super::platform;
 use super::sources;
 use super::status::{self, Known};
-use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target, WorkloadId, is_ahead};
+use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target, is_ahead};
 use crate::log::event::{Container, ContainerChange, Event, RankedContainer, Workload, WorkloadChange};
 use crate::log::status::Health;
 use crate::mapping::ranking::{self, Candidate};
@@ -166,7 +166,7 @@ fn differences(
     label_keys: &[&str],
     observation: &Observation,
     (at, stale_from): (Timestamp, Timestamp),
-) -> (Vec<WorkloadChange>, BTreeMap<WorkloadId, Health>) {
+) -> (Vec<WorkloadChange>, BTreeMap<String, Health>) {
     // A collector that cannot read namespaces for a while must not move their workloads to another environment.
     let last_known = LazyCell::new(|| known_namespace_labels(estate, target));
     let namespace_labels =
@@ -180,10 +180,11 @@ fn differences(
         let id = target.present.get(&one.workload.id).copied();
         let known = id.map(|id| Known {
             workload: estate.workload(id),
-            unlogged: last.and_then(|last| last.unlogged.get(&id)),
+            unlogged: last.and_then(|last| last.unlogged.get(&one.workload.id)),
         });
         let change = difference(estate, target, label_keys, one, of_namespace);
-        unlogged.extend(id.zip(status::record(estate, one, known, change, at, &mut changes)));
+        let health = status::record(estate, one, known, change, at, &mut changes);
+        unlogged.extend(health.map(|health| (one.workload.id.clone(), health)));
     }
     for (id, known) in target.present.iter().filter(|(id, _)| !holds(observation, id)) {
         if observation.complete {

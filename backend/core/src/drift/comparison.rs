@@ -34,7 +34,7 @@ pub struct Source<'a> {
     pub repository: Option<&'a Repository>,
     /// Why those cannot show that there is nothing newer.
     pub incomplete: Option<String>,
-    list: OnceCell<TagList>,
+    list: OnceCell<Arc<TagList>>,
 }
 
 impl<'a> Source<'a> {
@@ -74,7 +74,9 @@ impl<'a> Source<'a> {
     }
 
     pub fn list(&self) -> &TagList {
-        self.list.get_or_init(|| self.repository.map_or_else(|| TagList::new([""; 0]), Repository::tag_list))
+        self.list.get_or_init(|| {
+            self.repository.map_or_else(|| TagList::new([""; 0]).into(), Repository::tag_list)
+        })
     }
 }
 

@@ -1,13 +1,14 @@
 //! `env` drift: the primary version is older than the earlier environment's.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 use goliash_shared::time::Timestamp;
 use goliash_shared::version;
 
 use super::cell::{CellInput, Finding};
 use super::comparison::UpstreamComparison;
-use crate::estate::{Estate, ImageView, Version, WorkloadAt};
+use crate::estate::{Estate, ImageView, Run, Version, WorkloadAt, WorkloadId};
 
 pub fn find<'a>(
     comparison: &UpstreamComparison<'a>,
@@ -84,35 +85,32 @@ fn arrival(
     earlier: &CellInput<'_>,
     version: Version<'_>,
 ) -> Option<Timestamp> {
-    let members = || {
-        [cell, earlier]
-            .into_iter()
-            .flat_map(|one| &one.running)
-            .flat_map(|count| &count.items)
-            .map(|(seen, _)| seen)
-    };
-    let service = members().next()?.service?;
+    let items = [cell, earlier].into_iter().flat_map(|one| &one.running).flat_map(|count| &count.items);
+    let service = items.clone().next()?.0.service?;
     let app = |seen: &WorkloadAt<'_>| seen.placement.app.map(|app| app.name);
+    let own: BTreeSet<WorkloadId> = items.clone().map(|(seen, _)| seen.id).collect();
+    let kinds: BTreeSet<_> =
+        items.map(|(seen, run)| (app(seen), estate.catalog.repository(run.image))).collect();
     // A workload that is gone belonged to this line if it had the application and the repository of one that stays.
-    let is_of_the_line = |seen: &WorkloadAt<'_>, image: ImageView<'_>| {
-        members().any(|member| {
-            member.id == seen.id
-                || (app(member) == app(seen)
-                    && member.main_images().any(|own| own.repository == image.repository))
-        })
+    let is_of_the_line = |seen: &WorkloadAt<'_>, run: &Run| {
+        own.contains(&seen.id) || kinds.contains(&(app(seen), estate.catalog.repository(run.image)))
     };
-    let first_in = |id| {
-        let revisions = estate.workload(id).revisions.iter();
-        let having = revisions
-            .filter(|one| one.runs.iter().any(|run| estate.catalog.image(run.image).version() == version));
-        let first = having.filter_map(|revision| estate.reported_workload_at(id, revision.at)).find(|seen| {
-            (seen.service, seen.placement.environment) == (Some(service), Some(earlier.environment))
-                && !seen.target.only_declares()
-                && seen.main_images().any(|image| image.version() == version && is_of_the_line(seen, image))
-        });
+    let is_it = estate.catalog.is_version(version);
+    let first_in = |id: &WorkloadId| {
+        let workload = estate.workload(*id);
+        workload.placements.iter().find(|one| one.environment == Some(earlier.environment))?;
+        let having = workload.revisions.having(is_it);
+        let first =
+            having.filter_map(|revision| estate.reported_workload_at(*id, revision.at)).find(|seen| {
+                (seen.service, seen.placement.environment) == (Some(service), Some(earlier.environment))
+                    && !seen.target.only_declares()
+                    && seen.main_runs().any(|run| is_it(run.image) && is_of_the_line(seen, run))
+            });
         first.map(|seen| seen.revision.at)
     };
+    let by_app = &estate.service(service).members_by_app;
+    let alike = kinds.iter().filter_map(|(app, _)| by_app.get(app)).flatten().filter(|id| !own.contains(id));
     // A workload that was moved or remapped here brought its versions along, with no revision to show for it.
     let brought = earlier.running.iter().find(|count| count.version == version).map(|count| count.first_seen);
-    estate.service(service).members.iter().copied().filter_map(first_in).chain(brought).min()
+    own.iter().chain(alike).filter_map(first_in).chain(brought).min()
 }

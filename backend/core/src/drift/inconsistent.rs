@@ -1,6 +1,6 @@
 //! `inconsistent` drift: two targets of a cell share no version.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use goliash_shared::api::DriftDetail;
 
@@ -29,7 +29,8 @@ pub fn find<'a>(comparison: &UpstreamComparison<'a>, cell: &CellInput<'a>) -> Op
     let share = |one: &[Running<'_>], other: &[Running<'_>]| {
         one.iter().any(|own| other.iter().any(|theirs| agree(own, theirs)))
     };
-    if by_target.values().all(|one| by_target.values().all(|other| share(one, other))) {
+    let distinct: BTreeSet<&Vec<Running<'a>>> = by_target.values().collect();
+    if distinct.iter().all(|one| distinct.iter().all(|other| share(one, other))) {
         return None;
     }
     let labels = |(target, versions): (&str, Vec<Running<'_>>)| {

@@ -1,5 +1,8 @@
 //! Keeps the log's record of each drift in step with what is found: it opens, is announced, and closes.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use goliash_shared::api::{CellDrift, DriftKind};
 use goliash_shared::time::{Span, Timestamp};
 
@@ -12,8 +15,8 @@ use crate::log::event::Event;
 #[derive(Debug, Clone, Default)]
 pub struct Ledger {
     found: Vec<Found>,
-    /// The records that nothing found has claimed.
-    unclaimed: Vec<OpenRecord>,
+    /// The records that nothing found has claimed, by the index of their line if they still have one.
+    unclaimed: BTreeMap<(Option<usize>, DriftId), OpenRecord>,
 }
 
 #[derive(Debug, Clone)]
@@ -30,10 +33,7 @@ struct Found {
 
 #[derive(Debug, Clone)]
 struct OpenRecord {
-    id: DriftId,
-    /// The index of its line, if it still has one.
-    line: Option<usize>,
-    /// What that line runs now in the record's environment.
+    /// What its line runs now in the record's environment.
     running: Option<String>,
 }
 
@@ -88,7 +88,7 @@ impl Ledger {
             let counts = super::cell::count(
                 here.into_iter().filter(|seen| only_declared || !seen.target.only_declares()),
             );
-            OpenRecord { id: *id, line, running: counts.first().map(|count| count.version.to_string()) }
+            ((line, *id), OpenRecord { running: counts.first().map(|count| count.version.to_string()) })
         };
         Self { found: Vec::new(), unclaimed: service.open_drifts.iter().map(open).collect() }
     }
@@ -103,12 +103,12 @@ impl Ledger {
         Finding { detail, not_before }: Finding,
     ) -> CellDrift {
         let (drifts, LineName { app, .. }) = (&line.workloads[0].estate.drifts, &line.name);
-        let own = self.unclaimed.iter().enumerate().filter(|(_, open)| {
-            open.line == Some(index)
-                && (drifts[&open.id].environment, drifts[&open.id].kind) == (environment, kind)
-        });
-        let claimed = own.min_by_key(|(_, open)| drifts[&open.id].app != *app).map(|(position, _)| position);
-        let record = claimed.map(|position| self.unclaimed.remove(position).id);
+        let of_line = self.unclaimed.range((Some(index), DriftId(0))..(Some(index + 1), DriftId(0)));
+        let own = of_line
+            .map(|((_, id), _)| *id)
+            .filter(|id| (drifts[id].environment, drifts[id].kind) == (environment, kind));
+        let record = own.min_by_key(|id| drifts[id].app != *app);
+        record.into_iter().for_each(|id| drop(self.unclaimed.remove(&(Some(index), id))));
         let since = record.map_or(line.service.changed_at.max(not_before.unwrap_or(Timestamp::MIN)), |id| {
             drifts[&id].since
         });
@@ -159,8 +159,14 @@ impl Ledger {
                 });
             }
         }
-        let ended = self.unclaimed.iter().filter(|open| !circumstances.may_return(&estate.drifts[&open.id]));
-        events.extend(ended.map(|open| Event::DriftClosed { id: open.id.0, running: open.running.clone() }));
+        let mut ended: Vec<_> = self.unclaimed.iter().map(|((_, id), open)| (id, open)).collect();
+        ended.retain(|(id, _)| !circumstances.may_return(&estate.drifts[id]));
+        ended.sort_by_key(|(id, _)| **id);
+        events.extend(
+            ended
+                .into_iter()
+                .map(|(id, open)| Event::DriftClosed { id: id.0, running: open.running.clone() }),
+        );
         events
     }
 }
@@ -168,14 +174,19 @@ impl Ledger {
 /// A line keeps its records when its application is renamed, and when another program joins or leaves its service.
 fn line_of(estate: &Estate, record: &DriftRecord, lines: &[LineMembers<'_>]) -> Option<usize> {
     let environment = estate.config.environment_name(record.environment);
-    let candidates = lines.iter().enumerate().filter(|(_, line)| may_be_of(&line.name, record, environment));
     let runs_the_announced = |line: &LineMembers<'_>| {
         let announced = record.announced.as_ref().map(|(running, _)| running.as_str());
         line.images().any(|image| image.tag.is_some() && image.tag == announced)
     };
-    candidates
-        .min_by_key(|(_, line)| (!runs_the_announced(line), line.workloads[0].id))
-        .map(|(index, _)| index)
+    let best_among = |indexes: Range<usize>| {
+        let candidates = indexes.filter(|index| may_be_of(&lines[*index].name, record, environment));
+        candidates.min_by_key(|index| (!runs_the_announced(&lines[*index]), lines[*index].workloads[0].id))
+    };
+    // Lines come by application, and most records still have their application's very name.
+    let named = lines.partition_point(|line| line.name.app < record.app)
+        ..lines.partition_point(|line| line.name.app <= record.app);
+    let is_split = lines.first().is_some_and(|line| line.name.split);
+    is_split.then(|| best_among(named)).flatten().or_else(|| best_among(0..lines.len()))
 }
 
 /// `environment` is the name of the record's.

@@ -1,6 +1,7 @@
 //! The one place that decides a cell's state. `current` can be made only from [`Evidence`].
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashSet};
 
 use goliash_shared::api::{CellDrift, DriftKind, State};
 use goliash_shared::version::{self, Doubt, Standing};
@@ -20,6 +21,7 @@ pub struct Verdict {
 }
 
 /// Something that was seen lately, and that could have said otherwise.
+#[derive(Clone)]
 pub enum Evidence {
     /// A whole and recent list of tags has nothing newer.
     Newest { repository: String },
@@ -99,14 +101,14 @@ pub fn of_cell<'a>(
     if let Some(doubt) = super::rollout::doubt(view, cell) {
         return Verdict::unknown(doubt);
     }
+    let is_the_same = LazyCell::new(|| same_everywhere(comparison, line));
     let proof = |image: ImageView<'a>| match has_no_order(comparison, image) {
-        true => same_everywhere(comparison, line),
+        true => is_the_same.clone(),
         false => newest_release(view, comparison, image)
             .and_then(|evidence| is_not_overtaken(comparison, line, cell, image).map(|()| evidence)),
     };
-    let mut images: Vec<ImageView<'a>> = cell.images().collect();
-    images.dedup();
-    match images.into_iter().map(proof).reduce(Result::and) {
+    let mut judged = HashSet::new();
+    match cell.images().filter(|image| judged.insert(*image)).map(proof).reduce(Result::and) {
         None => Verdict::unknown("A Compose file declares it, and nothing is known to run."),
         Some(proof) => proof.map_or_else(Verdict::unknown, Verdict::current),
     }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Version;
 use super::interner::Interner;
 use crate::log::event::{self, Digest, ImageForm};
 
@@ -11,7 +12,7 @@ pub struct Name(u32);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ImageId(u32);
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Catalog {
     names: Interner<Box<str>>,
     images: Interner<CompactImage>,
@@ -25,7 +26,7 @@ struct CompactImage {
     form: ImageForm,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ImageView<'a> {
     pub repository: &'a str,
     pub tag: Option<&'a str>,
@@ -72,6 +73,42 @@ impl Catalog {
 
     pub fn repository(&self, id: ImageId) -> Name {
         self.images[id.0].repository
+    }
+
+    /// A test for one version, which compares numbers where [`ImageView::version`] would compare text.
+    pub fn is_version(&self, version: Version<'_>) -> impl Fn(ImageId) -> bool + Copy {
+        let tag = version.tag().and_then(|tag| self.find(tag));
+        move |id| {
+            self.images[id.0].tag.map_or_else(|| self.image(id).version() == version, |own| Some(own) == tag)
+        }
+    }
+}
+
+/// Copies into a new catalog the names and images that it is asked for.
+pub(super) struct Translator<'a> {
+    old: &'a Catalog,
+    pub new: Catalog,
+    /// By their old numbers.
+    images: Vec<Option<ImageId>>,
+}
+
+impl<'a> Translator<'a> {
+    pub fn of(old: &'a Catalog) -> Self {
+        Self { old, new: Catalog::default(), images: vec![None; old.images.count() as usize] }
+    }
+
+    pub fn name(&mut self, name: &mut Name) {
+        *name = self.new.intern(self.old.text(*name));
+    }
+
+    pub fn image(&mut self, id: &mut ImageId) {
+        let number = id.0;
+        *id = self.images[number as usize].unwrap_or_else(|| {
+            let mut image = self.old.images[number].clone();
+            image.tag.iter_mut().chain([&mut image.repository]).for_each(|name| self.name(name));
+            ImageId(self.new.images.intern(&image, Clone::clone))
+        });
+        self.images[number as usize] = Some(*id);
     }
 }
 

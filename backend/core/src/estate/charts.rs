@@ -11,7 +11,7 @@ use super::fold::Fault;
 use super::{Estate, TargetIndex};
 use crate::log::charts::{ChartEvent, PublishedVersion, Source};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Charts {
     /// By the target that holds each, and its id.
     pub sources: BTreeMap<TargetIndex, BTreeMap<String, SourceHistory>>,
@@ -22,10 +22,10 @@ pub struct Charts {
 }
 
 /// Oldest first, each lasting until the next. None while it does not exist.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct SourceHistory(pub Vec<(Timestamp, Option<Source>)>);
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct PublishedChart {
     pub versions: BTreeMap<String, PublishedVersion>,
     #[serde(skip)]

@@ -16,7 +16,7 @@ pub type Epoch = usize;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EnvironmentId(pub u32);
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Config {
     /// When each epoch after the first began.
     pub epoch_starts: Vec<Timestamp>,
@@ -25,7 +25,7 @@ pub struct Config {
     pub app_label: Timeline<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Environment {
     /// Its latest name, which the past shows too.
     pub name: String,
@@ -37,7 +37,7 @@ pub struct Environment {
 }
 
 /// A setting's values over the epochs.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Timeline<T>(Vec<(Epoch, Option<T>)>);
 
 impl<T> Default for Timeline<T> {

@@ -10,7 +10,7 @@ use super::{Estate, HistoryKind, ImageId, TargetIndex, WorkloadAt, WorkloadId};
 pub struct Departure {
     pub at: Timestamp,
     pub(super) workload: WorkloadId,
-    image: ImageId,
+    pub(super) image: ImageId,
 }
 
 impl Estate {
@@ -47,8 +47,8 @@ impl Estate {
         };
         let first = self.history.partition_point(|entry| entry.at < at);
         let is_own = |kind: HistoryKind| matches!(kind, HistoryKind::Departed { workload: own, .. } if own == workload);
-        if let Some(entry) = self.history[first..].iter_mut().find(|entry| is_own(entry.kind)) {
-            entry.kind = HistoryKind::Returned;
+        if let Some(index) = (first..self.history.len()).find(|index| is_own(self.history[*index].kind)) {
+            self.history[index].kind = HistoryKind::Returned;
         }
         let [before, after] = [from, to].map(|image| self.catalog.image(image));
         let is_retagged = before.digest.zip(after.digest).is_some_and(|(before, after)| before != after);

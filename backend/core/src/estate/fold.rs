@@ -208,7 +208,7 @@ impl Estate {
     /// Notes that the event being folded may change every line of the matrix.
     pub(super) fn reshape(&mut self) {
         self.reshaped = self.link.position + 1;
-        self.shortened_app_names.take();
+        self.shortened_app_names = Default::default();
     }
 
     fn set_environment(&mut self, id: EnvironmentId, name: &str, position: i32, at: Timestamp) {

@@ -133,9 +133,9 @@ impl Estate {
         let [from, to] = [from, to].map(|id| self.catalog.image(id).version());
         let by_ancestry = || self.upstreams.ancestry(repository, to.tag()?, from.tag()?)?.order();
         let came_first = || {
-            let runs = self.workload(workload).revisions.iter().flat_map(|revision| revision.runs);
-            let mut versions = runs.map(|run| self.catalog.image(run.image).version());
-            versions.find(|own| [from, to].contains(own)) == Some(to)
+            let [is_from, is_to] = [from, to].map(|version| self.catalog.is_version(version));
+            let mut images = self.workload(workload).revisions.runs().iter().map(|run| run.image);
+            images.find(|image| is_from(*image) || is_to(*image)).is_some_and(is_to)
         };
         from != to
             && to.compare(from).or_else(by_ancestry).map_or_else(came_first, Ordering::is_lt)
@@ -158,7 +158,7 @@ impl Estate {
         if arrival(from) <= arrival(to) {
             return false;
         }
-        let revisions = then.workload.revisions.iter().skip_while(|revision| revision.at <= entry.at);
+        let revisions = then.workload.revisions.iter().skip(then.workload.revisions.begun_by(entry.at));
         let later = revisions.map(|revision| WorkloadAt { revision, ..then });
         let mut during = later.take_while(|seen| seen.main_images().any(|image| image.version() == from));
         during.any(|seen| seen.primary_image().is_some_and(|image| image.version() == from))
@@ -176,8 +176,13 @@ impl Estate {
     /// The entries of the events after `position`, oldest first. Entries only ever move up, so none is below its floor.
     pub fn history_after(&self, position: u64) -> impl Iterator<Item = &Entry> {
         let floor = self.history_floors.iter().skip((position / EVENTS_PER_FLOOR) as usize).min();
-        let recent = floor.and_then(|floor| self.history.get(*floor..)).unwrap_or_default();
-        recent.iter().filter(move |entry| entry.position > position)
+        let recent = self.history.range(floor.copied().unwrap_or(usize::MAX)..self.history.len());
+        recent.filter(move |entry| entry.position > position)
+    }
+
+    /// The entries from `moment` on, oldest first.
+    pub fn history_since(&self, moment: Timestamp) -> impl Iterator<Item = &Entry> + Clone {
+        self.history.range(self.history.partition_point(|entry| entry.at < moment)..self.history.len())
     }
 }
 

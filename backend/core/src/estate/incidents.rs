@@ -1,5 +1,7 @@
 //! Folds the incidents of the record.
 
+use std::ops::DerefMut;
+
 use goliash_shared::time::Timestamp;
 
 use super::{ClockTrack, Estate, Gap, Upstreams};
@@ -35,7 +37,7 @@ impl Estate {
                 [&mut target.deleted_at, &mut target.began_at, &mut target.observed_at].into_iter().flatten();
             times.chain(departures).for_each(correct);
         }
-        for workload in &mut self.workloads {
+        for workload in self.workloads.iter_mut().map(DerefMut::deref_mut) {
             correct_gaps(&mut workload.gaps);
             let placements = workload.placements.iter_mut().map(|placement| &mut placement.at);
             workload.revisions.times_mut().chain(placements).for_each(correct);
@@ -47,7 +49,7 @@ impl Estate {
             listed.chain(&mut repository.changed_at).for_each(correct);
         }
         let Upstreams { acknowledgements, withdrawn_acknowledgements, put_offs, withdrawn_put_offs, .. } =
-            &mut self.upstreams;
+            &mut *self.upstreams;
         let ends = withdrawn_acknowledgements.iter_mut().map(|(.., at)| at);
         ends.chain(withdrawn_put_offs.iter_mut().map(|(.., at)| at)).for_each(correct);
         let acknowledgements =

@@ -8,21 +8,24 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-#[derive(Debug)]
+use crate::collections::{CopyOnWrite, Paged};
+
+#[derive(Debug, Clone)]
 pub struct Interner<T> {
-    values: Vec<T>,
-    numbers: HashTable<u32>,
+    values: Paged<T>,
+    numbers: CopyOnWrite<HashTable<u32>>,
     hasher: RandomState,
 }
 
 impl<T: Hash> Interner<T> {
-    fn of(values: Vec<T>) -> Self {
+    /// No two of `values` may be equal.
+    pub fn of(values: Paged<T>) -> Self {
         let (mut numbers, hasher) = (HashTable::with_capacity(values.len()), RandomState::default());
         let hash = |number: &u32| hasher.hash_one(&values[*number as usize]);
         for number in 0..values.len() as u32 {
             numbers.insert_unique(hash(&number), number, hash);
         }
-        Self { values, numbers, hasher }
+        Self { values, numbers: numbers.into(), hasher }
     }
 
     pub fn count(&self) -> u32 {
@@ -38,25 +41,21 @@ impl<T: Hash> Interner<T> {
 
     pub fn intern<Q: Hash + Eq + ?Sized>(&mut self, value: &Q, keep: impl FnOnce(&Q) -> T) -> u32
     where
-        T: Borrow<Q>,
+        T: Borrow<Q> + Clone,
     {
-        let Self { values, numbers, hasher } = self;
-        let entry = numbers.entry(
-            hasher.hash_one(value),
-            |number| values[*number as usize].borrow() == value,
-            |number| hasher.hash_one(&values[*number as usize]),
-        );
-        let add = || {
+        self.get(value).unwrap_or_else(|| {
+            let (number, Self { values, numbers, hasher }) = (self.count(), self);
             values.push(keep(value));
-            values.len() as u32 - 1
-        };
-        *entry.or_insert_with(add).get()
+            numbers
+                .insert_unique(hasher.hash_one(value), number, |own| hasher.hash_one(&values[*own as usize]));
+            number
+        })
     }
 }
 
 impl<T: Hash> Default for Interner<T> {
     fn default() -> Self {
-        Self::of(Vec::new())
+        Self::of(Paged::default())
     }
 }
 
@@ -76,7 +75,7 @@ impl<T: Serialize> Serialize for Interner<T> {
 
 impl<'de, T: Deserialize<'de> + Hash> Deserialize<'de> for Interner<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Vec::deserialize(deserializer).map(Self::of)
+        Paged::deserialize(deserializer).map(Self::of)
     }
 }
 

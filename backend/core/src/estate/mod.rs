@@ -1,4 +1,4 @@
-//! The projections: everything that ever ran and how it was mapped, folded from the log.
+//! The projections: everything that ran within the retention and how it was mapped, folded from the log.
 //!
 //! The fold is pure. It reads no clock, setting or network, and never iterates a hash map in hash order, so
 //! the same log always gives the same bytes.
@@ -18,6 +18,8 @@ mod platforms;
 mod policy;
 mod preflight;
 mod published;
+mod renumber;
+mod retention;
 mod revisions;
 mod rules;
 mod scans;
@@ -28,7 +30,7 @@ mod workload;
 mod workload_at;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use goliash_shared::api::{DriftKind, Resolution};
 use goliash_shared::settings::{PREVIEW, Platform};
@@ -47,6 +49,7 @@ pub use history::{Entry, HistoryKind};
 pub use platforms::{PlatformAt, Platforms};
 pub use policy::{NONE, Policy, SurveyKey};
 pub use published::{Acknowledgement, Offer, PutOff, Repository, TagDetails, Upstreams};
+pub use retention::{Forgetting, Retention};
 pub use revisions::{Revision, Revisions, Run};
 pub use rules::{Rules, TimedRule};
 pub use scans::{Advisory, AdvisoryId, Announcement, Finding, Rating, ScanRecord, Scans};
@@ -55,16 +58,19 @@ pub use versions::{Tally, Version, VersionCount};
 pub use workload::{App, CORRECTION_PERIOD, Gap, Placement, Profile, Workload, WorkloadId};
 pub use workload_at::WorkloadAt;
 
+use crate::collections::{CopyOnWrite, Paged};
 use crate::log::Link;
 use crate::privacy::Redactor;
 
 /// Raise this when the fold's result or layout changes, so that older checkpoints are ignored.
 pub const FOLD_VERSION: i64 = 4;
 
+pub type ShortenedNames = BTreeMap<(App, EnvironmentId), (String, bool)>;
+
 /// The moment that stands for "as last reported".
 pub const PRESENT: Timestamp = Timestamp::MAX;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Estate {
     /// The last event folded.
     pub link: Link,
@@ -75,45 +81,48 @@ pub struct Estate {
     /// The position of the last event that may have changed every line of the matrix.
     pub reshaped: u64,
     pub catalog: Catalog,
-    pub config: Config,
+    pub config: CopyOnWrite<Config>,
     /// Deleted agents, targets and services stay, because the past refers to them.
-    pub agents: IndexMap<Uuid, Agent>,
-    pub targets: IndexMap<Uuid, Target>,
-    pub services: Vec<Service>,
-    service_names: services::ServiceNames,
-    pub workloads: Vec<Workload>,
+    pub agents: CopyOnWrite<IndexMap<Uuid, Agent>>,
+    pub targets: CopyOnWrite<IndexMap<Uuid, Target>>,
+    pub services: Paged<CopyOnWrite<Service>>,
+    service_names: CopyOnWrite<services::ServiceNames>,
+    pub workloads: Paged<CopyOnWrite<Workload>>,
+    /// Whether each is in its last revision. Most that ever ran are not, and this passes over them quickly.
+    exists: Paged<bool>,
     /// The workloads that ever had a name as their own, a container's or a repository's. A rule for one name
     /// then costs only what it touches.
-    workloads_by_name: BTreeMap<Name, Vec<WorkloadId>>,
+    workloads_by_name: CopyOnWrite<BTreeMap<Name, Vec<WorkloadId>>>,
     /// Every name that a workload ever offered for its application, with its environment.
-    pub app_names: BTreeSet<(App, EnvironmentId)>,
+    pub app_names: CopyOnWrite<BTreeSet<(App, EnvironmentId)>>,
     /// Those that are shown shorter, each with whether it lost a generated suffix. Heuristics decide that, so
     /// it is filled in when a view is read.
     #[serde(skip)]
-    pub shortened_app_names: OnceLock<BTreeMap<(App, EnvironmentId), (String, bool)>>,
+    pub shortened_app_names: Arc<OnceLock<ShortenedNames>>,
     /// By the application's name, as [`goliash_shared::names::comparable`] gives it.
-    pub app_owners: BTreeMap<String, String>,
-    pub drifts: BTreeMap<DriftId, DriftRecord>,
+    pub app_owners: CopyOnWrite<BTreeMap<String, String>>,
+    pub drifts: CopyOnWrite<BTreeMap<DriftId, DriftRecord>>,
     /// From here on, a mapping that lasted less than a day is passed over as a workload's first, and a label finds
     /// a name in either Unicode form. Format 1 did neither, and its exports must come out as they did.
     pub(crate) is_past_format_1: bool,
-    pub upstreams: Upstreams,
-    pub charts: Charts,
-    pub scans: Scans,
+    pub upstreams: CopyOnWrite<Upstreams>,
+    pub charts: CopyOnWrite<Charts>,
+    pub scans: CopyOnWrite<Scans>,
     /// What the event being folded would give as the reason for a drift's end.
     #[serde(skip)]
     cause: Option<Resolution>,
     /// Oldest first.
-    pub history: Vec<Entry>,
+    pub history: Paged<Entry>,
     /// For each stretch of the log, the lowest index at which its events added to the history.
     history_floors: Vec<usize>,
+    pub retention: Retention,
     redactor: Redactor,
     /// Folds events without redacting them, to reproduce an earlier release's export.
     #[serde(skip)]
     is_as_recorded: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Agent {
     pub name: String,
     pub deleted: bool,
@@ -124,7 +133,7 @@ pub struct Agent {
 /// An index into [`Estate::targets`].
 pub type TargetIndex = usize;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Target {
     pub name: String,
     pub platform: Platform,
@@ -149,10 +158,10 @@ pub struct Target {
     pub observed_at: Option<Timestamp>,
     /// Oldest first, and none overlaps another.
     pub gaps: Vec<Gap>,
-    /// Every workload it ever had, by the collector's id.
-    pub workloads: IndexMap<String, WorkloadId>,
+    /// Every workload that it has had, by the collector's id.
+    pub workloads: CopyOnWrite<IndexMap<Box<str>, WorkloadId>>,
     /// Those in its last snapshot, and those that incomplete snapshots have missed since.
-    pub present: BTreeMap<String, WorkloadId>,
+    pub present: CopyOnWrite<BTreeMap<String, WorkloadId>>,
     /// When each missed workload turns stale.
     pub missed: BTreeMap<WorkloadId, Timestamp>,
     /// By the collector's id.
@@ -177,7 +186,7 @@ impl Target {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct DriftId(pub u32);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct DriftRecord {
     pub service: ServiceId,
     pub app: Option<String>,
@@ -201,6 +210,10 @@ impl Estate {
 
     pub fn workload(&self, id: WorkloadId) -> &Workload {
         &self.workloads[id.0 as usize]
+    }
+
+    pub fn workload_ids(&self) -> impl Iterator<Item = WorkloadId> + use<> {
+        (0..self.workloads.len() as u32).map(WorkloadId)
     }
 
     pub fn live_targets(&self) -> impl Iterator<Item = (Uuid, &Target)> {

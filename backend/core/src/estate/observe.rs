@@ -4,11 +4,11 @@ use goliash_shared::api::Resolution;
 use goliash_shared::time::Timestamp;
 
 use super::fold::Fault;
-use super::placement::insert_sorted;
 use super::{
     Estate, Gap, HistoryKind, ImageId, Name, PRESENT, Profile, Revision, Run, TargetIndex, Workload,
     WorkloadAt, WorkloadId,
 };
+use crate::collections::{insert_sorted, push_tightly};
 use crate::log::event::{self, ContainerChange, Digest, RankedContainer, WorkloadChange};
 use crate::log::status::Status;
 
@@ -116,21 +116,13 @@ impl Estate {
     }
 
     fn ensure_workload(&mut self, target: TargetIndex, key: &str) -> WorkloadId {
-        let next = WorkloadId(self.workloads.len() as u32);
-        let id = *self.targets[target].workloads.entry(key.to_owned()).or_insert(next);
-        if id == next {
-            let (profiles, revisions, repositories, placements, gaps, template) = Default::default();
-            self.workloads.push(Workload {
-                target,
-                profiles,
-                revisions,
-                repositories,
-                placements,
-                gaps,
-                template,
-            });
-        }
-        id
+        self.targets[target].workloads.get(key).copied().unwrap_or_else(|| {
+            let id = WorkloadId(self.workloads.len() as u32);
+            self.targets[target].workloads.insert(key.into(), id);
+            self.workloads.push(Workload { target, ..Workload::default() }.into());
+            self.exists.push(false);
+            id
+        })
     }
 
     fn described<'a>(
@@ -157,7 +149,7 @@ impl Estate {
         insert_sorted(self.workloads_by_name.entry(profile.name).or_default(), id);
         let profiles = &mut self.workloads[id.0 as usize].profiles;
         if profiles.last() != Some(&profile) {
-            profiles.push(profile);
+            push_tightly(profiles, [profile].into_iter());
         }
         let profile = Some(profiles.len() as u32 - 1);
         let runs = workload.containers.iter().map(|one| self.new_run(id, one)).collect();
@@ -183,7 +175,7 @@ impl Estate {
         let (repository, known) =
             (self.catalog.repository(image), &mut self.workloads[id.0 as usize].repositories);
         if !known.contains(&(name, repository)) {
-            known.push((name, repository));
+            push_tightly(known, [(name, repository)].into_iter());
             for name in [name, repository] {
                 insert_sorted(self.workloads_by_name.entry(name).or_default(), id);
             }
@@ -215,7 +207,8 @@ impl Estate {
 
         let workload = &mut self.workloads[id.0 as usize];
         let target = &mut self.targets[workload.target];
-        workload.revisions.push(revision);
+        workload.revise(revision, &self.catalog);
+        self.exists[id.0 as usize] = exists;
         if let Some(from) = target.missed.remove(&id).filter(|from| *from < at) {
             workload.gaps.push(Gap { from, until: at });
         }

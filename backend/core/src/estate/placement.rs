@@ -9,6 +9,7 @@ use goliash_shared::time::Timestamp;
 use super::{
     App, EnvironmentId, Epoch, Estate, PRESENT, Placement, ServiceId, Target, TargetIndex, WorkloadId,
 };
+use crate::collections::{insert_sorted, push_tightly};
 use crate::mapping::namespaces::most_specific;
 use crate::mapping::{self, AppLabel, MappedBy, OWNER_LABELS, PART_OF, Rule, Subject};
 
@@ -33,8 +34,7 @@ struct DraftApp {
 impl Estate {
     /// Maps again, from `at` on, every workload that a change to the configuration may concern.
     pub(super) fn remap(&mut self, at: Timestamp, concerns: impl Fn(TargetIndex, &Subject<'_>) -> bool) {
-        let ids = (0..self.workloads.len() as u32).map(WorkloadId).collect();
-        self.remap_among(ids, at, concerns);
+        self.remap_among(self.workload_ids().collect(), at, concerns);
     }
 
     pub(super) fn remap_for_rule(&mut self, rule: &Rule, at: Timestamp) {
@@ -58,7 +58,7 @@ impl Estate {
     pub fn ever_concerned(&self, rule: &Rule) -> Vec<WorkloadId> {
         match rule.literal() {
             Some(text) => self.workloads_ever_named(text).to_vec(),
-            None => (0..self.workloads.len() as u32).map(WorkloadId).collect(),
+            None => self.workload_ids().collect(),
         }
     }
 
@@ -99,10 +99,11 @@ impl Estate {
         moments.sort_unstable();
         moments.dedup();
 
-        let before = workload.placements.last().and_then(|placement| placement.service);
+        let before = workload.placements.last().and_then(Placement::shown_service);
         let placements = &mut self.workloads[id.0 as usize].placements;
-        let undone = placements.split_off(placements.partition_point(|placement| placement.at < from));
-        let mut changed_at = (!undone.is_empty()).then_some(from);
+        let kept = placements.partition_point(|placement| placement.at < from);
+        let mut changed_at = (kept < placements.len()).then_some(from);
+        placements.truncate(kept);
         for moment in moments {
             let Some(draft) = self.draft(id, moment, self.config.epoch_at(moment).max(floor)) else {
                 continue;
@@ -110,21 +111,19 @@ impl Estate {
             let placement = self.settle(id, moment, draft);
             let placements = &mut self.workloads[id.0 as usize].placements;
             if !placements.last().is_some_and(|last| last.same_place(&placement)) {
-                placements.push(placement);
+                push_tightly(placements, [placement].into_iter());
                 changed_at = Some(moment);
             }
         }
         if let Some(at) = changed_at {
-            before.into_iter().for_each(|(service, _)| self.note_change(service, at));
+            before.into_iter().for_each(|service| self.note_change(service, at));
             self.note_change_to(id, at);
         }
     }
 
     /// Notes on a workload's service that what it runs has changed.
     pub(super) fn note_change_to(&mut self, id: WorkloadId, at: Timestamp) {
-        if let Some((service, _)) =
-            self.workload(id).placements.last().and_then(|placement| placement.service)
-        {
+        if let Some(service) = self.workload(id).placements.last().and_then(Placement::shown_service) {
             self.note_change(service, at);
         }
     }
@@ -191,11 +190,6 @@ impl Estate {
             MappedBy::Label => Some((self.labelled_service(&name), mapped_by)),
             MappedBy::Rule(rule) => Some((self.config.rules.get(rule)?.service?, mapped_by)),
         });
-        if let Some((service, _)) = service {
-            let service = &mut self.services[service.0 as usize];
-            service.deleted &= draft.environment.is_none();
-            insert_sorted(&mut service.members, id);
-        }
         let mut intern = |text: &str| self.catalog.intern(text);
         let [app, fallback_app] = [draft.app, draft.fallback_app].map(|app| {
             app.map(|app| App {
@@ -219,18 +213,21 @@ impl Estate {
             owner: draft.owner.as_deref().map(&mut intern),
             namespace_owner: draft.namespace_owner.as_deref().map(intern),
         };
+        let is_preview = draft.environment.is_none()
+            && self.workload(id).placements.iter().all(|earlier| earlier.environment.is_none());
+        if let Some((service, _)) = service.filter(|_| !is_preview) {
+            let service = &mut self.services[service.0 as usize];
+            service.deleted &= draft.environment.is_none();
+            insert_sorted(&mut service.members, id);
+            insert_sorted(service.members_by_app.entry(app.map(|app| app.name)).or_default(), id);
+        }
         for named in app.into_iter().chain(fallback_app).filter_map(|app| Some((app, draft.environment?))) {
             // A new name can be the sibling that renames another application.
-            if self.app_names.insert(named) {
+            if !self.app_names.contains(&named) {
+                self.app_names.insert(named);
                 self.reshape();
             }
         }
         placement
-    }
-}
-
-pub(super) fn insert_sorted(ids: &mut Vec<WorkloadId>, id: WorkloadId) {
-    if let Err(index) = ids.binary_search(&id) {
-        ids.insert(index, id);
     }
 }

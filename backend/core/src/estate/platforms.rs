@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::log::platform::Installed;
 
 /// Oldest first, each lasting until the next. None where snapshots named no version.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Platforms(pub(super) Vec<(Timestamp, Option<Installed>)>);
 
 /// One version, and for how long it was reported.

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use goliash_shared::api::AcknowledgementKind;
 use goliash_shared::time::Timestamp;
@@ -13,11 +13,15 @@ use serde::{Deserialize, Serialize};
 use super::fold::Fault;
 use super::policy::SurveyKey;
 use super::{Estate, HistoryKind, ServiceId};
+use crate::collections::CopyOnWrite;
 use crate::log::event::{Digest, Event};
 use crate::log::platform::CycleDetails;
 use crate::log::published::{Ancestry, Cycle, Identity, Origin, PutOffTerms, Terms, UpstreamEvent};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// A list with this many tags is kept once it is parsed. Few are so long, and many services often share one.
+const LONG_LIST: usize = 5_000;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Upstreams {
     pub repositories: BTreeMap<String, Repository>,
     /// By repository.
@@ -44,23 +48,25 @@ pub struct Upstreams {
     ancestry: BTreeMap<(String, String, String), Ancestry>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Repository {
-    pub tags: BTreeSet<Box<str>>,
+    pub tags: CopyOnWrite<BTreeSet<Box<str>>>,
     /// Versions that it once had, which are not new if they come back.
     pub withdrawn: BTreeSet<Box<str>>,
     /// Of only the tags whose names do not tell enough.
     pub digests: BTreeMap<String, Digest>,
-    pub details: BTreeMap<Box<str>, TagDetails>,
+    pub details: CopyOnWrite<BTreeMap<Box<str>, TagDetails>>,
     pub images: BTreeMap<Digest, Identity>,
     /// Images of no known release, whose tag has moved on.
     pub outdated: BTreeSet<Digest>,
     pub changed_at: Option<Timestamp>,
     /// The position of the last event about it.
     pub touched: u64,
-    /// Parsed tags are too large to keep, and too slow to make for every cell of every board.
+    /// Parsed tags are too large to keep for every repository, and too slow to make for every cell of every board.
     #[serde(skip)]
-    pub offers: Mutex<HashMap<SurveyKey, Arc<Offer>>>,
+    pub offers: Arc<Mutex<HashMap<SurveyKey, Arc<Offer>>>>,
+    #[serde(skip)]
+    long_list: Arc<OnceLock<Arc<TagList>>>,
 }
 
 /// What a repository has for one running tag under one policy.
@@ -76,7 +82,7 @@ pub struct Offer {
 }
 
 /// What is known of a tag besides its name.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct TagDetails {
     pub built_at: Option<Timestamp>,
     /// The registry has been asked for its date.
@@ -85,7 +91,7 @@ pub struct TagDetails {
     pub listed_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct NewRelease {
     pub service: ServiceId,
     pub component: Option<String>,
@@ -93,7 +99,7 @@ pub struct NewRelease {
     pub to: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Acknowledgement {
     pub service: ServiceId,
     pub component: Option<String>,
@@ -104,7 +110,7 @@ pub struct Acknowledgement {
     pub created_at: Timestamp,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct PutOff {
     pub terms: PutOffTerms,
     pub reason: Option<String>,
@@ -113,14 +119,19 @@ pub struct PutOff {
 
 impl Repository {
     /// Its tags, parsed, with all that is known of them.
-    pub fn tag_list(&self) -> TagList {
+    pub fn tag_list(&self) -> Arc<TagList> {
+        let parse = || Arc::new(self.parsed());
+        if self.tags.len() < LONG_LIST { parse() } else { Arc::clone(self.long_list.get_or_init(parse)) }
+    }
+
+    fn parsed(&self) -> TagList {
         let digests = self
             .digests
             .iter()
             .map(|(tag, digest)| (tag.as_str(), TagFacts { digest: Some(digest.to_string()), built: None }));
         let dates = self.details.iter().filter(|(_, details)| details.built_at.is_some());
         let dates = dates.map(|(tag, details)| (&**tag, TagFacts { digest: None, built: details.built_at }));
-        TagList::new(&self.tags).with_facts(digests.chain(dates))
+        TagList::new(&*self.tags).with_facts(digests.chain(dates))
     }
 
     /// Whether the registry has been asked when the tag's image was built.
@@ -318,7 +329,7 @@ impl Estate {
     fn touch_repository(&mut self, name: &str, at: Timestamp) -> &mut Repository {
         let repository = self.upstreams.repositories.entry(name.to_owned()).or_default();
         (repository.changed_at, repository.touched) = (Some(at), self.link.position + 1);
-        repository.offers.get_mut().clear();
+        (repository.offers, repository.long_list) = Default::default();
         repository
     }
 

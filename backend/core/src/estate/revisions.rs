@@ -6,12 +6,13 @@ use goliash_shared::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{ImageId, Name};
+use crate::collections::push_tightly;
 use crate::log::status::{ContainerHealth, Health};
 
 static HEALTHY: Health = Health { containers: Vec::new(), is_stuck: false, is_paused: false, since: None };
 
 /// Oldest first, each lasting until the next.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Revisions {
     packed: Vec<Packed>,
     runs: Vec<Run>,
@@ -19,7 +20,7 @@ pub struct Revisions {
     healths: Vec<(u32, Health)>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Packed {
     at: Timestamp,
     /// Counted from 1.
@@ -102,11 +103,32 @@ impl Revisions {
 
     /// The one in force at `moment` and all before it, newest first.
     pub fn back_from(&self, moment: Timestamp) -> impl Iterator<Item = Revision<'_>> {
-        let begun = match self.packed.last().is_none_or(|last| last.at <= moment) {
+        (0..self.begun_by(moment)).rev().map(|index| self.get(index))
+    }
+
+    /// How many had begun at `moment`.
+    pub fn begun_by(&self, moment: Timestamp) -> usize {
+        match self.packed.last().is_none_or(|last| last.at <= moment) {
             true => self.packed.len(),
             false => self.packed.partition_point(|revision| revision.at <= moment),
-        };
-        (0..begun).rev().map(|index| self.get(index))
+        }
+    }
+
+    /// Those of every revision, oldest first.
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// Those that have such an image, oldest first.
+    pub fn having(&self, is_wanted: impl Fn(ImageId) -> bool) -> impl Iterator<Item = Revision<'_>> {
+        let found = (0..).zip(&self.runs).filter(move |(_, run)| is_wanted(run.image));
+        let indexes = found.map(|(run, _)| self.packed.partition_point(|revision| revision.runs_end <= run));
+        let mut last = None;
+        indexes.filter(move |index| last.replace(*index) != Some(*index)).map(|index| self.get(index))
+    }
+
+    pub(super) fn runs_mut(&mut self) -> &mut [Run] {
+        &mut self.runs
     }
 
     pub(super) fn times_mut(&mut self) -> impl Iterator<Item = &mut Timestamp> {
@@ -118,17 +140,9 @@ impl Revisions {
         if *health != HEALTHY {
             self.healths.push((self.packed.len() as u32, health.clone()));
         }
-        make_room(&mut self.runs, runs.len());
-        self.runs.extend(runs);
-        make_room(&mut self.packed, 1);
+        push_tightly(&mut self.runs, runs.iter().copied());
         let profile = profile.map(|index| NonZeroU32::MIN.saturating_add(index));
-        self.packed.push(Packed { at, profile, desired_replicas, runs_end: self.runs.len() as u32 });
-    }
-}
-
-/// Grows by an eighth rather than double.
-fn make_room<T>(list: &mut Vec<T>, more: usize) {
-    if list.len() + more > list.capacity() {
-        list.reserve_exact(list.len() / 8 + more);
+        let packed = Packed { at, profile, desired_replicas, runs_end: self.runs.len() as u32 };
+        push_tightly(&mut self.packed, [packed].into_iter());
     }
 }

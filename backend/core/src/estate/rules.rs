@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Epoch, ServiceId};
 use crate::mapping::{Rule, RuleId, Subject};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Rules {
     all: BTreeMap<RuleId, TimedRule>,
     /// The rules that match one name or repository, by that text.
@@ -15,7 +15,7 @@ pub struct Rules {
     others: Vec<RuleId>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct TimedRule {
     pub rule: Rule,
     /// The rule holds the name that it was given, and this follows a rename or a merge.

@@ -8,6 +8,7 @@ use goliash_shared::time::{Span, Timestamp};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::catalog::Translator;
 use super::fold::Fault;
 use super::interner::Interner;
 use super::{EnvironmentId, Estate, HistoryKind, Name, ServiceId};
@@ -16,7 +17,7 @@ use crate::log::scans::{PackageFindings, ScanEvent};
 
 type DigestMap<T> = IndexMap<Digest, T, foldhash::fast::RandomState>;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Scans {
     /// By id.
     pub advisories: IndexMap<String, Advisory>,
@@ -39,7 +40,7 @@ pub struct Scans {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct AdvisoryId(pub u32);
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Advisory {
     pub title: Option<String>,
     /// A scanner has said so, whatever the catalogue says.
@@ -58,7 +59,7 @@ pub struct Finding {
     pub severity: ScanSeverity,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ScanRecord {
     pub source: String,
     pub sbom_hash: Option<String>,
@@ -69,7 +70,7 @@ pub struct ScanRecord {
     pub exploited: BTreeSet<AdvisoryId>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Announcement {
     pub advisory: AdvisoryId,
     pub rating: Rating,
@@ -167,6 +168,18 @@ impl Scans {
 
     pub(super) fn times_mut(&mut self) -> impl Iterator<Item = &mut Timestamp> {
         self.records.values_mut().flatten().flat_map(|record| &mut record.batches).map(|(at, _)| at)
+    }
+
+    pub(super) fn translate(&mut self, catalog: &mut Translator<'_>) {
+        let translated = (0..self.findings.count()).map(|number| {
+            let mut one = self.findings[number];
+            one.fixed_in
+                .iter_mut()
+                .chain([&mut one.package, &mut one.installed])
+                .for_each(|name| catalog.name(name));
+            one
+        });
+        self.findings = Interner::of(translated.collect());
     }
 
     fn ensure_advisory(&mut self, id: &str) -> AdvisoryId {
@@ -291,7 +304,7 @@ impl Estate {
     }
 
     fn review_exploited(&mut self) {
-        let (scans, mut has_changed) = (&mut self.scans, false);
+        let (scans, mut has_changed) = (&mut *self.scans, false);
         for (id, advisory) in &mut scans.advisories {
             let is_exploited = advisory.is_reported_exploited || scans.catalogue.contains(id);
             has_changed |= std::mem::replace(&mut advisory.is_exploited, is_exploited) != is_exploited;
@@ -305,7 +318,7 @@ impl Estate {
     }
 
     fn announce(&mut self, announcement: Announcement, at: Timestamp) {
-        let Scans { advisories, announcements, .. } = &mut self.scans;
+        let Scans { advisories, announcements, .. } = &mut *self.scans;
         let earlier = &mut advisories[announcement.advisory.0 as usize].announcements;
         let alike = earlier.iter().map(|index| &announcements[*index]).filter(|one| {
             (one.rating.is_exploited, one.rating.is_pressing())

@@ -8,14 +8,15 @@ use goliash_shared::time::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::fold::Fault;
-use super::{DriftId, Estate, Policy, WorkloadId};
-use crate::mapping::{MappedBy, RuleId};
+use super::{DriftId, Estate, Name, Placement, Policy, WorkloadId};
+use crate::collections::CopyOnWrite;
+use crate::mapping::RuleId;
 
 /// An index into [`Estate::services`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ServiceId(pub u32);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Service {
     /// As first spelt, or as renamed.
     pub name: String,
@@ -28,8 +29,12 @@ pub struct Service {
     /// By the program's name.
     pub components: BTreeMap<String, ComponentSettings>,
     pub drift_delays: BTreeMap<DriftKind, Span>,
-    /// Every workload that was ever mapped to it, sorted.
+    /// Every workload that has been mapped to it, sorted, but for those that were only ever previews.
     pub members: Vec<WorkloadId>,
+    /// The same under each name that they have given for their application.
+    pub members_by_app: CopyOnWrite<BTreeMap<Option<Name>, Vec<WorkloadId>>>,
+    /// Whether a workload's label has ever named it.
+    pub(super) is_labelled: bool,
     pub open_drifts: Vec<DriftId>,
     /// When what it runs last changed. A drift that is found now has held at least since then.
     pub changed_at: Timestamp,
@@ -47,7 +52,7 @@ pub struct ComponentSettings {
 }
 
 /// All in lower case.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct ServiceNames {
     present: BTreeMap<String, ServiceId>,
     former: BTreeMap<String, ServiceId>,
@@ -115,9 +120,11 @@ impl Estate {
 
     /// The service that a label names. A new one counts as deleted until something brings it in.
     pub(super) fn labelled_service(&mut self, name: &str) -> ServiceId {
-        let ServiceNames { present, labelled, .. } = &self.service_names;
+        let ServiceNames { present, labelled, .. } = &*self.service_names;
         let exact = labelled.get(&key(name)).or(present.get(&key(name))).copied();
-        exact.or_else(|| find(labelled, name)).unwrap_or_else(|| self.reserve_service(name))
+        let id = exact.or_else(|| find(labelled, name)).unwrap_or_else(|| self.reserve_service(name));
+        self.services[id.0 as usize].is_labelled = true;
+        id
     }
 
     pub(super) fn known_service(&self, name: &str) -> Result<ServiceId, Fault> {
@@ -125,8 +132,9 @@ impl Estate {
     }
 
     pub(super) fn delete_service(&mut self, id: ServiceId, at: Timestamp) {
-        let own = self.upstreams.acknowledgements.extract_if(.., |_, one| one.service == id);
-        self.upstreams.withdrawn_acknowledgements.extend(own.map(|(id, one)| (id, one, at)));
+        let upstreams = &mut *self.upstreams;
+        let own = upstreams.acknowledgements.extract_if(.., |_, one| one.service == id);
+        upstreams.withdrawn_acknowledgements.extend(own.map(|(id, one)| (id, one, at)));
         // One that comes back under its name starts afresh.
         let service = self.touch(id);
         (service.deleted, service.created_by, service.owner) = (true, None, None);
@@ -146,17 +154,17 @@ impl Estate {
 
     pub(super) fn merge_services(&mut self, from: ServiceId, into: ServiceId, at: Timestamp) {
         self.retire_name(from, into);
-        let ServiceNames { former, labelled, .. } = &mut self.service_names;
-        let members = std::mem::take(&mut self.services[from.0 as usize].members);
-        let workloads = self.workloads.iter_mut().zip((0..).map(WorkloadId));
-        let placements = workloads
-            .filter(|(_, id)| members.binary_search(id).is_ok())
-            .flat_map(|(workload, _)| &mut workload.placements);
+        let ServiceNames { former, labelled, .. } = &mut *self.service_names;
+        let upstreams = &mut *self.upstreams;
+        let was_its = |placement: &Placement| placement.service.is_some_and(|(own, _)| own == from);
+        let placements = (self.workloads.iter_mut())
+            .filter(|workload| workload.placements.iter().any(was_its))
+            .flat_map(|workload| &mut workload.placements);
         let references = (former.values_mut().chain(labelled.values_mut()))
             .chain(placements.filter_map(|placement| Some(&mut placement.service.as_mut()?.0)))
             .chain(self.config.rules.services_mut())
             .chain(self.drifts.values_mut().map(|drift| &mut drift.service))
-            .chain(self.upstreams.releases.iter_mut().map(|release| &mut release.service))
+            .chain(upstreams.releases.iter_mut().map(|release| &mut release.service))
             .chain(
                 self.scans
                     .announcements
@@ -164,13 +172,15 @@ impl Estate {
                     .flat_map(|one| &mut one.places)
                     .flat_map(|place| &mut place.1),
             )
-            .chain(self.upstreams.withdrawn_acknowledgements.iter_mut().map(|(_, one, _)| &mut one.service))
-            .chain(self.upstreams.acknowledgements.values_mut().map(|one| &mut one.service));
+            .chain(upstreams.withdrawn_acknowledgements.iter_mut().map(|(_, one, _)| &mut one.service))
+            .chain(upstreams.acknowledgements.values_mut().map(|one| &mut one.service));
         references.filter(|id| **id == from).for_each(|id| *id = into);
 
         let source = self.touch(from);
         let (owner, policy) = (source.owner.take(), std::mem::take(&mut source.policy));
         let (components, delays) = (source.components.clone(), source.drift_delays.clone());
+        let (members, by_app) =
+            (std::mem::take(&mut source.members), std::mem::take(&mut source.members_by_app));
         let mut open_drifts = std::mem::take(&mut source.open_drifts);
         // A drift that both have goes on as one, and must not be announced as resolved.
         let identity =
@@ -178,24 +188,28 @@ impl Estate {
         open_drifts
             .retain(|id| self.service(into).open_drifts.iter().all(|own| identity(own) != identity(id)));
         self.delete_service(from, at);
+        let is_labelled = self.service(from).is_labelled;
         let target = self.touch(into);
+        target.is_labelled |= is_labelled;
         target.owner = target.owner.take().or(owner);
         target.policy = target.policy.over(&policy);
         target.components = components.into_iter().chain(std::mem::take(&mut target.components)).collect();
         target.drift_delays = delays.into_iter().chain(std::mem::take(&mut target.drift_delays)).collect();
         target.open_drifts.extend(open_drifts);
-        target.members.extend(members);
-        target.members.sort_unstable();
-        target.members.dedup();
+        let unite = |own: &mut Vec<WorkloadId>, more: &[WorkloadId]| {
+            own.extend(more);
+            own.sort_unstable();
+            own.dedup();
+        };
+        unite(&mut target.members, &members);
+        by_app.iter().for_each(|(app, more)| unite(target.members_by_app.entry(*app).or_default(), more));
         self.note_change(into, at);
     }
 
     /// From here on the service's name, wherever it is still written, means `heir`.
     fn retire_name(&mut self, id: ServiceId, heir: ServiceId) {
-        let service = self.service(id);
-        let name = key(&service.name);
-        let mut placements = service.members.iter().flat_map(|member| &self.workload(*member).placements);
-        if placements.any(|placement| placement.service == Some((id, MappedBy::Label))) {
+        let name = key(&self.service(id).name);
+        if self.service(id).is_labelled {
             self.service_names.labelled.entry(name.clone()).or_insert(heir);
         }
         self.service_names.present.remove(&name);
@@ -210,7 +224,7 @@ impl Estate {
         let next = ServiceId(self.services.len() as u32);
         let id = *self.service_names.present.entry(key(name)).or_insert(next);
         if id == next {
-            self.services.push(Service {
+            self.services.push(CopyOnWrite::from(Service {
                 name: name.trim().to_owned(),
                 deleted: true,
                 created_by: None,
@@ -219,11 +233,13 @@ impl Estate {
                 components: BTreeMap::new(),
                 drift_delays: BTreeMap::new(),
                 members: Vec::new(),
+                members_by_app: Default::default(),
+                is_labelled: false,
                 open_drifts: Vec::new(),
                 changed_at: Timestamp::MIN,
                 last_cause: None,
                 touched: 0,
-            });
+            }));
         }
         id
     }

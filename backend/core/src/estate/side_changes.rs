@@ -1,7 +1,7 @@
 //! What a revision changed besides its workload's primary version: other containers, the template, and versions that
 //! came and went.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use goliash_shared::version;
 
@@ -31,14 +31,15 @@ impl Estate {
         let before = WorkloadAt { revision: previous, ..after };
 
         let mut changes = abandoned(&before, &after);
-        let containers: BTreeSet<Name> =
-            previous.runs.iter().chain(last.runs).map(|run| run.container).collect();
+        // By text, so that the entries' ids do not depend on the catalog's numbers.
+        let named = |run: &Run| (self.catalog.text(run.container), run.container);
+        let containers: BTreeMap<&str, Name> = previous.runs.iter().chain(last.runs).map(named).collect();
         // The main container's new version has an event of its own, and its new repository has none.
         let has_moved = before
             .primary_image()
             .zip(after.primary_image())
             .is_some_and(|(from, to)| from.repository != to.repository && from.version() == to.version());
-        let others = containers.into_iter().filter(|name| Some(*name) != after.main || has_moved);
+        let others = containers.into_values().filter(|name| Some(*name) != after.main || has_moved);
         changes.extend(others.filter_map(|container| container_change(&before, &after, container)));
         let (old, new) = (versions(&before), versions(&after));
         let is_settled = new.iter().map(|(name, ..)| name).collect::<BTreeSet<_>>().len() == new.len();

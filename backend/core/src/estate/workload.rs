@@ -7,7 +7,7 @@ use goliash_shared::api::AppOrigin;
 use goliash_shared::time::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, EnvironmentId, Name, Revision, Revisions, Run, ServiceId, TargetIndex};
+use super::{Catalog, EnvironmentId, ImageId, Name, Revision, Revisions, Run, ServiceId, TargetIndex};
 use crate::log::event::Digest;
 use crate::mapping::MappedBy;
 
@@ -17,7 +17,7 @@ pub const CORRECTION_PERIOD: Span = Span::days(1);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct WorkloadId(pub u32);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Workload {
     pub target: TargetIndex,
     pub profiles: Vec<Profile>,
@@ -30,10 +30,12 @@ pub struct Workload {
     pub gaps: Vec<Gap>,
     /// The platform's id of its latest template.
     pub template: Option<Box<str>>,
+    /// For the last revision's images that have no digest, the same with the one that was last reported.
+    pub(super) lost_digests: Box<[ImageId]>,
 }
 
 /// The part of a workload that rarely changes.
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Profile {
     pub kind: Name,
     pub name: Name,
@@ -102,6 +104,11 @@ impl Gap {
 }
 
 impl Placement {
+    /// The service in whose lines it counts. A preview counts in none.
+    pub fn shown_service(&self) -> Option<ServiceId> {
+        self.environment.and(self.service).map(|(service, _)| service)
+    }
+
     pub(super) fn same_place(&self, other: &Self) -> bool {
         *self == Self { at: self.at, ..other.clone() }
     }
@@ -144,14 +151,25 @@ impl Workload {
     ///
     /// An idle scheduled workload reports no digest, which must not hide a retag between two of its runs.
     pub(super) fn last_known_digest<'a>(&self, run: &Run, catalog: &'a Catalog) -> Option<&'a Digest> {
-        let image = catalog.image(run.image);
-        image.digest.or_else(|| {
-            let during = self.revisions.iter().skip(run.first_revision as usize).rev();
-            let images =
-                during.flat_map(|revision| revision.runs).map(|earlier| catalog.image(earlier.image));
-            images
-                .filter(|earlier| (earlier.repository, earlier.tag) == (image.repository, image.tag))
-                .find_map(|earlier| earlier.digest)
+        catalog
+            .image(run.image)
+            .digest
+            .or_else(|| catalog.image(self.with_digest(run.image, catalog)?).digest)
+    }
+
+    /// Adds a revision, and remembers the digests that it lacks.
+    pub(super) fn revise(&mut self, revision: Revision<'_>, catalog: &Catalog) {
+        let lacking = revision.runs.iter().filter(|run| catalog.image(run.image).digest.is_none());
+        self.lost_digests = lacking.filter_map(|run| self.with_digest(run.image, catalog)).collect();
+        self.revisions.push(revision);
+    }
+
+    fn with_digest(&self, id: ImageId, catalog: &Catalog) -> Option<ImageId> {
+        let (image, last) = (catalog.image(id), self.revisions.last()?);
+        let mut known = last.runs.iter().map(|run| run.image).chain(self.lost_digests.iter().copied());
+        known.find(|other| {
+            let other = catalog.image(*other);
+            other.digest.is_some() && (other.repository, other.tag) == (image.repository, image.tag)
         })
     }
 }

@@ -4,8 +4,8 @@ use goliash_shared::protocol::{kind, role};
 use goliash_shared::time::Timestamp;
 
 use super::{
-    EnvironmentId, Estate, ImageView, Name, Placement, Profile, Revision, Run, ServiceId, Tally, Target,
-    Workload, WorkloadId,
+    EnvironmentId, Estate, ImageView, Name, PRESENT, Placement, Profile, Revision, Run, ServiceId, Tally,
+    Target, Workload, WorkloadId,
 };
 use crate::mapping::{self, ContainerRef, MappedBy, Subject};
 
@@ -25,6 +25,9 @@ pub struct WorkloadAt<'a> {
 
 impl Estate {
     pub fn workload_at(&self, id: WorkloadId, moment: Timestamp) -> Option<WorkloadAt<'_>> {
+        if moment == PRESENT && !self.exists[id.0 as usize] {
+            return None;
+        }
         let deleted_at = self.targets[self.workload(id).target].deleted_at;
         if deleted_at.is_some_and(|end| end <= moment) { None } else { self.reported_workload_at(id, moment) }
     }
@@ -52,7 +55,18 @@ impl Estate {
     }
 
     pub fn workloads_at(&self, moment: Timestamp) -> impl Iterator<Item = WorkloadAt<'_>> {
-        (0..self.workloads.len() as u32).filter_map(move |id| self.workload_at(WorkloadId(id), moment))
+        self.workload_ids().filter_map(move |id| self.workload_at(id, moment))
+    }
+
+    /// How many wait in the inbox.
+    pub fn unmapped_at(&self, moment: Timestamp) -> usize {
+        // Most workloads are mapped, and their placement alone shows that.
+        let may_wait = |id: &WorkloadId| {
+            (moment != PRESENT || self.exists[id.0 as usize])
+                && self.workload(*id).placement_at(moment).is_some_and(|own| own.service.is_none())
+        };
+        let unplaced = self.workload_ids().filter(may_wait).filter_map(|id| self.workload_at(id, moment));
+        unplaced.filter(WorkloadAt::waits_in_inbox).count()
     }
 
     /// Without previews.
@@ -61,8 +75,18 @@ impl Estate {
         service: ServiceId,
         moment: Timestamp,
     ) -> impl Iterator<Item = WorkloadAt<'_>> {
-        let members = self.service(service).members.iter();
+        self.members_at(service, &self.service(service).members, moment)
+    }
+
+    /// Those of `members` that were the service's then, and no previews.
+    pub fn members_at<'a>(
+        &'a self,
+        service: ServiceId,
+        members: &'a [WorkloadId],
+        moment: Timestamp,
+    ) -> impl Iterator<Item = WorkloadAt<'a>> {
         members
+            .iter()
             .filter_map(move |id| self.workload_at(*id, moment))
             .filter(move |seen| seen.service == Some(service) && !seen.is_preview())
     }

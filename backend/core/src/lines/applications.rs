@@ -6,7 +6,7 @@ use goliash_shared::api::{AppOrigin, AppSource};
 use goliash_shared::application::drop_generated_suffix;
 use goliash_shared::stage::{Stage, without_environment, without_word};
 
-use crate::estate::{App, EnvironmentId, Estate, Name, WorkloadAt};
+use crate::estate::{App, EnvironmentId, Estate, Name, ShortenedNames, WorkloadAt};
 use crate::mapping::RELEASE_LABELS;
 
 /// Values of `part-of` that charts use to select pods, and that name no application.
@@ -83,7 +83,7 @@ pub fn of_workload<'a>(seen: &WorkloadAt<'a>) -> Option<Application<'a>> {
 }
 
 /// A name loses a generated suffix, and its environment's name when another differs from it only by that.
-fn shortened_names(estate: &Estate) -> BTreeMap<(App, EnvironmentId), (String, bool)> {
+fn shortened_names(estate: &Estate) -> ShortenedNames {
     struct Use<'a> {
         key: (App, EnvironmentId),
         name: &'a str,
@@ -92,7 +92,7 @@ fn shortened_names(estate: &Estate) -> BTreeMap<(App, EnvironmentId), (String, b
         is_sure: bool,
     }
     let mut by_stem: BTreeMap<String, Vec<Use<'_>>> = BTreeMap::new();
-    for &(app, environment) in &estate.app_names {
+    for &(app, environment) in estate.app_names.iter() {
         let given = estate.catalog.text(app.name);
         let ungenerated = (app.origin != AppOrigin::Label).then(|| drop_generated_suffix(given)).flatten();
         let (name, own) = (ungenerated.unwrap_or(given), &estate.config.environments[&environment]);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use goliash_shared::time::Timestamp;
 
 use super::applications::{self, Application, MisleadingLabels};
-use super::line::{LineMembers, LineName, of_service};
+use super::line::{LineMembers, LineName, of_service, of_workloads};
 use crate::estate::{Estate, Name, PRESENT, ServiceId, WorkloadAt, WorkloadId};
 
 /// It works out each service's lines once.
@@ -21,6 +21,7 @@ struct ServiceLines<'a> {
     present: HashMap<WorkloadId, Rc<LineName>>,
     /// For workloads that are gone, by application and repository.
     gone: HashMap<(Option<&'a str>, Name), Option<Rc<LineName>>>,
+    members: Option<HashMap<Rc<LineName>, Rc<Vec<WorkloadAt<'a>>>>>,
 }
 
 impl<'a> LineFinder<'a> {
@@ -46,7 +47,12 @@ impl<'a> LineFinder<'a> {
         let find = || {
             let is_its_line =
                 |line: &LineMembers<'_>| line.workloads.iter().any(|member| member.id == seen.id);
-            let then = of_service(estate, service, moment).into_iter().find(is_its_line)?;
+            // Other applications have no bearing on a split service's line, and there can be thousands.
+            let (own, is_split) = (estate.service(service), names.iter().any(|name| name.split));
+            let of_app = own.members_by_app.get(&seen.placement.app.map(|app| app.name));
+            let members = of_app.filter(|_| is_split).unwrap_or(&own.members);
+            let then = of_workloads(own, estate.members_at(service, members, moment).collect(), is_split);
+            let then = then.into_iter().find(is_its_line)?;
             let in_app: Vec<&Rc<LineName>> =
                 names.iter().filter(|name| !name.split || name.app.as_deref() == app).collect();
             let same_program = in_app.iter().copied().find(|name| name.is_program(then.name.program()));
@@ -69,6 +75,32 @@ impl<'a> LineFinder<'a> {
         gone.entry((app, repository)).or_insert_with(find).clone()
     }
 
+    /// The workloads that a line has or had, each as it last was.
+    pub fn members(&mut self, service: ServiceId, line: &LineName) -> Rc<Vec<WorkloadAt<'a>>> {
+        if self.service(service).members.is_none() {
+            let (estate, mut by_line) = (self.estate, HashMap::<_, Rc<Vec<_>>>::new());
+            let last_seen = |id: &WorkloadId| {
+                let earlier = estate.workload(*id).revisions.back_from(PRESENT).map(|revision| revision.at);
+                let mut sightings = [PRESENT]
+                    .into_iter()
+                    .chain(earlier)
+                    .filter_map(|at| Some((estate.reported_workload_at(*id, at)?, at)));
+                sightings.find(|(seen, at)| {
+                    seen.service == Some(service)
+                        && !seen.is_preview()
+                        && (*at != PRESENT || seen.target.deleted_at.is_none())
+                })
+            };
+            for (seen, moment) in estate.service(service).members.iter().filter_map(last_seen) {
+                self.line(&seen, moment)
+                    .into_iter()
+                    .for_each(|line| Rc::make_mut(by_line.entry(line).or_default()).push(seen));
+            }
+            self.service(service).members = Some(by_line);
+        }
+        self.service(service).members.as_ref().and_then(|all| all.get(line)).cloned().unwrap_or_default()
+    }
+
     fn service(&mut self, id: ServiceId) -> &mut ServiceLines<'a> {
         self.services.entry(id).or_insert_with(|| {
             let lines = of_service(self.estate, id, PRESENT);
@@ -83,6 +115,7 @@ impl<'a> LineFinder<'a> {
                 ),
                 present: members.map(|(seen, name)| (seen.id, Rc::clone(name))).collect(),
                 gone: HashMap::new(),
+                members: None,
                 names,
             }
         })

@@ -16,7 +16,7 @@ use crate::mapping::COMPONENT_LABEL;
 use crate::mapping::ranking::words;
 
 /// What tells a line from the others of its service.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LineName {
     pub app: Option<String>,
     /// Whether the service has lines per application.
@@ -41,9 +41,17 @@ pub struct LineMembers<'a> {
 
 /// By application, and then with the leading program first. Empty when the service runs nowhere.
 pub fn of_service(estate: &Estate, id: ServiceId, moment: Timestamp) -> Vec<LineMembers<'_>> {
-    let (service, all) = (estate.service(id), estate.workloads_of(id, moment).collect::<Vec<_>>());
+    of_workloads(estate.service(id), estate.workloads_of(id, moment).collect(), false)
+}
+
+/// The lines of some of a service's workloads. With `is_split`, each application has its own even if it is alone.
+pub(super) fn of_workloads<'a>(
+    service: &'a Service,
+    all: Vec<WorkloadAt<'a>>,
+    is_split: bool,
+) -> Vec<LineMembers<'a>> {
     let misleading = MisleadingLabels::among(&all);
-    let split = is_shared(&all, &misleading);
+    let split = is_split || is_shared(&all, &misleading);
     let mut by_app: BTreeMap<Option<&str>, Vec<WorkloadAt<'_>>> = BTreeMap::new();
     for seen in all {
         let app = split.then(|| misleading.application(&seen)).flatten();

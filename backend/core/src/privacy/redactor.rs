@@ -17,7 +17,7 @@ use crate::log::published::UpstreamEvent;
 use crate::mapping::{SERVICE_LABELS, compile};
 
 /// It must hear every event, oldest first.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Redactor {
     /// By target.
     projects: BTreeMap<Uuid, SecretProject>,

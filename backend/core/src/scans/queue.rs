@@ -42,7 +42,7 @@ impl Queue {
         let has_sbom =
             |digest: &Digest| estate.scans.of_image(digest).any(|(_, one)| one.sbom_hash.is_some());
         let mut by_digest: BTreeMap<&Digest, (ImageId, Timestamp, BTreeSet<Uuid>)> = BTreeMap::new();
-        for workload in &estate.workloads {
+        for workload in estate.workloads.iter() {
             let holder = estate.targets[workload.target].agent.unwrap_or(SERVER);
             for one in uses::between(estate, workload, horizon, PRESENT) {
                 let digest = estate.catalog.image(one.image).digest;

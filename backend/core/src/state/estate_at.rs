@@ -32,6 +32,8 @@ pub struct LastAnswer {
     pub cache: Option<String>,
     /// Why the last check failed.
     pub error: Option<String>,
+    /// The position of the last event about the repository.
+    pub touched: Option<u64>,
 }
 
 impl<'a> EstateAt<'a> {
@@ -51,9 +53,14 @@ impl<'a> EstateAt<'a> {
                 || (moment == PRESENT && target.agent.is_some_and(|agent| silences.agents.contains(&agent)))
         };
         let stale_targets = state.estate.targets.iter().map(is_stale).collect();
-        let reports = state.latest.reports.values().filter(|_| moment == PRESENT);
+        let reports = state.latest.reports.iter().filter(|_| moment == PRESENT);
+        let unlogged = reports.flat_map(|(target, report)| {
+            report.unlogged.iter().filter_map(move |(key, health)| {
+                Some((*state.estate.targets.get(target)?.present.get(key)?, health))
+            })
+        });
         Self {
-            unlogged: reports.flat_map(|report| &report.unlogged).map(|(id, health)| (*id, health)).collect(),
+            unlogged: unlogged.collect(),
             estate: &state.estate,
             latest: &state.latest,
             moment,
@@ -72,6 +79,7 @@ impl<'a> EstateAt<'a> {
                 .is_some_and(|until| self.now <= until),
             cache: check.and_then(|check| check.cache.clone()),
             error: check.and_then(|check| check.error.clone()),
+            touched: self.estate.upstreams.repositories.get(repository).map(|known| known.touched),
         }
     }
 

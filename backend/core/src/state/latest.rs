@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{Check, Instances, ScanStatus};
-use crate::estate::{CLOCK_TOLERANCE, ClockTrack, Estate, Target, WorkloadId, is_ahead, is_recent};
+use crate::collections::CopyOnWrite;
+use crate::estate::{CLOCK_TOLERANCE, ClockTrack, Estate, Target, is_ahead, is_recent};
 use crate::log::event::Digest;
 use crate::log::platform::Installed;
 use crate::log::status::Health;
@@ -56,9 +57,9 @@ pub struct Report {
     pub lost_after: Option<Timestamp>,
     /// A different snapshot with this far older date has arrived since, perhaps from a clock that was set back.
     pub contradicted_by: Option<Timestamp>,
-    /// The present health of the workloads that flap, which the log does not follow.
+    /// The present health of the workloads that flap, which the log does not follow. By the collector's id.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub unlogged: BTreeMap<WorkloadId, Health>,
+    pub unlogged: BTreeMap<String, Health>,
     #[serde(default)]
     pub platform: Box<PlatformReport>,
     /// By the id of each Argo CD or Flux object that it held.
@@ -128,23 +129,23 @@ impl Contact {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Latest {
     /// By target.
-    pub reports: HashMap<Uuid, Report>,
+    pub reports: CopyOnWrite<HashMap<Uuid, Report>>,
     /// By agent, or [`SERVER`].
-    pub contacts: HashMap<Uuid, Contact>,
+    pub contacts: CopyOnWrite<HashMap<Uuid, Contact>>,
     /// By target. Those in `sealed` have masks for their secrets, and any other may hold some.
-    pub settings: HashMap<Uuid, TargetSettings>,
-    pub sealed: HashMap<Uuid, String>,
+    pub settings: CopyOnWrite<HashMap<Uuid, TargetSettings>>,
+    pub sealed: CopyOnWrite<HashMap<Uuid, String>>,
     /// By subject.
-    pub checks: HashMap<String, Check>,
-    pub scans: HashMap<Digest, ScanStatus>,
+    pub checks: CopyOnWrite<HashMap<String, Check>>,
+    pub scans: CopyOnWrite<HashMap<Digest, ScanStatus>>,
     pub clock: Option<ClockTrack>,
     /// The revisions that last changed a check's error or found a cache, and that last asked for a check.
     pub last_error_change: i64,
     pub last_request: i64,
-    revisions: HashMap<(&'static str, Uuid), i64>,
+    revisions: CopyOnWrite<HashMap<(&'static str, Uuid), i64>>,
 }
 
 impl Row {

@@ -21,7 +21,8 @@ pub use silences::{STALE_AFTER, Silences};
 
 use crate::estate::Estate;
 
-#[derive(Default)]
+/// A clone is cheap, and shares all that neither has changed since.
+#[derive(Clone, Default)]
 pub struct WorkspaceState {
     pub estate: Estate,
     pub latest: Latest,

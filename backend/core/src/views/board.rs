@@ -30,6 +30,7 @@ pub struct Board {
 struct BoardKey {
     switches: u64,
     position: u64,
+    reshaped: u64,
     staleness: Vec<(bool, usize)>,
     /// Release cycles end, and begin to warn, at midnight in UTC.
     day: i64,
@@ -44,6 +45,7 @@ impl BoardKey {
         Self {
             switches: view.switches,
             position: view.estate.link.position,
+            reshaped: view.estate.reshaped,
             staleness: view.staleness(),
             day: view.now.seconds() / Span::days(1).as_seconds(),
             check_errors: view.latest.last_error_change,
@@ -58,25 +60,26 @@ impl Board {
         view.now < self.expires_at && self.key == BoardKey::of(view)
     }
 
-    /// The present matrix, sharing with `previous` the lines that no change has touched.
+    /// The present matrix, sharing with `previous` the lines that no change has touched. That can be the newer one.
     pub fn new(previous: Option<&Self>, view: &EstateAt<'_>) -> Self {
         let (estate, key) = (view.estate, BoardKey::of(view));
         let previous = previous.filter(|previous| previous.key.switches == key.switches);
         let reusable = previous.filter(|previous| {
-            (&previous.key.staleness, previous.key.day) == (&key.staleness, key.day)
-                && previous.position() >= estate.reshaped
+            (&previous.key.staleness, previous.key.day, previous.key.reshaped)
+                == (&key.staleness, key.day, key.reshaped)
         });
         let flapped =
             reusable.iter().flat_map(|previous| previous.key.unlogged.symmetric_difference(&key.unlogged));
-        let flapped: BTreeSet<ServiceId> =
-            flapped.filter_map(|(id, _)| estate.workload_at(*id, PRESENT)?.service).collect();
+        let flapped: BTreeSet<ServiceId> = flapped
+            .filter(|(id, _)| (id.0 as usize) < estate.workloads.len())
+            .filter_map(|(id, _)| estate.workload_at(*id, PRESENT)?.service)
+            .collect();
         let service_lines = |id: ServiceId| {
-            let untouched = reusable
-                .filter(|board| board.position() >= estate.service(id).touched && !flapped.contains(&id));
-            let kept = untouched.and_then(|board| {
-                board.services.get(id.0 as usize).filter(|lines| {
-                    lines.expires_at.is_none_or(|end| view.now < end) && board.has_answers_of(lines, view)
-                })
+            let kept = reusable.and_then(|board| board.services.get(id.0 as usize)).filter(|lines| {
+                lines.touched == estate.service(id).touched
+                    && !flapped.contains(&id)
+                    && lines.expires_at.is_none_or(|end| view.now < end)
+                    && lines.answers.iter().all(|(name, answer)| view.answer_from(name) == *answer)
             });
             kept.cloned().unwrap_or_else(|| Arc::new(matrix::present_lines(view, id)))
         };
@@ -88,22 +91,14 @@ impl Board {
             key,
             expires_at: services.iter().filter_map(|lines| lines.expires_at).min().unwrap_or(Timestamp::MAX),
             environments: estate.config.live_environments().map(|(_, one)| one.name.clone()).collect(),
-            unmapped: matrix::unmapped(view),
+            unmapped: estate.unmapped_at(PRESENT),
             services,
             order: estate.service_ids_by_name().collect(),
         }
     }
 
-    /// Whether a service's lines still show all that is known of their repositories.
-    fn has_answers_of(&self, lines: &ServiceLines, view: &EstateAt<'_>) -> bool {
-        lines.answers.iter().all(|(name, answer)| {
-            view.estate.upstreams.repositories.get(name).is_none_or(|known| known.touched <= self.position())
-                && view.answer_from(name) == *answer
-        })
-    }
-
-    pub fn position(&self) -> u64 {
-        self.key.position
+    pub fn is_newer_than(&self, view: &EstateAt<'_>) -> bool {
+        (self.key.switches, self.key.position) > (view.switches, view.estate.link.position)
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &Line> {

@@ -31,8 +31,7 @@ pub fn promotions(view: &EstateAt<'_>, board: &Board) -> Vec<Promotion> {
             let earlier = line.cells.iter().find(|earlier| earlier.environment == *from);
             let waiting = earlier.and_then(|earlier| earlier.versions.first()).map(|primary| primary.label());
             let key = (id, Rc::new(name.clone()));
-            let arrival =
-                waiting.and_then(|label| stints::of(view.estate, &mut finder, (&key, from), label).pop());
+            let arrival = waiting.and_then(|label| stints::of(&mut finder, (&key, from), label).pop());
             promotions.push(Promotion {
                 service: line.service.clone(),
                 component: line.component.clone(),

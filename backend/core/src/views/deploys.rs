@@ -1,14 +1,12 @@
 //! Groups the workloads' changes into deploys: one version's arrival in one environment, however many targets it reaches.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use goliash_shared::image::is_moving_tag;
 use goliash_shared::time::Timestamp;
 
-use crate::estate::{
-    Entry, Estate, HistoryKind, ImageView, ServiceId, TargetIndex, Version, WorkloadAt, WorkloadId,
-};
+use crate::estate::{Entry, Estate, HistoryKind, ImageView, ServiceId, TargetIndex, Version, WorkloadAt};
 use crate::lines::{LineFinder, LineName};
 use crate::log::event::Digest;
 
@@ -52,7 +50,7 @@ struct Stage<'a> {
 struct Wave<'a> {
     digest: Option<&'a Digest>,
     /// The workloads that have moved on from it since.
-    left_by: Vec<Mover<'a>>,
+    left_by: HashSet<Mover<'a>>,
     /// Whether any has, or was removed with it.
     was_left: bool,
 }
@@ -61,15 +59,15 @@ struct Wave<'a> {
 type Mover<'a> = (TargetIndex, Option<&'a str>, &'a str);
 
 impl<'a> Wave<'a> {
-    const fn of(digest: Option<&'a Digest>) -> Self {
-        Self { digest, left_by: Vec::new(), was_left: false }
+    fn of(digest: Option<&'a Digest>) -> Self {
+        Self { digest, left_by: HashSet::new(), was_left: false }
     }
 }
 
 /// By line and environment, oldest first.
 pub fn since(estate: &Estate, since: Timestamp) -> BTreeMap<(LineKey, &str), Vec<Deploy<'_>>> {
     let (mut stages, mut finder) = (BTreeMap::<_, Stage<'_>>::new(), LineFinder::new(estate));
-    for entry in &estate.history[estate.history.partition_point(|entry| entry.at < since)..] {
+    for entry in estate.history_since(since) {
         let (workload, from, to) = match entry.kind {
             HistoryKind::Deployed { workload, to } => (workload, None, Some(to)),
             HistoryKind::VersionChanged { workload, from, to } if !estate.is_wavering(entry) => {
@@ -88,9 +86,10 @@ pub fn since(estate: &Estate, since: Timestamp) -> BTreeMap<(LineKey, &str), Vec
         let Some((line, environment)) = finder.line(&seen, moment).zip(seen.environment()) else {
             continue;
         };
+        let members = finder.members(service, &line);
         let stage = stages.entry(((service, line), environment)).or_default();
         match [from, to].map(|image| image.map(|id| estate.catalog.image(id))) {
-            [from, Some(to)] => stage.arrive(&seen, from, to, entry),
+            [from, Some(to)] => stage.arrive((&seen, &members), from, to, entry),
             [from, None] => from.into_iter().for_each(|from| stage.leave(from, None)),
         }
     }
@@ -107,7 +106,7 @@ impl<'a> Stage<'a> {
 
     fn arrive(
         &mut self,
-        seen: &WorkloadAt<'a>,
+        (seen, members): (&WorkloadAt<'a>, &[WorkloadAt<'a>]),
         from: Option<ImageView<'a>>,
         to: ImageView<'a>,
         entry: &Entry,
@@ -122,13 +121,13 @@ impl<'a> Stage<'a> {
         let is_new = match known {
             Some(wave) if is_retag => wave.digest != digest,
             Some(wave) if !wave.was_left => false,
-            Some(_) if from.is_none() => !was_there(seen, version, at),
+            Some(_) if from.is_none() => !was_there(seen, members, version, at),
             // Otherwise a region is catching up.
             Some(wave) => {
                 wave.left_by.contains(&workload)
                     || (!wave.left_by.is_empty() && seen.estate.is_rollback(entry))
             }
-            None => is_retag || !was_there(seen, version, at),
+            None => is_retag || !was_there(seen, members, version, at),
         };
         if is_new {
             let is_return = if is_retag {
@@ -145,21 +144,24 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// Whether the version is the last that one of the service's workloads ran in that environment before `at`.
-fn was_there(seen: &WorkloadAt<'_>, version: Version<'_>, at: Timestamp) -> bool {
+/// Whether the version is the last that one of the line's `members` ran in that environment before `at`.
+fn was_there(seen: &WorkloadAt<'_>, members: &[WorkloadAt<'_>], version: Version<'_>, at: Timestamp) -> bool {
     let (estate, repository) = (seen.estate, seen.primary_image().map(|image| image.repository));
-    let last_run = |id: &WorkloadId| {
-        let revisions = estate.workload(*id).revisions.back_from(at.just_before());
+    let last_run = |member: &WorkloadAt<'_>| {
+        let revisions = member.workload.revisions.back_from(at.just_before());
         revisions
-            .filter_map(|revision| estate.reported_workload_at(*id, revision.at))
+            .filter_map(|revision| estate.reported_workload_at(member.id, revision.at))
             .find(WorkloadAt::has_started)
     };
-    let members = seen.service.iter().flat_map(|service| &estate.service(*service).members);
     let is_alike = |other: &WorkloadAt<'_>| {
         (other.placement.environment, other.target.only_declares()) == (seen.placement.environment, false)
             && other.primary_image().map(|image| image.repository) == repository
     };
     let (present, gone): (Vec<WorkloadAt<'_>>, Vec<WorkloadAt<'_>>) = members
+        .iter()
+        .filter(|member| {
+            member.workload.placements.iter().any(|own| own.environment == seen.placement.environment)
+        })
         .filter_map(last_run)
         .filter(is_alike)
         .partition(|other| estate.workload_at(other.id, at.just_before()).is_some());

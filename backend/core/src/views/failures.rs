@@ -58,7 +58,7 @@ impl<'a> Failures<'a> {
     pub fn since(estate: &'a Estate, start: Timestamp) -> Self {
         let (retreats, troubles) = Default::default();
         let mut found = Self { estate, finder: LineFinder::new(estate), start, retreats, troubles };
-        for entry in &estate.history[estate.history.partition_point(|entry| entry.at < start)..] {
+        for entry in estate.history_since(start) {
             let (workload, given_up) = match entry.kind {
                 HistoryKind::VersionChanged { workload, from, .. } if estate.is_rollback(entry) => {
                     (workload, from)
@@ -100,7 +100,7 @@ impl<'a> Failures<'a> {
         // A change fails once, however often it is tried.
         let mut failed: Vec<(Option<usize>, String)> = Vec::new();
         for Sign { version, at, kind } in self.signs(line, environment, deploys) {
-            let stints = stints::of(self.estate, &mut self.finder, (line, environment), &version);
+            let stints = stints::of(&mut self.finder, (line, environment), &version);
             let Some(&Stint { from, until, .. }) = stints.iter().rfind(|stint| stint.from <= at) else {
                 continue;
             };

@@ -65,7 +65,7 @@ pub fn events(
         }) && query.target.as_deref().is_none_or(|wanted| context.is_on(estate, wanted))
     };
     let mut finder = LineFinder::new(estate);
-    let entries = estate.history[..end].iter().rev().take_while(|entry| entry.at >= since);
+    let entries = estate.history.range(0..end).rev().take_while(|entry| entry.at >= since);
     Ok(entries
         .filter(|entry| types.is_empty() || types.contains(&event_type(entry.kind)))
         .filter(|entry| match entry.kind {
@@ -213,8 +213,7 @@ pub fn timeline(view: &EstateAt<'_>, query: &TimelineQuery, horizon: Timestamp) 
             && !estate.changed_no_image(entry.kind)
             && query.target.as_deref().is_none_or(is_on)
     };
-    let kept = &estate.history[estate.history.partition_point(|entry| entry.at < horizon)..];
-    Ok(Timeline::of(kept.iter().filter(is_wanted).map(|entry| entry.at), query, view.now))
+    Ok(Timeline::of(estate.history_since(horizon).filter(is_wanted).map(|entry| entry.at), query, view.now))
 }
 
 impl Context<'_> {
@@ -238,7 +237,7 @@ fn index_before(view: &EstateAt<'_>, before: &str) -> Result<usize, Refusal> {
         .split_once('-')
         .and_then(|(position, subject)| Some((position.parse().ok()?, subject.parse().ok()?)));
     if let Some(id) = id {
-        let index = history.iter().rposition(|entry| (entry.position, entry.subject) == id);
+        let index = history.range(0..history.len()).rposition(|entry| (entry.position, entry.subject) == id);
         return index.ok_or_else(|| Refusal::invalid("before", format!("no event has the id {before:?}")));
     }
     let moment =

@@ -1,12 +1,14 @@
 //! Builds a service's lines of the matrix.
 
+use std::collections::BTreeSet;
+
 use goliash_shared::api::{Cell, CellDrift, CellVersion, DriftKind, Line, State};
 use goliash_shared::time::Timestamp;
 
 use crate::drift::records::Ledger;
 use crate::drift::verdict::{self, Verdict};
 use crate::drift::{self, CellInput, Count, Finding, UpstreamComparison, rollout};
-use crate::estate::{ServiceId, Version, WorkloadAt, WorkloadId};
+use crate::estate::{ServiceId, Version};
 use crate::lines::{self, LineMembers, LineName, most_common};
 use crate::scans::running;
 use crate::state::{EstateAt, LastAnswer};
@@ -18,28 +20,20 @@ pub(super) struct ServiceLines {
     /// One for each line.
     pub names: Vec<LineName>,
     pub ledger: Ledger,
+    /// The position of the last event about the service.
+    pub touched: u64,
     /// By repository.
     pub answers: Vec<(String, LastAnswer)>,
     /// When the clock alone will change them.
     pub expires_at: Option<Timestamp>,
 }
 
-pub(super) fn unmapped(view: &EstateAt<'_>) -> usize {
-    let estate = view.estate;
-    // Most workloads are mapped, and their placement alone shows that.
-    let unplaced = (0..).map(WorkloadId).zip(&estate.workloads).filter(|(_, workload)| {
-        workload.placement_at(view.moment).is_some_and(|placement| placement.service.is_none())
-    });
-    unplaced
-        .filter_map(|(id, _)| estate.workload_at(id, view.moment))
-        .filter(WorkloadAt::waits_in_inbox)
-        .count()
-}
-
 pub(super) fn present_lines(view: &EstateAt<'_>, service: ServiceId) -> ServiceLines {
     let members = lines::of_service(view.estate, service, view.moment);
     let ledger = Ledger::new(view.estate, view.estate.service(service), &members);
-    let mut built = ServiceLines { ledger, ..ServiceLines::default() };
+    let mut built =
+        ServiceLines { ledger, touched: view.estate.service(service).touched, ..ServiceLines::default() };
+    let mut repositories = BTreeSet::new();
     for (index, line) in members.iter().enumerate() {
         let (comparison, inputs) =
             (UpstreamComparison::new(line, view.now), drift::cells(line, |seen| view.is_stale(seen)));
@@ -71,9 +65,9 @@ pub(super) fn present_lines(view: &EstateAt<'_>, service: ServiceId) -> ServiceL
             ..describe(line, upstream, cells)
         });
         built.names.push(line.name.clone());
-        let repositories = comparison.sources().flat_map(|source| source.names());
-        built.answers.extend(repositories.map(|name| (name.clone(), view.answer_from(name))));
+        repositories.extend(comparison.sources().flat_map(|source| source.names()).cloned());
     }
+    built.answers.extend(repositories.into_iter().map(|name| (name.clone(), view.answer_from(&name))));
     built.lines.shrink_to_fit();
     built.names.shrink_to_fit();
     built.answers.shrink_to_fit();

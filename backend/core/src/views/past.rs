@@ -3,7 +3,7 @@
 use goliash_shared::api::Matrix;
 use rayon::prelude::*;
 
-use super::matrix::{past_lines, unmapped};
+use super::matrix::past_lines;
 use crate::estate::EnvironmentId;
 use crate::state::EstateAt;
 
@@ -25,5 +25,5 @@ fn frame(view: &EstateAt<'_>) -> Matrix {
             environments.push(environment.name.clone());
         }
     }
-    Matrix { environments, unmapped: unmapped(view), services: Vec::new() }
+    Matrix { environments, unmapped: view.estate.unmapped_at(view.moment), services: Vec::new() }
 }

@@ -12,8 +12,7 @@ pub fn between(estate: &Estate, from: Timestamp, to: Timestamp, environment: Opt
     let (from, to) = (from.min(to), from.max(to));
     let (changes, change_count) = changes(estate, from, to, environment, MAX_EVENT_LIMIT);
 
-    let ids = (0..estate.workloads.len() as u32).map(WorkloadId);
-    let mut jobs: Vec<JobRun> = ids.flat_map(|id| runs_of(estate, id, from, to)).collect();
+    let mut jobs: Vec<JobRun> = estate.workload_ids().flat_map(|id| runs_of(estate, id, from, to)).collect();
     jobs.retain(|job| environment.is_none_or(|wanted| job.environment == wanted));
     jobs.sort_by_key(|job| std::cmp::Reverse(job.from));
     let job_count = jobs.len();
@@ -52,7 +51,7 @@ pub fn changes(
         }
         kind => entry.workload().is_some() || history::event_type(kind) == EventType::TargetRemoved,
     };
-    history::newest(estate, estate.history[start..end].iter().filter(is_a_change), environment, limit)
+    history::newest(estate, estate.history.range(start..end).filter(is_a_change), environment, limit)
 }
 
 /// The unbroken runs of a one-off workload that overlap the period.

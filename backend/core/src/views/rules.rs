@@ -102,7 +102,7 @@ pub fn preview(view: &EstateAt<'_>, rule: &Rule, labels: &HashMap<String, Target
     let mut matches = Vec::new();
     for (target_id, target) in view.estate.live_targets() {
         let labels = labels.get(&target_id.to_string());
-        for (key, id) in &target.present {
+        for (key, id) in target.present.iter() {
             let Some(seen) = view.estate.workload_at(*id, PRESENT) else { continue };
             let mut subject = seen.subject();
             if let Some(full) = labels.and_then(|labels| labels.get(key)) {

@@ -3,7 +3,7 @@
 use goliash_shared::time::Timestamp;
 
 use super::deploys::LineKey;
-use crate::estate::{Estate, PRESENT, Version, WorkloadAt, WorkloadId};
+use crate::estate::{PRESENT, Version, WorkloadAt};
 use crate::lines::LineFinder;
 
 /// An unbroken time in which some workload had the version, started or not.
@@ -26,22 +26,14 @@ struct Part<'a> {
 
 /// Oldest first. A workload that is made anew with the same version breaks none.
 pub fn of<'a>(
-    estate: &'a Estate,
     finder: &mut LineFinder<'a>,
     ((service, line), environment): (&LineKey, &str),
     version: &str,
 ) -> Vec<Stint> {
-    let last_seen = |id: &WorkloadId| {
-        let mut revisions = estate.workload(*id).revisions.back_from(PRESENT);
-        let earlier = || revisions.find_map(|one| Some((estate.reported_workload_at(*id, one.at)?, one.at)));
-        estate.workload_at(*id, PRESENT).map(|seen| (seen, PRESENT)).or_else(earlier)
-    };
-    let members = estate.service(*service).members.iter().filter_map(last_seen).filter(|(seen, moment)| {
-        (seen.service, seen.environment(), seen.target.only_declares())
-            == (Some(*service), Some(environment), false)
-            && finder.line(seen, *moment).as_ref() == Some(line)
-    });
-    let mut parts: Vec<Part<'_>> = members.flat_map(|(seen, _)| parts_of(&seen, version)).collect();
+    let members = finder.members(*service, line);
+    let here =
+        members.iter().filter(|seen| seen.environment() == Some(environment) && !seen.target.only_declares());
+    let mut parts: Vec<Part<'_>> = here.flat_map(|seen| parts_of(seen, version)).collect();
     parts.sort_by_key(|part| part.stint.from);
     parts.dedup_by(|next, kept| {
         let is_made_anew = kept.was_removed && next.was_created && kept.name == next.name;

@@ -124,7 +124,7 @@ pub fn stretches<'a>(estate: &'a Estate, scope: &Scope<'_>) -> Vec<Vec<Stretch<'
         })
     };
     let mut by_place: BTreeMap<Place, Vec<Stretch<'a>>> = BTreeMap::new();
-    for one in (0..estate.workloads.len() as u32).map(WorkloadId).flat_map(of_workload) {
+    for one in estate.workload_ids().flat_map(of_workload) {
         if one.from <= scope.to && scope.takes(one.seen.environment()) {
             by_place
                 .entry((one.seen.placement.environment, one.seen.service.ok_or(one.seen.id)))

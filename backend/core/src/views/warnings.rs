@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use goliash_shared::api::{VersionWarning, WarningKind, WarningsQuery};
 use goliash_shared::git::hash_in_tag;
@@ -13,7 +14,7 @@ use crate::decide::names;
 use crate::drift::{self, CellInput, UpstreamComparison};
 use crate::estate::{
     Entry, EnvironmentId, Estate, Gap, HistoryKind, ImageId, ImageView, PRESENT, ServiceId, TargetIndex,
-    WorkloadAt,
+    WorkloadAt, WorkloadId,
 };
 use crate::lines::{self, LineFinder, LineMembers};
 use crate::refusal::Refusal;
@@ -22,8 +23,8 @@ use crate::state::EstateAt;
 /// How long a rollback is held against a version.
 const ROLLBACK_MEMORY: Span = Span::days(90);
 
-/// A workload's leaving an image, perhaps for an earlier one.
-type Departures<'a> = HashMap<ServiceId, Vec<(&'a Entry, ImageId)>>;
+/// Each workload's leaving an image, perhaps for an earlier one.
+type Departures<'a> = HashMap<WorkloadId, Vec<(&'a Entry, ImageId)>>;
 
 pub fn list(view: &EstateAt<'_>, query: &WarningsQuery) -> Result<Vec<VersionWarning>, Refusal> {
     let estate = view.estate;
@@ -51,32 +52,28 @@ pub fn of_services(
     let (estate, services) = (view.estate, Vec::from_iter(services));
     let (departures, mut found) = (departures(view, &services), Vec::new());
     for id in services {
+        let mut finder = LineFinder::new(estate);
         for line in lines::of_service(estate, id, PRESENT) {
             let mut cells = drift::cells(&line, |seen| view.is_stale(seen));
             cells.retain(|cell| !cell.only_declares());
             let comparison = UpstreamComparison::new(&line, view.now);
-            let mut judge = Judge { view, id, line: &line, comparison, finder: LineFinder::new(estate) };
+            let judge = Judge { view, line: &line, comparison, members: finder.members(id, &line.name) };
             for pair in cells.windows(2) {
-                found.extend(judge.warnings(&pair[0], &pair[1], &departures[&id]));
+                found.extend(judge.warnings(&pair[0], &pair[1], &departures));
             }
         }
     }
     found
 }
 
-/// Newest first.
 fn departures<'a>(view: &EstateAt<'a>, services: &[ServiceId]) -> Departures<'a> {
-    let mut found: Departures<'a> = services.iter().map(|id| (*id, Vec::new())).collect();
-    for entry in view.estate.history.iter().rev().take_while(|entry| entry.at + ROLLBACK_MEMORY >= view.now) {
-        let (HistoryKind::VersionChanged { workload, from: left, .. }
-        | HistoryKind::RolloutAbandoned { workload, to: left, .. }) = entry.kind
-        else {
-            continue;
-        };
-        let service =
-            view.estate.workload(workload).placements.last().and_then(|placement| placement.service);
-        if let Some(own) = service.and_then(|(id, _)| found.get_mut(&id)) {
-            own.push((entry, left));
+    let members = services.iter().flat_map(|id| &view.estate.service(*id).members);
+    let mut found: Departures<'a> = members.map(|id| (*id, Vec::new())).collect();
+    for entry in view.estate.history_since(view.now - ROLLBACK_MEMORY) {
+        if let HistoryKind::VersionChanged { workload, from: left, .. }
+        | HistoryKind::RolloutAbandoned { workload, to: left, .. } = entry.kind
+        {
+            found.entry(workload).and_modify(|own| own.push((entry, left)));
         }
     }
     found
@@ -84,10 +81,9 @@ fn departures<'a>(view: &EstateAt<'a>, services: &[ServiceId]) -> Departures<'a>
 
 struct Judge<'a, 'b> {
     view: &'b EstateAt<'a>,
-    id: ServiceId,
     line: &'b LineMembers<'a>,
     comparison: UpstreamComparison<'a>,
-    finder: LineFinder<'a>,
+    members: Rc<Vec<WorkloadAt<'a>>>,
 }
 
 /// An image that had started in a workload, and since when the workload had that revision.
@@ -99,10 +95,10 @@ struct Sighting<'a> {
 
 impl<'a> Judge<'a, '_> {
     fn warnings(
-        &mut self,
+        &self,
         earlier: &CellInput<'a>,
         cell: &CellInput<'a>,
-        departures: &[(&Entry, ImageId)],
+        departures: &Departures<'_>,
     ) -> Vec<VersionWarning> {
         let config = &self.view.estate.config;
         let [before, here] = [earlier, cell].map(|cell| config.environment_name(cell.environment));
@@ -156,15 +152,15 @@ impl<'a> Judge<'a, '_> {
 
     /// The last time that the version was taken back in one of the environments, and where.
     fn rolled_back(
-        &mut self,
+        &self,
         image: ImageView<'a>,
         environments: [EnvironmentId; 2],
-        departures: &[(&Entry, ImageId)],
+        departures: &Departures<'_>,
     ) -> Option<(Timestamp, &'a str)> {
         let estate = self.view.estate;
-        let mut own =
-            departures.iter().filter(|(_, left)| estate.catalog.image(*left).version() == image.version());
-        own.find_map(|(entry, _)| {
+        let is_it = estate.catalog.is_version(image.version());
+        let own = self.members.iter().flat_map(|seen| &departures[&seen.id]).filter(|(_, left)| is_it(*left));
+        let rollbacks = own.filter_map(|(entry, _)| {
             let (workload, at) = entry.workload()?;
             let seen = estate.reported_workload_at(workload, at)?;
             let went_back = match entry.kind {
@@ -179,14 +175,15 @@ impl<'a> Judge<'a, '_> {
                 _ => false,
             };
             let is_here = seen.placement.environment.is_some_and(|id| environments.contains(&id));
-            (went_back && is_here && self.is_own(&seen, at)).then_some((at, seen.environment()?))
-        })
+            (went_back && is_here && !seen.target.only_declares()).then_some((at, seen.environment()?))
+        });
+        rollbacks.max()
     }
 
     /// When the version reached `cell`, if the earlier environment was observed for long enough to show that it never
     /// ran there.
     fn skipped(
-        &mut self,
+        &self,
         image: ImageView<'a>,
         earlier: &CellInput<'a>,
         cell: &CellInput<'a>,
@@ -196,7 +193,8 @@ impl<'a> Judge<'a, '_> {
             return None;
         }
         let before = self.sightings(earlier.environment);
-        if before.iter().any(|seen| self.may_be_same(image, seen.image)) {
+        // Newest first, since a version has mostly run there shortly before.
+        if before.iter().rev().any(|seen| self.may_be_same(image, seen.image)) {
             return None;
         }
         let here = self.sightings(cell.environment);
@@ -236,17 +234,19 @@ impl<'a> Judge<'a, '_> {
         let id = self.view.estate.targets.get_index(seen.workload.target).map(|(id, _)| id);
         let report = id.and_then(|id| self.view.latest.reports.get(id));
         let mut gaps = seen.target.gaps.iter().chain(&seen.workload.gaps);
-        seen.target.began_at.is_some_and(|began| began <= period.from)
+        seen.target
+            .began_at
+            .is_some_and(|began| began.max(self.view.estate.retention.whole_from()) <= period.from)
             && report.is_some_and(|report| report.collected_at >= period.until)
             && !seen.target.missed.contains_key(&seen.id)
             && gaps.all(|gap| gap.until <= period.from || gap.from >= period.until)
     }
 
     /// All that the line has run in an environment, oldest first.
-    fn sightings(&mut self, environment: EnvironmentId) -> Vec<Sighting<'a>> {
+    fn sightings(&self, environment: EnvironmentId) -> Vec<Sighting<'a>> {
         let (estate, mut found) = (self.view.estate, Vec::new());
-        for id in &estate.service(self.id).members {
-            let workload = estate.workload(*id);
+        for WorkloadAt { id, workload, .. } in self.members.iter().filter(|seen| !seen.target.only_declares())
+        {
             if workload.placements.iter().all(|placement| placement.environment != Some(environment)) {
                 continue;
             }
@@ -256,7 +256,7 @@ impl<'a> Judge<'a, '_> {
                 .map(|one| one.at)
                 .chain(workload.placements.iter().map(|one| one.at));
             for (at, seen) in moments.filter_map(|at| Some((at, estate.reported_workload_at(*id, at)?))) {
-                if seen.placement.environment == Some(environment) && self.is_own(&seen, at) {
+                if seen.placement.environment == Some(environment) {
                     let started = seen
                         .main_runs()
                         .filter(|run| run.running > 0 || seen.revision.trouble(run).is_none());
@@ -270,13 +270,6 @@ impl<'a> Judge<'a, '_> {
         }
         found.sort_by_key(|seen| seen.at);
         found
-    }
-
-    fn is_own(&mut self, seen: &WorkloadAt<'a>, at: Timestamp) -> bool {
-        let name = &self.line.name;
-        !seen.target.only_declares()
-            && (!(name.split || name.has_siblings)
-                || self.finder.line(seen, at).is_none_or(|own| *own == *name))
     }
 
     /// Whether `other` may be the same build: under another tag, for another environment, or behind a tag that moves.

@@ -13,7 +13,6 @@ use goliash_shared::time::{Span, Timestamp};
 use super::fact::{CheckError, CheckResult, OutsideFact, interval};
 use crate::app::App;
 use crate::failure::Failure;
-use crate::threads::blocking;
 
 /// What the server, or one agent, found out about one fact.
 pub struct CheckRun<F: OutsideFact> {
@@ -96,7 +95,7 @@ pub async fn record<F: OutsideFact>(app: &Arc<App>, runs: Vec<CheckRun<F>>) -> R
         return Ok(());
     }
     let mut write = app.store.write().await?;
-    let (store, now, interval) = (Arc::clone(&app.store), write.now(), interval::<F>(app));
+    let (store, now, interval) = (&app.store, write.now(), interval::<F>(app));
     let decide = move || {
         let (state, mut events, mut checks) = (store.state(), Vec::new(), Vec::new());
         for run in runs {
@@ -106,7 +105,7 @@ pub async fn record<F: OutsideFact>(app: &Arc<App>, runs: Vec<CheckRun<F>>) -> R
         }
         (events, checks)
     };
-    let (events, checks) = blocking(decide).await?;
+    let (events, checks) = store.compute(decide);
     write.append(SYSTEM, events);
     checks.into_iter().for_each(|check| write.put_check(check));
     Ok(write.commit().await?)

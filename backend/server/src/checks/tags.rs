@@ -109,7 +109,7 @@ impl OutsideFact for CheckSpec {
         let known = estate.upstreams.repositories.get(&self.repository);
         Listing {
             noun: "tags",
-            known: known.into_iter().flat_map(|known| &known.tags).map(AsRef::as_ref).collect(),
+            known: known.into_iter().flat_map(|known| known.tags.iter()).map(AsRef::as_ref).collect(),
             answered: listed_tags(response),
         }
     }

@@ -12,6 +12,7 @@ use goliash_core::decide::dating::{self, Sender};
 use goliash_core::decide::normalise::shortened;
 use goliash_core::log::SealedRecord;
 use goliash_core::refusal::Refusal;
+use goliash_core::state::{Contact, WorkspaceState};
 use goliash_shared::protocol::{
     Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults,
     Snapshot, SnapshotReceipt, header,
@@ -100,11 +101,19 @@ pub async fn heartbeat(
     Message(mut heartbeat): Message<Heartbeat>,
 ) -> Answer<Json<HeartbeatReply>> {
     let reported_pins = heartbeat.credential_pins.take();
-    app.heard_from(agent.id, |state, contact| {
-        let collectors = target_secrets::statuses(&app, state, agent.id, heartbeat.collectors);
-        agents::beat(contact, &agent, Heartbeat { collectors, ..heartbeat });
-    })
-    .await?;
+    let (writer, sender) = (Arc::clone(&app), agent.clone());
+    let noted = tokio::spawn(async move {
+        let beat = |state: &WorkspaceState, contact: &mut Contact| {
+            let collectors = target_secrets::statuses(&writer, state, sender.id, heartbeat.collectors);
+            agents::beat(contact, &sender, Heartbeat { collectors, ..heartbeat });
+        };
+        writer.heard_from(sender.id, beat).await
+    });
+    // It is no part of the record, so behind a long computation it is answered first and stored afterwards.
+    tokio::select! {
+        noted = noted => noted.map_err(|error| Failure::Bug(error.to_string()))??,
+        () = app.store.held_up() => {}
+    }
     if let Some(reported) = reported_pins {
         pins::merge(&app.store, agent.id, reported).await?;
     }

@@ -19,13 +19,15 @@ use crate::{checks, scans};
 
 /// How soon a change made through another process shows on this one's live streams.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
+const RETENTION_INTERVAL: Duration = Duration::from_secs(30);
 /// A renewal and the wait before it together stay within the lease's term.
 const RENEW_INTERVAL: Duration = Duration::from_secs(3);
 const RENEW_TIMEOUT: Duration = Duration::from_secs(6);
 
 /// Runs until the app is stopping.
 pub async fn run(app: Arc<App>, host: Host) {
-    tokio::join!(app.stopping.run_until_cancelled(follow(&app)), lead(&app, &host));
+    let everywhere = async { tokio::join!(follow(&app), keep_to_the_retention(&app)) };
+    tokio::join!(app.stopping.run_until_cancelled(everywhere), lead(&app, &host));
 }
 
 async fn follow(app: &App) {
@@ -33,6 +35,14 @@ async fn follow(app: &App) {
     loop {
         sleep(FOLLOW_INTERVAL).await;
         errors.note(async { app.store.catch_up().await.and(app.store.follow_rebuild().await) }.await);
+    }
+}
+
+async fn keep_to_the_retention(app: &App) {
+    let mut errors = ErrorLatch::of("keeping to the retention");
+    loop {
+        errors.note(app.store.follow_retention().await);
+        sleep(RETENTION_INTERVAL).await;
     }
 }
 
@@ -63,7 +73,7 @@ async fn lead(app: &Arc<App>, host: &Host) {
     }
     if !reactors.is_empty() {
         reactors.shutdown().await;
-        if app.store.tail() > 0 {
+        if app.store.tail() > 0 || app.store.needs_checkpoint() {
             ErrorLatch::of("saving a checkpoint").note(app.store.save_checkpoint().await);
         }
         errors.note(lease.release(&app.store).await);

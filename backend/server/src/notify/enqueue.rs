@@ -69,10 +69,14 @@ impl Enqueuer {
 pub(super) async fn queue(app: &App, write: &mut Write<'_>) -> Result<(), StoreError> {
     let (now, connection) = (app.now(), write.connection());
     let rules = StoredRule::all(connection).await?;
-    let (position, acknowledgements, selections) = select(app, &rules, now);
+    let (position, acknowledgements, selections) = app.store.compute(|| select(app, &rules, now));
     let (due, hours) =
         (due_digests(connection, &rules, now).await?, told_changes::due(connection, &rules, now).await?);
-    let changes = if due.is_empty() && hours.is_empty() { Vec::new() } else { list_changes(app, now) };
+    let changes = if due.is_empty() && hours.is_empty() {
+        Vec::new()
+    } else {
+        app.store.compute(|| list_changes(app, now))
+    };
     // By channel and mode, and then by event, so that two rules never tell a channel the same thing at once.
     let mut outgoing: BTreeMap<(&ChannelId, NotificationMode), Outgoing<'_>> = BTreeMap::new();
     for (rule, mut news) in rules.iter().zip(selections) {

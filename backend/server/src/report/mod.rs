@@ -39,8 +39,12 @@ pub async fn make(
 ) -> Result<(ReportManifest, Files), Failure> {
     let (_permit, reader) = (REPRODUCING.acquire().await, Arc::clone(app));
     app.store.catch_up().await?;
+    let mut state = WorkspaceState::clone(&app.store.state());
+    // A deadline may have begun to run before the retention.
+    if !state.estate.retention.forgettings.is_empty() {
+        state.estate = app.store.state_at(state.estate.link.position, Estate::default()).await?.estate;
+    }
     let make = move || {
-        let state = reader.store.state();
         let manifest = contents::blank_manifest(&state, reader.now(), (from, to), environment)?;
         Ok::<_, Refusal>(render(&state, manifest))
     };

@@ -16,6 +16,7 @@ use super::backup::{close, copy_to, open};
 use super::{head_position, page_after};
 use crate::head::Head;
 use crate::{Database, Store, insert_events};
+use goliash_shared::time::Span;
 
 #[derive(Debug, Default)]
 pub struct Repair {
@@ -52,7 +53,7 @@ async fn repair_in_place(copy: &Database, clock: Clock) -> Result<Repair> {
     let query = sqlx::query_scalar("SELECT max(recorded_at) FROM events WHERE recorded_at <= $1");
     let last_right: Option<i64> = query.bind(clock.now().micros()).fetch_one(&copy.pool).await?;
 
-    let store = Store::open(copy.clone(), clock).await?;
+    let store = Store::open(copy.clone(), clock, Span::seconds(i64::MAX)).await?;
     let mut write = store.write().await?;
     {
         let state = store.state();
@@ -66,7 +67,7 @@ async fn repair_in_place(copy: &Database, clock: Clock) -> Result<Repair> {
             let incident = Incident::Repaired { position, former_hash, set_aside: repair.set_aside };
             write.append(RECOVERY, [Event::Incident(incident)]);
             // The snapshots since are stored as differences from a state that may be lost.
-            for (id, report) in &state.latest.reports {
+            for (id, report) in state.latest.reports.iter() {
                 write.put(*id, Row::Report(Report { lost_after: Some(since), ..report.clone() }));
             }
         }

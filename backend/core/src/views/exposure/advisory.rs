@@ -58,10 +58,13 @@ impl<'a> Affected<'a> {
         let (estate, to) = (view.estate, if to >= view.now { PRESENT } else { to });
         let is_there =
             |id| environment.is_none_or(|wanted| same_name(estate.config.environment_name(id), wanted));
-        let workloads = estate.workloads.par_iter().filter(|workload| {
-            environment.is_none()
-                || workload.placements.iter().filter_map(|one| one.environment).any(is_there)
-        });
+        let workloads = (0..estate.workloads.len())
+            .into_par_iter()
+            .map(|index| &estate.workloads[index])
+            .filter(|workload| {
+                environment.is_none()
+                    || workload.placements.iter().filter_map(|one| one.environment).any(is_there)
+            });
         let used = workloads.flat_map_iter(|workload| uses::between(estate, workload, from, to));
         let mut images: Vec<_> = used
             .filter(|one| searched.is_none_or(|all| all.contains(&estate.catalog.repository(one.image))))
