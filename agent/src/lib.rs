@@ -9,6 +9,7 @@ mod discovery;
 #[cfg(test)]
 mod fuzz;
 pub mod scans;
+mod standing;
 mod supervisor;
 
 pub use discovery::discover_local;

@@ -87,6 +87,10 @@ Resources:
             - {SourceVolume: data, ContainerPath: /var/lib/goliash-agent}
           Environment:
             - {Name: GOLIASH_SERVER_URL, Value: !Ref ServerUrl}
+            # These three are read only with an enrolment token. The stack's id proves that a new task is the same agent.
+            - {Name: GOLIASH_AGENT_NAME, Value: !Sub "${Cluster}-${AWS::Region}"}
+            - {Name: GOLIASH_AGENT_SCOPE, Value: !Ref Cluster}
+            - {Name: GOLIASH_AGENT_IDENTITY, Value: !Ref AWS::StackId}
             - {Name: GOLIASH_LOG_FORMAT, Value: json}
           Secrets:
             - {Name: GOLIASH_AGENT_TOKEN, ValueFrom: !Ref TokenSecret}

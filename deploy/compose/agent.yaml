@@ -9,6 +9,7 @@ services:
     environment:
       GOLIASH_SERVER_URL: ${GOLIASH_SERVER_URL:?set it to the server's address}
       GOLIASH_AGENT_TOKEN: ${GOLIASH_AGENT_TOKEN:?set it to the agent's token}
+      GOLIASH_AGENT_NAME: ${GOLIASH_AGENT_NAME:-}
       DOCKER_HOST: tcp://socket-proxy:2375
     labels: {goliash.service: goliash-agent}
     volumes: ["data:/var/lib/goliash-agent"]

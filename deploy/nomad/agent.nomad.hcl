@@ -8,6 +8,12 @@ variable "server_url" {
   type = string
 }
 
+variable "name" {
+  description = "With an enrolment token: the name of this agent and its target"
+  type        = string
+  default     = ""
+}
+
 variable "nomad_address" {
   description = "The API as the agent's node sees it"
   type        = string
@@ -43,6 +49,7 @@ job "goliash-agent" {
       env {
         GOLIASH_SERVER_URL       = var.server_url
         GOLIASH_AGENT_TOKEN_FILE = "${NOMAD_SECRETS_DIR}/token"
+        GOLIASH_AGENT_NAME       = var.name
         GOLIASH_DATA_DIR         = "${NOMAD_ALLOC_DIR}/data"
         NOMAD_ADDR               = var.nomad_address
       }
@@ -51,6 +58,14 @@ job "goliash-agent" {
       template {
         data        = "{{ with nomadVar \"nomad/jobs/goliash-agent\" }}{{ .token }}{{ end }}"
         destination = "secrets/token"
+        change_mode = "noop"
+      }
+
+      # With an enrolment token, this proves that a new allocation is the same agent.
+      template {
+        data        = "GOLIASH_AGENT_IDENTITY={{ with nomadVar \"nomad/jobs/goliash-agent\" }}{{ .Metadata.CreateTime.Time.UnixNano }}{{ end }}"
+        destination = "secrets/identity"
+        env         = true
         change_mode = "noop"
       }
 

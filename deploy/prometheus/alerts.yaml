@@ -9,6 +9,27 @@ groups:
         annotations:
           summary: No Goliash server answers, or Prometheus's token was refused
 
+      - alert: GoliashNoLeader
+        expr: max(goliash_leader) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No server runs the background work, so nothing is checked and no notification is sent
+
+      - alert: GoliashSnapshotsRefused
+        expr: sum(increase(goliash_ingest_errors_total[15m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Snapshots keep being refused, or cannot be stored
+
+      - alert: GoliashOutboxStuck
+        expr: max(goliash_outbox_depth) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Notifications that wait to be sent: {{ $value }}"
+
       - alert: GoliashAgentStale
         expr: max(goliash_agents{status="stale"}) > 0
         for: 5m
@@ -34,21 +55,27 @@ groups:
   - name: goliash-drift
     rules:
       - alert: GoliashRolloutInTrouble
-        expr: max by (service, environment) (goliash_drift_days{kind="rollout"})
+        expr: max by (service, app, owner, environment) (goliash_problem_info{kind="rollout"})
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.service }} in {{ $labels.environment }} is failing, or its rollout is stuck"
 
+      - alert: GoliashExploitedVulnerability
+        expr: max by (service, app, owner, environment) (goliash_problem_info{kind="exploited"})
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.service }} in {{ $labels.environment }} has a vulnerability that is known to be exploited"
+
       - alert: GoliashEndOfLife
-        expr: max by (service, environment) (goliash_drift_days{kind="eol"})
+        expr: max by (service, app, owner, environment) (goliash_problem_info{kind="eol"})
         for: 1h
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.service }} in {{ $labels.environment }} is past its end of life, or within 60 days of it"
 
       - alert: GoliashTargetsDisagree
-        expr: max by (service, environment) (goliash_drift_days{kind="inconsistent"})
+        expr: max by (service, app, owner, environment) (goliash_problem_info{kind="inconsistent"})
         for: 1h
         labels: {severity: warning}
         annotations:

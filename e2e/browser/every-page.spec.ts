@@ -10,11 +10,11 @@ import { Receiver } from "../harness/receiver";
 /** By page, the buttons that open a form. */
 const FORMS = {
   "/?group=none": ["Behind: reasons for api"],
-  "/agents": ["Add a target", "Namespaces of prod-eu"],
+  "/agents": ["Add a target", "Add an agent", "Namespaces of prod-eu"],
   "/inbox": ["Map only this", "Accept all suggestions"],
   "/notifications": ["Add a channel", "Add a rule"],
   "/services/api": ["Rename", "Merge"],
-  "/settings": ["Invite person"],
+  "/settings": ["Invite person", "New badge"],
   "/vulnerabilities": ["Audit report"],
 };
 

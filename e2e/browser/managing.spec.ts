@@ -74,6 +74,8 @@ test("an agent comes with a command to paste, and a failing target with its caus
 
   await button(page, "Add an agent").click();
   await field(page, "Name").fill("edge");
+  await field(page, "The token is for").selectOption("One agent, whose targets I add");
+  await field(page, "Name").focus();
   await page.keyboard.press("Enter");
   const command = await page.locator("pre").innerText();
   expect(command).toContain(`GOLIASH_SERVER_URL='${server.url}'`);

@@ -10,6 +10,10 @@ tests:
       - {series: 'goliash_agents{status="stale"}', values: 0+0x100}
       - {series: 'goliash_target_last_success_timestamp_seconds{target="eu"}', values: 0+300x100}
       - {series: goliash_upstream_check_errors, values: 0+0x100}
+      - {series: 'goliash_leader{instance="a"}', values: 1+0x100}
+      - {series: 'goliash_leader{instance="b"}', values: 0+0x100}
+      - {series: goliash_ingest_errors_total, values: 3+0x100}
+      - {series: goliash_outbox_depth, values: 0+0x100}
       - {series: 'goliash_drift_days{service="api", environment="prod", kind="env"}', values: 13+0x100}
       - {series: 'goliash_drift_days{service="api", environment="prod", kind="upstream"}', values: 90+0x100}
     promql_expr_test:
@@ -22,11 +26,15 @@ tests:
       - {series: 'goliash_agents{status="stale", instance="b"}', values: 1+0x100}
       - {series: 'goliash_target_last_success_timestamp_seconds{target="eu"}', values: 60+0x100}
       - {series: goliash_upstream_check_errors, values: 2+0x100}
+      - {series: goliash_leader, values: 0+0x100}
+      - {series: goliash_ingest_errors_total, values: 0+1x100}
+      - {series: goliash_outbox_depth, values: 4+0x100}
+      - {series: 'goliash_problem_info{service="db", environment="prod", kind="exploited", owner="data"}', values: 1+0x100}
       - {series: 'goliash_drift_days{service="api", environment="prod", kind="env"}', values: 15+0x100}
-      - {series: 'goliash_drift_days{service="db", environment="prod", kind="eol", instance="a"}', values: 0+0x100}
-      - {series: 'goliash_drift_days{service="db", environment="prod", kind="eol", instance="b"}', values: 0+0x100}
-      - {series: 'goliash_drift_days{service="web", environment="prod", kind="inconsistent"}', values: 0+0x100}
-      - {series: 'goliash_drift_days{service="web", environment="prod", kind="rollout"}', values: 0+0x100}
+      - {series: 'goliash_problem_info{service="db", environment="prod", kind="eol", instance="a", owner="shop"}', values: 1+0x100}
+      - {series: 'goliash_problem_info{service="db", environment="prod", kind="eol", instance="b", owner="shop"}', values: 1+0x100}
+      - {series: 'goliash_problem_info{service="web", environment="prod", kind="inconsistent", owner="shop"}', values: 1+0x100}
+      - {series: 'goliash_problem_info{service="web", environment="prod", kind="rollout", owner="shop"}', values: 1+0x100}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 8h
@@ -39,3 +47,12 @@ tests:
           - {labels: '{alertname="GoliashEndOfLife"}', value: 1}
           - {labels: '{alertname="GoliashTargetsDisagree"}', value: 1}
           - {labels: '{alertname="GoliashPromotionOverdue"}', value: 1}
+          - {labels: '{alertname="GoliashNoLeader"}', value: 1}
+          - {labels: '{alertname="GoliashSnapshotsRefused"}', value: 1}
+          - {labels: '{alertname="GoliashOutboxStuck"}', value: 1}
+          - {labels: '{alertname="GoliashExploitedVulnerability"}', value: 1}
+      - expr: count by (alertname, owner) (ALERTS{alertname=~"GoliashRolloutInTrouble|GoliashExploitedVulnerability"})
+        eval_time: 8h
+        exp_samples:
+          - {labels: '{alertname="GoliashRolloutInTrouble", owner="shop"}', value: 1}
+          - {labels: '{alertname="GoliashExploitedVulnerability", owner="data"}', value: 1}

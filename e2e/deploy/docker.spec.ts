@@ -48,3 +48,14 @@ test("the Swarm stack reads its swarm, and takes a rotated token", async ({ serv
     await docker("stack", "rm", "goliash-swarm");
   }
 });
+
+test("one docker run line enrols a host, also after its volume is gone", async ({ server, estate, startAgent }) => {
+  const GOLIASH_AGENT_TOKEN = await server.cli("enrolment", "create", "-name", "fleet", "-env", "prod");
+  for (let start = 0; start < 2; start++) {
+    await startAgent("Docker", { ...socket(), GOLIASH_AGENT_TOKEN, GOLIASH_AGENT_NAME: "edge-1" });
+    await expect.poll(() => shell("docker logs goliash-agent 2>&1")).toContain("configured");
+    await expect.poll(() => estate.status("edge-1")).toBe("ok");
+    await shell("docker rm --force goliash-agent && docker volume rm goliash-agent");
+  }
+  expect(await server.api("GET", "enrolments")).toMatchObject([{ agents: 1 }]);
+});

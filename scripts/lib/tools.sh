@@ -12,6 +12,7 @@ trunk_version=0.21.14
 oldest_node=20
 oidc_provider_version=0.3.4
 gitea_version=1.25.5
+mcp_client_version=2.4.1
 
 note() { printf '==> %s\n' "$*" >&2; }
 
@@ -99,6 +100,11 @@ need_venv() {
 need_oidc_provider() {
   need_venv "oidc-provider-$oidc_provider_version" "oidc-provider-mock==$oidc_provider_version" "authlib==1.6.*"
   export PATH=$PATH:$cache/oidc-provider-$oidc_provider_version/bin
+}
+
+need_mcp_client() {
+  need_venv "mcp-$mcp_client_version" "mcp==$mcp_client_version"
+  export GOLIASH_MCP_PYTHON=$cache/mcp-$mcp_client_version/bin/python
 }
 
 # Last on PATH, so that the Git which comes with it hides no other.

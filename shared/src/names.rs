@@ -2,6 +2,7 @@
 //! one character or two, depending on where it was typed.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 /// The text in Unicode's composed form, NFC.
 pub fn composed(text: &str) -> Cow<'_, str> {
@@ -43,6 +44,28 @@ pub fn find_named<T>(
     namesakes.min_by_key(|item| !same_spelling(name(item), wanted))
 }
 
+/// Sorts as people do: in any letter case, and `c2` before `c10`.
+pub fn natural_order(one: &str, other: &str) -> Ordering {
+    fn parts(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
+        name.as_bytes().chunk_by(|one, next| one.is_ascii_digit() && next.is_ascii_digit()).map(|part| {
+            let significant = &part[part.iter().take_while(|digit| **digit == b'0').count()..];
+            match part[0].is_ascii_digit() {
+                true => (b'0', significant.len(), significant),
+                false => (part[0].to_ascii_lowercase(), 0, &[][..]),
+            }
+        })
+    }
+    parts(one).cmp(parts(other)).then_with(|| one.cmp(other))
+}
+
+/// Such as `c1, c2 and 8 more`.
+pub fn summarised(names: &[String]) -> String {
+    match names {
+        [first, second, rest @ ..] if rest.len() > 1 => format!("{first}, {second} and {} more", rest.len()),
+        few => few.join(", "),
+    }
+}
+
 #[cfg(not(target_arch = "wasm32"))]
 fn nfc(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfc(text).collect()
@@ -62,6 +85,15 @@ mod tests {
     fn case_and_form_make_no_difference_but_an_accent_does() {
         assert!(same_name(" CAFE\u{301} ", "caf\u{e9}") && same_name("\u{1112}\u{1161}\u{11ab}", "\u{d55c}"));
         assert!(!same_name("cafe", "caf\u{e9}"));
+    }
+
+    #[test]
+    fn numbers_in_names_sort_by_value_and_many_are_summarised() {
+        let mut names =
+            ["c10", "C3", "c02", "c1-b", "c1", "c99999999999999999999999", "b"].map(str::to_owned);
+        names.sort_by(|one, other| natural_order(one, other));
+        assert_eq!(names, ["b", "c1", "c1-b", "c02", "C3", "c10", "c99999999999999999999999"]);
+        assert_eq!([summarised(&names[..3]), summarised(&names)], ["b, c1, c1-b", "b, c1 and 5 more"]);
     }
 
     #[test]

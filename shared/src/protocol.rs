@@ -94,6 +94,28 @@ pub const LAMBDA_RUNTIME_PREFIX: &str = "public.ecr.aws/lambda/";
 /// Their product on endoflife.date.
 pub const LAMBDA_PRODUCT: &str = "aws-lambda";
 
+pub const ENROLMENT_TOKEN_PREFIX: &str = "glsh_enrol_";
+
+/// `POST enrol`, with an enrolment token.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Enrol {
+    /// Of the agent, and of its target.
+    pub name: String,
+    pub platform: Platform,
+    /// The namespaces or, on ECS, the clusters that it is to read. None means all.
+    #[serde(default)]
+    pub scope: Vec<String>,
+    /// Secrets that only this host knows, and that outlast its data folder. The first is bound to the name, and
+    /// whoever brings that one again gets the same token.
+    pub identities: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Enrolled {
+    /// The agent's own, for every other call.
+    pub token: String,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Registration {
     pub version: String,

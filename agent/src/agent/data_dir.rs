@@ -16,6 +16,7 @@ use crate::atomic_file::write_atomically;
 const CONFIG: &str = "config.json";
 const DIGESTS: &str = "digests.json";
 const PINS: &str = "credential-hosts.json";
+const ENROLMENT: &str = "enrolment.json";
 const INSTANCE: &str = "instance";
 const SNAPSHOTS: &str = "snapshots";
 const LOCK: &str = "lock";
@@ -65,6 +66,10 @@ impl DataDir {
 
     pub fn digests(&self) -> PathBuf {
         self.path.join(DIGESTS)
+    }
+
+    pub fn enrolment(&self) -> PathBuf {
+        self.path.join(ENROLMENT)
     }
 
     pub fn pins(&self) -> PathBuf {

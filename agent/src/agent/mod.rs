@@ -9,6 +9,7 @@ mod control;
 mod data_dir;
 mod delivery;
 mod delta;
+mod enrolment;
 mod pin_file;
 mod registry_checks;
 mod results;
@@ -49,7 +50,8 @@ Examples:
   GOLIASH_AGENT_TOKEN_FILE=agent-token goliash-agent -server https://goliash.example.com
   GOLIASH_AGENT_TOKEN_FILE=agent-token goliash-agent -server https://goliash.example.com -once
 
-The token comes from GOLIASH_AGENT_TOKEN or GOLIASH_AGENT_TOKEN_FILE. Long flags take one dash or two.";
+The token comes from GOLIASH_AGENT_TOKEN or GOLIASH_AGENT_TOKEN_FILE. An enrolment token needs GOLIASH_AGENT_NAME too.
+Long flags take one dash or two.";
 
 /// Reads what runs on your platforms and reports it to a Goliash server.
 #[derive(Parser)]
@@ -98,6 +100,7 @@ async fn run(options: Options) -> Result<()> {
     let data_dir = DataDir::open(folder)?;
     host.bindings = Arc::new(Bindings::new(PinFile::open(data_dir.pins())?));
     server.instance = data_dir.instance();
+    server.prepare_enrolment(&host, data_dir.enrolment())?;
     let buffer = Arc::new(Buffer::open(data_dir.snapshots())?);
     let (snapshots, collected) = mpsc::channel(SNAPSHOTS_IN_FLIGHT);
     let storing = tokio::task::spawn_blocking({

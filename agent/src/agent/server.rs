@@ -1,5 +1,6 @@
 //! The agent's calls to the server.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
@@ -13,14 +14,18 @@ use goliash_host::fetch::{self, MAX_API_REPLY_BYTES, REQUEST_TIMEOUT, Reply};
 use goliash_host::process::{non_blank, setting};
 use goliash_shared::api::Problem;
 use goliash_shared::protocol::{
-    Config, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults, SnapshotReceipt, header,
+    Config, ENROLMENT_TOKEN_PREFIX, Enrolled, Heartbeat, HeartbeatReply, Registered, Registration,
+    RegistryResults, SnapshotReceipt, header,
 };
 use goliash_shared::scan::{NextScan, ScanOffer, ScanReceipt, ScanResult};
 use goliash_shared::time::Timestamp;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use reqwest::{RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
+use tokio::sync::Mutex;
 use url::Url;
+
+use super::enrolment::Enrolment;
 
 /// Enough for the largest snapshot over a slow line.
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
@@ -36,6 +41,8 @@ pub struct Server {
     pub address: String,
     /// This agent's name among those that share its token.
     pub instance: String,
+    /// Given when it was started with an enrolment token.
+    enrolment: Option<Mutex<Enrolment>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -82,7 +89,15 @@ impl Server {
             base: format!("{}/agent/v1", address.trim_end_matches("/agent/v1")),
             address,
             instance: String::new(),
+            enrolment: None,
         })
+    }
+
+    pub fn prepare_enrolment(&mut self, host: &Host, file: PathBuf) -> anyhow::Result<()> {
+        if is_for_enrolling(&token()?) {
+            self.enrolment = Some(Mutex::new(Enrolment::open(host, &self.address, file)?));
+        }
+        Ok(())
     }
 
     pub async fn register(&self, registration: &Registration) -> Result<Registered, CallError> {
@@ -146,6 +161,39 @@ impl Server {
 
     async fn call(&self, request: RequestBuilder) -> Result<Reply, CallError> {
         let token = token().map_err(|error| CallError::new(Failure::Unauthorized, describe(&error)))?;
+        let Some(enrolment) = self.enrolment.as_ref().filter(|_| is_for_enrolling(&token)) else {
+            return self.send(request, &token).await;
+        };
+        // A server that was restored from an older backup does not know the token that it gave.
+        let saved = enrolment.lock().await.token();
+        if let Some((own, request)) = saved.zip(request.try_clone()) {
+            match self.send(request, &own).await {
+                Err(error) if error.kind == Failure::Unauthorized => {}
+                outcome => return outcome,
+            }
+        }
+        let own = self.enrol(&mut *enrolment.lock().await, &token).await?;
+        self.send(request, &own).await
+    }
+
+    async fn enrol(&self, enrolment: &mut Enrolment, token: &Secret) -> Result<Secret, CallError> {
+        let request = enrolment
+            .request()
+            .await
+            .map_err(|error| CallError::new(Failure::Unreachable, describe(&error)))?;
+        // A refusal is of this agent, and must not cost the snapshot that was being sent.
+        let of_agent = |error: CallError| match error.kind {
+            Failure::Rejected => CallError { kind: Failure::Unauthorized, ..error },
+            _ => error,
+        };
+        let Enrolled { token } =
+            self.parse(&self.send(self.post("enrol").json(&request), token).await.map_err(of_agent)?)?;
+        tracing::info!(name = request.name, platform = %request.platform, "enrolled");
+        enrolment.keep(Some(token.clone()));
+        Ok(Secret::new(token))
+    }
+
+    async fn send(&self, request: RequestBuilder, token: &Secret) -> Result<Reply, CallError> {
         let request = request.bearer_auth(token.expose()).header(header::INSTANCE, &self.instance);
         let reply = fetch::once(request, MAX_API_REPLY_BYTES).await;
         let reply = reply.with_context(|| format!("cannot reach the server at {}", self.address));
@@ -169,7 +217,7 @@ impl Server {
         };
         let reason = match problem.and_then(|body| serde_json::from_value::<Problem>(body).ok()) {
             Some(problem) => format!("{} ({})", reply.status, first_line(&token.hidden_in(&problem.detail))),
-            None => reply.refusal(Some(&token)),
+            None => reply.refusal(Some(token)),
         };
         let message = format!("the server at {} answered {reason}{advice}", self.address);
         Err(CallError { kind, message, retry_after: reply.retry_after().unwrap_or_default() })
@@ -195,6 +243,10 @@ fn token() -> anyhow::Result<Secret> {
         "GOLIASH_AGENT_TOKEN must hold the token and nothing else"
     );
     Ok(Secret::new(token))
+}
+
+fn is_for_enrolling(token: &Secret) -> bool {
+    token.expose().starts_with(ENROLMENT_TOKEN_PREFIX)
 }
 
 impl CallError {

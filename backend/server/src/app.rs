@@ -1,5 +1,6 @@
 //! The application layer: every read and every command goes through here, whoever asks.
 
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -50,6 +51,10 @@ pub struct App {
     pub local_link: OnceLock<String>,
     /// The demo's, which answers in place of every Git host.
     pub stand_in_git_host: OnceLock<Arc<dyn GitHost>>,
+    /// Whether this server runs the background work.
+    pub(crate) is_leader: AtomicBool,
+    /// How many snapshots it has refused or failed to store.
+    pub(crate) ingest_errors: AtomicU64,
     pub(crate) plan: PlanCache,
     pub(crate) scan_queue: QueueCache,
     pub(crate) unrecorded_attempts: UnrecordedAttempts,
@@ -86,6 +91,8 @@ impl App {
             stopping: CancellationToken::new(),
             local_link: OnceLock::new(),
             stand_in_git_host: OnceLock::new(),
+            is_leader: AtomicBool::new(false),
+            ingest_errors: AtomicU64::new(0),
             plan: PlanCache::default(),
             scan_queue: QueueCache::default(),
             unrecorded_attempts: UnrecordedAttempts::default(),
@@ -238,7 +245,9 @@ impl App {
         mut snapshot: Snapshot,
     ) -> Result<SnapshotStatus, Failure> {
         crate::target_secrets::hide_in(self, &mut snapshot).await?;
-        self.ingest.submit(sender.into(), snapshot).await
+        let outcome = self.ingest.submit(sender.into(), snapshot).await;
+        self.ingest_errors.fetch_add(outcome.is_err().into(), Ordering::Relaxed);
+        outcome
     }
 
     /// Notes that an agent, or the server's own collectors, gave a sign of life.

@@ -15,6 +15,7 @@ pub mod http;
 mod ingest;
 pub mod jobs;
 pub mod json;
+pub mod mcp;
 pub mod notify;
 mod plan_cache;
 pub mod proof;

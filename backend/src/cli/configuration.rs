@@ -248,8 +248,10 @@ impl AgentCommand {
                     "No agents. `goliash agent create` adds one.",
                     header,
                     |agent: Agent| {
-                        let (status, seen) =
-                            (agent.status.to_string(), optional(agent.last_seen_at.map(to_the_second)));
+                        let (status, seen) = (
+                            agent.status.to_string() + if agent.rotating { " (old token)" } else { "" },
+                            optional(agent.last_seen_at.map(to_the_second)),
+                        );
                         [
                             agent.name,
                             status,

@@ -20,6 +20,10 @@ try -listen 127.0.0.1:9000
 demo -listen 127.0.0.1:9000
 matrix -drift -filter payments
 matrix -at 2026-09-12T14:00
+matrix -targets-of prod
+mcp -database goliash.db
+enrolment create -name stores -env prod -expires 7d
+badge create -service cart -env prod
 inventory -image redis -env prod
 inventory -at 2026-09-12T14:00 -csv > inventory.csv
 events -service cart -env prod -since 7d

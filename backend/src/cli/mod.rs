@@ -1,6 +1,7 @@
 //! The command line. Apart from starting a server, it is a client of the API, so no command exists twice.
 
 mod archive;
+mod badges;
 mod bootstrap;
 mod changes;
 mod charts;
@@ -9,11 +10,13 @@ mod configuration;
 mod connect;
 mod delivery;
 mod diff;
+mod enrolments;
 mod examples;
 mod exposure;
 mod first_run;
 mod inbox;
 mod mapping;
+mod mcp;
 mod namespaces;
 mod notifications;
 mod output;
@@ -62,6 +65,8 @@ enum Command {
     Demo(server::Loopback),
     #[command(flatten)]
     Call(Box<Call>),
+    /// Answer an assistant over the Model Context Protocol, on standard input and output
+    Mcp,
     /// Verify, export or import the event log
     #[command(subcommand)]
     Log(archive::LogCommand),
@@ -164,6 +169,9 @@ enum Call {
     /// Manage agents
     #[command(subcommand)]
     Agent(configuration::AgentCommand),
+    /// Manage enrolment tokens, with which many agents add themselves
+    #[command(subcommand, alias = "enrollment")]
+    Enrolment(enrolments::EnrolmentCommand),
     /// Manage people and their roles
     #[command(subcommand)]
     User(people::UserCommand),
@@ -177,6 +185,9 @@ enum Call {
     /// Manage display links, which show the tiles on a wall screen with no sign-in
     #[command(subcommand)]
     Display(configuration::DisplayCommand),
+    /// Manage badges, which show one version in a README with no sign-in
+    #[command(subcommand)]
+    Badge(badges::BadgeCommand),
     /// Fold the projections from the log again
     Rebuild(rebuild::Flags),
 }
@@ -207,6 +218,7 @@ async fn run(Arguments { database, json, command }: Arguments) -> Result<()> {
         Command::Serve(flags) => server::serve(database, flags).await,
         Command::Try(flags) => server::try_local(database, flags).await,
         Command::Demo(flags) => server::demo(database, flags).await,
+        Command::Mcp => mcp::run(connect::client(database).await?).await,
         Command::Log(command) => command.run(database, out).await,
         Command::Backup(flags) => flags.run(database).await,
         Command::Restore(flags) => flags.run(database).await,
@@ -264,6 +276,8 @@ impl Call {
             Self::Audit(flags) => people::audit(api, out, flags).await,
             Self::Token(command) => command.run(api, out).await,
             Self::Display(command) => command.run(api, out).await,
+            Self::Enrolment(command) => command.run(api, out).await,
+            Self::Badge(command) => command.run(api, out).await,
             Self::Rebuild(flags) => rebuild::run(api, out, flags).await,
         }
     }

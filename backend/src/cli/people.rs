@@ -134,7 +134,7 @@ pub async fn audit(api: &Client, out: Output, flags: AuditFlags) -> Result<()> {
 }
 
 /// A server with no public URL answers with a path, which is put on the likeliest address.
-fn print_link(api: &Client, out: Output, mut answer: Value) -> Result<()> {
+pub fn with_whole_link(api: &Client, mut answer: Value) -> Result<Value> {
     if let Some(path) = answer["link"].as_str().filter(|link| link.starts_with('/')) {
         let base = match api {
             Client::Remote { url, .. } => url.clone(),
@@ -150,7 +150,11 @@ fn print_link(api: &Client, out: Output, mut answer: Value) -> Result<()> {
         };
         answer["link"] = format!("{base}{path}").into();
     }
-    out.show(answer, |issued: IssuedLink| {
+    Ok(answer)
+}
+
+fn print_link(api: &Client, out: Output, answer: Value) -> Result<()> {
+    out.show(with_whole_link(api, answer)?, |issued: IssuedLink| {
         eprintln!(
             "The link of {}. It works once, until {}.",
             printable(&issued.email),

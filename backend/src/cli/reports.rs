@@ -25,6 +25,9 @@ pub struct MatrixFlags {
     /// A past moment, such as 2026-09-12T14:00 (UTC), or how long ago, such as 2h
     #[arg(long, value_name = "TIME", value_parser = moment)]
     at: Option<Timestamp>,
+    /// A column for each of this environment's targets
+    #[arg(long, value_name = "ENV")]
+    targets_of: Option<String>,
     /// Only lines in which all these words appear
     #[arg(long, value_name = "WORDS")]
     #[serde(skip)]

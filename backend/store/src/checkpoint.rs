@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use futures::TryStreamExt;
 use goliash_core::estate::{Estate, FOLD_VERSION};
+use goliash_shared::time::Timestamp;
 use sha2::{Digest, Sha256};
 use sqlx::AnyConnection;
 
@@ -51,6 +52,18 @@ impl Store {
     /// How many events have come since the last checkpoint that this process read or saved.
     pub fn tail(&self) -> u64 {
         self.state().estate.link.position.saturating_sub(self.checkpointed.load(Ordering::Relaxed))
+    }
+
+    /// When the last event in the newest checkpoint was recorded, or with none the log's first.
+    pub async fn checkpointed_at(&self) -> Result<Option<Timestamp>, StoreError> {
+        let query = sqlx::query_scalar(
+            "SELECT recorded_at FROM events
+             WHERE position = (SELECT COALESCE(MAX(part) / $1, 1) FROM checkpoints WHERE fold_version = $2)",
+        );
+        let found =
+            with_timeout(query.bind(MOST_PARTS).bind(FOLD_VERSION).fetch_optional(&self.database.pool))
+                .await?;
+        Ok(found.map(Timestamp::from_micros))
     }
 
     pub fn needs_checkpoint(&self) -> bool {

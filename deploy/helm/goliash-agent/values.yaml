@@ -1,14 +1,16 @@
 # The image that you built and pushed, such as registry.example.com/goliash-agent:0.1.0.
 image: ""
 serverUrl: ""
-# The agent's token, or else a Secret that holds it under the key token.
+# An enrolment token or the agent's own, or else a Secret that holds it under the key token.
 token: ""
 existingSecret: ""
+# With an enrolment token: the name of this cluster's agent and target.
+name: ""
 
 rbac:
   # false leaves the rights to you.
   create: true
-  # Rights in only these namespaces, which the target must name in include_namespaces. Empty means the cluster.
+  # Rights in only these namespaces, which an enrolled target then reads. Empty means the cluster.
   namespaces: []
   # Lets the agent read namespaces' labels, which can name an environment and an owner.
   readNamespaces: true

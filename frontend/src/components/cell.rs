@@ -2,6 +2,7 @@
 
 use goliash_shared::api::{Cell, CellDrift, CellVersion, DriftKind, Line, State};
 use goliash_shared::matrix::{DECLARED_ONLY_BADGE, STALE_BADGE, drift_badge, exploited_badge};
+use goliash_shared::names::summarised;
 use goliash_view_model::text::{explain_drift, full_sentence};
 use leptos::prelude::*;
 
@@ -57,6 +58,7 @@ pub fn stages(line: &Line, environments: &[String]) -> AnyView {
 fn version_view(version: &CellVersion, cell: &Cell, mark: Option<AnyView>, caption: Option<&str>) -> AnyView {
     let replicas = (!cell.from_declared)
         .then(|| view! { " " <span class="replicas">{format!("×{}", version.running)}</span> });
+    let is_summarised = caption.is_none() && version.targets.len() > 3;
     let is_declared = !cell.from_declared && cell.declared.iter().any(|tag| tag == version.label());
     let as_declared = is_declared.then(|| {
         let meaning = "As a Compose file declares";
@@ -68,7 +70,9 @@ fn version_view(version: &CellVersion, cell: &Cell, mark: Option<AnyView>, capti
             <span class="running"><code class="clip">{version.shown()}</code>{replicas}</span>
             {version.readiness().map(|words| view! { <span class="readiness" data-tip=version.reason.clone()>{words}</span> })}
             {as_declared}
-            <span class="clip targets">{caption.map_or_else(|| version.targets.join(", "), str::to_owned)}</span>
+            <span class="clip targets" data-tip=is_summarised.then(|| version.targets.join(", "))>
+                {caption.map_or_else(|| summarised(&version.targets), str::to_owned)}
+            </span>
         </div>
     }
     .into_any()

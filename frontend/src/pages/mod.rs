@@ -12,6 +12,7 @@ mod first_steps;
 mod hygiene;
 mod inbox;
 mod inventory;
+mod issued;
 mod matrix;
 mod notifications;
 mod reference;

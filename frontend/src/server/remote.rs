@@ -42,15 +42,23 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Remote<T> {
 
     /// Follows changes on the server, and of the route.
     pub fn following(route: impl Fn() -> String + Send + Sync + 'static) -> Self {
-        Self::start(Box::new(move || Some(route())), true)
+        Self::start(Box::new(move || Some(route())), Box::new(|| true))
     }
 
     /// Asks once for each route, and not at all for none.
     pub fn once(route: impl Fn() -> Option<String> + Send + Sync + 'static) -> Self {
-        Self::start(Box::new(route), false)
+        Self::while_wanted(|| false, route)
     }
 
-    fn start(route: Route, follows: bool) -> Self {
+    /// The same, but it follows changes on the server for as long as `follows` holds.
+    pub fn while_wanted(
+        follows: impl Fn() -> bool + 'static,
+        route: impl Fn() -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self::start(Box::new(route), Box::new(follows))
+    }
+
+    fn start(route: Route, follows: Box<dyn Fn() -> bool>) -> Self {
         let value = RwSignal::new(None);
         let keep = move |answer: Option<&Answer>| {
             value.set(answer.map(Answer::parse).transpose()?);
@@ -77,7 +85,7 @@ struct Fetcher {
 }
 
 impl Fetcher {
-    fn start(route: Route, follows: bool, keep: Keep) -> Self {
+    fn start(route: Route, follows: Box<dyn Fn() -> bool>, keep: Keep) -> Self {
         let (live, route) = (Live::of_page(), Memo::new(move |_| route()));
         let fetcher = Self {
             keep,
@@ -95,7 +103,7 @@ impl Fetcher {
                 own.problem.set(None);
             }
             match route.clone() {
-                Some(route) => spawn_owned(own.clone().keep_fresh(route, follows, live)),
+                Some(route) => spawn_owned(own.clone().keep_fresh(route, untrack(&follows), live)),
                 None => _ = own.store(None),
             }
             route

@@ -15,6 +15,9 @@ pub struct Agent {
     /// Its version is older than the server's, by SemVer's order.
     #[serde(default)]
     pub outdated: bool,
+    /// It has been given a new token, and still uses the old one, which works until then.
+    #[serde(default)]
+    pub rotating: bool,
     pub hostname: Option<String>,
     pub last_seen_at: Option<Timestamp>,
     pub buffered_snapshots: u32,

@@ -21,6 +21,8 @@ pub struct Matrix {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MatrixQuery {
+    /// An environment. The columns are then its targets, each judged by what it runs itself.
+    pub targets_of: Option<String>,
     /// A past moment. The past has only `rollout` drift, and is otherwise `unknown`.
     pub at: Option<Timestamp>,
 }

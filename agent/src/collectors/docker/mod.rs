@@ -10,5 +10,5 @@ mod transport;
 
 pub use containers::Containers;
 pub use digest_cache::DigestCache;
-pub use engine::{Engine, default_address, destination};
+pub use engine::{Engine, default_address, destination, explain, status_of};
 pub use swarm::Swarm;

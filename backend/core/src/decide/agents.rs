@@ -2,17 +2,20 @@
 
 use std::collections::HashSet;
 
-use goliash_shared::protocol::{CollectorStatus, Heartbeat, Registration};
+use goliash_shared::api::NewTarget;
+use goliash_shared::protocol::{CollectorStatus, Enrol, Heartbeat, Registration};
+use goliash_shared::settings::{Platform, TargetSettings};
 use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
 use super::dating::{self, Sender};
 use super::names;
 use super::normalise::{shortened, shown_error};
-use crate::estate::{Estate, is_recent};
+use super::targets::{self, Defined};
+use crate::estate::{Agent, Estate, is_recent};
 use crate::log::event::Event;
 use crate::refusal::{Refusal, RefusalKind};
-use crate::state::{Contact, Instances, Latest, SERVER, STALE_AFTER};
+use crate::state::{Contact, Instances, Latest, SERVER, STALE_AFTER, WorkspaceState};
 
 pub fn create(estate: &Estate, id: Uuid, name: &str) -> Result<Vec<Event>, Refusal> {
     let name = names::checked("name", name)?;
@@ -20,6 +23,39 @@ pub fn create(estate: &Estate, id: Uuid, name: &str) -> Result<Vec<Event>, Refus
         return Err(Refusal::duplicate("agent", &name));
     }
     Ok(vec![Event::AgentCreated { id, name }])
+}
+
+/// A new agent with a target of the same name, for the platform that it stands on.
+pub fn enrol(
+    state: &WorkspaceState,
+    (agent, target): (Uuid, Uuid),
+    environment: &str,
+    request: &Enrol,
+) -> Result<Defined, Refusal> {
+    let (mut events, scope) = (create(&state.estate, agent, &request.name)?, request.scope.clone());
+    let mut settings = TargetSettings::default();
+    match request.platform {
+        Platform::Kubernetes => settings.kubernetes.get_or_insert_default().include_namespaces = scope,
+        Platform::Nomad => settings.nomad.get_or_insert_default().namespaces = scope,
+        Platform::Ecs => settings.ecs.get_or_insert_default().clusters = scope,
+        Platform::Compose => {
+            return Err(Refusal::invalid("platform", "Compose files are no platform to stand on"));
+        }
+        Platform::Docker | Platform::Swarm | Platform::Lambda => {}
+    }
+    let mut with_agent = state.clone();
+    with_agent.estate.agents.insert(agent, Agent { name: String::new(), deleted: false, silent: false });
+    let wanted = NewTarget {
+        name: request.name.clone(),
+        environment: environment.to_owned(),
+        platform: request.platform,
+        agent: Some(agent.to_string()),
+        poll_interval_seconds: None,
+        settings,
+    };
+    let defined = targets::define(&with_agent, target, wanted)?;
+    events.extend(defined.events);
+    Ok(Defined { events, ..defined })
 }
 
 pub fn delete(estate: &Estate, id: Uuid) -> Result<Vec<Event>, Refusal> {

@@ -22,6 +22,7 @@ pub struct CellInput<'a> {
     pub stale: bool,
 }
 
+#[derive(Clone)]
 pub struct Finding {
     pub detail: DriftDetail,
     /// The outside fact that it rests on is no older than this.

@@ -13,6 +13,7 @@ use crate::etag;
 use crate::privacy::without_secrets;
 use crate::state::EstateAt;
 use crate::state::{SERVER, WorkspaceState, target_settings};
+use goliash_shared::names::natural_order;
 
 pub fn environments(view: &EstateAt<'_>) -> Vec<api::Environment> {
     let targets_in = |id| {
@@ -32,7 +33,9 @@ pub fn targets(view: &EstateAt<'_>) -> Vec<api::Target> {
     let mut live: Vec<(Uuid, &Target)> = view.estate.live_targets().collect();
     let position =
         |target: &Target| target.environment.latest().map(|id| view.estate.config.environments[id].position);
-    live.sort_by_key(|(_, target)| (position(target), &target.name));
+    live.sort_by(|(_, one), (_, other)| {
+        position(one).cmp(&position(other)).then_with(|| natural_order(&one.name, &other.name))
+    });
     live.into_iter().map(|(id, _)| target(view, id)).collect()
 }
 
@@ -78,6 +81,7 @@ pub fn agents(view: &EstateAt<'_>, with_token: &HashSet<Uuid>) -> Vec<api::Agent
             },
             version: contact.and_then(|contact| contact.version.clone()),
             outdated: false,
+            rotating: false,
             hostname: contact.and_then(|contact| contact.hostname.clone()),
             last_seen_at,
             buffered_snapshots: contact.map_or(0, |contact| contact.buffered_snapshots),
@@ -86,7 +90,8 @@ pub fn agents(view: &EstateAt<'_>, with_token: &HashSet<Uuid>) -> Vec<api::Agent
     };
     let mut agents: Vec<api::Agent> =
         view.estate.live_agents().map(|(id, agent)| describe(id, &agent.name)).collect();
-    agents.sort_by_cached_key(|agent| agent.name.to_lowercase());
+    agents.iter_mut().for_each(|agent| agent.targets.sort_by(|one, other| natural_order(one, other)));
+    agents.sort_by(|one, other| natural_order(&one.name, &other.name));
     agents
 }
 

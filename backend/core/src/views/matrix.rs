@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use goliash_shared::api::{Cell, CellDrift, CellVersion, DriftKind, Line, State};
+use goliash_shared::names::natural_order;
 use goliash_shared::time::Timestamp;
 
 use crate::drift::records::Ledger;
@@ -78,20 +79,22 @@ pub(super) fn present_lines(view: &EstateAt<'_>, service: ServiceId) -> ServiceL
 pub(super) fn past_lines(view: &EstateAt<'_>, service: ServiceId) -> Vec<Line> {
     let line = |line: &LineMembers<'_>| {
         let inputs = drift::cells(line, |seen| view.is_stale(seen));
-        let drift = |Finding { detail, not_before }| CellDrift {
-            kind: DriftKind::Rollout,
-            since: not_before.unwrap_or(view.moment),
-            detail,
-        };
-        let cells = inputs.iter().map(|input| {
-            let drifts = Vec::from_iter(rollout::find(view, input).map(drift));
-            let verdict = Verdict::of_the_past(&drifts);
-            cell(view, input, drifts, verdict, None)
-        });
+        let cells = inputs.iter().map(|input| past_cell(view, input));
         let readable = line.images().filter(|image| image.is_readable());
         describe(line, most_common(readable.map(|image| image.repository)), cells.collect())
     };
     lines::of_service(view.estate, service, view.moment).iter().map(line).collect()
+}
+
+pub(super) fn past_cell<'a>(view: &EstateAt<'a>, input: &CellInput<'a>) -> Cell {
+    let drift = |Finding { detail, not_before }| CellDrift {
+        kind: DriftKind::Rollout,
+        since: not_before.unwrap_or(view.moment),
+        detail,
+    };
+    let drifts = Vec::from_iter(rollout::find(view, input).map(drift));
+    let verdict = Verdict::of_the_past(&drifts);
+    cell(view, input, drifts, verdict, None)
 }
 
 /// The worst state of some cells, and its reason. That names the environment, unless it holds for them all.
@@ -124,7 +127,7 @@ fn describe(line: &LineMembers<'_>, upstream: Option<&str>, cells: Vec<Cell>) ->
     }
 }
 
-fn cell<'a>(
+pub(super) fn cell<'a>(
     view: &EstateAt<'_>,
     input: &CellInput<'a>,
     drifts: Vec<CellDrift>,
@@ -174,7 +177,7 @@ pub(super) fn cell_version(view: &EstateAt<'_>, count: &Count<'_>, only_declared
         .next()
         .filter(|first| count.version != Version::Unknown && digests.all(|other| other == *first));
     let mut targets: Vec<&str> = count.items.iter().map(|(seen, _)| seen.target.name.as_str()).collect();
-    targets.sort_unstable();
+    targets.sort_unstable_by(|one, other| natural_order(one, other));
     targets.dedup();
     let healths = count.items.iter().filter(|_| !only_declared).map(|(seen, run)| (view.revision(seen), run));
     let (ready, pending) = healths.fold((0_u32, 0_u32), |(ready, pending), (revision, run)| {

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 
 use goliash_shared::api::{Agent, AgentStatus, Delivery, Finding, FindingKind, Support};
 use goliash_shared::time::Timestamp;
+use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
@@ -18,6 +19,15 @@ use crate::state::EstateAt;
 type Labels = Vec<(&'static str, String)>;
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
+
+/// What describes the server that answers, and not the estate.
+pub struct ServerFigures {
+    pub is_leader: bool,
+    /// When the last event in the newest checkpoint was recorded, or else the log's first.
+    pub checkpointed_at: Option<Timestamp>,
+    pub ingest_errors: u64,
+    pub outbox_depth: i64,
+}
 
 /// Samples by their labels. A split service has several lines behind one sample, of which the highest counts.
 #[derive(Default)]
@@ -46,6 +56,7 @@ pub fn render(
     findings: &[Finding],
     agents: &[Agent],
     delivery: &Delivery,
+    server: &ServerFigures,
 ) -> String {
     let [
         mut versions,
@@ -124,10 +135,18 @@ pub fn render(
         );
     }
     let (vulnerabilities, images) = findings_and_coverage(view);
+    let [services, states, problems] = for_routing(board);
     build.add([("version", env!("CARGO_PKG_VERSION"))], 1.0);
 
     let registry = &mut Registry::with_prefix("goliash");
     versions.register(registry, "deployed_version_info", "A version that runs in an environment");
+    services.register(registry, "service_info", "A service's application and owner, for joins");
+    states.register(registry, "state_info", "The state of a line in an environment");
+    problems.register(
+        registry,
+        "problem_info",
+        "A drift of that kind, or `exploited`, with the owner of its line",
+    );
     outdated.register(registry, "outdated", "1 when the service has any drift in the environment");
     drift_days.register(registry, "drift_days", "How long a drift has been open");
     stale.register(registry, "stale", "1 when what is known of the service in the environment is stale");
@@ -165,14 +184,45 @@ pub fn render(
             board.lines().filter(|line| line.upstream_error.is_some()).count() as i64,
         ),
         ("log_position", "The last event of the log", view.estate.link.position.cast_signed()),
+        ("leader", "1 on the server that runs the background work", server.is_leader.into()),
+        (
+            "checkpoint_age_seconds",
+            "The age of the last event that a start would not have to fold",
+            server.checkpointed_at.map_or(0, |at| (view.now - at).as_seconds().max(0)),
+        ),
+        ("outbox_depth", "Notifications that wait to be sent", server.outbox_depth),
     ] {
         let gauge: Gauge = Gauge::default();
         gauge.set(value);
         registry.register(name, help, gauge);
     }
+    let errors = ConstCounter::new(server.ingest_errors);
+    registry.register("ingest_errors", "Snapshots that this server has refused or failed to store", errors);
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, registry).expect("writing to memory cannot fail");
     text
+}
+
+/// A service can have a line in each of several applications, with an owner each, which no join could tell apart.
+/// So states and problems carry their own.
+fn for_routing(board: &Board) -> [Samples; 3] {
+    let [mut services, mut states, mut problems] = std::array::from_fn(|_| Samples::default());
+    for line in board.lines() {
+        let [component, app, owner] =
+            [("component", &line.component), ("app", &line.app), ("owner", &line.owner)]
+                .map(|(key, text)| (key, text.as_deref().unwrap_or_default()));
+        let service = ("service", line.service.as_str());
+        services.add([service, app, owner], 1.0);
+        for cell in line.cells.iter().filter(|cell| !cell.from_declared) {
+            let environment = ("environment", cell.environment.as_str());
+            states.add([service, component, app, owner, environment, ("state", cell.state.as_str())], 1.0);
+            let exploited = (!cell.exploited.is_empty()).then_some("exploited");
+            for kind in cell.drifts.iter().map(|drift| drift.kind.as_str()).chain(exploited) {
+                problems.add([service, component, app, owner, environment, ("kind", kind)], 1.0);
+            }
+        }
+    }
+    [services, states, problems]
 }
 
 /// A service with no finding has no sample, since a zero would also stand for one that was never scanned.

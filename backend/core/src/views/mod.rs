@@ -1,6 +1,8 @@
 //! Turns the projections into the API's answers. What depends on the clock or on settings is applied here.
 
+pub mod badge;
 mod board;
+pub mod by_target;
 pub mod changes;
 pub mod charts;
 pub mod configuration;
@@ -20,6 +22,7 @@ pub mod lanes;
 mod matrix;
 pub mod metrics;
 pub mod namespaces;
+mod parts;
 pub mod past;
 pub mod period;
 pub mod platforms;

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use goliash_shared::api::{Cell, CellDrift, DriftKind, State, TargetWorkload};
+use goliash_shared::api::{CellDrift, DriftKind, State, TargetWorkload};
 use uuid::Uuid;
 
 use super::Board;
 use super::matrix::cell_version;
+use super::parts::Judge;
 use crate::charts::{Installation, Sources, installations};
 use crate::drift::verdict::Verdict;
-use crate::drift::{self, CellInput, Finding, UpstreamComparison, rollout, verdict};
+use crate::drift::{self, rollout};
 use crate::estate::{PRESENT, ServiceId, TargetIndex, WorkloadAt, WorkloadId};
 use crate::lines::{self, LineFinder};
 use crate::scans::running;
@@ -61,50 +62,18 @@ fn judge_service(
     for (members, (line, _)) in
         lines::of_service(view.estate, service, PRESENT).iter().zip(board.named_lines_of(service))
     {
-        let (comparison, inputs) =
-            (UpstreamComparison::new(members, view.now), drift::cells(members, |seen| view.is_stale(seen)));
+        let mut judge = Judge::new(view, members);
         for seen in members.workloads.iter().filter(|seen| seen.workload.target == target) {
-            let place = inputs.iter().position(|input| Some(input.environment) == seen.placement.environment);
-            let Some((place, cell)) = place.and_then(|place| Some((place, line.cells.get(place)?))) else {
-                continue;
+            let cell = match seen.target.only_declares() {
+                true => {
+                    line.cells.iter().find(|cell| Some(&*cell.environment) == seen.environment()).cloned()
+                }
+                false => judge.part(&[*seen], &line.cells, |_| true),
             };
-            let judgement = match seen.target.only_declares() {
-                true => (cell.drifts.clone(), cell.state, cell.state_reason.clone()),
-                false => judge(view, &comparison, (&inputs, place), cell, seen),
-            };
-            judged.push((seen.id, judgement));
+            judged.extend(cell.map(|cell| (seen.id, (cell.drifts, cell.state, cell.state_reason))));
         }
     }
     judged
-}
-
-/// `cell` is the one at `place` among the line's `inputs`.
-fn judge<'a>(
-    view: &EstateAt<'a>,
-    comparison: &UpstreamComparison<'a>,
-    (inputs, place): (&[CellInput<'a>], usize),
-    cell: &Cell,
-    seen: &WorkloadAt<'a>,
-) -> Judgement {
-    let declaring = inputs[place].declared.iter().flat_map(|count| &count.items).map(|(seen, _)| seen);
-    let own = CellInput {
-        environment: inputs[place].environment,
-        running: drift::count([seen].into_iter()),
-        declared: drift::count(declaring),
-        stale: view.is_stale(seen),
-    };
-    let of_cell = |kind: DriftKind| cell.drifts.iter().find(|drift| drift.kind == kind);
-    let dated = |(kind, Finding { detail, not_before })| {
-        let since = of_cell(kind).map(|drift| drift.since).or(not_before).unwrap_or(seen.revision.at);
-        CellDrift { kind, since, detail }
-    };
-    let earlier = inputs[..place].iter().rfind(|input| !input.only_declares());
-    let mut drifts: Vec<CellDrift> =
-        drift::findings(view, comparison, &own, earlier).into_iter().map(dated).collect();
-    drifts.extend(of_cell(DriftKind::Inconsistent).cloned());
-    let verdict = verdict::of_cell(view, comparison, inputs, &own, &drifts);
-    let verdict = verdict.with_exploited(&exploited(seen));
-    (drifts, verdict.state(), verdict.into_reason())
 }
 
 /// It has no line, so only its health and its vulnerabilities can be told.

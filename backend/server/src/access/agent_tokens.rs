@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use goliash_core::refusal::{Refusal, RefusalKind};
+use goliash_shared::protocol::ENROLMENT_TOKEN_PREFIX;
 use goliash_store::{Store, Write, parse_column};
 use uuid::Uuid;
 
@@ -48,7 +49,7 @@ pub async fn adopt(store: &Store, agent: Uuid, token: &Secret) -> Result<(), Fai
     Ok(write.commit().await?)
 }
 
-async fn add(write: &mut Write<'_>, agent: Uuid, token: &Secret) -> Result<(), Failure> {
+pub(super) async fn add(write: &mut Write<'_>, agent: Uuid, token: &Secret) -> Result<(), Failure> {
     sqlx::query(
         "INSERT INTO agent_tokens (token_hash, agent_id, serial)
          SELECT $1, $2, COALESCE(MAX(serial), 0) + 1 FROM agent_tokens WHERE agent_id = $2",
@@ -73,12 +74,23 @@ pub async fn holders(store: &Store) -> Result<HashSet<Uuid>, Failure> {
     ids.iter().map(|id| Ok(parse_column(id)?)).collect()
 }
 
+/// The agents that have a newer token than the one which they use.
+pub async fn rotating(store: &Store) -> Result<HashSet<String>, Failure> {
+    let query = "SELECT agent_id FROM agent_tokens GROUP BY agent_id HAVING COUNT(*) > 1 AND COUNT(first_used_at) > 0";
+    Ok(sqlx::query_scalar(query).fetch_all(&store.database.pool).await?.into_iter().collect())
+}
+
 /// The agent that a token belongs to.
 pub async fn check(store: &Store, token: &Secret) -> Result<Uuid, Failure> {
     if token.has_prefix(API_TOKEN_PREFIX) {
         return Err(unauthenticated(format!(
             "this is an API token; /agent/v1 takes an agent token ({AGENT_TOKEN_PREFIX}…)"
         )));
+    }
+    if token.has_prefix(ENROLMENT_TOKEN_PREFIX) {
+        return Err(unauthenticated(
+            "an enrolment token serves only POST /agent/v1/enrol; an older agent cannot use one",
+        ));
     }
     let query =
         sqlx::query_as("SELECT agent_id, serial, first_used_at FROM agent_tokens WHERE token_hash = $1");

@@ -14,6 +14,11 @@ impl Secret {
         Self(format!("{prefix}{}", hex::encode(rand::random::<[u8; 24]>())))
     }
 
+    /// The same for the same `parts`, of which one must be secret.
+    pub(super) fn derived(prefix: &str, parts: [&str; 2]) -> Self {
+        Self(format!("{prefix}{}", hex::encode(&Sha256::digest(parts.join("\n"))[..24])))
+    }
+
     pub fn presented(text: &str) -> Self {
         Self(text.trim().to_owned())
     }

@@ -25,6 +25,7 @@ const EVENTS: &str = "SELECT position, recorded_at, actor, body FROM events
 const NAMES: &str = "SELECT 'user:' || id, email FROM users
     UNION ALL SELECT 'user:' || id, email FROM former_users
     UNION ALL SELECT 'token:' || id, name FROM api_tokens";
+const ENROLMENTS: &str = "SELECT 'enrolment:' || id, name FROM enrolments";
 const CSV_HEADER: [&str; 8] =
     ["id", "at", "actor", "actor_kind", "action", "subject", "detail", "log_position"];
 
@@ -65,7 +66,11 @@ pub async fn read(store: &Store, query: AuditQuery) -> Result<(Vec<AuditEntry>, 
     // All of them, since an event is described by how it differs from those before.
     let events: Vec<EventRow> = sqlx::query_as(EVENTS).fetch_all(pool).await?;
     let notes: Vec<Note> = sqlx::query_as("SELECT * FROM audit_notes").fetch_all(pool).await?;
-    let names: Vec<(String, String)> = sqlx::query_as(NAMES).fetch_all(pool).await?;
+    let mut names: Vec<(String, String)> = sqlx::query_as(NAMES).fetch_all(pool).await?;
+    // A database that is not migrated yet has none.
+    if !store.database.is_read_only {
+        names.extend(sqlx::query_as::<_, (String, String)>(ENROLMENTS).fetch_all(pool).await?);
+    }
     blocking(move || {
         let (names, mut narrator) = (names.into_iter().collect(), Narrator::default());
         let corrections: Vec<(i64, Correction)> =
@@ -139,7 +144,7 @@ fn entry(
     let name = names.get(actor).map_or(actor, String::as_str);
     let (actor_kind, actor) = match actor.split_once(':').map_or(actor, |(kind, _)| kind) {
         "user" => (ActorKind::Person, name),
-        "token" => (ActorKind::Token, name),
+        "token" | "enrolment" => (ActorKind::Token, name),
         "cli" => (ActorKind::CommandLine, "command line"),
         "local" => (ActorKind::Local, "local user"),
         "bootstrap" => (ActorKind::Bootstrap, "bootstrap file"),

@@ -14,8 +14,8 @@ use goliash_core::log::SealedRecord;
 use goliash_core::refusal::Refusal;
 use goliash_core::state::{Contact, WorkspaceState};
 use goliash_shared::protocol::{
-    Config, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration, RegistryResults,
-    Snapshot, SnapshotReceipt, header,
+    Config, Enrol, Enrolled, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration,
+    RegistryResults, Snapshot, SnapshotReceipt, header,
 };
 use goliash_shared::scan::{NextScan, ScanOffer, ScanReceipt, ScanResult};
 use goliash_shared::time::TimeError;
@@ -26,6 +26,7 @@ use super::extract::{Delivery, Message};
 use super::guard::Caller;
 use super::signature::Described;
 use super::{Answer, Shared, caching};
+use crate::access::enrolments::{self, EnrolmentId};
 use crate::access::pins;
 use crate::app::App;
 use crate::encoded::Encoded;
@@ -50,6 +51,14 @@ impl FromRequestParts<Arc<App>> for FromAgent {
         let skew = sent_at.map(|sent_at| dating::skew(sent_at, app.now()));
         Ok(Self(Sender { id, instance: text(header::INSTANCE).map(shortened), skew }))
     }
+}
+
+pub async fn enrol(
+    State(app): Shared,
+    Extension(enrolment): Extension<EnrolmentId>,
+    Message(request): Message<Enrol>,
+) -> Answer<Json<Enrolled>> {
+    Ok(Json(Enrolled { token: enrolments::enrol(&app, &enrolment, &request).await?.reveal() }))
 }
 
 pub async fn register(

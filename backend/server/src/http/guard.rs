@@ -15,13 +15,15 @@ use uuid::Uuid;
 use super::extract::Named;
 use super::{Answer, auth};
 use crate::access::locks::Lock;
-use crate::access::{Credential, Secret, agent_tokens, unauthenticated};
+use crate::access::{Credential, Secret, agent_tokens, enrolments, unauthenticated};
 use crate::app::App;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Public,
     Agent,
+    /// An enrolment token, even one that has ended.
+    Enrolment,
     /// A display link's token, in the path.
     Display,
     /// This role or a higher one.
@@ -50,6 +52,10 @@ pub async fn admit(
             })?;
             let agent = agent_tokens::check(&app.store, &token).await?;
             request.extensions_mut().insert(Caller(agent));
+        }
+        Access::Enrolment => {
+            let enrolment = enrolments::check(&app.store, token).await?;
+            request.extensions_mut().insert(enrolment);
         }
         Access::Display => {
             let Named::<String>(token) = request.extract_parts().await?;

@@ -9,6 +9,7 @@ mod connections;
 mod extract;
 mod guard;
 mod listing;
+mod mcp;
 mod monitoring;
 mod oidc;
 mod openapi;
@@ -22,12 +23,12 @@ mod visitor;
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::header::{CACHE_CONTROL, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, Method};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Router};
 use tower_http::CompressionLevel;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
@@ -58,7 +59,9 @@ pub fn router(app: &Arc<App>) -> Router {
     }
     let header = |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
     let bug = |_| Failure::Bug("a request's handler panicked".to_owned()).into_response();
+    let api = mcp::Api(router.clone().with_state(Arc::clone(app)));
     router
+        .layer(Extension(api))
         .fallback(ui::serve)
         .method_not_allowed_fallback(problem::wrong_method)
         .layer(CatchPanicLayer::custom(bug))

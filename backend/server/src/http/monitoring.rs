@@ -1,6 +1,7 @@
 //! Health routes and Prometheus metrics.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use axum::extract::{MatchedPath, Request, State};
@@ -8,6 +9,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use goliash_core::views::metrics::ServerFigures;
 use goliash_core::views::{self, configuration, delivery, hygiene};
 use tokio::time::{Instant, timeout};
 
@@ -45,6 +47,13 @@ pub async fn log_request(request: Request, next: Next) -> Response {
 
 pub async fn metrics(State(app): Shared) -> Answer<impl IntoResponse> {
     let (with_token, own) = (agent_tokens::holders(&app.store).await?, Arc::clone(&app));
+    let waiting = sqlx::query_scalar("SELECT COUNT(*) FROM notification_deliveries WHERE due_at IS NOT NULL");
+    let server = ServerFigures {
+        is_leader: app.is_leader.load(Ordering::Relaxed),
+        checkpointed_at: app.store.checkpointed_at().await?,
+        ingest_errors: app.ingest_errors.load(Ordering::Relaxed),
+        outbox_depth: waiting.fetch_one(&app.store.database.pool).await?,
+    };
     let text = app.read_board(move |view, board| {
         let findings = hygiene::findings(view, &own.settings.allowed_registries);
         views::metrics::render(
@@ -53,6 +62,7 @@ pub async fn metrics(State(app): Shared) -> Answer<impl IntoResponse> {
             &findings,
             &configuration::agents(view, &with_token),
             &delivery::delivery(view, board, own.horizon()),
+            &server,
         )
     });
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text.await?))

@@ -49,7 +49,8 @@ fn document(routes: &[Route]) -> Value {
         "paths": paths,
         "components": {
             "schemas": generator.take_definitions(true),
-            "securitySchemes": {"api": bearer("An API token, glsh_api_…"), "agent": bearer("An agent token, glsh_agent_…")},
+            "securitySchemes": {"api": bearer("An API token, glsh_api_…"), "agent": bearer("An agent token, glsh_agent_…"),
+                "enrolment": bearer("An enrolment token, glsh_enrol_…")},
         },
     });
     drop_rust_links(&mut document);
@@ -90,6 +91,7 @@ impl<'a> Operation<'a> {
         }
         let (scheme, who) = match route.access {
             Access::Role(role) => ("api", role.as_str()),
+            Access::Enrolment => ("enrolment", "agent"),
             _ => ("agent", "agent"),
         };
         let words: Vec<&str> = route

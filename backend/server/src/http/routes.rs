@@ -5,12 +5,12 @@ use goliash_shared::api::{AuditEntry, HistoryEvent, InventoryRow, Matrix, Report
 use goliash_shared::protocol::Config;
 
 use super::api::{
-    agents, applications, archive, audit, charts, commits, comparisons, delivery, displays, environments,
-    exposure, inventory, live, mapping, namespaces, notifications, platforms, releases, report, reports,
-    services, targets, tokens, updates, users, vulnerabilities, workspace,
+    agents, applications, archive, audit, badges, charts, commits, comparisons, delivery, displays,
+    enrolments, environments, exposure, inventory, live, mapping, namespaces, notifications, platforms,
+    releases, report, reports, services, targets, tokens, updates, users, vulnerabilities, workspace,
 };
 use super::route::{delete, get, patch, post, put, route, section};
-use super::{Access, Route, agent, auth, monitoring, oidc, openapi};
+use super::{Access, Route, agent, auth, mcp, monitoring, oidc, openapi};
 
 const PUBLIC: Access = Access::Public;
 const AGENT: Access = Access::Agent;
@@ -56,6 +56,8 @@ fn pages() -> Vec<Route> {
         route(Method::GET, "/display/{token}", PUBLIC, displays::page),
         route(Method::GET, "/display/{token}/status", DISPLAY, displays::status),
         route(Method::GET, "/display/{token}/live", DISPLAY, live::stream),
+        route(Method::GET, "/badge/{file}", PUBLIC, badges::picture),
+        route(Method::POST, "/mcp", VIEWER, mcp::serve),
     ]
 }
 
@@ -236,6 +238,17 @@ fn access() -> Vec<Route> {
         get("/api/v1/display-links", ADMIN, displays::list, "List the display links"),
         post("/api/v1/display-links", ADMIN, displays::create, "Add a display link"),
         delete("/api/v1/display-links/{name}", ADMIN, displays::revoke, "Revoke a display link"),
+        get("/api/v1/enrolments", ADMIN, enrolments::list, "List the enrolment tokens"),
+        post(
+            "/api/v1/enrolments",
+            ADMIN,
+            enrolments::create,
+            "Add a token with which agents enrol themselves",
+        ),
+        delete("/api/v1/enrolments/{name}", ADMIN, enrolments::revoke, "Let it admit no new agent"),
+        get("/api/v1/badges", ADMIN, badges::list, "List the badges"),
+        post("/api/v1/badges", ADMIN, badges::create, "Add a badge, and get its address"),
+        delete("/api/v1/badges/{name}", ADMIN, badges::revoke, "Revoke a badge"),
         get("/api/v1/audit", ADMIN, audit::list, "Who changed what, newest first, as JSON or CSV")
             .also(|route| route.answers::<Vec<AuditEntry>>(StatusCode::OK))
             .also(|route| route.streams("text/csv")),
@@ -260,6 +273,12 @@ fn log() -> Vec<Route> {
 
 fn agent_protocol() -> Vec<Route> {
     vec![
+        post(
+            "/agent/v1/enrol",
+            Access::Enrolment,
+            agent::enrol,
+            "Trade an enrolment token for an agent's own",
+        ),
         post("/agent/v1/register", AGENT, agent::register, "Introduce an agent"),
         get("/agent/v1/config", AGENT, agent::config, "What the agent is to collect and check")
             .also(|route| route.answers::<Config>(StatusCode::OK)),

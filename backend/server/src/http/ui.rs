@@ -20,7 +20,7 @@ use crate::settings::{Settings, UiFile};
 const PAGE: &str = "index.html";
 const PUBLIC_PAGES: [&str; 3] = ["/login", "/setup", "/invitation"];
 /// Programs call these, and want an error rather than a page.
-const MACHINE_PREFIXES: [&str; 3] = ["/api/", "/agent/", "/auth/"];
+const MACHINE_PREFIXES: [&str; 4] = ["/api/", "/agent/", "/auth/", "/.well-known/"];
 
 struct File {
     plain: Bytes,

@@ -6,6 +6,7 @@ mod notifications;
 pub mod watch;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use goliash_host::Host;
@@ -52,6 +53,7 @@ async fn lead(app: &Arc<App>, host: &Host) {
     loop {
         let renewal = timeout(RENEW_TIMEOUT, lease.renew(&app.store)).await;
         let is_leader = renewal.ok().and_then(|renewal| errors.note(renewal)) == Some(true);
+        app.is_leader.store(is_leader, Ordering::Relaxed);
         // A reactor ends only by a panic, and then all start afresh.
         if !is_leader || reactors.try_join_next().is_some() {
             reactors.shutdown().await;

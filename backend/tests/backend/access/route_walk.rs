@@ -11,22 +11,23 @@ fn paths(access: Access, is_wanted: impl Fn(&str) -> bool) -> String {
 }
 
 #[test]
-fn only_sign_in_health_and_a_display_s_empty_page_are_public() {
+fn only_sign_in_health_badges_and_a_display_s_empty_page_are_public() {
     let expected = "/healthz /readyz /auth/status /auth/setup /auth/login /auth/logout /auth/link /auth/invitation \
-                    /auth/invitation /auth/oidc/start /auth/oidc/callback /display/{token}";
+                    /auth/invitation /auth/oidc/start /auth/oidc/callback /display/{token} /badge/{file}";
     assert_eq!(paths(Access::Public, |_| true), expected);
 }
 
 #[test]
 fn a_viewer_changes_only_their_password_and_only_admins_manage() {
-    // Verifying a report takes a body, and changes nothing.
+    // The other two take a body, and change nothing.
     assert_eq!(
         paths(Access::Role(Role::Viewer), |method| method != "GET"),
-        "/auth/password /api/v1/report/verify"
+        "/auth/password /mcp /api/v1/report/verify"
     );
     for route in routes() {
         let collection = route.path.trim_start_matches("/api/v1/").split('/').next().unwrap();
-        let is_secret = ["users", "tokens", "display-links", "audit"].contains(&collection);
+        let is_secret =
+            ["users", "tokens", "display-links", "enrolments", "badges", "audit"].contains(&collection);
         let is_managed = ["agents", "targets", "environments", "channels", "rebuild"].contains(&collection);
         if is_secret || (is_managed && route.method != "GET") {
             assert_eq!(route.access, Access::Role(Role::Admin), "{} {}", route.method, route.path);
@@ -45,7 +46,9 @@ async fn every_route_admits_exactly_whom_its_rule_names() {
     world.delete("tokens/old").await;
     let removed = join(&world, "gone@example.com", Role::Admin).await;
     world.delete("users/gone@example.com").await;
+    let enrolment = world.post("enrolments", json!({"name": "fleet", "environment": "prod"})).await;
     let mut callers = vec![
+        (Some(Access::Enrolment), bearer(text(&enrolment["token"]))),
         (None, ("accept", "*/*".to_owned())),
         (None, bearer("glsh_api_wrong")),
         (None, bearer(&revoked)),
@@ -75,6 +78,7 @@ async fn every_route_admits_exactly_whom_its_rule_names() {
                 (Access::Role(_), Some(Access::Role(_))) | (Access::Agent, Some(Access::Agent)) => {
                     &[200, 202, 400, 404]
                 }
+                (Access::Enrolment, Some(Access::Enrolment)) => &[400],
                 _ => &[401],
             };
             let (method, path) = (&route.method, route.path);

@@ -8,4 +8,4 @@ pub use database::Scratch;
 pub use process::{Server, fail, goliash, succeed};
 pub use waiting::{eventually, rounds, within};
 pub use workload::{Built, digest, gzip, service, workload};
-pub use world::{Reply, T0, World, text, time, with_secret_key};
+pub use world::{Reply, T0, World, lines, text, time, with_secret_key};

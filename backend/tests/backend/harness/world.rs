@@ -346,7 +346,7 @@ async fn open(scratch: &Scratch, settings: Settings, clock: Clock) -> Arc<App> {
     .unwrap()
 }
 
-fn lines(matrix: Value) -> Vec<String> {
+pub fn lines(matrix: Value) -> Vec<String> {
     let matrix: Matrix = serde_json::from_value(matrix).unwrap();
     let mut lines = Vec::new();
     for line in matrix.services {

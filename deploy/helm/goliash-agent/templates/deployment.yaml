@@ -42,6 +42,12 @@ spec:
             - {name: GOLIASH_SERVER_URL, value: {{ required "set serverUrl to the server's address" .Values.serverUrl | quote }}}
             # As a file, so that a new token needs no restart.
             - {name: GOLIASH_AGENT_TOKEN_FILE, value: /etc/goliash-agent/token/token}
+            {{- with .Values.name }}
+            - {name: GOLIASH_AGENT_NAME, value: {{ quote . }}}
+            {{- end }}
+            {{- with .Values.rbac.namespaces }}
+            - {name: GOLIASH_AGENT_SCOPE, value: {{ join "," . | quote }}}
+            {{- end }}
             - {name: GOLIASH_READ_PULL_SECRETS, value: {{ quote .Values.rbac.readPullSecrets }}}
             {{- range $name, $value := .Values.env }}
             - {name: {{ quote $name }}, value: {{ quote $value }}}

@@ -1,4 +1,7 @@
 {{- if not .Values.existingSecret }}
+{{- if and (hasPrefix "glsh_enrol_" (toString .Values.token)) (not .Values.name) (not .Values.env.GOLIASH_AGENT_NAME) }}
+{{- fail "with an enrolment token, set name to this cluster's name" }}
+{{- end }}
 apiVersion: v1
 kind: Secret
 metadata:

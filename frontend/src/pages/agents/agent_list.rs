@@ -1,12 +1,13 @@
-use goliash_shared::api::{Agent, AgentStatus, IssuedToken, NewAgent, State, Workspace};
+use goliash_shared::api::{Agent, AgentStatus, State};
+use goliash_shared::names::summarised;
 use goliash_view_model::text::count;
 use leptos::prelude::*;
 
-use super::start_agent::StartAgent;
+use super::new_agent::{self, issue};
 use crate::browser::address::child;
 use crate::components::{
-    Confirmation, Empty, Field, Form, FormView, Icon, Loaded, Overlay, Section, ago, clipped, code, filled,
-    icon, icon_button, or_dash, row, status, table,
+    Confirmation, Empty, Form, FormView, Icon, Loaded, Overlay, Section, ago, clipped, code, icon,
+    icon_button, or_dash, row, status, table,
 };
 use crate::server::{Call, Remote};
 
@@ -29,11 +30,12 @@ pub fn Agents(admin: bool) -> impl IntoView {
             }
             AgentStatus::Revoked => (State::Unknown, "Revoked", None),
         };
+        let cause = agent.rotating.then(|| "It still uses its old token.".to_owned()).or(cause);
         let buttons = admin.then(|| buttons(&agent, overlay));
         row![
             clipped(agent.name),
             view! { {status(state, word)} {cause.map(|cause| view! { <span class="note">{cause}</span> })} },
-            or_dash((!agent.targets.is_empty()).then(|| clipped(agent.targets.join(", ")))),
+            or_dash((!agent.targets.is_empty()).then(|| clipped(summarised(&agent.targets)))),
             or_dash(agent.hostname.map(clipped)),
             view! {
                 {or_dash(agent.version.map(code))}
@@ -59,7 +61,7 @@ pub fn Agents(admin: bool) -> impl IntoView {
         table("Agents", &columns, agents.into_iter().map(cells))
     };
     let actions = move || {
-        admin.then(|| view! { <button class="button" on:click=move |_| overlay.open("Add an agent", AgentForm)>{icon(Icon::Plus)} "Add an agent"</button> })
+        admin.then(|| view! { <button class="button" on:click=move |_| overlay.open("Add an agent", new_agent::form)>{icon(Icon::Plus)} "Add an agent"</button> })
     };
     view! {
         <Section title="Agents" lead="An agent reads targets from inside their network, and only ever calls out." actions>
@@ -102,19 +104,6 @@ fn buttons(agent: &Agent, overlay: Overlay) -> AnyView {
 }
 
 #[component]
-fn AgentForm() -> impl IntoView {
-    let (form, overlay, name) = (Form::new(), Overlay::of_page(), RwSignal::default());
-    let submit = move || {
-        issue(form, overlay, Call::post("agents").json(&NewAgent { name: filled(name).unwrap_or_default() }))
-    };
-    view! {
-        <FormView form action="Add agent" on_submit=submit cancel=true>
-            <Field form name="name" label="Name" value=name placeholder="eu-datacentre" hint="One agent can read many targets." />
-        </FormView>
-    }
-}
-
-#[component]
 fn RotateForm(route: String) -> impl IntoView {
     let (form, overlay) = (Form::new(), Overlay::of_page());
     view! {
@@ -122,18 +111,4 @@ fn RotateForm(route: String) -> impl IntoView {
             <p>"The agent gets a new token. A token that works now keeps working until the new one is first used."</p>
         </FormView>
     }
-}
-
-/// Asks for an agent's token, and shows the commands that start the agent with it.
-fn issue(form: Form, overlay: Overlay, call: Call) {
-    form.submit(async move {
-        // First, since a failure after the token is issued would lose it.
-        let workspace: Workspace = Call::get("workspace").read().await?;
-        let issued: IssuedToken = call.read().await?;
-        let url = workspace.public_url.unwrap_or_else(|| window().origin());
-        overlay.open(format!("Start {}", issued.name), move || {
-            view! { <StartAgent url=url.clone() token=issued.token.clone() /> }
-        });
-        Ok(())
-    });
 }

@@ -3,6 +3,7 @@
 mod agent_list;
 mod environment_list;
 mod namespaces;
+mod new_agent;
 mod start_agent;
 mod target_form;
 mod target_list;
@@ -23,6 +24,7 @@ pub fn AgentsPage() -> impl IntoView {
         <Page title="Agents and targets">
             <target_list::Targets admin />
             <agent_list::Agents admin />
+            {admin.then(|| super::issued::section(&new_agent::ENROLMENTS))}
             <environment_list::Environments admin />
         </Page>
     }

@@ -14,12 +14,12 @@ struct Place {
     commands: &'static str,
 }
 
-static PLACES: [Place; 7] = [
+static PLACES: [Place; 8] = [
     Place {
         name: "A shell",
         intro: "Run this on a host that reaches the agent's targets.",
         needs_image: false,
-        commands: "goliash-agent",
+        commands: r#"GOLIASH_AGENT_NAME="${GOLIASH_AGENT_NAME:-$(hostname)}" goliash-agent"#,
     },
     Place {
         name: "Kubernetes",
@@ -27,19 +27,30 @@ static PLACES: [Place; 7] = [
         needs_image: true,
         commands: r#"helm upgrade --install goliash-agent deploy/helm/goliash-agent \
   --namespace goliash --create-namespace --reset-then-reuse-values \
-  --set image="$GOLIASH_AGENT_IMAGE" --set serverUrl="$GOLIASH_SERVER_URL" --set token="$GOLIASH_AGENT_TOKEN""#,
+  --set image="$GOLIASH_AGENT_IMAGE" --set serverUrl="$GOLIASH_SERVER_URL" --set token="$GOLIASH_AGENT_TOKEN" \
+  --set name="${GOLIASH_AGENT_NAME:-$(kubectl config current-context)}""#,
+    },
+    Place {
+        name: "Docker",
+        intro: "Run this on the host. The socket amounts to root there, so Docker Compose puts a proxy in between.",
+        needs_image: true,
+        commands: r#"socket=${DOCKER_SOCKET:-/var/run/docker.sock}
+docker run --detach --name goliash-agent --restart unless-stopped --volume goliash-agent:/var/lib/goliash-agent \
+  --volume "$socket:/var/run/docker.sock:ro" --group-add "$(stat -c %g "$socket")" \
+  --env GOLIASH_SERVER_URL --env GOLIASH_AGENT_TOKEN --env GOLIASH_AGENT_NAME="${GOLIASH_AGENT_NAME:-$(hostname)}" \
+  "$GOLIASH_AGENT_IMAGE""#,
     },
     Place {
         name: "Docker Compose",
         intro: "Run this on the host, in Goliash's checkout or release folder.",
         needs_image: true,
-        commands: "docker compose -f deploy/compose/agent.yaml up --detach --wait",
+        commands: r#"GOLIASH_AGENT_NAME="${GOLIASH_AGENT_NAME:-$(hostname)}" docker compose -f deploy/compose/agent.yaml up --detach --wait"#,
     },
     Place {
         name: "Docker Swarm",
         intro: "Run this on a manager, in Goliash's checkout or release folder.",
         needs_image: true,
-        commands: r#"export GOLIASH_AGENT_SECRET=goliash-agent-$(date +%s)
+        commands: r#"export GOLIASH_AGENT_SECRET=goliash-agent-$(date +%s) GOLIASH_AGENT_NAME="${GOLIASH_AGENT_NAME:-$(hostname)}"
 printf %s "$GOLIASH_AGENT_TOKEN" | docker secret create "$GOLIASH_AGENT_SECRET" -
 docker stack deploy --with-registry-auth -c deploy/swarm/stack.yaml goliash-swarm"#,
     },
@@ -49,7 +60,8 @@ docker stack deploy --with-registry-auth -c deploy/swarm/stack.yaml goliash-swar
         needs_image: true,
         commands: r#"nomad acl policy apply -namespace default -job goliash-agent goliash-agent deploy/nomad/policy.hcl
 nomad var put -force nomad/jobs/goliash-agent token="$GOLIASH_AGENT_TOKEN"
-nomad job run -var image="$GOLIASH_AGENT_IMAGE" -var server_url="$GOLIASH_SERVER_URL" deploy/nomad/agent.nomad.hcl"#,
+nomad job run -var image="$GOLIASH_AGENT_IMAGE" -var server_url="$GOLIASH_SERVER_URL" \
+  -var name="${GOLIASH_AGENT_NAME:-}" deploy/nomad/agent.nomad.hcl"#,
     },
     Place {
         name: "Amazon ECS",
@@ -65,7 +77,8 @@ aws cloudformation deploy --stack-name goliash-agent --template-file deploy/aws/
         name: "systemd service",
         intro: "Put goliash-agent in /usr/local/bin, then run this in Goliash's checkout or release folder.",
         needs_image: false,
-        commands: r#"printf '%s\n' "GOLIASH_SERVER_URL=$GOLIASH_SERVER_URL" "GOLIASH_AGENT_TOKEN=$GOLIASH_AGENT_TOKEN" |
+        commands: r#"printf '%s\n' "GOLIASH_SERVER_URL=$GOLIASH_SERVER_URL" "GOLIASH_AGENT_TOKEN=$GOLIASH_AGENT_TOKEN" \
+  "GOLIASH_AGENT_NAME=${GOLIASH_AGENT_NAME:-$(hostname)}" |
   sudo install -D -m 600 /dev/stdin /etc/goliash-agent/server
 sudo install -D -m 644 -t /etc/systemd/system deploy/systemd/goliash-agent.service
 sudo systemctl enable goliash-agent

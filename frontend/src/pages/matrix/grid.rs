@@ -10,6 +10,7 @@ use leptos::prelude::*;
 use leptos::{ev, html};
 
 use super::rows::{RowContext, row_class, row_view};
+use crate::browser::address::{Query, param};
 use crate::browser::{is_phone, on_window, spawn_owned};
 use crate::components::Overlay;
 use crate::server::may;
@@ -29,6 +30,7 @@ pub fn Grid(
     folding: RwSignal<Folding>,
 ) -> impl IntoView {
     let (scroller, body) = (NodeRef::<html::Div>::new(), NodeRef::<html::Div>::new());
+    let (opened, query) = (param("targets_of"), Query::of_page());
     let phone = RwSignal::new(is_phone());
     let window_height =
         || window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or_default();
@@ -94,6 +96,7 @@ pub fn Grid(
             let context = RowContext {
                 environments,
                 past: is_past.get(),
+                by_target: !opened.read().is_empty(),
                 edits_owners: edits_owners.get(),
                 overlay,
                 folding,
@@ -117,6 +120,19 @@ pub fn Grid(
         move || format!("{}px", offsets.read().last().unwrap_or(&0) - offsets.read()[range.get().end]);
     let column = |name: String| view! { <div role="columnheader"><span class="clip">{name}</span></div> };
 
+    let environment = move |name: String| {
+        let (tip, own) = (format!("Show each target of {name}"), name.clone());
+        match opened.read().is_empty() {
+            true => view! {
+                <div role="columnheader">
+                    <button class="clip" data-tip=tip on:click=move |_| query.push(&[("targets_of", &own)])>{name}</button>
+                </div>
+            }
+            .into_any(),
+            false => column(name).into_any(),
+        }
+    };
+
     view! {
         <div class="matrix panel" node_ref=scroller on:scroll=move |_| on_scroll()>
             <div
@@ -127,7 +143,7 @@ pub fn Grid(
             >
                 <div role="row" class="columns" aria-rowindex="1">
                     <div role="columnheader">"Service"</div>
-                    {move || environments.get().into_iter().map(column).collect_view()}
+                    {move || environments.get().into_iter().map(environment).collect_view()}
                     {move || (!is_past.get()).then(|| column("Latest".to_owned()))}
                 </div>
                 <div role="rowgroup" node_ref=body>

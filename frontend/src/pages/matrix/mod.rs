@@ -19,8 +19,8 @@ use super::first_steps::FirstSteps;
 use crate::browser::address::{Query, param, typed_param, with_query};
 use crate::browser::spawn_owned;
 use crate::components::{
-    Empty, Icon, ProblemNotice, SearchBox, Segments, Skeleton, Switch, TimeTravel, TimeTravelBar,
-    TimeTravelButton, ViewSwitch, icon, set_title,
+    Empty, FilterSelect, Icon, ProblemNotice, SearchBox, Segments, Skeleton, Switch, TimeTravel,
+    TimeTravelBar, TimeTravelButton, ViewSwitch, icon, set_title,
 };
 use crate::server::{API, Live, Remote, may};
 use grid::Grid;
@@ -48,10 +48,19 @@ pub fn MatrixPage() -> impl IntoView {
     set_title("Matrix");
     let (live, travel, query) = (Live::of_page(), TimeTravel::of_page(), Query::of_page());
     let is_past = travel.is_past;
-    let past = Remote::<Estate>::once(move || {
-        is_past.get().then(|| with_query("matrix", &[("at", &travel.at.read())]))
-    });
-    let estate = move || if is_past.get() { past.value } else { live.estate }.read();
+    let opened = param("targets_of");
+    // The live stream carries the present by environment, and any other matrix is asked for.
+    let is_asked = Memo::new(move |_| is_past.get() || !opened.read().is_empty());
+    let asked = Remote::<Estate>::while_wanted(
+        move || !is_past.get(),
+        move || {
+            is_asked
+                .get()
+                .then(|| with_query("matrix", &[("at", &travel.at.read()), ("targets_of", &opened.read())]))
+        },
+    );
+    let estate = move || if is_asked.get() { asked.value } else { live.estate }.read();
+    let all_environments = live.environments();
 
     let (words, drift, group) = (typed_param("q"), param("drift"), param("group"));
     let grouping = Memo::new(move |_| group.read().parse().unwrap_or(Grouping::Application));
@@ -90,7 +99,7 @@ pub fn MatrixPage() -> impl IntoView {
         ));
     });
     let showing = Memo::new(move |_| match total.get() {
-        None if past.problem.read().is_some() => Showing::Failed,
+        None if asked.problem.read().is_some() => Showing::Failed,
         None => Showing::Loading,
         Some(0) => Showing::NoServices,
         Some(_) if rows.read().is_empty() => Showing::NoMatch,
@@ -121,6 +130,10 @@ pub fn MatrixPage() -> impl IntoView {
         Showing::Failed => ().into_any(),
         Showing::NoServices if is_past.get() => view! {
             <Empty symbol=Icon::History title="Nothing ran then" text="No target had reported a mapped service at that moment." />
+        }
+        .into_any(),
+        Showing::NoServices if is_asked.get() => view! {
+            <Empty symbol=Icon::Server title="Nothing runs there" text="None of that environment's targets reports a mapped service." />
         }
         .into_any(),
         Showing::NoServices => view! { <FirstSteps admin /> }.into_any(),
@@ -160,8 +173,14 @@ pub fn MatrixPage() -> impl IntoView {
                 </div>
             </header>
             <TimeTravelBar travel note="Drift and releases describe the present, so they are left out." />
-            <div class="toolbar" hidden=move || total.get() == Some(0)>
+            <div class="toolbar" hidden=move || total.get() == Some(0) && opened.read().is_empty()>
                 <SearchBox label="Filter services" value=words main=true />
+                <FilterSelect
+                    name="targets_of"
+                    label="A column for each target of"
+                    any="All environments"
+                    options=Signal::derive(move || all_environments.get().into_iter().map(|name| (name.clone(), format!("Targets of {name}"))).collect::<Vec<_>>())
+                />
                 <Show when=move || !is_past.get()><Switch name="drift" label="Only with drift" /></Show>
                 <Show when=move || any_programs.get()><Switch name="fold" label="Fold programs" /></Show>
                 <Segments
@@ -171,8 +190,8 @@ pub fn MatrixPage() -> impl IntoView {
                     chosen=Signal::derive(move || grouping.get().to_string())
                 />
             </div>
-            <ProblemNotice problem=past.problem retry=true />
-            <div class="loaded" aria-busy=move || (is_past.get() && past.outdated.get() && past.problem.read().is_none()).to_string()>
+            <ProblemNotice problem=asked.problem retry=true />
+            <div class="loaded" aria-busy=move || (is_asked.get() && asked.outdated.get() && asked.problem.read().is_none()).to_string()>
                 {content}
             </div>
         </div>

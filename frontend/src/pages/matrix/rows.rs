@@ -17,6 +17,8 @@ use crate::pages::application_owner::owner_button;
 pub struct RowContext<'a> {
     pub environments: &'a [String],
     pub past: bool,
+    /// Whether the columns are one environment's targets.
+    pub by_target: bool,
     /// Whether headings are applications whose owner this person may set.
     pub edits_owners: bool,
     pub overlay: Overlay,
@@ -46,7 +48,9 @@ pub fn row_view(row: &Row, context: RowContext) -> AnyView {
 fn line_view(line: &Line, names_app: bool, context: RowContext) -> AnyView {
     let RowContext { environments, past, overlay, .. } = context;
     let cell = |environment: &String| {
-        cell_box(environment, line.cells.iter().find(|cell| cell.environment == *environment), None, past)
+        let own = line.cells.iter().find(|cell| cell.environment == *environment);
+        // A target's own column need not name it again.
+        cell_box(environment, own, context.by_target.then_some(""), past)
     };
     view! {
         <div role="rowheader">

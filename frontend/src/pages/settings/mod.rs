@@ -1,7 +1,7 @@
-//! The workspace's own settings, people, API tokens and display links.
+//! The workspace's own settings, people, API tokens, display links and badges.
 
 mod account;
-mod displays;
+mod links;
 mod tokens;
 mod users;
 
@@ -9,6 +9,7 @@ use goliash_shared::api::{Role, Workspace, WorkspaceChange, deadlines_text, pars
 use goliash_view_model::text::count;
 use leptos::prelude::*;
 
+use super::issued;
 use crate::components::{Edit, Field, Form, FormView, Icon, Loaded, Overlay, Page, Section, filled, icon};
 use crate::server::{Call, Remote, may, refusal};
 
@@ -45,7 +46,8 @@ pub fn SettingsPage() -> impl IntoView {
                     {move || is_loaded.get().then(|| view! { <WorkspaceForm saved=workspace.value /> })}
                 </Section>
                 <tokens::Tokens />
-                <displays::DisplayLinks />
+                {issued::section(&links::DISPLAY_LINKS)}
+                {issued::section(&links::BADGES)}
             })}
             <account::Account />
             <Section title="Server" lead="Set through the server's environment.">

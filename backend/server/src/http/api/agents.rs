@@ -17,7 +17,9 @@ use crate::{VERSION, audit};
 pub async fn list(app: Shared) -> Answer<Json<Vec<Agent>>> {
     let with_token = agent_tokens::holders(&app.store).await?;
     let mut agents = app.read(move |view| configuration::agents(view, &with_token)).await?;
+    let rotating = agent_tokens::rotating(&app.store).await?;
     for agent in &mut agents {
+        agent.rotating = rotating.contains(&agent.id);
         agent.outdated = agent.version.as_deref().is_some_and(|version| is_older(version, VERSION));
     }
     Ok(Json(agents))

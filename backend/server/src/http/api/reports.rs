@@ -1,11 +1,15 @@
 //! The reads that sum up the estate.
 
+use std::ops::Deref;
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use goliash_core::estate::PRESENT;
-use goliash_core::views::{self, history, past, services};
+use goliash_core::state::EstateAt;
+use goliash_core::views::{self, by_target, history, past, services};
 use goliash_shared::api::{
     Drift, EventQuery, Finding, InventoryFormat, MatrixQuery, Places, Timeline, TimelineQuery,
 };
@@ -20,13 +24,23 @@ pub async fn matrix(
     headers: HeaderMap,
     Query(query): Query<MatrixQuery>,
 ) -> Answer<Response> {
-    match app.moment("at", query.at)? {
-        PRESENT => {
+    match (app.moment("at", query.at)?, query.targets_of) {
+        (moment, Some(environment)) => {
+            let reader = Arc::clone(&app);
+            let opened = move |view: &EstateAt<'_>| {
+                let board = view.is_present().then(|| reader.board(view));
+                by_target::matrix(view, board.as_deref().map(Deref::deref), &environment)
+                    .map(|own| Encoded::json(&own))
+            };
+            let matrix = app.read_whole(moment, opened).await??;
+            blocking(move || caching::tagged(&headers, &matrix)).await
+        }
+        (PRESENT, None) => {
             let board = app.current_board().await?;
             let is_ready = board.is_compressed();
             blocking_if(!is_ready, move || caching::tagged(&headers, board.encoded())).await
         }
-        moment => {
+        (moment, None) => {
             let matrix = app.read_whole(moment, |view| Encoded::json(&past::matrix(view))).await?;
             blocking(move || caching::tagged(&headers, &matrix)).await
         }
