@@ -78,7 +78,10 @@ def changes(fleet: Fleet, built: Built) -> Figures:
         # The drift clock and the plan of checks are done with the change before.
         time.sleep(1.5)
         times.append((timed(fleet.server.as_agent, fleet.token, call, sent)[0], timed(fleet.server.call, "matrix")[0]))
-    return {"One change and the next matrix": median(map(sum, times)), "Of that, the matrix": median(t for _, t in times)}
+    return {
+        "One change and the next matrix": median(map(sum, times)),
+        "Of that, the matrix": median(t for _, t in times),
+    }
 
 
 def pages(server: Server, built: Built, rounds: int = 3) -> Figures:

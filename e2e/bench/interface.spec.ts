@@ -1,4 +1,9 @@
 import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+
+import type { Page } from "@playwright/test";
 
 import { Fleet, type Workload, button, expect, field, test, tile, workload } from "../harness";
 import { bareRedraws, installStopwatch, keystrokes, percentile } from "./stopwatch";
@@ -6,6 +11,7 @@ import { bareRedraws, installStopwatch, keystrokes, percentile } from "./stopwat
 const ENVIRONMENTS = ["dev", "qa", "staging", "prod"];
 const CLUSTERS = 50;
 const SERVICES_PER_CLUSTER = 100;
+const SLOW_LINK = { offline: false, latency: 50, downloadThroughput: 1_250_000, uploadThroughput: 1_250_000 };
 
 declare global {
   /** Hands the page a message as if its live stream had brought it. */
@@ -28,6 +34,21 @@ function tapStream(): void {
 
 function report(what: string, millis: number[]): void {
   console.log(`${what}: median ${percentile(millis, 0.5).toFixed(1)} ms, p95 ${percentile(millis, 0.95).toFixed(1)} ms`);
+}
+
+/** How long the page takes to fetch so many bytes from a server that does nothing else. */
+async function downloads(page: Page, bytes: number): Promise<number[]> {
+  const bare = createServer(({ url }, response) => response.end(url === "/file" ? Buffer.alloc(bytes) : " ")).listen(0, "127.0.0.1");
+  await once(bare, "listening");
+  await page.goto(`http://127.0.0.1:${(bare.address() as AddressInfo).port}`);
+  const millis = [];
+  for (let round = 0; round < 3; round++) {
+    const start = performance.now();
+    await page.evaluate(async () => (await (await fetch("/file", { cache: "no-store" })).arrayBuffer()).byteLength);
+    millis.push(performance.now() - start);
+  }
+  bare.close().closeAllConnections();
+  return millis;
 }
 
 function service(number: number, tag: string): Workload {
@@ -53,14 +74,25 @@ test("5,000 services in four environments", async ({ page, server, visit }) => {
   await expect(page.getByText("5,000 services")).toBeVisible();
 
   const session = await page.context().newCDPSession(page);
-  const loads = [];
-  for (let load = 0; load < 7; load++) {
-    await page.goto("about:blank");
-    await session.send("Network.clearBrowserCache");
-    await page.goto(server.url, { waitUntil: "commit" });
-    loads.push(await page.evaluate(() => firstLine));
-  }
-  report("Matrix, first paint with an empty cache", loads);
+  let received = 0;
+  session.on("Network.dataReceived", ({ encodedDataLength }) => (received += encodedDataLength));
+  await session.send("Network.enable");
+  const firstPaints = async (): Promise<number[]> => {
+    const loads = [];
+    for (let load = 0; load < 7; load++) {
+      await page.goto("about:blank");
+      await session.send("Network.clearBrowserCache");
+      received = 0;
+      await page.goto(server.url, { waitUntil: "commit" });
+      loads.push(await page.evaluate(() => firstLine));
+    }
+    return loads;
+  };
+  await session.send("Network.emulateNetworkConditions", SLOW_LINK);
+  report("Matrix, first paint at 10 Mbit/s and 50 ms", await firstPaints());
+  report(`The same ${Math.round(received / 1000)} kB as one static file`, await downloads(page, received));
+  await session.send("Network.emulateNetworkConditions", { ...SLOW_LINK, latency: 0, downloadThroughput: -1, uploadThroughput: -1 });
+  report("Matrix, first paint with an empty cache", await firstPaints());
 
   const delays = [];
   for (let change = 0; change < 20; change++) {
