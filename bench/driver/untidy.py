@@ -19,7 +19,8 @@ from .shapes import SHAPES, Built, Fleet, workload
 
 CHANGES = 5
 # Every read that a page makes.
-PAGES = """matrix matrix?at={past} inventory?limit=100 events?limit=100 timeline diff?from={past} drifts
+PAGES = """matrix matrix?at={past} inventory?limit=100 events?limit=100 diff?from={past} drifts
+    timeline?from={past}&to={now}
     updates?group=change hygiene applications promotions delivery warnings platforms charts services inbox rules
     targets agents environments scans vulnerabilities?limit=100 exposure?image={image} services/{service}
     services/{service}/lanes services/{service}/upstream events?service={service}&limit=100
@@ -64,7 +65,7 @@ def of_shape(shape: Callable[[Fleet, int], Built], scale: int) -> tuple[Figures,
         Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
         figures["A rebuild"] = timed(rebuild, server)[0]
         remarks["Peak memory in it, with the program's file"] = size(memory(server.process)[1])
-        busy = probed(fleet, lambda: (pages(server, built, rounds=1), remap(server), rebuild(server)))
+        busy = probed(fleet, lambda: slow_work(server, built))
         for name, seconds in busy.items():
             remarks[f"p99 of {name} during those and a remap; idle"] = f"{duration(seconds)}; {duration(idle[name])}"
         return figures, remarks
@@ -86,7 +87,8 @@ def changes(fleet: Fleet, built: Built) -> Figures:
 
 def pages(server: Server, built: Built, rounds: int = 3) -> Figures:
     image = server.json(f"inventory?service={built.service}&limit=1")[0]["image"]
-    names = {"past": stamp(time.time() - 600), "service": built.service, "target": built.target, "image": image}
+    names = {"past": stamp(time.time() - 600), "now": stamp(time.time())}
+    names |= {"service": built.service, "target": built.target, "image": image}
     routes = {f"`{route}`": route.format(**names) for route in PAGES.split()}
     return {name: median(timed(server.call, route)[0] for _ in range(rounds)) for name, route in routes.items()}
 
@@ -101,6 +103,12 @@ def remap(server: Server) -> None:
     """A new application label maps every workload again."""
     headers = {"Authorization": f"Bearer {server.token}"}
     fetch(server.port, "/api/v1/workspace", headers, {"app_label": "example.com/app"}, "PATCH")
+
+
+def slow_work(server: Server, built: Built) -> None:
+    pages(server, built, rounds=1)
+    remap(server)
+    rebuild(server)
 
 
 def checkpoint(server: Server) -> str:

@@ -84,7 +84,7 @@ async fn an_edit_applies_and_what_the_file_does_not_declare_is_untouched() {
     assert_eq!(world.rows("rules", "service").await, ["web", "billing"]);
     let policy = &world.get("services/postgres").await["version_policy"];
     assert_eq!((&policy["track"], &policy["pin_major"]), (&json!("patch"), &Value::Null));
-    let targets = ["dev scout 300", "staging scout 300", "Prod EU - 60", "prod scout 300"];
+    let targets = ["dev scout 300", "staging scout 300", "prod scout 300", "Prod EU - 60"];
     assert_eq!(world.rows("targets", "name agent poll_interval_seconds").await, targets);
 }
 

@@ -90,7 +90,6 @@ pub fn agents(view: &EstateAt<'_>, with_token: &HashSet<Uuid>) -> Vec<api::Agent
     };
     let mut agents: Vec<api::Agent> =
         view.estate.live_agents().map(|(id, agent)| describe(id, &agent.name)).collect();
-    agents.iter_mut().for_each(|agent| agent.targets.sort_by(|one, other| natural_order(one, other)));
     agents.sort_by(|one, other| natural_order(&one.name, &other.name));
     agents
 }

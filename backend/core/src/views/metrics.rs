@@ -212,9 +212,9 @@ fn for_routing(board: &Board) -> [Samples; 3] {
             [("component", &line.component), ("app", &line.app), ("owner", &line.owner)]
                 .map(|(key, text)| (key, text.as_deref().unwrap_or_default()));
         let service = ("service", line.service.as_str());
-        services.add([service, app, owner], 1.0);
         for cell in line.cells.iter().filter(|cell| !cell.from_declared) {
             let environment = ("environment", cell.environment.as_str());
+            services.add([service, app, owner], 1.0);
             states.add([service, component, app, owner, environment, ("state", cell.state.as_str())], 1.0);
             let exploited = (!cell.exploited.is_empty()).then_some("exploited");
             for kind in cell.drifts.iter().map(|drift| drift.kind.as_str()).chain(exploited) {
