@@ -120,7 +120,7 @@ def short_lived(fleet: Fleet, scale: int) -> Built:
             for job in range(3):
                 yield workload(f"runner-{number}-{job}", "runner:17.0.0", 1, "ci", None) | {"kind": "pod"}
 
-    fleet.add("dev", "dev", settings={"kubernetes": {"namespace_environments": {"pr-*": "preview"}}})
+    fleet.add("dev", "dev", settings={"kubernetes": {"namespace_environments": {"pr-*": "-"}}})
     for day in range(400):
         fleet.report("dev", round_of(day), 2 * (400 - day))
     return Built("api", "dev", lambda number: ("snapshot", fleet.snapshot("dev", round_of(399, 3 + number))))

@@ -110,7 +110,7 @@ test("5,000 services in four environments", async ({ page, server, visit }) => {
   await page.keyboard.press("Control+k");
   const search = page.getByRole("combobox", { name: "Search" });
   await search.fill("prod-49");
-  await expect(page.getByRole("option").first()).toHaveText(/prod-49\s*Target/);
+  await expect(page.getByRole("listbox").getByRole("option").first()).toHaveText(/prod-49\s*Target/);
   report("Search, keystroke to paint", await keystrokes(search, ["service-4217", "svc99", "app-42", "prod-7", "nothing"]));
 });
 

@@ -118,7 +118,7 @@ test("a lost connection is said plainly, leaves nothing green, and mends itself"
   await visit("/");
   await page.keyboard.press("Control+k");
   await page.getByRole("combobox", { name: "Search" }).fill("web");
-  const marks = [line(page, "web"), page.getByRole("option").first()].map((place) => place.getByRole("img", { name: "Up to date" }));
+  const marks = [line(page, "web"), page.getByRole("listbox").getByRole("option").first()].map((place) => place.getByRole("img", { name: "Up to date" }));
   const green = await marks[0]!.evaluate((mark) => getComputedStyle(mark).color);
   await expect(marks[1]!).toHaveCSS("color", green);
   await server.process.stop("SIGKILL");

@@ -6,7 +6,6 @@ import { expect, test } from "@playwright/test";
 
 import { binary, startDemo } from "../harness";
 import { offline } from "../harness/process";
-import { setting } from "../platforms/drivers/tools";
 
 interface Learnt {
   version: string;
@@ -27,6 +26,8 @@ async function output(program: string, ...args: string[]): Promise<string> {
 }
 
 test("the official client asks the demo what changed in prod in the last hour, in both revisions and both ways", async () => {
+  const python = process.env.GOLIASH_MCP_PYTHON;
+  if (!python) throw new Error("Run this test with scripts/test, which installs the client.");
   test.slow();
   const demo = await startDemo();
   try {
@@ -35,7 +36,7 @@ test("the official client asks the demo what changed in prod in the last hour, i
     const client = path.join(import.meta.dirname, "../harness/mcp_client.py");
     for (const server of [[`${new URL(demo.link).origin}/mcp`, token], [binary("goliash"), "mcp", ...database]]) {
       for (const [mode, version] of [["auto", "2026-07-28"], ["legacy", "2025-11-25"]] as const) {
-        const said = await output(setting("GOLIASH_MCP_PYTHON"), client, mode, JSON.stringify(CALLS), ...server);
+        const said = await output(python, client, mode, JSON.stringify(CALLS), ...server);
         const { answers: [{ events }, ...others], ...rest } = JSON.parse(said) as Learnt;
         expect(rest).toMatchObject({ version, tools: { what_changed: true, commits_between: true } });
         expect(events.map((event) => event.type)).toContain("version_changed");

@@ -4,7 +4,7 @@ test("letters in order find services, applications, targets and pages", async ({
   const fleet = await openShop(server);
   await fleet.report("prod-us", [...SHOP_WORKLOADS["prod-us"], workload("cefiro-pgvector", "1.0.0")]);
   await visit("/settings");
-  const options = page.getByRole("option");
+  const options = page.getByRole("listbox").getByRole("option");
   for (const [letters, found, address] of [
     ["pgv", "cefiro-pgvectorService", "/services/cefiro-pgvector"],
     ["BLLNG", "billingApplication", "/tiles?app=billing"],

@@ -19,7 +19,7 @@ async function chartSettings(): Promise<Env> {
 }
 
 test("agents enrol from one token with the chart's rights, come back as themselves, and keep strangers out", async ({ server, estate }) => {
-  const [shop, vault] = [await Namespace.create("shop-dev"), await Namespace.create("vault")];
+  const [shop, vault] = [await Namespace.named(`shop-${Date.now()}-dev`), await Namespace.create("vault")];
   for (const [namespace, image] of [[shop, "web:1.0"], [vault, "vault:1.0"]] as const) {
     await namespace.apply(controller("Deployment", image));
     await namespace.start(image, 1);

@@ -11,7 +11,7 @@ use super::plan::CheckSpec;
 use super::tag_facts::{TagAnswers, listed_tags};
 use crate::commits::origin_of;
 use crate::drift::{UpstreamComparison, is_older};
-use crate::estate::{Estate, ImageView, PRESENT, Repository, WorkloadAt};
+use crate::estate::{Estate, ImageView, PRESENT, Repository, SurveyKey, WorkloadAt};
 use crate::lines;
 use crate::log::event::{Digest, Event};
 use crate::log::published::{Identity, UpstreamEvent};
@@ -58,11 +58,11 @@ pub fn events(
     events.extend(facts.events(known, spec));
     let mut events: Vec<Event> = events.into_iter().map(Event::Upstream).collect();
     if let Some(known) = known.filter(|_| !tags.is_subset(&before)) {
-        let list = facts.tag_list(known, &tags);
+        let (list, mut newest) = (facts.tag_list(known, &tags), BTreeMap::new());
         let services = spec.services.intersection(checked_before);
-        events.extend(
-            services.flat_map(|service| new_releases(estate, service, &spec.repository, known, &list)),
-        );
+        events.extend(services.flat_map(|service| {
+            new_releases(estate, service, (&spec.repository, known), &list, &mut newest)
+        }));
     }
     events
 }
@@ -101,12 +101,13 @@ fn identities(
 }
 
 /// For each of the service's programs that is compared with the repository, its new release if it has one.
+/// `newest` keeps each survey's offer, since services that share a repository mostly ask the same.
 fn new_releases(
     estate: &Estate,
     service: &str,
-    repository: &str,
-    known: &Repository,
+    (repository, known): (&str, &Repository),
     list: &TagList,
+    newest: &mut BTreeMap<SurveyKey, Option<String>>,
 ) -> Vec<Event> {
     let lines =
         estate.service_id(service).map(|id| lines::of_service(estate, id, PRESENT)).unwrap_or_default();
@@ -119,7 +120,11 @@ fn new_releases(
         let by_tag: BTreeMap<&str, ImageView<'_>> =
             own.filter_map(|image| Some((comparison.tag(image)?, image))).collect();
         for (running, image) in by_tag {
-            let Some(to) = comparison.policy.survey(list, running).newer.pop() else { continue };
+            let survey = || comparison.policy.survey(list, running).newer.pop();
+            let Some(to) = newest.entry(comparison.policy.survey_key(running)).or_insert_with(survey).clone()
+            else {
+                continue;
+            };
             let from =
                 comparison.offer(image).unwrap_or_default().survey.newest().unwrap_or(running).to_owned();
             let is_new = !known.tags.contains(to.as_str()) && !known.withdrawn.contains(to.as_str());

@@ -5,7 +5,7 @@ mod markdown;
 mod tests;
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use crate::api::{CellVersion, Diff, DiffSide, Difference, DifferenceKind, Line, Matrix, Period};
 use crate::time::Timestamp;
@@ -13,9 +13,9 @@ use crate::version;
 pub use markdown::{change_title, markdown, versions_text};
 
 /// Compares two moments, in one environment or in all. `environment` is spelt as the matrices spell it.
-pub fn between_moments<'a>(
-    from: (Timestamp, &'a Matrix),
-    to: (Timestamp, &'a Matrix),
+pub fn between_moments(
+    from: (Timestamp, &Matrix),
+    to: (Timestamp, &Matrix),
     environment: Option<&str>,
 ) -> Diff {
     let side = |at| DiffSide { at, environment: environment.map(str::to_owned) };
@@ -33,16 +33,21 @@ pub fn between_moments<'a>(
     for ((_, service), sides) in &services {
         // A line that is not split says nothing of each application's share, so then the whole service counts.
         let by_app = sides.iter().flatten().all(|line| line.split);
-        let name = |line: &'a Line| LineName {
-            service,
-            component: program(line, sides),
-            app: line.app.as_deref().filter(|_| by_app),
-        };
-        for wanted in sides.iter().flatten().map(|line| name(line)).collect::<BTreeSet<LineName<'_>>>() {
+        let named: Vec<&Line> =
+            sides.iter().flatten().copied().filter(|line| line.component.is_some()).collect();
+        let mut by_name: BTreeMap<LineName<'_>, [Vec<&Line>; 2]> = BTreeMap::new();
+        for (index, lines) in sides.iter().enumerate() {
+            for line in lines {
+                let app = line.app.as_deref().filter(|_| by_app);
+                by_name.entry(LineName { service, component: program(line, &named), app }).or_default()
+                    [index]
+                    .push(line);
+            }
+        }
+        for (&wanted, sides) in &by_name {
             for environment in &environments {
-                let [before, after] = sides.each_ref().map(|lines| {
-                    Running::of(lines.iter().copied().filter(|line| name(line) == wanted), environment)
-                });
+                let [before, after] =
+                    sides.each_ref().map(|lines| Running::of(lines.iter().copied(), environment));
                 record(&mut diff, wanted, Some(environment), before, after);
             }
         }
@@ -81,11 +86,10 @@ struct LineName<'a> {
 }
 
 /// A program has no name while it is its service's only one. It then takes the name that it has on the other side.
-fn program<'a>(line: &'a Line, sides: &[Vec<&'a Line>; 2]) -> Option<&'a str> {
+fn program<'a>(line: &'a Line, named: &[&'a Line]) -> Option<&'a str> {
     let image = |line: &'a Line| line.upstream.as_deref().and_then(|name| name.rsplit('/').next());
     let in_its_app = |other: &&Line| !(line.split && other.split) || other.app == line.app;
-    let mut named =
-        sides.iter().flatten().copied().filter(|other| other.component.is_some()).filter(in_its_app);
+    let mut named = named.iter().copied().filter(in_its_app);
     line.component.as_deref().or_else(|| {
         let same = named.clone().find(|other| other.upstream == line.upstream);
         let same = same.or_else(|| named.clone().find(|other| image(other) == image(line)));
