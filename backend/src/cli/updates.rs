@@ -126,9 +126,15 @@ pub async fn list(api: &Client, out: Output, flags: UpdateFlags) -> Result<()> {
     note_unchecked(api).await
 }
 
-/// A short list must not pass for good news when little could be compared.
+/// A short list must not pass for good news when little could be compared, or it leaves out something worse.
 async fn note_unchecked(api: &Client) -> Result<()> {
-    match unchecked_services(&api.get::<Matrix>("matrix").await?.services) {
+    let lines = api.get::<Matrix>("matrix").await?.services;
+    if lines.iter().flat_map(|line| &line.cells).any(|cell| !cell.exploited.is_empty()) {
+        eprintln!(
+            "A known exploited vulnerability is running. `goliash updates -group change` lists it first."
+        );
+    }
+    match unchecked_services(&lines) {
         0 => {}
         1 => eprintln!("1 service could not be checked. `goliash matrix` says why."),
         count => eprintln!("{count} services could not be checked. `goliash matrix` says why."),

@@ -78,7 +78,7 @@ impl ScanCommand {
                 let answer = api.upload(&with_query("scans", &ScanImportQuery { digest })?, report).await?;
                 out.done(answer, |ScanImport { digest, vulnerabilities, changed, remarks, .. }| {
                     let noun = if vulnerabilities == 1 { "vulnerability" } else { "vulnerabilities" };
-                    let outcome = if changed { "Imported" } else { "Nothing is new in" };
+                    let outcome = if changed { "Imported" } else { "No finding is new in" };
                     let first = format!("{outcome} a report of {vulnerabilities} {noun} for {digest}.");
                     [first].into_iter().chain(remarks).collect::<Vec<String>>().join(" ")
                 })

@@ -60,6 +60,8 @@ async fn a_mistake_is_told_and_never_reads_as_nothing() {
         ("what_runs", json!({"environment": "pord"}), "dev, staging, prod"),
         ("what_runs", json!({"limit": -1}), "whole number"),
         ("what_to_upgrade", json!({"environment": "pord"}), "pord"),
+        ("what_to_upgrade", json!({"owner": "nobody"}), "nobody"),
+        ("what_runs", json!({"filter": "apo"}), "apo"),
         ("vulnerabilities", json!({"service": "apo"}), "apo"),
         ("commits_between", json!({}), "service"),
     ] {

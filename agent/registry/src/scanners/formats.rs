@@ -1,5 +1,7 @@
 //! The named fields of each scanner's JSON. The rest is skipped while parsing, since it holds the image's environment.
 
+use std::collections::BTreeMap;
+
 use goliash_shared::protocol::null_as_empty;
 use goliash_shared::scan::{ScanDoubt, ScanFinding, ScanReport, ScanSeverity, Scanner, TRIVY_OPERATOR};
 use goliash_shared::time::Timestamp;
@@ -153,6 +155,8 @@ struct OperatorReport {
     update_timestamp: Option<String>,
     artifact: OperatorArtifact,
     os: Option<OperatorSystem>,
+    /// A count for each severity.
+    summary: Option<BTreeMap<String, usize>>,
     #[serde(default, deserialize_with = "null_as_empty")]
     vulnerabilities: Vec<Flat>,
 }
@@ -172,6 +176,8 @@ impl From<Trivy> for ScanReport {
         // A scan for secrets or misconfigurations has results too.
         let has_packages =
             |one: &TrivyResult| one.class.ends_with("-pkgs") || !one.vulnerabilities.is_empty();
+        // A folder or a checkout is only a part of the image that is built from it.
+        let is_of_files = matches!(report.artifact_type.as_str(), "filesystem" | "repository");
         let is_from_sbom = matches!(report.artifact_type.as_str(), "cyclonedx" | "spdx");
         Self {
             source: source(Scanner::Trivy, &report.metadata.image_config.architecture),
@@ -179,7 +185,8 @@ impl From<Trivy> for ScanReport {
             manifest_digest: None,
             as_of: time(report.created_at.as_deref()),
             doubt: unless_recognised(report.results.iter().any(has_packages))
-                .or(is_from_sbom.then_some(ScanDoubt::FromSbom)),
+                .or(is_from_sbom.then_some(ScanDoubt::FromSbom))
+                .or(is_of_files.then_some(ScanDoubt::Filtered)),
             findings: report
                 .results
                 .into_iter()
@@ -199,9 +206,12 @@ impl From<Grype> for ScanReport {
         let date = |pointer: &str| time(descriptor.pointer(pointer)?.as_str());
         let is_set = |key: &&str| match &descriptor["configuration"][key] {
             Value::String(states) => !states.is_empty(),
+            // Grype's built-in rules drop only indirect matches, of kernel headers.
+            Value::Array(rules) => rules.iter().any(|rule| rule["match-type"] != "exact-indirect-match"),
             other => other == true,
         };
-        let is_filtered = ["only-fixed", "only-notfixed", "ignore-wontfix"].iter().any(is_set);
+        let filters = ["only-fixed", "only-notfixed", "ignore-wontfix", "ignore", "exclude", "vex-documents"];
+        let is_filtered = filters.iter().any(is_set);
         let is_recognised = !matches.is_empty() || distro.is_some_and(|distro| !distro.name.is_empty());
         Self {
             source: source(Scanner::Grype, &image.architecture),
@@ -257,12 +267,14 @@ impl From<Harbor> for ScanReport {
 impl From<OperatorObject> for ScanReport {
     fn from(OperatorObject { report }: OperatorObject) -> Self {
         let has_system = report.os.and_then(|system| system.family).is_some_and(|family| !family.is_empty());
+        let counted = report.summary.unwrap_or_default().into_values().fold(0, usize::saturating_add);
         Self {
             source: TRIVY_OPERATOR.to_owned(),
             digests: digests(report.artifact.digest.as_slice()),
             manifest_digest: None,
             as_of: time(report.update_timestamp.as_deref()),
-            doubt: unless_recognised(has_system || !report.vulnerabilities.is_empty()),
+            doubt: unless_recognised(has_system || !report.vulnerabilities.is_empty())
+                .or((counted > report.vulnerabilities.len()).then_some(ScanDoubt::Filtered)),
             findings: report.vulnerabilities.into_iter().map(Into::into).collect(),
         }
     }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::exceptions;
 use crate::estate::{
-    Acknowledgement, AdvisoryId, DriftRecord, EnvironmentId, Estate, ImageId, PRESENT, Rating, ServiceId,
-    WorkloadAt, WorkloadId, same_name,
+    Acknowledgement, AdvisoryId, DriftRecord, EnvironmentId, Estate, ImageId, Name, PRESENT, Rating,
+    ServiceId, WorkloadAt, WorkloadId, same_name,
 };
 use crate::lines::LineFinder;
 use crate::scans::running;
@@ -150,6 +150,8 @@ pub fn lapses<'a>(
     }
     let of_service =
         |id: Option<ServiceId>| id.and_then(|id| exceptions.get(&id)).map_or(&[][..], Vec::as_slice);
+    let mut arrivals: Vec<&Stretch<'a>> = places.iter().flatten().collect();
+    arrivals.par_sort_by_key(|one| arrival(one, one.from));
     let of_place = |place: &Vec<Stretch<'a>>| {
         let mut by_advisory: BTreeMap<AdvisoryId, Vec<(Stretch<'a>, Rating, Timestamp)>> = BTreeMap::new();
         for one in place {
@@ -161,6 +163,7 @@ pub fn lapses<'a>(
             estate,
             scope,
             place,
+            arrivals: &arrivals,
             exceptions: of_service(place[0].seen.service),
             is_scanned: &is_scanned,
         };
@@ -205,6 +208,8 @@ struct Judge<'a, 'b> {
     estate: &'a Estate,
     scope: &'b Scope<'b>,
     place: &'b [Stretch<'a>],
+    /// Those of all places, ordered by [`arrival`].
+    arrivals: &'b [&'b Stretch<'a>],
     exceptions: &'b [(u32, &'a Acknowledgement, Timestamp)],
     is_scanned: &'b (dyn Fn(ImageKey<'a>) -> bool + Sync),
 }
@@ -255,12 +260,17 @@ impl<'a> Judge<'a, '_> {
             let is_new = own.iter().any(|(one, ..)| one.from < next.from && next.from <= one.until);
             next.from <= until && until < next.until && (is_new || last.iter().any(is_same_program))
         };
+        let mut successors: Vec<&Stretch<'a>> = self.place.iter().filter(follows).collect();
+        if successors.is_empty() {
+            successors.extend(last.iter().flat_map(|one| self.stand_ins(one)));
+        }
+        let is_free_of_it = |next: &&Stretch<'a>| {
+            let key = ImageKey::of(estate, next.image);
+            (self.is_scanned)(key)
+                && running::advisories(estate, key).into_iter().all(|(found, ..)| found != id)
+        };
         let is_confirmed = last.iter().all(|one| one.seen.target.deleted_at != Some(until))
-            && self
-                .place
-                .iter()
-                .filter(follows)
-                .all(|next| (self.is_scanned)(ImageKey::of(estate, next.image)));
+            && successors.iter().all(is_free_of_it);
         let mut finder = LineFinder::new(estate);
         let covering = self.exceptions.iter().filter(|(_, one, _)| {
             one.vulnerability.as_deref().is_some_and(|named| estate.scans.named(named).contains(&id))
@@ -281,6 +291,19 @@ impl<'a> Judge<'a, '_> {
         };
         lapse.judged(self.scope, is_confirmed, covering)
     }
+
+    /// What came from the same repository into the same environment as `gone` went. It may be `gone` under a new name.
+    fn stand_ins(&self, gone: &Stretch<'a>) -> impl Iterator<Item = &Stretch<'a>> {
+        let index =
+            |at: Timestamp| self.arrivals.partition_point(|one| arrival(one, one.from) < arrival(gone, at));
+        let until = gone.until.min(self.scope.to);
+        let around = &self.arrivals[index(until - SHORTEST_FIX)..index(until + SHORTEST_FIX)];
+        around.iter().copied().filter(move |next| next.until > until)
+    }
+}
+
+fn arrival(one: &Stretch<'_>, at: Timestamp) -> (Option<EnvironmentId>, Name, Timestamp) {
+    (one.seen.placement.environment, one.seen.estate.catalog.repository(one.image), at)
 }
 
 fn end_of_life(

@@ -1,9 +1,10 @@
 //! Each tool's answer, cut down from the API's. Whatever limits an answer comes with it.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use goliash_shared::api::{Cell, CellVersion, Environment, Line, Matrix, State};
 use goliash_shared::matrix::{Filter, search_text};
 use goliash_shared::names::{find_named, summarised};
+use goliash_shared::redact;
 use serde_json::{Map, Value, json};
 
 use super::Mcp;
@@ -19,10 +20,13 @@ pub async fn what_runs(mcp: &Mcp, arguments: &Arguments) -> Result<Value> {
     let state: Option<State> = arguments.get("state").map(str::parse).transpose().context("state")?;
     let filter = Filter::new(arguments.get("filter").unwrap_or_default());
     let mut lines = matrix.services;
+    lines.retain(|line| filter.accepts(&search_text(line)));
+    if let Some(words) = arguments.get("filter").filter(|_| lines.is_empty()) {
+        bail!("no service has the words {words:?}; leave the filter out to list them all");
+    }
     lines.retain_mut(|line| {
-        let is_named = filter.accepts(&search_text(line));
         line.cells.retain(|cell| environment.is_none_or(|own| *own == cell.environment));
-        is_named && line.cells.iter().any(|cell| state.is_none_or(|own| own == cell.state))
+        line.cells.iter().any(|cell| state.is_none_or(|own| own == cell.state))
     });
     let version = |one: &CellVersion| json!({"version": one.shown(), "running": one.running, "ready": one.ready, "targets": summarised(&one.targets)});
     let cell = |cell: &Cell| {
@@ -68,7 +72,13 @@ pub async fn what_to_upgrade(mcp: &Mcp, arguments: &Arguments) -> Result<Value> 
         shown["environments"] = places.collect();
         shown
     };
-    let mut answer = arguments.page("upgrades", list(mcp.get(route).await?), show)?;
+    let changes = list(mcp.get(route).await?);
+    if let Some(owner) = arguments.get("owner").filter(|_| changes.is_empty()) {
+        let lines = serde_json::from_value::<Matrix>(mcp.get("matrix".to_owned()).await?)?.services;
+        find_named(lines.iter().filter_map(|line| line.owner.as_ref()), &redact::mail(owner), |own| own)
+            .with_context(|| format!("no service has the owner {owner:?}"))?;
+    }
+    let mut answer = arguments.page("upgrades", changes, show)?;
     answer["unchecked"] = cut(mcp.get("updates/unchecked".to_owned()).await?);
     Ok(answer)
 }

@@ -82,6 +82,33 @@ async fn a_bad_report_is_refused_with_its_cause_and_changes_nothing() {
 }
 
 #[tokio::test]
+async fn a_report_of_only_a_part_makes_no_image_scanned() {
+    let world = watched().await;
+    let all: Vec<Built> = (1..=5).map(|seed| service(&format!("s{seed}"), "1", 1).digest(seed)).collect();
+    world.report("prod", &all).await;
+    let configured = |seed: u8, configuration: Value| {
+        let mut report = grype(&world, seed, 10 + seed, "CVE-2026-4", false);
+        report["descriptor"]["configuration"] = configuration;
+        report
+    };
+    let mut of_folder = trivy(&world, 4, &[]);
+    of_folder["ArtifactType"] = "filesystem".into();
+    let cut = json!({"updateTimestamp": world.now(), "artifact": {"digest": digest(5)}, "os": {"family": "debian"}, "summary": {"criticalCount": 3}});
+    for report in [
+        configured(1, json!({"exclude": [], "ignore": [{"match-type": "exact-indirect-match"}]})),
+        configured(2, json!({"exclude": ["/bin/**"]})),
+        configured(3, json!({"ignore": [{"vulnerability": "CVE-2026-9"}]})),
+        of_folder,
+        json!({"apiVersion": "aquasecurity.github.io/v1alpha1", "kind": "VulnerabilityReport", "report": cut}),
+    ] {
+        world.post("scans", report).await;
+    }
+    let said = coverage(&world).await;
+    assert_eq!(said[0], "1 of 5 images scanned.");
+    assert_eq!(said[1..5], ["Not scanned: the report leaves some findings out."; 4]);
+}
+
+#[tokio::test]
 async fn only_a_recent_and_conclusive_report_makes_an_image_scanned() {
     let world = watched().await;
     let mut all: Vec<Built> = (1..=6).map(|seed| service(&format!("s{seed}"), "1", 1).digest(seed)).collect();

@@ -19,6 +19,32 @@ fn table(report: &Value, name: &str, columns: &str) -> Vec<String> {
 }
 
 #[tokio::test]
+async fn a_new_name_is_no_fix() {
+    let world = watched().await;
+    let named =
+        |name: &str, image: &str, seed| workload(name, image, 1).label("goliash.service", name).digest(seed);
+    let old =
+        [named("moved", "acme/a:1", 1), named("removed", "acme/b:1", 2), named("replaced", "acme/c:1", 3)];
+    world.report_at("prod", world.wait("1s"), &old).await;
+    let from = world.now();
+    for seed in 1..=3 {
+        import(&world, seed, &["CVE-2026-1 CRITICAL 1.1"]).await;
+    }
+    world
+        .report_at("prod", world.wait("1d"), &[named("same", "acme/a:1", 1), named("next", "acme/c:2", 4)])
+        .await;
+    world.wait("1h");
+    assert_eq!(
+        table(
+            &world.get(&format!("report?from={from}&format=json")).await,
+            "exposure.csv",
+            "service outcome"
+        ),
+        ["same open", "moved unconfirmed", "replaced unconfirmed", "removed fixed"]
+    );
+}
+
+#[tokio::test]
 async fn time_to_fix_is_judged_against_the_deadlines_and_only_a_scan_confirms_a_fix() {
     let world = watched().await;
     world.patch("workspace", json!({"deadlines": {"critical": "3d"}})).await;
