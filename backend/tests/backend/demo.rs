@@ -38,7 +38,7 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
     let worst = world.rows("vulnerabilities", "id known_exploited services").await;
     assert_eq!(worst[0], "CVE-2025-24813 true [cart]", "{worst:?}");
     let report = world.get("report?from=90d&format=json").await;
-    for outcome in [",overdue,", ",fixed,", ",excepted,"] {
+    for outcome in [",overdue,", ",fixed_late,", ",excepted,"] {
         assert!(text(&report["files"]["exposure.csv"]).contains(outcome), "{outcome}");
     }
     let platforms = world.rows("platforms", "target platform_version/support").await;
