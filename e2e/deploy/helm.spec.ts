@@ -33,7 +33,9 @@ test("the agent's pod collects as its service account, which may do nothing else
   const gitOps = ["applications.argoproj.io", "helmreleases.helm.toolkit.fluxcd.io", "kustomizations.kustomize.toolkit.fluxcd.io"];
   const sources = ["gitrepositories", "helmcharts", "helmrepositories", "ocirepositories"].map((kind) => `${kind}.source.toolkit.fluxcd.io`);
   expect(granted.map((line) => line.replace(/ .*\[/, " [")).sort()).toEqual(
-    [...workloads, ...gitOps, ...sources].map((kind) => `${kind} [get list watch]`).concat("nodes [list]").sort(),
+    [...workloads, ...gitOps, ...sources].map((kind) => `${kind} [get list watch]`)
+      .concat("nodes [list]", "vulnerabilityreports.aquasecurity.github.io [get list]")
+      .sort(),
   );
 });
 

@@ -52,9 +52,7 @@ async fn bombs_are_refused_by_their_limit_within_512_mb() {
         tokio::join!(join_all(bombs.iter().chain([&bombs[0]; 6]).map(refusal)), caller.deploy("1"));
     assert_eq!((status, world.position().await), (202, 8));
 
-    let report = std::fs::read_to_string(format!("/proc/{}/status", server.child.id().unwrap())).unwrap();
-    let peak = report.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    assert!(peak.trim().trim_end_matches(" kB").parse::<u64>().unwrap() < 512_000, "{peak}");
+    assert!(server.peak_memory() < 512_000 << 10, "{}", server.peak_memory());
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -8,7 +8,8 @@ use super::Caller;
 use crate::harness::*;
 
 const TARGETS: usize = 4;
-const OUTSIDE_ARENA: u64 = 160 << 20;
+/// Room for SQLite and for threads' stacks, which are mostly reserved and never touched.
+const OUTSIDE_ARENA: u64 = 512 << 20;
 const CHART: &str = include_str!("../../../../deploy/helm/goliash/values.yaml");
 
 /// Just under 100 MiB, or just under 2,000,000 values, in 50,000 workloads.
@@ -33,19 +34,17 @@ async fn the_largest_snapshots_at_once_fit_in_the_chart_s_memory_limit() {
         world.add_target(&format!("large{number}"), "prod", "kubernetes").await;
     }
     let mut command = Command::new("prlimit");
-    command.arg(format!("--data={cap}")).arg(env!("CARGO_BIN_EXE_goliash")).args([
+    command.arg(format!("--data={}", cap + OUTSIDE_ARENA)).arg(env!("CARGO_BIN_EXE_goliash")).args([
         "serve",
         "-listen",
         "127.0.0.1:0",
     ]);
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).kill_on_drop(true);
     command.env("GOLIASH_OFFLINE", "true").env("GOLIASH_DATABASE_URL", &world.scratch.location);
-    // Unlike a container's limit, this one also counts what is only reserved. So the allocator gets one arena that
-    // leaves room for SQLite and the threads, which must not grow with this machine's cores.
+    // Unlike a container's limit, this one also counts what is only reserved. So it holds the allocator to one
+    // arena of the chart's size, and the whole process is judged by its peak.
     command.env("TOKIO_WORKER_THREADS", "2").env("MALLOC_ARENA_MAX", "1");
-    let server =
-        Server::of(command.env("MIMALLOC_ARENA_RESERVE", format!("{}KiB", (cap - OUTSIDE_ARENA) >> 10)))
-            .await;
+    let server = Server::of(command.env("MIMALLOC_ARENA_RESERVE", format!("{}KiB", cap >> 10))).await;
 
     let shapes = [workloads(1, 1900), workloads(32, 40)];
     let deliver = async |number: usize| {
@@ -66,4 +65,5 @@ async fn the_largest_snapshots_at_once_fit_in_the_chart_s_memory_limit() {
         }
     };
     assert_eq!(join_all((0..TARGETS).map(deliver)).await, [202; TARGETS]);
+    assert!(server.peak_memory() < cap, "{}", server.peak_memory());
 }

@@ -39,6 +39,13 @@ impl Server {
         Self::of(&mut goliash(scratch, "serve -listen 127.0.0.1:0")).await
     }
 
+    /// The most bytes that it has had resident.
+    pub fn peak_memory(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id().unwrap())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        peak.trim().trim_end_matches(" kB").parse::<u64>().unwrap() << 10
+    }
+
     /// Sends it SIGTERM.
     pub async fn terminate(&self) {
         succeed(Command::new("sh").args(["-c", &format!("kill {}", self.child.id().unwrap())])).await;
@@ -49,7 +56,11 @@ impl Server {
         let (mut lines, mut log) = (BufReader::new(child.stderr.take().unwrap()).lines(), String::new());
         while let Some(line) = lines.next_line().await.unwrap() {
             if let Some((_, url)) = line.split_once("listening on ") {
-                tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+                tokio::spawn(async move {
+                    while let Ok(Some(line)) = lines.next_line().await {
+                        eprintln!("{line}");
+                    }
+                });
                 return Self { url: url.split('"').next().unwrap().to_owned(), log, child };
             }
             log += &(line + "\n");
