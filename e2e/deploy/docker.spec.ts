@@ -51,11 +51,10 @@ test("the Swarm stack reads its swarm, and takes a rotated token", async ({ serv
 
 test("one docker run line enrols a host, also after its volume is gone", async ({ server, estate, startAgent }) => {
   const GOLIASH_AGENT_TOKEN = await server.cli("enrolment", "create", "-name", "fleet", "-env", "prod");
-  // This engine has no default bridge.
-  await shell("docker network create edge");
+  // This engine has no default bridge, so a shell function gives the manual's line the host's network.
+  const network = { "BASH_FUNC_docker%%": '() { command docker "$1" --network=host "${@:2}"; }' };
   for (let start = 0; start < 2; start++) {
-    await startAgent("Docker", { ...socket(), GOLIASH_AGENT_TOKEN, GOLIASH_AGENT_NAME: "edge-1" });
-    await shell("docker network connect edge goliash-agent");
+    await startAgent("Docker", { ...socket(), ...network, GOLIASH_AGENT_TOKEN, GOLIASH_AGENT_NAME: "edge-1" });
     await expect.poll(() => shell("docker logs goliash-agent 2>&1")).toContain("configured");
     await expect.poll(() => estate.status("edge-1")).toBe("ok");
     await shell("docker rm --force goliash-agent && docker volume rm goliash-agent");
