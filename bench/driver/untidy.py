@@ -22,7 +22,8 @@ CHANGES = 5
 PAGES = """matrix matrix?at={past} inventory?limit=100 events?limit=100 diff?from={past} drifts
     timeline?from={past}&to={now}
     updates?group=change hygiene applications promotions delivery warnings platforms charts services inbox rules
-    targets agents environments scans vulnerabilities?limit=100 exposure?image={image} services/{service}
+    targets agents environments scans vulnerabilities?limit=100 services/{service}
+    exposure?image={image}&latest_first=true&limit=100
     services/{service}/lanes services/{service}/upstream events?service={service}&limit=100
     targets/{target}/workloads targets/{target}/namespaces"""
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
 
+use ixdtf::parsers::IxdtfParser;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -69,17 +70,29 @@ impl FromStr for Timestamp {
     type Err = TimeError;
 
     fn from_str(typed: &str) -> Result<Self, TimeError> {
-        let text = canonical_spelling(typed);
-        let pieces = jiff::fmt::temporal::Pieces::parse(&text).map_err(|_| unreadable(typed))?;
-        // A bare zone name would be dropped silently, and the time read as UTC.
-        if pieces.time_zone_annotation().is_some() && pieces.offset().is_none() {
-            return Err(unreadable(typed));
-        }
-        let offset = pieces.to_numeric_offset().unwrap_or(jiff::tz::Offset::UTC);
-        let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-        let moment = offset.to_timestamp(civil).map_err(|_| unreadable(typed))?;
-        Ok(Self(moment.as_microsecond()))
+        parse_iso(&canonical_spelling(typed)).ok_or_else(|| unreadable(typed))
     }
+}
+
+fn parse_iso(text: &str) -> Option<Timestamp> {
+    let parsed = IxdtfParser::from_str(text).parse().ok()?;
+    // A bare zone name would be dropped silently, and the time read as UTC.
+    if parsed.tz.is_some() && parsed.offset.is_none() {
+        return None;
+    }
+    let (date, time) = (parsed.date?, parsed.time.unwrap_or_default());
+    let day = jiff::civil::Date::new(date.year.try_into().ok()?, date.month as i8, date.day as i8).ok()?;
+    let midnight = jiff::tz::Offset::UTC.to_timestamp(day.into()).ok()?.as_second();
+    let seconds = |hour: u8, minute: u8, second: u8| {
+        i64::from(hour) * 3_600 + i64::from(minute) * 60 + i64::from(second.min(59))
+    };
+    let east = parsed.offset.map(|offset| offset.resolve_rfc_9557()).map_or(0, |offset| {
+        offset.sign() as i64 * seconds(offset.hour(), offset.minute(), offset.second().unwrap_or(0))
+    });
+    let nanos = time.fraction.map_or(0, |fraction| fraction.to_truncated_nanoseconds());
+    let whole = Timestamp::from_seconds(midnight + seconds(time.hour, time.minute, time.second) - east);
+    let micros = whole.0 + i64::from(nanos / 1000);
+    jiff::Timestamp::from_microsecond(micros).is_ok().then_some(Timestamp(micros))
 }
 
 /// Rewrites the unambiguous spellings that ISO 8601 lacks.
@@ -294,9 +307,15 @@ mod tests {
             "2026-09-02T11:00:00+02:00",
             "2026-09-02T11:00:00 02:00",
             "2026-09-02 04:00:00 -0500",
+            "20260902T090000Z",
+            "2026-09-02T09",
+            "2026-09-03T00:30+15:30",
+            "2026-09-02T11:00+02:00[Europe/Rome]",
         ] {
             assert_eq!(read(text), "2026-09-02T09:00:00Z", "{text}");
         }
+        assert_eq!(read("2016-12-31T23:59:60.5Z"), "2016-12-31T23:59:59.5Z");
+        assert_eq!(read("0001-01-01T00:00:00Z"), "0001-01-01T00:00:00Z");
         assert_eq!(read("2026-09-02"), "2026-09-02T00:00:00Z");
         assert_eq!(read("2026-09-02T09:00:00.123456789Z"), "2026-09-02T09:00:00.123456Z");
     }

@@ -47,6 +47,11 @@ impl PlanCache {
         self.no_older_than(Span::seconds(seconds as i64), view)
     }
 
+    /// The last that was made, however old.
+    pub fn last(&self) -> Option<Arc<Plan>> {
+        self.last.lock().as_ref().map(|made| Arc::clone(&made.plan))
+    }
+
     fn no_older_than(&self, age: Span, view: &EstateAt<'_>) -> Arc<Plan> {
         let (at, switches) = (view.now, view.switches);
         let (position, last_request) = (view.estate.link.position, view.latest.last_request);

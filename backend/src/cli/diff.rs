@@ -40,7 +40,8 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
             return markdown(&diff).lines().try_for_each(output::line);
         }
         let rows = diff.differences.iter().map(|one| {
-            let change = change_title(one) + &optional(one.stale.then(|| format!(" [{STALE_BADGE}]")));
+            let change = change_title(one, [&diff.from, &diff.to])
+                + &optional(one.stale.then(|| format!(" [{STALE_BADGE}]")));
             let (app, environment) = (optional(one.app.as_ref()), optional(one.environment.as_ref()));
             vec![
                 line_title(&one.service, one.component.as_deref(), None),

@@ -56,7 +56,12 @@ impl RuleCommand {
         match self {
             Self::List => rules(out, api.get("rules").await?, "No rules."),
             Self::Create(flags) => out.done(api.post("rules", body(flags)).await?, |rule: Rule| {
-                format!("Added rule {}. Workloads that it decides now: {}.", rule.id, rule.workloads)
+                format!(
+                    "Added rule {}. It applies to {} workload{}.",
+                    rule.id,
+                    rule.workloads,
+                    if rule.workloads == 1 { "" } else { "s" }
+                )
             }),
             Self::Preview(flags) => {
                 let header = ["WORKLOAD", "ENV", "TARGET", "IMAGE", "SERVICE TODAY", "NOT APPLIED BECAUSE"];

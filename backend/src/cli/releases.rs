@@ -182,9 +182,9 @@ fn explain_upstream(upstream: Upstream) -> Result<()> {
     let repository = upstream.repository.as_deref().unwrap_or("none");
     output::line(match upstream.checked_at {
         Some(at) => {
-            format!("Upstream{of}: {repository}, with {} tags at {}.", upstream.tags, to_the_second(at))
+            format!("Repository{of}: {repository}, with {} tags at {}.", upstream.tags, to_the_second(at))
         }
-        None => format!("Upstream{of}: {repository}, not checked yet."),
+        None => format!("Repository{of}: {repository}, not checked yet."),
     })?;
     let problems = [("Registry", upstream.error), ("End of life", upstream.eol_error)];
     for (source, problem) in problems.into_iter().filter_map(|(source, problem)| Some((source, problem?))) {

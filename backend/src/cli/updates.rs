@@ -153,7 +153,7 @@ impl Ack {
                     "No acknowledgements.",
                     ["ID", "SERVICE", "KIND", "APP", "ENV", "HOLDS", "REASON"],
                     |one: Acknowledgement| {
-                        let end = end(one.until_version.as_deref(), one.until);
+                        let end = holds(&one);
                         [
                             one.id.to_string(),
                             line_title(&one.service, one.component.as_deref(), None),
@@ -174,12 +174,7 @@ impl Ack {
                     "until_version": self.until_version, "until": self.until, "for": self.duration,
                 });
                 out.done(api.post("acknowledgements", new).await?, |one: Acknowledgement| {
-                    format!(
-                        "Added acknowledgement {} for {}. It holds {}.",
-                        one.id,
-                        one.service,
-                        end(one.until_version.as_deref(), one.until)
-                    )
+                    format!("Added acknowledgement {} for {}. It holds {}.", one.id, one.service, holds(&one))
                 })
             }
         }
@@ -190,4 +185,9 @@ pub(super) fn end(until_version: Option<&str>, until: Option<Timestamp>) -> Stri
     let version = until_version.map(|version| format!("up to {version}"));
     let time = until.map(|until| format!("until {}", to_the_second(until)));
     version.into_iter().chain(time).collect::<Vec<String>>().join(", ")
+}
+
+fn holds(one: &Acknowledgement) -> String {
+    let end = end(one.until_version.as_deref(), one.until);
+    one.idle.iter().fold(end, |end, reason| format!("nothing, since {reason} (set {end})"))
 }

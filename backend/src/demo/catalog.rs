@@ -2,10 +2,12 @@
 
 use goliash_shared::settings::Platform::{self, Compose, Docker, Ecs, Kubernetes, Lambda, Nomad, Swarm};
 
-pub const ENVIRONMENTS: [&str; 3] = ["dev", "staging", "prod"];
+pub const ENVIRONMENTS: [&str; 5] = ["dev", "integration", "staging", "prod", "prod-regulated-finance"];
 pub const DEV: usize = 0;
-pub const STAGING: usize = 1;
-pub const PROD: usize = 2;
+pub const INTEGRATION: usize = 1;
+pub const STAGING: usize = 2;
+pub const PROD: usize = 3;
+pub const REGULATED: usize = 4;
 
 /// This agent fell silent a few hours ago, so its target shows stale data.
 pub const SILENT_AGENT: &str = "warehouse";
@@ -32,7 +34,7 @@ const CLUSTER: &str = r#"{"kubernetes": {"exclude_namespaces": ["kube-system"]}}
 
 const CLUSTER_WITH_PREVIEWS: &str = r#"{"kubernetes": {"exclude_namespaces": ["kube-system"], "namespace_environments": {"storefront-pr-*": "-"}}}"#;
 
-pub const SITES: [Site; 13] = [
+pub const SITES: [Site; 15] = [
     site("k8s-dev", Kubernetes, DEV, "cloud-test", CLUSTER_WITH_PREVIEWS),
     site("k8s-staging", Kubernetes, STAGING, "cloud-test", CLUSTER),
     site("k8s-prod-eu", Kubernetes, PROD, "cloud-eu", CLUSTER),
@@ -88,12 +90,17 @@ pub const SITES: [Site; 13] = [
         "datacentre",
         r#"{"compose": {"files": ["https://git.example/infra/compose.yaml"]}}"#,
     ),
+    site("k8s-integration", Kubernetes, INTEGRATION, "cloud-test", CLUSTER),
+    site("k8s-prod-regulated-frankfurt", Kubernetes, REGULATED, "cloud-eu", CLUSTER),
 ];
 
 /// Pairs of an index into [`SITES`] and an environment, in promotion order.
 pub type Places = &'static [(usize, usize)];
 
-const CLUSTERS: Places = &[(0, DEV), (1, STAGING), (2, PROD), (3, PROD)];
+const CLUSTERS: Places = &[(0, DEV), (13, INTEGRATION), (1, STAGING), (2, PROD), (3, PROD)];
+const ALL_CLUSTERS: Places =
+    &[(0, DEV), (13, INTEGRATION), (1, STAGING), (2, PROD), (3, PROD), (14, REGULATED)];
+const HUB: Places = &[(2, PROD)];
 const EU_CLUSTERS: Places = &[(0, DEV), (1, STAGING), (2, PROD)];
 const ECS: Places = &[(4, STAGING), (5, PROD)];
 const ALIASES: Places = &[(6, DEV), (6, STAGING), (6, PROD)];
@@ -191,7 +198,7 @@ pub fn programs() -> Vec<Program> {
     add(
         "identity",
         "team-identity",
-        CLUSTERS,
+        ALL_CLUSTERS,
         &[
             ("accounts-api", "", Counting(2, 0), 3, Plain),
             ("sessions", "", Counting(1, 6), 4, Plain),
@@ -225,7 +232,7 @@ pub fn programs() -> Vec<Program> {
     add(
         "platform",
         "team-platform",
-        CLUSTERS,
+        ALL_CLUSTERS,
         &[
             ("traefik", "traefik", Listed(&["v3.1.6", "v3.2.3", "v3.3.5", "v3.4.4", "v3.5.2"]), 3, Plain),
             (
@@ -347,6 +354,32 @@ pub fn programs() -> Vec<Program> {
         "team-support",
         OFFICE,
         &[("mariadb", "mariadb", Listed(&["11.4.4", "11.4.8"]), 1, Plain)],
+    );
+    let part = |service, image, tags| (service, image, Listed(tags), 1, Plain);
+    let argo = |service| part(service, "quay.io/argoproj/argocd", &["v3.0.6", "v3.1.5"]);
+    add(
+        "argocd",
+        "team-platform",
+        HUB,
+        &[
+            argo("argocd-server"),
+            argo("argocd-repo-server"),
+            argo("argocd-application-controller"),
+            argo("argocd-applicationset-controller"),
+            argo("argocd-notifications-controller"),
+            part("argocd-dex-server", "ghcr.io/dexidp/dex", &["v2.43.1", "v2.44.0"]),
+        ],
+    );
+    let minio = &["RELEASE.2025-04-22T22-12-26Z", "RELEASE.2025-07-23T15-54-02Z"];
+    add(
+        "customer-documents",
+        "team-compliance",
+        ALL_CLUSTERS,
+        &[
+            ("customer-document-retention-scheduler", "", Commits, 2, Plain),
+            ("customer-document-retention-reporter", "", Commits, 2, Plain),
+            part("minio", "quay.io/minio/minio", minio),
+        ],
     );
     programs
 }

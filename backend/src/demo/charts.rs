@@ -42,7 +42,23 @@ struct Release {
 
 const SUBCHARTS: [(&str, &str); 2] = [("grafana", "grafana-9.3.2"), ("loki-cache", "memcached-7.8.6")];
 const DEPRECATED: &str = "redis-cluster";
-const RELEASES: [Release; 5] = [
+const RELEASES: [Release; 6] = [
+    Release {
+        name: "argocd",
+        namespace: "argocd",
+        chart: "argo-cd",
+        repository: "https://argoproj.github.io/argo-helm",
+        tool: Tool::Flux,
+        services: &[
+            "argocd-server",
+            "argocd-repo-server",
+            "argocd-application-controller",
+            "argocd-applicationset-controller",
+            "argocd-notifications-controller",
+            "argocd-dex-server",
+        ],
+        versions: "8.1.2=v3.0.6 8.5.4=v3.1.5 8.6.4=v3.1.9 9.1.5=v3.2.1",
+    },
     Release {
         name: "loki",
         namespace: "platform",
@@ -145,13 +161,15 @@ pub fn sources(pipelines: &[Pipeline], site: usize) -> Option<Vec<Source>> {
     let clusters = || (0..SITES.len()).filter(|site| SITES[*site].platform == Platform::Kubernetes);
     clusters().find(|cluster| *cluster == site)?;
     let mut sources = vec![source(source_kind::KUSTOMIZATION, FLUX_APP, site)];
-    let flux = RELEASES.iter().filter(|one| one.tool == Tool::Flux);
+    let flux =
+        RELEASES.iter().filter(|one| one.tool == Tool::Flux && one.version_at(pipelines, site).is_some());
     sources.extend(flux.map(|release| of_release(source_kind::HELM_RELEASE, release, pipelines, site)));
     for cluster in clusters().filter(|_| site == HUB) {
         let ids = |kind: &str, namespace: &str, names: &[&str]| {
             names.iter().map(|name| format!("{kind}/{namespace}/{name}")).collect()
         };
-        for release in RELEASES.iter().filter(|one| one.tool == Tool::ArgoCd) {
+        let is_there = |one: &&Release| one.version_at(pipelines, cluster).is_some();
+        for release in RELEASES.iter().filter(|one| one.tool == Tool::ArgoCd).filter(is_there) {
             let workloads = ids("statefulset", release.namespace, release.services);
             sources.push(Source {
                 workloads,

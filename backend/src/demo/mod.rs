@@ -63,7 +63,7 @@ struct Feed {
 
 impl Demo {
     pub const ALLOWED_REGISTRIES: &str = "ghcr.io/acme, docker.io/library, docker.io/istio, docker.io/grafana, \
-        docker.io/clickhouse, docker.io/metabase, docker.io/opensearchproject, quay.io, public.ecr.aws";
+        docker.io/clickhouse, docker.io/metabase, docker.io/opensearchproject, ghcr.io/dexidp, quay.io, public.ecr.aws";
 
     /// Fills an empty database, with its clock set back and then released.
     pub async fn generate(app: &Arc<App>) -> Result<Self> {

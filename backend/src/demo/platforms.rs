@@ -19,7 +19,9 @@ type Upgrades = (&'static str, Product, &'static [(i64, &'static str)]);
 type Line = (&'static str, Option<i64>, Option<&'static str>);
 
 const FIRST: i64 = i64::MAX;
-const UPGRADES: [Upgrades; 9] = [
+const UPGRADES: [Upgrades; 11] = [
+    ("k8s-integration", Eks, &[(FIRST, "v1.32.3-eks-4096722"), (33, "v1.34.1-eks-d96d92f")]),
+    ("k8s-prod-regulated-frankfurt", Eks, &[(FIRST, "v1.32.3-eks-4096722"), (80, "v1.33.5-eks-3025e55")]),
     (
         "k8s-dev",
         Eks,

@@ -21,7 +21,9 @@ use super::workloads::OWN_REGISTRY;
 use crate::client::Client;
 
 /// Tags that nothing runs, by the last part of the repository. The last of each is new today.
-const UNUSED_TAGS: [(&str, &str); 13] = [
+const UNUSED_TAGS: [(&str, &str); 15] = [
+    ("argocd", "v3.1.9 v3.2.0-rc4 v3.2.1"),
+    ("minio", "RELEASE.2025-09-07T16-13-09Z-cpuv1 RELEASE.2025-09-07T16-13-09Z"),
     ("postgres", "13.22 16.10 17.6-alpine 18beta2 18.0 18.0-alpine 17.7"),
     ("traefik", "3.5.3 v3.5 v3.6.0-rc1 v3.5.3-nanoserver-ltsc2022 v3.5.3"),
     ("grafana", "12.1.1-ubuntu 12.1.4 9799770991 12.2.0-ubuntu 12.2.0"),

@@ -4,7 +4,7 @@ use goliash_shared::time::{Span, Timestamp};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::catalog::{self, Program, Tags, Trait};
+use super::catalog::{self, INTEGRATION, Program, REGULATED, Tags, Trait};
 
 const SEED: u64 = 400;
 /// Promotion takes less than this, so a release this old has reached every place that is not stuck.
@@ -112,11 +112,13 @@ impl Schedule {
             let mut at = start + Span::seconds(stride * number as i64 - early);
             for (slot, (_, environment)) in places.iter().enumerate() {
                 let minutes = match slot.checked_sub(1).map(|before| places[before].1) {
-                    None => 0..1,
-                    Some(before) if before == *environment => 2..9,
-                    Some(_) => 180..2_700,
+                    // A pipeline promotes to these, on a timer.
+                    _ if [INTEGRATION, REGULATED].contains(environment) => 25,
+                    None => self.random.random_range(0..1),
+                    Some(before) if before == *environment => self.random.random_range(2..9),
+                    Some(_) => self.random.random_range(180..2_700),
                 };
-                at = at + Span::minutes(self.random.random_range(minutes));
+                at = at + Span::minutes(minutes);
                 let is_held_back =
                     mark == Trait::Stuck && slot + 1 == places.len() && number + count.min(8) / 8 >= count;
                 if is_held_back || at >= end - Span::hours(6) {

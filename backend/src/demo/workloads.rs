@@ -55,7 +55,7 @@ fn job_beside(owner: &Workload) -> Workload {
 pub fn replicas(program: &Program, environment: usize) -> u32 {
     match program.mark {
         Trait::Scheduled => 0,
-        _ if environment == PROD => program.replicas,
+        _ if environment >= PROD => program.replicas,
         _ => program.replicas.min(2),
     }
 }

@@ -20,8 +20,9 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
 
     let distinct =
         async |route: &str, field: &str| world.rows(route, field).await.into_iter().collect::<BTreeSet<_>>();
-    assert!((38..=48).contains(&distinct("services", "name").await.len()));
-    assert!((10..=12).contains(&distinct("applications", "name").await.len()));
+    assert!((48..=58).contains(&distinct("services", "name").await.len()));
+    assert!((12..=14).contains(&distinct("applications", "name").await.len()));
+    assert_eq!(distinct("environments", "name").await.len(), 5);
     assert_eq!(distinct("targets", "platform").await.len(), 7);
     assert_eq!(distinct("services", "state").await.len(), 4);
     assert_eq!(distinct("hygiene", "kind").await.len(), 4);
@@ -53,6 +54,7 @@ async fn the_demo_shows_every_platform_state_drift_and_finding_over_400_days() {
     assert_eq!(
         charts,
         [
+            "argo-cd flux behind",
             "kube-prometheus-stack flux behind",
             "loki argocd behind",
             "opensearch helm unknown",

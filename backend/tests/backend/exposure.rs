@@ -54,6 +54,17 @@ async fn a_period_lasts_from_the_first_replica_to_the_last() {
         listed(&after, "rows", "tag digest from to match"),
         [format!("v1.11.3 {} {from} {to} yes", digest(1)), format!("v1.11.3 - {again} {gone} yes")]
     );
+    for (paging, expected) in
+        [("limit=1", from), ("limit=1&offset=1", again), ("limit=1&latest_first=true", again)]
+    {
+        let page = world.get(&format!("exposure?{VULNERABLE}&{paging}")).await;
+        assert_eq!(listed(&page, "rows", "from"), [expected.to_string()], "{paging}");
+        assert_eq!(
+            (&page["total"], &page["summary"], &page["lanes"]),
+            (&json!(2), &after["summary"], &after["lanes"])
+        );
+    }
+    assert_eq!(after["lanes"][2]["ran"], json!([{"from": from, "to": to}, {"from": again, "to": gone}]));
     assert_eq!(
         after["summary"],
         "ingress-nginx/controller <1.11.5 was last seen at 2026-09-01 01:00 UTC, and not since."

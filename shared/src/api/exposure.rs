@@ -19,6 +19,12 @@ pub struct ExposureQuery {
     pub to: Option<String>,
     pub environment: Option<String>,
     pub format: Option<InventoryFormat>,
+    /// Lists what still runs first, and then what ended last.
+    pub latest_first: Option<bool>,
+    /// How many rows to give at most. The summary and the lanes always cover them all.
+    pub limit: Option<usize>,
+    /// How many rows to skip.
+    pub offset: Option<usize>,
 }
 
 /// `GET exposure`: where and when an image ran.
@@ -37,7 +43,27 @@ pub struct Exposure {
     pub environments: Vec<String>,
     /// Oldest first.
     pub rows: Vec<ExposureRow>,
+    /// How many rows there are on all pages together.
+    pub total: usize,
+    /// One for each of `environments`, and one for previews if any had it.
+    pub lanes: Vec<ExposureLane>,
     pub unobserved: Vec<Unobserved>,
+}
+
+/// One environment's periods within the one searched, each list oldest first and without overlaps.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ExposureLane {
+    /// Absent for previews.
+    pub environment: Option<String>,
+    pub ran: Vec<Interval>,
+    pub may_have_run: Vec<Interval>,
+    pub unobserved: Vec<Interval>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Interval {
+    pub from: Timestamp,
+    pub to: Timestamp,
 }
 
 /// One unbroken period in which a container ran the image. The fields are the CSV's columns, in order.

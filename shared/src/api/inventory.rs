@@ -10,7 +10,7 @@ pub const LOG_POSITION_HEADER: &str = "x-goliash-log-position";
 pub const LOG_HASH_HEADER: &str = "x-goliash-log-hash";
 pub const EXPORTED_AT_HEADER: &str = "x-goliash-exported-at";
 
-/// `GET inventory`: one container of one workload. The fields but `role` are the CSV's columns, in order.
+/// `GET inventory`: one container of one workload. The fields but `role` and `ignored` are the CSV's columns, in order.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InventoryRow {
     /// Absent for a preview.
@@ -33,6 +33,9 @@ pub struct InventoryRow {
     /// `main`, `sidecar` or `init`.
     #[serde(default)]
     pub role: String,
+    /// An ignore rule covers it, so it is listed only with `include_ignored`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignored: bool,
 }
 
 vocabulary! {

@@ -154,6 +154,9 @@ pub struct Acknowledgement {
     pub until_version: Option<String>,
     pub until: Option<Timestamp>,
     pub created_at: Timestamp,
+    /// Why it holds nothing back, such as that a newer release has overtaken it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idle: Option<String>,
 }
 
 /// The query of `GET acknowledgements`.

@@ -23,7 +23,7 @@ impl Filter {
     }
 }
 
-/// Whether every word appears in the line's title, its owner, a version, a target or a badge. `unknown` finds the
+/// Whether every word appears in the line's title, its application, its owner, a version, a target or a badge. `unknown` finds the
 /// lines with an unknown cell.
 pub fn matches(line: &Line, words: &str) -> bool {
     Filter::new(words).accepts(&search_text(line))
@@ -40,10 +40,8 @@ pub fn search_text(line: &Line) -> String {
     // No word holds a line break, so none can match across two values.
     let mut add = |value: &str| text.extend([value, "\n"]);
     add(&line.service);
-    // On a split line the application is part of the name: `postgres in auth`.
     line.app
         .iter()
-        .filter(|_| line.split)
         .chain(&line.component)
         .chain(&line.owner)
         .chain(&line.latest)

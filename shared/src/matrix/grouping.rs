@@ -37,13 +37,23 @@ pub struct Group {
 ///
 /// Group all lines and filter afterwards, since a project's heading depends on all of its parts.
 pub fn group(lines: &[&Line], grouping: Grouping) -> Vec<Group> {
+    group_in(lines, grouping, None)
+}
+
+/// The same, where a state is that in `environment`. Grouped by state, lines that are not there are left out.
+pub fn group_in(lines: &[&Line], grouping: Grouping, environment: Option<&str>) -> Vec<Group> {
+    let state_there = |line: &Line| match environment {
+        Some(_) => cells_in(line, environment).next().map(|cell| cell.state),
+        None => Some(line.state),
+    };
     match grouping {
         Grouping::Application => by_application(lines),
         Grouping::Team => by_name(lines.iter().map(|line| line.owner.as_deref()), "No owner"),
         Grouping::None => by_name(lines.iter().map(|_| None), "All services"),
         Grouping::Status => {
             let of_state = |&state: &State| {
-                let members = (0..lines.len()).filter(|index| lines[*index].state == state).collect();
+                let members =
+                    (0..lines.len()).filter(|index| state_there(lines[*index]) == Some(state)).collect();
                 Group::new(Some(state.as_str()), state_title(state), members)
             };
             State::ALL.iter().map(of_state).filter(|group| !group.lines.is_empty()).collect()

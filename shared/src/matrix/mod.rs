@@ -10,5 +10,5 @@ mod tests;
 mod wording;
 
 pub use filter::{Filter, has_drift, matches, search_text};
-pub use grouping::{Group, Grouping, cells_in, group, state_of, unchecked_services};
+pub use grouping::{Group, Grouping, cells_in, group, group_in, state_of, unchecked_services};
 pub use wording::{DECLARED_ONLY_BADGE, STALE_BADGE, drift_badge, exploited_badge, state_title};

@@ -52,7 +52,7 @@ fn every_word_must_appear_somewhere_in_the_line() {
 fn each_badge_is_found_by_its_words() {
     for (kind, detail, badge) in [
         ("env", json!({"other_in": "staging"}), "behind staging"),
-        ("upstream", json!({"other": "1.5.0"}), "upstream 1.5.0"),
+        ("upstream", json!({"other": "1.5.0"}), "1.5.0 released"),
         ("inconsistent", json!({}), "targets disagree"),
         ("declared", json!({"other": "1.3.0"}), "declared 1.3.0"),
         ("eol", json!({"eol": "2026-01-31"}), "end of life 2026-01-31"),
@@ -70,9 +70,9 @@ fn stale_data_is_a_badge_but_no_drift() {
 }
 
 #[test]
-fn a_split_line_is_found_by_its_application() {
-    assert!(matches(&line(json!({"app": "auth", "split": true})), "web auth"));
-    assert!(!matches(&line(json!({"app": "auth"})), "web auth"));
+fn a_line_is_found_by_its_application() {
+    assert!(matches(&line(json!({"app": "auth"})), "web auth"));
+    assert!(!matches(&line(json!({"app": "chat"})), "web auth"));
 }
 
 #[test]

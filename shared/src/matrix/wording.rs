@@ -3,12 +3,12 @@ use crate::api::{CellDrift, DriftKind, RolloutStatus, State};
 pub const STALE_BADGE: &str = "stale data";
 pub const DECLARED_ONLY_BADGE: &str = "declared only";
 
-/// A drift in a few words, such as `behind staging` or `upstream 1.27.3`.
+/// A drift in a few words, such as `behind staging` or `1.27.3 released`, which suits a team's own builds too.
 pub fn drift_badge(drift: &CellDrift) -> String {
     let detail = &drift.detail;
     let (words, subject) = match drift.kind {
         DriftKind::Env => ("behind", detail.other_in.as_deref().or(Some("env"))),
-        DriftKind::Upstream => ("upstream", detail.other.as_deref()),
+        DriftKind::Upstream => (detail.other.as_deref().unwrap_or("newer version"), Some("released")),
         DriftKind::Inconsistent => ("targets disagree", None),
         DriftKind::Declared => ("declared", detail.other.as_deref()),
         DriftKind::Eol => ("end of life", detail.eol.as_deref()),

@@ -1,6 +1,6 @@
 //! The tags that show which releases exist, whether or not they could be offered.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::list::{Entry, TagList};
 use super::strays::SERIES;
@@ -17,12 +17,12 @@ pub(super) fn releases<'a>(list: &'a TagList, running: &Tag) -> Vec<&'a Entry> {
         .filter(|entry| entry.tag.stage == Stage::Release && !list.is_hash(&entry.tag))
         .filter(|entry| is_comparable(&entry.tag, running))
         .collect();
-    let mut flavours: HashMap<_, Vec<&Tag>> = HashMap::new();
+    let mut flavours: BTreeMap<_, Vec<&Tag>> = BTreeMap::new();
     for entry in &releases {
         flavours.entry(flavour(&entry.tag)).or_default().push(&entry.tag);
     }
     let own = flavours.get(&flavour(running)).into_iter().flatten().copied().chain([running]);
-    let own: HashSet<&[u64]> = own.map(|tag| &tag.numbers[..]).collect();
+    let own: BTreeSet<&[u64]> = own.map(|tag| &tag.numbers[..]).collect();
     flavours.retain(|_, tags| is_released(tags, running, &own));
     releases.retain(|entry| flavours.contains_key(&flavour(&entry.tag)));
 
@@ -68,7 +68,7 @@ fn is_comparable(tag: &Tag, running: &Tag) -> bool {
 }
 
 /// Whether the tags of one flavour are releases. `own` holds the versions of the running flavour.
-fn is_released(tags: &[&Tag], running: &Tag, own: &HashSet<&[u64]>) -> bool {
+fn is_released(tags: &[&Tag], running: &Tag, own: &BTreeSet<&[u64]>) -> bool {
     let first = tags[0];
     let later = tags.partition_point(|tag| tag.numbers > running.numbers);
     let later_versions = tags[..later].chunk_by(|a, b| a.numbers == b.numbers).count();

@@ -16,25 +16,28 @@ pub(super) fn stray_majors(running: &Tag, peers: &[&Tag], any_precision: bool) -
     if running.scheme != Scheme::Numbers {
         return strays;
     }
-    let mut releases: BTreeMap<u64, BTreeSet<&[u64]>> = BTreeMap::new();
+    let mut releases: Vec<&[u64]> = Vec::new();
     let mut precisions: BTreeMap<u64, BTreeSet<usize>> = BTreeMap::new();
     for &tag in peers.iter().chain([&running]) {
         let is_release = any_precision || tag.numbers.len() == running.numbers.len() || tag.drops_zeros();
         if is_release {
-            releases.entry(tag.numbers[0]).or_default().insert(&tag.numbers);
+            releases.push(&tag.numbers);
         }
         if tag.suffix == running.suffix {
             precisions.entry(tag.numbers[0]).or_default().insert(tag.numbers.len());
         }
     }
+    let releases: BTreeSet<&[u64]> = releases.into_iter().collect();
+    let mut counts: BTreeMap<u64, usize> = BTreeMap::new();
+    releases.iter().for_each(|numbers| *counts.entry(numbers[0]).or_default() += 1);
     // Real releases often have tags of several precisions, such as `17` and `17.2`.
     let has_aliases = |major: &u64| precisions.get(major).is_some_and(|precisions| precisions.len() > 1);
     let is_alias = peers.iter().any(|tag| running.is_short_for(tag));
-    let majors: Vec<u64> = releases.keys().copied().collect();
+    let majors: Vec<u64> = counts.keys().copied().collect();
 
     let mut trusted = 0;
     for run in majors.chunk_by(|&low, &high| is_step(running, low, high)) {
-        let count: usize = run.iter().map(|major| releases[major].len()).sum();
+        let count: usize = run.iter().map(|major| counts[major]).sum();
         // With few releases to go by, a leap is only odd when it is huge.
         let is_modest = count >= trusted && !running.may_be_hash() && run[0] / 3 < running.numbers[0];
         if run[0] <= running.numbers[0]

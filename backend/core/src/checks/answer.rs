@@ -58,7 +58,7 @@ pub fn events(
     events.extend(facts.events(known, spec));
     let mut events: Vec<Event> = events.into_iter().map(Event::Upstream).collect();
     if let Some(known) = known.filter(|_| !tags.is_subset(&before)) {
-        let (list, mut newest) = (facts.tag_list(known, &tags), BTreeMap::new());
+        let (list, mut newest) = (facts.into_tag_list(known, &tags), BTreeMap::new());
         let services = spec.services.intersection(checked_before);
         events.extend(services.flat_map(|service| {
             new_releases(estate, service, (&spec.repository, known), &list, &mut newest)

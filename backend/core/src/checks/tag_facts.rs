@@ -18,6 +18,8 @@ pub struct TagAnswers {
     /// Every tag that was asked about, answered or not. One answer can raise the next question.
     pub digests: BTreeMap<String, Option<Digest>>,
     pub dates: BTreeMap<String, Option<Timestamp>>,
+    /// The answer's tags, if finding the questions took parsing them.
+    list: Option<TagList>,
 }
 
 pub fn listed_tags(result: &RegistryResult) -> BTreeSet<&str> {
@@ -37,7 +39,7 @@ pub fn follow_up(
     result: &RegistryResult,
 ) -> Option<RegistryCheck> {
     let known = estate.upstreams.repositories.get(&spec.repository);
-    let TagAnswers { digests, dates } = TagAnswers::of(known, spec, result, &listed_tags(result));
+    let TagAnswers { digests, dates, .. } = TagAnswers::of(known, spec, result, &listed_tags(result));
     let mut next = request.clone();
     next.digests_of.extend(
         digests
@@ -89,7 +91,7 @@ impl TagAnswers {
                 }
             }
         }
-        answers
+        Self { list: Some(list), ..answers }
     }
 
     pub fn events(&self, known: Option<&Repository>, spec: &CheckSpec) -> Vec<UpstreamEvent> {
@@ -117,12 +119,12 @@ impl TagAnswers {
     }
 
     /// The list as views will see it, once the events are folded.
-    pub fn tag_list(&self, known: &Repository, tags: &BTreeSet<&str>) -> TagList {
+    pub fn into_tag_list(mut self, known: &Repository, tags: &BTreeSet<&str>) -> TagList {
         let dated = known
             .details
             .iter()
             .map(|(tag, details)| (&**tag, TagFacts { digest: None, built: details.built_at }));
-        TagList::new(tags).with_facts(dated.chain(self.facts()))
+        self.list.take().unwrap_or_else(|| TagList::new(tags)).with_facts(dated.chain(self.facts()))
     }
 
     fn facts(&self) -> impl Iterator<Item = (&str, TagFacts)> {

@@ -6,6 +6,9 @@ mod paged;
 pub use copy_on_write::CopyOnWrite;
 pub use paged::Paged;
 
+/// For hot loops, where the standard hasher is most of the time.
+pub(crate) type FastMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
+
 /// Adds to a list of which there are very many. It grows by an eighth rather than double.
 pub(crate) fn push_tightly<T>(list: &mut Vec<T>, items: impl ExactSizeIterator<Item = T>) {
     if list.len() + items.len() > list.capacity() {

@@ -17,8 +17,8 @@ use crate::mapping::{built_in_label_keys, is_namespace_label_key};
 /// A label this short, in printable ASCII, needs no closer look.
 const SHORT_LABEL_BYTES: usize = 100;
 
-/// Gives what it had to leave out or cut.
-pub fn workload(sent: &mut Workload) -> Vec<String> {
+/// Gives each container's image, where that was a valid reference as sent, and what it had to leave out or cut.
+pub fn workload(sent: &mut Workload) -> (Vec<Option<ImageRef>>, Vec<String>) {
     let mut faults = Vec::new();
     let texts = [("id", &sent.id), ("kind", &sent.kind), ("name", &sent.name)].into_iter();
     let texts = texts.chain(sent.namespace.iter().map(|text| ("namespace", text)));
@@ -39,7 +39,7 @@ pub fn workload(sent: &mut Workload) -> Vec<String> {
         faults.push(format!("only {MAX_CONTAINERS} of its {} containers are kept", sent.containers.len()));
         sent.containers.truncate(MAX_CONTAINERS);
     }
-    faults.extend(sent.containers.iter_mut().filter_map(container));
+    let images = sent.containers.iter_mut().map(|one| container(one, &mut faults)).collect();
     let is_built_in = |key: &str| built_in_label_keys().any(|own| own.eq_ignore_ascii_case(key));
     if sent.labels.len() > MAX_LABELS {
         faults.push(format!("only {MAX_LABELS} of its {} labels are kept", sent.labels.len()));
@@ -48,7 +48,7 @@ pub fn workload(sent: &mut Workload) -> Vec<String> {
             .retain(|key, _| is_built_in(key) || room.checked_sub(1).map(|left| room = left).is_some());
     }
     faults.extend(labels(&mut sent.labels, is_built_in));
-    faults
+    (images, faults)
 }
 
 /// Keeps only the labels that mapping reads. Gives what it had to leave out of those.
@@ -86,22 +86,23 @@ pub fn name(text: &str) -> String {
     shown
 }
 
-fn container(sent: &mut Container) -> Option<String> {
+fn container(sent: &mut Container, faults: &mut Vec<String>) -> Option<ImageRef> {
     sent.role.take_if(|word| word.len() > role::SIDECAR.len() * 2);
-    let is_readable = sent.image.len() <= MAX_TEXT_BYTES && sent.image.trim().parse::<ImageRef>().is_ok();
+    let image = (sent.image.len() <= MAX_TEXT_BYTES).then(|| sent.image.trim().parse().ok()).flatten();
     // From a reference with a login in it, collectors take whatever follows the `@` for a digest.
-    sent.digest.take_if(|digest| match is_readable {
+    sent.digest.take_if(|digest| match image.is_some() {
         true => digest.len() > MAX_TEXT_BYTES || digest.trim().contains(|c: char| c == '@' || c.is_control()),
         false => !is_digest(digest.trim()),
     });
-    if is_readable {
-        return None;
+    if image.is_some() {
+        return image;
     }
     sent.image = redact::image(&sent.image.trim().replace('\0', " ")).into_owned();
-    (sent.image.len() > MAX_TEXT_BYTES).then(|| {
+    if sent.image.len() > MAX_TEXT_BYTES {
         sent.image = "unknown (too long)".to_owned();
-        format!("an image is over the limit of {MAX_TEXT_BYTES} bytes")
-    })
+        faults.push(format!("an image is over the limit of {MAX_TEXT_BYTES} bytes"));
+    }
+    None
 }
 
 /// A label that `is_name` gives a service, an environment, an application or an owner. Others are rarely read, so

@@ -92,9 +92,9 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
     };
     let mut workloads = Vec::with_capacity(snapshot.workloads.len());
     for mut sent in snapshot.workloads {
-        let faults = admit::workload(&mut sent);
+        let (images, faults) = admit::workload(&mut sent);
         note("workload", &sent.name, faults);
-        workloads.push(workload(sent));
+        workloads.push(workload(sent, images));
     }
     let admit_namespace = |(mut name, mut labels): (String, BTreeMap<String, String>)| {
         let faults = admit::namespace(&mut name, &mut labels);
@@ -108,9 +108,10 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
     separate_shared_ids(&mut workloads);
 
     let mut labels = Sha256::new();
-    for Observed { workload, .. } in &workloads {
+    for Observed { workload, sent_order, .. } in &workloads {
         let pairs = workload.labels.iter().flat_map(|(key, value)| [key, value]);
-        for text in [&workload.id].into_iter().chain(pairs) {
+        let order = sent_order.iter().flat_map(|(name, role)| [name].into_iter().chain(role));
+        for text in [&workload.id].into_iter().chain(pairs).chain(order) {
             labels.update(text.len().to_le_bytes());
             labels.update(text);
         }
@@ -140,12 +141,12 @@ pub fn shown_error(text: &str) -> String {
     shortened(&redact::message(&text[..text.floor_char_boundary(4 * MAX_TEXT_BYTES)]))
 }
 
-fn workload(sent: protocol::Workload) -> Observed {
+fn workload(sent: protocol::Workload, images: Vec<Option<ImageRef>>) -> Observed {
     let mut names = HashSet::new();
     let firsts = sent.containers.iter().filter(|one| names.insert(one.name.trim()));
     let sent_order = firsts.map(|one| (one.name.trim().to_owned(), one.role.clone())).collect();
     let mut containers: Vec<(Container, ContainerHealth)> =
-        sent.containers.into_iter().map(container).collect();
+        sent.containers.into_iter().zip(images).map(container).collect();
     containers.sort_unstable();
     containers.dedup_by(|(later, later_health), (kept, health)| {
         let same = (&later.name, &later.image) == (&kept.name, &kept.image);
@@ -180,10 +181,11 @@ fn workload(sent: protocol::Workload) -> Observed {
     Observed { workload, sent_order, health, template }
 }
 
-fn container(sent: protocol::Container) -> (Container, ContainerHealth) {
+fn container((sent, parsed): (protocol::Container, Option<ImageRef>)) -> (Container, ContainerHealth) {
     let text = sent.image.trim();
     let reported = sent.digest.as_deref().map(str::trim).filter(|digest| !digest.is_empty());
-    let image = match text.parse::<ImageRef>() {
+    // Text that had a login in it may be a reference now.
+    let image = match parsed.map_or_else(|| text.parse(), Ok) {
         Ok(reference) => Image {
             repository: reference.repository(),
             tag: reference.effective_tag().map(str::to_owned),

@@ -13,7 +13,7 @@ use super::normalise::{Observation, Observed, shortened};
 use super::platform;
 use super::sources;
 use super::status::{self, Known};
-use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Target, is_ahead};
+use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Run, Target, is_ahead};
 use crate::log::event::{Container, ContainerChange, Event, RankedContainer, Workload, WorkloadChange};
 use crate::log::status::Health;
 use crate::mapping::ranking::{self, Candidate};
@@ -175,6 +175,7 @@ fn differences(
             None => last_known.get(namespace).cloned().unwrap_or_default(),
         };
     let (mut changes, mut unlogged) = (Vec::new(), BTreeMap::new());
+    let has_same_labels = last.is_some_and(|last| last.labels_hash == observation.labels_hash);
     for one in &observation.workloads {
         let of_namespace = one.workload.namespace.as_deref().map(namespace_labels).unwrap_or_default();
         let id = target.present.get(&one.workload.id).copied();
@@ -182,7 +183,7 @@ fn differences(
             workload: estate.workload(id),
             unlogged: last.and_then(|last| last.unlogged.get(&one.workload.id)),
         });
-        let change = difference(estate, target, label_keys, one, of_namespace);
+        let change = difference(estate, target, label_keys, one, of_namespace, has_same_labels);
         let health = status::record(estate, one, known, change, at, &mut changes);
         unlogged.extend(health.map(|health| (one.workload.id.clone(), health)));
     }
@@ -252,11 +253,12 @@ fn difference(
     label_keys: &[&str],
     observed: &Observed,
     namespace_labels: Vec<(String, String)>,
+    has_same_labels: bool,
 ) -> Option<WorkloadChange> {
     let sent = &observed.workload;
     let known =
         target.present.get(&sent.id).and_then(|id| Some((id, estate.workload(*id).revision_at(PRESENT)?)));
-    let ranking = ranking(estate, target, observed, known.map(|(_, (_, profile))| profile));
+    let ranking = LazyCell::new(|| ranking(estate, target, observed, known.map(|(_, (_, profile))| profile)));
     let labels =
         sent.labels.iter().filter(|(key, _)| label_keys.iter().any(|read| read.eq_ignore_ascii_case(key)));
 
@@ -267,6 +269,14 @@ fn difference(
             .map(|(key, value)| (text(*key), text(*value)))
             .eq(sent.map(|(key, value)| (key.as_str(), value.as_str())))
     };
+    let is_run_of = |run: &Run, container: &Container| {
+        text(run.container) == container.name
+            && estate.catalog.image(run.image) == ImageView::from(&container.image)
+    };
+    let has_same_images = known.is_some_and(|(_, (revision, _))| {
+        revision.runs.len() == sent.containers.len()
+            && revision.runs.iter().zip(&sent.containers).all(|(run, container)| is_run_of(run, container))
+    });
     let has_same_profile = |profile: &Profile| {
         let known_ranking = profile.ranking.iter().map(|(name, is_helper)| (text(*name), *is_helper));
         (text(profile.kind), text(profile.name), profile.namespace.map(text))
@@ -274,25 +284,21 @@ fn difference(
             && same_labels(&profile.labels, &mut labels.clone())
             && same_labels(&profile.namespace_labels, &mut namespace_labels.iter())
             && profile.init.iter().map(|name| text(*name)).eq(observed.init())
-            && known_ranking.eq(ranking.iter().map(|one| (one.name.as_str(), one.is_helper)))
+            && ((has_same_labels && has_same_images)
+                || known_ranking.eq(ranking.iter().map(|one| (one.name.as_str(), one.is_helper))))
     };
     let Some((id, (revision, _))) = known.filter(|(_, (_, profile))| has_same_profile(profile)) else {
         let workload = Workload { labels: labels.cloned().collect(), ..sent.clone() };
-        return Some(WorkloadChange::Described { workload, ranking, namespace_labels });
+        return Some(WorkloadChange::Described { workload, ranking: ranking.clone(), namespace_labels });
     };
 
-    let index_of = |container: &Container| {
-        let image = ImageView::from(&container.image);
-        revision
+    let index_of = |container: &Container| revision.runs.iter().position(|run| is_run_of(run, container));
+    let unchanged = has_same_images
+        && revision
             .runs
             .iter()
-            .position(|run| text(run.container) == container.name && estate.catalog.image(run.image) == image)
-    };
-    let is_unchanged = |(index, container): (usize, &Container)| {
-        index_of(container) == Some(index) && revision.runs[index].running == container.running
-    };
-    let unchanged = revision.runs.len() == sent.containers.len()
-        && sent.containers.iter().enumerate().all(is_unchanged)
+            .zip(&sent.containers)
+            .all(|(run, container)| run.running == container.running)
         && revision.desired_replicas == sent.desired_replicas
         && !target.missed.contains_key(id);
     let change = |container: &Container| match index_of(container) {

@@ -122,7 +122,7 @@ pub fn newest_release<'a>(
 ) -> Result<Evidence, String> {
     let Some(source) = comparison.source(image) else {
         let reason = if image.is_readable() {
-            "The policy names no upstream."
+            "The policy names no repository to compare with."
         } else {
             "This is no valid image reference."
         };

@@ -128,27 +128,40 @@ impl Estate {
 
     /// Whether a workload went back: to an older version or, where tags have no order, to one that it ran earlier.
     pub fn is_rollback(&self, entry: &Entry) -> bool {
-        let HistoryKind::VersionChanged { workload, from, to } = entry.kind else { return false };
+        self.is_rollback_by(entry, |from, to| self.direction(from, to))
+    }
+
+    /// How `to` stands to `from`, by their tags or else by their commits.
+    pub fn direction(&self, from: ImageId, to: ImageId) -> Option<Ordering> {
         let repository = self.catalog.image(to).repository;
         let [from, to] = [from, to].map(|id| self.catalog.image(id).version());
-        let by_ancestry = || self.upstreams.ancestry(repository, to.tag()?, from.tag()?)?.order();
+        to.compare(from).or_else(|| self.upstreams.ancestry(repository, to.tag()?, from.tag()?)?.order())
+    }
+
+    /// The same as [`Self::is_rollback`], for a caller that caches [`Self::direction`].
+    pub fn is_rollback_by(
+        &self,
+        entry: &Entry,
+        direction: impl FnOnce(ImageId, ImageId) -> Option<Ordering>,
+    ) -> bool {
+        let HistoryKind::VersionChanged { workload, from, to } = entry.kind else { return false };
+        let direction = direction(from, to);
+        let [from, to] = [from, to].map(|id| self.catalog.image(id).version());
         let came_first = || {
             let [is_from, is_to] = [from, to].map(|version| self.catalog.is_version(version));
             let mut images = self.workload(workload).revisions.runs().iter().map(|run| run.image);
             images.find(|image| is_from(*image) || is_to(*image)).is_some_and(is_to)
         };
-        from != to
-            && to.compare(from).or_else(by_ancestry).map_or_else(came_first, Ordering::is_lt)
-            && !self.is_wavering(entry)
+        from != to && direction.map_or_else(came_first, Ordering::is_lt) && !self.is_wavering(entry)
     }
 
     /// Whether a version only lost the majority of a rollout for a while, and went on to win it back.
     pub fn is_wavering(&self, entry: &Entry) -> bool {
         let HistoryKind::VersionChanged { workload, from, to } = entry.kind else { return false };
+        let then =
+            self.reported_workload_at(workload, entry.at).filter(|then| then.main_runs().nth(1).is_some());
         let [from, to] = [from, to].map(|id| self.catalog.image(id).version());
-        let Some(then) = self.reported_workload_at(workload, entry.at).filter(|_| from != to) else {
-            return false;
-        };
+        let Some(then) = then.filter(|_| from != to) else { return false };
         let arrival = |version| {
             then.main_runs()
                 .filter(|run| then.image(run).version() == version)

@@ -183,6 +183,9 @@ impl<'a> WorkloadAt<'a> {
 
     /// The largest run of the main container's primary version, and that version's replicas.
     pub fn primary(&self) -> Option<(&'a Run, u32)> {
+        if self.main_runs().nth(1).is_none() {
+            return self.main_runs().next().map(|run| (run, run.running));
+        }
         let mut tally = Tally::default();
         for run in self.main_runs() {
             tally.add(self.image(run).version(), run.running, self.workload.first_seen(run), run);

@@ -49,7 +49,7 @@ pub struct Report {
     pub delivered_by: Uuid,
     pub complete: bool,
     pub errors: Vec<String>,
-    /// Of its full labels, so that their row is written only when they change.
+    /// Of its full labels, and its containers' order and roles. Only a change stores the labels, or ranks the same images again.
     pub labels_hash: String,
     /// Which of the agents with the token sent it.
     pub instance: Option<String>,

@@ -1,6 +1,5 @@
 //! How versions move through the environments.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use goliash_shared::api::{
@@ -13,6 +12,7 @@ use super::Board;
 use super::deploys::{self, Deploy};
 use super::failures::{Failures, Outcomes};
 use super::stints;
+use crate::collections::FastMap;
 use crate::estate::{ServiceId, Version};
 use crate::lines::{LineFinder, LineName};
 use crate::log::event::Digest;
@@ -150,7 +150,7 @@ fn lead_time(
     (to, later): (&str, &[Deploy<'_>]),
     start: Timestamp,
 ) -> Option<LeadTime> {
-    fn first_arrivals<'a>(deploys: &[Deploy<'a>]) -> HashMap<(Version<'a>, Option<&'a Digest>), Timestamp> {
+    fn first_arrivals<'a>(deploys: &[Deploy<'a>]) -> FastMap<(Version<'a>, Option<&'a Digest>), Timestamp> {
         let known =
             deploys.iter().rev().filter(|deploy| deploy.version != Version::Unknown && !deploy.is_return);
         known.map(|deploy| (deploy.release(), deploy.at)).collect()

@@ -1,12 +1,17 @@
 //! Groups the workloads' changes into deploys: one version's arrival in one environment, however many targets it reaches.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use goliash_shared::image::is_moving_tag;
 use goliash_shared::time::Timestamp;
+use indexmap::IndexMap;
+use rayon::prelude::*;
 
-use crate::estate::{Entry, Estate, HistoryKind, ImageView, ServiceId, TargetIndex, Version, WorkloadAt};
+use crate::collections::FastMap;
+use crate::estate::{
+    Entry, Estate, HistoryKind, ImageId, ImageView, ServiceId, TargetIndex, Version, WorkloadAt,
+};
 use crate::lines::{LineFinder, LineName};
 use crate::log::event::Digest;
 
@@ -42,7 +47,7 @@ impl<'a> Deploy<'a> {
 struct Stage<'a> {
     deploys: Vec<Deploy<'a>>,
     /// The last arrival of each version, whether or not it counts as a deploy.
-    waves: HashMap<Version<'a>, Wave<'a>>,
+    waves: FastMap<Version<'a>, Wave<'a>>,
     /// The images that a retag has replaced.
     replaced: Vec<&'a Digest>,
 }
@@ -50,7 +55,7 @@ struct Stage<'a> {
 struct Wave<'a> {
     digest: Option<&'a Digest>,
     /// The workloads that have moved on from it since.
-    left_by: HashSet<Mover<'a>>,
+    left_by: HashSet<Mover<'a>, foldhash::fast::RandomState>,
     /// Whether any has, or was removed with it.
     was_left: bool,
 }
@@ -60,43 +65,88 @@ type Mover<'a> = (TargetIndex, Option<&'a str>, &'a str);
 
 impl<'a> Wave<'a> {
     fn of(digest: Option<&'a Digest>) -> Self {
-        Self { digest, left_by: HashSet::new(), was_left: false }
+        Self { digest, left_by: HashSet::default(), was_left: false }
+    }
+}
+
+/// A workload's entry in the history that may be a deploy, or end one.
+struct Move<'a> {
+    seen: WorkloadAt<'a>,
+    moment: Timestamp,
+    from: Option<ImageId>,
+    to: Option<ImageId>,
+}
+
+impl<'a> Move<'a> {
+    fn of(estate: &'a Estate, entry: &Entry) -> Option<Self> {
+        let (from, to) = match entry.kind {
+            HistoryKind::Deployed { to, .. } => (None, Some(to)),
+            HistoryKind::VersionChanged { from, to, .. } => (Some(from), Some(to)),
+            HistoryKind::Removed { from, .. } | HistoryKind::Departed { from, .. } => (Some(from), None),
+            _ => return None,
+        };
+        let (workload, moment) = entry.workload()?;
+        let seen =
+            estate.reported_workload_at(workload, moment).filter(|seen| !seen.target.only_declares())?;
+        Some(Self { seen, moment, from, to })
     }
 }
 
 /// By line and environment, oldest first.
 pub fn since(estate: &Estate, since: Timestamp) -> BTreeMap<(LineKey, &str), Vec<Deploy<'_>>> {
-    let (mut stages, mut finder) = (BTreeMap::<_, Stage<'_>>::new(), LineFinder::new(estate));
-    for entry in estate.history_since(since) {
-        let (workload, from, to) = match entry.kind {
-            HistoryKind::Deployed { workload, to } => (workload, None, Some(to)),
-            HistoryKind::VersionChanged { workload, from, to } if !estate.is_wavering(entry) => {
-                (workload, Some(from), Some(to))
-            }
-            HistoryKind::Removed { workload, from } | HistoryKind::Departed { workload, from } => {
-                (workload, Some(from), None)
-            }
-            _ => continue,
+    let (entries, mut finder) = (Vec::from_iter(estate.history_since(since)), LineFinder::new(estate));
+    let (keys, indexes): (Vec<_>, Vec<_>) = by_stage(estate, &entries, &mut finder).into_iter().unzip();
+    let members: Vec<_> = keys.iter().map(|((service, line), _)| finder.members(*service, line)).collect();
+    let members: Vec<&[WorkloadAt<'_>]> = members.iter().map(|own| own.as_slice()).collect();
+    let deploys = indexes.into_par_iter().zip(members).map(|(mut indexes, members)| {
+        indexes.sort_unstable();
+        let mut stage = Stage::default();
+        indexes.into_iter().for_each(|index| stage.follow(estate, entries[index], members));
+        stage.deploys
+    });
+    keys.into_iter().zip(deploys.collect::<Vec<_>>()).collect()
+}
+
+/// The indexes of the entries of each line and environment.
+fn by_stage<'a>(
+    estate: &'a Estate,
+    entries: &[&Entry],
+    finder: &mut LineFinder<'a>,
+) -> BTreeMap<(LineKey, &'a str), Vec<usize>> {
+    // One workload at a time, so that its revisions stay in the processor's cache.
+    let mut by_workload = IndexMap::<_, Vec<usize>, foldhash::fast::RandomState>::default();
+    for (index, entry) in entries.iter().enumerate() {
+        entry.workload().into_iter().for_each(|(id, _)| by_workload.entry(id).or_default().push(index));
+    }
+    let mut stages = BTreeMap::<_, Vec<usize>>::new();
+    for indexes in by_workload.values() {
+        let moves: Vec<_> =
+            indexes.iter().filter_map(|at| Some((*at, Move::of(estate, entries[*at])?))).collect();
+        let place = |Move { seen, .. }: &Move<'_>| {
+            let repository = seen.main_runs().next().map(|run| estate.catalog.repository(run.image));
+            (seen.placement.at, seen.service, repository)
         };
-        let moment = if to.is_some() { entry.at } else { entry.at.just_before() };
-        let seen = estate
-            .reported_workload_at(workload, moment)
-            .filter(|seen| !seen.target.only_declares() && !estate.changed_no_image(entry.kind));
-        let Some((seen, service)) = seen.and_then(|seen| Some((seen, seen.service?))) else { continue };
-        let Some((line, environment)) = finder.line(&seen, moment).zip(seen.environment()) else {
-            continue;
-        };
-        let members = finder.members(service, &line);
-        let stage = stages.entry(((service, line), environment)).or_default();
-        match [from, to].map(|image| image.map(|id| estate.catalog.image(id))) {
-            [from, Some(to)] => stage.arrive((&seen, &members), from, to, entry),
-            [from, None] => from.into_iter().for_each(|from| stage.leave(from, None)),
+        for alike in moves.chunk_by(|(_, one), (_, next)| place(one) == place(next)) {
+            let Move { seen, moment, .. } = &alike[0].1;
+            let stage = seen.service.zip(finder.line(seen, *moment)).zip(seen.environment());
+            if let Some(stage) = stage {
+                stages.entry(stage).or_default().extend(alike.iter().map(|(index, _)| index));
+            }
         }
     }
-    stages.into_iter().map(|(key, stage)| (key, stage.deploys)).collect()
+    stages
 }
 
 impl<'a> Stage<'a> {
+    fn follow(&mut self, estate: &'a Estate, entry: &Entry, members: &[WorkloadAt<'a>]) {
+        let counts = !estate.is_wavering(entry) && !estate.changed_no_image(entry.kind);
+        let Some(Move { seen, from, to, .. }) = Move::of(estate, entry).filter(|_| counts) else { return };
+        match [from, to].map(|image| image.map(|id| estate.catalog.image(id))) {
+            [from, Some(to)] => self.arrive((&seen, members), from, to, entry),
+            [from, None] => from.into_iter().for_each(|from| self.leave(from, None)),
+        }
+    }
+
     /// `mover` is the workload, unless it was removed.
     fn leave(&mut self, image: ImageView<'a>, mover: Option<Mover<'a>>) {
         let wave = self.waves.entry(image.version()).or_insert(Wave::of(image.digest));

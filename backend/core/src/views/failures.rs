@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use goliash_shared::api::{DriftKind, Resolution};
 use goliash_shared::time::{Span, Timestamp};
+use rayon::prelude::*;
 
 use super::deploys::{Deploy, LineKey};
 use super::stints::{self, Stint, is_labelled};
+use crate::collections::FastMap;
 use crate::drift::records;
 use crate::estate::{DriftId, Estate, HistoryKind, PRESENT, ServiceId};
 use crate::lines::LineFinder;
@@ -58,11 +60,14 @@ impl<'a> Failures<'a> {
     pub fn since(estate: &'a Estate, start: Timestamp) -> Self {
         let (retreats, troubles) = Default::default();
         let mut found = Self { estate, finder: LineFinder::new(estate), start, retreats, troubles };
-        for entry in estate.history_since(start) {
+        let (entries, directions) = (Vec::from_iter(estate.history_since(start)), FastMap::default);
+        let judged = entries.into_par_iter().map_init(directions, |known, entry| {
+            let direction = |from, to| *known.entry((from, to)).or_insert_with(|| estate.direction(from, to));
+            (entry, estate.is_rollback_by(entry, direction))
+        });
+        for (entry, is_rollback) in judged.collect::<Vec<_>>() {
             let (workload, given_up) = match entry.kind {
-                HistoryKind::VersionChanged { workload, from, .. } if estate.is_rollback(entry) => {
-                    (workload, from)
-                }
+                HistoryKind::VersionChanged { workload, from, .. } if is_rollback => (workload, from),
                 HistoryKind::RolloutAbandoned { workload, to, .. } => (workload, to),
                 HistoryKind::DriftDetected { drift } | HistoryKind::DriftResolved { drift } => {
                     let record = &estate.drifts[&drift];

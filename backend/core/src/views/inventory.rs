@@ -152,5 +152,6 @@ pub fn row(view: &EstateAt<'_>, seen: &WorkloadAt<'_>, run: &Run) -> InventoryRo
         first_seen: seen.workload.first_seen(run),
         stale: view.is_stale(seen),
         role: seen.role(run).to_owned(),
+        ignored: seen.is_ignored(run),
     }
 }

@@ -1,17 +1,20 @@
 //! What to upgrade, most urgent first, and what has been put off.
 
 use goliash_shared::api::{
-    Acknowledgement, Cell, CellDrift, DriftDetail, DriftKind, Jump, Line, Support, Update, UpdateQuery,
-    Urgency,
+    Acknowledgement, Cell, CellDrift, CellVersion, DriftDetail, DriftKind, Jump, Line, Support, Update,
+    UpdateQuery, Urgency,
 };
 use goliash_shared::matrix::has_drift;
 use goliash_shared::time::Timestamp;
+use goliash_shared::version;
 
 use super::Board;
+use super::inventory::check_environment;
 use crate::drift::acknowledgements::{self, Notice};
 use crate::drift::{is_older, support};
 use crate::estate::EnvironmentId;
 use crate::lines::LineName;
+use crate::refusal::Refusal;
 use crate::state::EstateAt;
 
 pub fn list(view: &EstateAt<'_>, board: &Board, query: &UpdateQuery) -> Vec<Update> {
@@ -28,6 +31,63 @@ pub fn list(view: &EstateAt<'_>, board: &Board, query: &UpdateQuery) -> Vec<Upda
     // The sort is stable, so equals stay in the order of the matrix.
     updates.sort_by_cached_key(|update| (update.acknowledged, update.urgency, update.eol.clone()));
     updates
+}
+
+/// A mistyped name would otherwise read as "nothing to update".
+pub fn check_filters(view: &EstateAt<'_>, query: &UpdateQuery) -> Result<(), Refusal> {
+    check_environment(view.estate, query.environment.as_deref().filter(|name| !name.trim().is_empty()))?;
+    let unknown = |name: &&str| !name.trim().is_empty() && view.estate.service_id(name).is_none();
+    let service = query.service.as_deref().filter(unknown);
+    service.map_or(Ok(()), |name| Err(Refusal::no_such("service", name).in_field("service")))
+}
+
+/// Why an acknowledgement holds nothing back, although its time has not run out.
+pub fn idle_reason(view: &EstateAt<'_>, board: &Board, one: &Acknowledgement) -> Option<String> {
+    if let Some(id) = &one.vulnerability {
+        return view.estate.scans.named(id).is_empty().then(|| format!("no scan has found {id}"));
+    }
+    let (limit, lines) =
+        (one.until_version.as_ref()?, board.named_lines_of(view.estate.service_id(&one.service)?));
+    let cells = lines.flat_map(|(line, name)| line.cells.iter().map(move |cell| (line, name, cell)));
+    let is_covered = |(line, name, cell): (&Line, &LineName, &Cell)| {
+        let mut drifts = cell.drifts.iter().map(|drift| notice(line, name, cell, drift));
+        // Until there is a release to put off, it waits for one.
+        let waits = |running: &CellVersion| {
+            let version = running.exact.as_deref().unwrap_or(running.label());
+            let notice = Notice {
+                kind: Some(DriftKind::Upstream),
+                app: line.app.as_deref(),
+                environment: Some(&cell.environment),
+                program: &name.program_names,
+                has_siblings: name.has_siblings,
+                running: Some(version),
+                version,
+                since: view.now,
+            };
+            version != limit && acknowledgements::covers(one, &notice)
+        };
+        drifts.any(|notice| acknowledgements::covers(one, &notice))
+            || (cell.drifts.iter().all(|drift| drift.kind != DriftKind::Upstream)
+                && cell.versions.iter().any(waits))
+    };
+    let is_idle = cells.clone().next().is_some() && !cells.into_iter().any(is_covered);
+    is_idle.then(|| match version::numbers(limit) {
+        Some(_) => format!("{limit} has been reached or overtaken"),
+        None => format!("{limit} is not the version to move to"),
+    })
+}
+
+fn notice<'a>(line: &'a Line, name: &'a LineName, cell: &'a Cell, drift: &'a CellDrift) -> Notice<'a> {
+    Notice {
+        kind: Some(drift.kind),
+        app: line.app.as_deref(),
+        environment: Some(&cell.environment),
+        program: &name.program_names,
+        has_siblings: name.has_siblings,
+        running: Some(&drift.detail.running),
+        version: drift.detail.other.as_ref().unwrap_or(&drift.detail.running),
+        since: drift.since,
+    }
 }
 
 /// Those whose time has not run out, oldest first.
@@ -53,6 +113,7 @@ pub fn acknowledgements(view: &EstateAt<'_>, service: Option<&str>) -> Vec<Ackno
         until_version: one.terms.until_version.clone(),
         until: one.terms.until,
         created_at: one.created_at,
+        idle: None,
     });
     shown.collect()
 }
@@ -71,17 +132,7 @@ pub(super) fn update(
         .collect();
     drifts.sort_by_key(|(urgency, _)| *urgency);
     let covers = |one: &Acknowledgement, drift: &CellDrift| {
-        let notice = Notice {
-            kind: Some(drift.kind),
-            app: line.app.as_deref(),
-            environment: Some(&cell.environment),
-            program: &name.program_names,
-            has_siblings: name.has_siblings,
-            running: Some(&drift.detail.running),
-            version: drift.detail.other.as_ref().unwrap_or(&drift.detail.running),
-            since: drift.since,
-        };
-        acknowledgements::covers(one, &notice)
+        acknowledgements::covers(one, &notice(line, name, cell, drift))
     };
     let is_covered = |drift: &CellDrift| own.iter().any(|one| covers(one, drift));
     let open = drifts.iter().find(|(_, drift)| !is_covered(drift));

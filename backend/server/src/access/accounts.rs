@@ -108,7 +108,7 @@ async fn try_password(
     Ok(fits)
 }
 
-async fn check_setup_link(connection: &mut AnyConnection, token: &Secret) -> Result<(), Failure> {
+pub async fn check_setup_link(connection: &mut AnyConnection, token: &Secret) -> Result<(), Failure> {
     if stored_account::owners(connection).await? > 0 {
         return Err(Refusal::new(RefusalKind::Forbidden, "Goliash is set up already; sign in instead").into());
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use goliash_core::checks::plan::CheckSpec;
+use goliash_core::checks::plan::{CheckSpec, Plan};
 use goliash_core::refusal::Refusal;
 use goliash_core::state::Check;
 use goliash_core::state::EstateAt;
@@ -14,8 +14,13 @@ use super::fact::OutsideFact;
 use crate::app::App;
 
 /// The `registries` of an agent's configuration.
-pub fn checks_for(app: &App, view: &EstateAt<'_>, agent: Uuid) -> Result<Vec<RegistryCheck>, Refusal> {
-    let own = handed_to(app, view, agent)?;
+pub fn checks_for(
+    app: &App,
+    view: &EstateAt<'_>,
+    plan: &Plan,
+    agent: Uuid,
+) -> Result<Vec<RegistryCheck>, Refusal> {
+    let own = handed_to(app, view, plan, agent)?;
     Ok(own.iter().map(|spec| spec.request(view.latest.checks.get(&spec.repository))).collect())
 }
 
@@ -64,9 +69,14 @@ pub(super) fn of_repository(app: &App, view: &EstateAt<'_>, spec: &CheckSpec) ->
     })
 }
 
-pub(super) fn handed_to(app: &App, view: &EstateAt<'_>, agent: Uuid) -> Result<Vec<Arc<CheckSpec>>, Refusal> {
+pub(super) fn handed_to(
+    app: &App,
+    view: &EstateAt<'_>,
+    plan: &Plan,
+    agent: Uuid,
+) -> Result<Vec<Arc<CheckSpec>>, Refusal> {
     let mut own = Vec::new();
-    for spec in app.plan.recent(view).repositories.values().filter(|spec| spec.holders.contains(&agent)) {
+    for spec in plan.repositories.values().filter(|spec| spec.holders.contains(&agent)) {
         if checkers(app, view, spec)?.contains(&agent) {
             own.push(Arc::clone(spec));
         }

@@ -167,7 +167,8 @@ async fn check_in_rounds(
 /// so its result is ignored rather than refused.
 pub async fn from_agent(app: &Arc<App>, agent: Uuid, sent: RegistryResults) -> Result<(), Failure> {
     let reader = Arc::clone(app);
-    let own = app.read(move |view| status::handed_to(&reader, view, agent)).await??;
+    let own =
+        app.read(move |view| status::handed_to(&reader, view, &reader.plan.recent(view), agent)).await??;
     let own: BTreeMap<&str, &Arc<CheckSpec>> =
         own.iter().map(|spec| (spec.repository.as_str(), spec)).collect();
     let skew = app.store.state().latest.contacts.get(&agent).and_then(Contact::skew);

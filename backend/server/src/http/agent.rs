@@ -1,6 +1,7 @@
 //! The agent protocol.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{FromRequestParts, State};
 use axum::http::request::Parts;
@@ -10,15 +11,17 @@ use axum::{Extension, Json};
 use goliash_core::decide::agents;
 use goliash_core::decide::dating::{self, Sender};
 use goliash_core::decide::normalise::shortened;
+use goliash_core::estate::PRESENT;
 use goliash_core::log::SealedRecord;
 use goliash_core::refusal::Refusal;
-use goliash_core::state::{Contact, WorkspaceState};
+use goliash_core::state::{Contact, EstateAt, WorkspaceState};
 use goliash_shared::protocol::{
     Config, Enrol, Enrolled, HEARTBEAT_INTERVAL_SECONDS, Heartbeat, HeartbeatReply, Registered, Registration,
-    RegistryResults, Snapshot, SnapshotReceipt, header,
+    RegistryCheck, RegistryResults, Snapshot, SnapshotReceipt, header,
 };
 use goliash_shared::scan::{NextScan, ScanOffer, ScanReceipt, ScanResult};
 use goliash_shared::time::TimeError;
+use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::api::WithStatus;
@@ -32,6 +35,9 @@ use crate::app::App;
 use crate::encoded::Encoded;
 use crate::failure::Failure;
 use crate::{checks, scans, target_secrets};
+
+/// After this long, a heartbeat is answered from the last plan of checks. The next one brings the new plan.
+const PLAN_TIMEOUT: Duration = Duration::from_millis(25);
 
 /// An agent's call, as its token and its headers describe it. It is read before the body, which can take long to come.
 pub struct FromAgent(Sender);
@@ -79,7 +85,7 @@ pub async fn register(
 }
 
 pub async fn config(State(app): Shared, FromAgent(agent): FromAgent, headers: HeaderMap) -> Answer<Response> {
-    let config = encoded_config(&app, agent.id).await?;
+    let config = encoded_config(&app, agent.id, planned_checks(&app, agent.id).await?);
     let is_challenged = |name: &String| {
         app.store
             .state()
@@ -126,7 +132,15 @@ pub async fn heartbeat(
     if let Some(reported) = reported_pins {
         pins::merge(&app.store, agent.id, reported).await?;
     }
-    Ok(Json(HeartbeatReply { config_etag: encoded_config(&app, agent.id).await?.etag }))
+    let checks = match (timeout(PLAN_TIMEOUT, planned_checks(&app, agent.id)).await, app.plan.last()) {
+        (Ok(checks), _) => checks?,
+        (Err(_), None) => planned_checks(&app, agent.id).await?,
+        (Err(_), Some(plan)) => {
+            let state = app.store.state();
+            checks::status::checks_for(&app, &EstateAt::new(&state, PRESENT, app.now()), &plan, agent.id)?
+        }
+    };
+    Ok(Json(HeartbeatReply { config_etag: encoded_config(&app, agent.id, checks).etag }))
 }
 
 pub async fn registry_results(
@@ -154,13 +168,16 @@ pub async fn scan_result(
     Ok(Json(ScanReceipt { kept: scans::take_result(&app, agent, result).await? }))
 }
 
-async fn encoded_config(app: &Arc<App>, agent: Uuid) -> Answer<Encoded> {
-    let reader = Arc::clone(app);
-    let registries = app.read(move |view| checks::status::checks_for(&reader, view, agent)).await??;
-    Ok(Encoded::json(&Config {
+async fn planned_checks(app: &Arc<App>, agent: Uuid) -> Answer<Vec<RegistryCheck>> {
+    let own = Arc::clone(app);
+    Ok(app.read(move |view| checks::status::checks_for(&own, view, &own.plan.recent(view), agent)).await??)
+}
+
+fn encoded_config(app: &App, agent: Uuid, registries: Vec<RegistryCheck>) -> Encoded {
+    Encoded::json(&Config {
         targets: target_secrets::assignments(app, &app.store.state(), agent),
         heartbeat_interval_seconds: HEARTBEAT_INTERVAL_SECONDS,
         registries,
         registry_check_interval_seconds: app.settings.checks.interval.as_seconds().try_into().ok(),
-    }))
+    })
 }

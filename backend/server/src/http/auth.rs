@@ -44,6 +44,13 @@ pub async fn me(State(app): Shared, Extension(who): Extension<Principal>) -> Ans
     Ok(Json(Me { name: who.name, role: who.role, has_password }))
 }
 
+/// Lets the page refuse a wrong setup link before its form is filled in.
+pub async fn check_setup(State(app): Shared, Query(link): Query<Link>) -> Answer<StatusCode> {
+    let connection = &mut *app.store.database.pool.acquire().await?;
+    accounts::check_setup_link(connection, &Secret::presented(&link.token)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
 pub async fn set_up(
     State(app): Shared,
     visitor: Visitor,
@@ -96,7 +103,7 @@ pub async fn accept(
 /// The link that `goliash try` and `goliash demo` print.
 pub async fn follow_link(State(app): Shared, visitor: Visitor, Query(link): Query<Link>) -> Answer<Response> {
     if app.local_link.get() != Some(&Secret::presented(&link.token).hash()) {
-        return Ok(back_to_login(SignInFault::Link));
+        return Ok(back_to_login(SignInFault::Link, "/"));
     }
     let cookie = sign_ins::begin(&app.store, None).await?;
     Ok(([sign_in_cookie(&visitor, cookie)], Redirect::to("/")).into_response())
@@ -110,8 +117,11 @@ pub fn sign_in_cookie(visitor: &Visitor, cookie: Secret) -> (HeaderName, String)
     visitor.set_cookie(COOKIE, &cookie.reveal(), "/", sign_ins::LIFETIME)
 }
 
-pub fn back_to_login(fault: SignInFault) -> Response {
-    Redirect::to(&format!("/login?error={fault}")).into_response()
+/// `page` is where the person was going.
+pub fn back_to_login(fault: SignInFault, page: &str) -> Response {
+    let mut query = url::form_urlencoded::Serializer::new(String::new());
+    query.append_pair("error", fault.as_str()).extend_pairs((page != "/").then_some(("next", page)));
+    Redirect::to(&format!("/login?{}", query.finish())).into_response()
 }
 
 /// `checked` is the id of the account whose credentials were valid.

@@ -43,7 +43,7 @@ pub async fn start(State(app): Shared, visitor: Visitor, Query(start): Query<Sta
             let cookie = flow_cookie(&visitor, &flow, &flow.cookie(), Flow::LIFETIME);
             ([cookie], Redirect::to(page.as_str())).into_response()
         }
-        Err(rejection) => reject(rejection),
+        Err(rejection) => reject(rejection, flow.page()),
     })
 }
 
@@ -54,15 +54,17 @@ pub async fn callback(
     Query(answer): Query<Return>,
 ) -> Answer<Response> {
     let (oidc, jar) = (provider(&app)?, CookieJar::from_headers(&headers));
-    // Before the state is looked at, since some providers leave it out of a refusal.
+    let flows: Vec<Flow> = jar.iter().filter_map(|cookie| Flow::from_cookie(cookie.value())).collect();
+    let own = flows.iter().find(|flow| flow.state() == answer.state);
+    let page = own.or(flows.last()).map_or("/", Flow::page).to_owned();
+    // Before the state is checked, since some providers leave it out of a refusal.
     let Some(code) = answer.code else {
         let fault = if answer.error == "access_denied" { SignInFault::Denied } else { SignInFault::Provider };
         let reason = format!("the provider said {} {}", answer.error, answer.error_description);
-        return Ok(reject(Rejection::new(fault, reason)));
+        return Ok(reject(Rejection::new(fault, reason), &page));
     };
-    let Some(flow) = jar.iter().find_map(|cookie| Flow::resume(cookie.value(), &answer.state, app.now()))
-    else {
-        return Ok(auth::back_to_login(SignInFault::Expired));
+    let Some(flow) = flows.into_iter().find(|flow| flow.may_resume(&answer.state, app.now())) else {
+        return Ok(auth::back_to_login(SignInFault::Expired, &page));
     };
     // It writes though it is a GET, so a browser that hangs up must not cancel it.
     let finish = tokio::spawn(async move {
@@ -72,7 +74,7 @@ pub async fn callback(
                 let cookies = AppendHeaders([auth::sign_in_cookie(&visitor, cookie), spent]);
                 (cookies, Redirect::to(flow.page())).into_response()
             }
-            Err(rejection) => ([spent], reject(rejection)).into_response(),
+            Err(rejection) => ([spent], reject(rejection, flow.page())).into_response(),
         }
     });
     finish.await.map_err(|error| Failure::Bug(error.to_string()))
@@ -106,8 +108,8 @@ fn flow_cookie(visitor: &Visitor, flow: &Flow, value: &str, lifetime: Span) -> (
     visitor.set_cookie(&format!("goliash_oidc_{}", &flow.state()[..8]), value, "/auth/oidc", lifetime)
 }
 
-fn reject(rejection: Rejection) -> Response {
+fn reject(rejection: Rejection, page: &str) -> Response {
     // Quoted, since part of it comes from outside.
     tracing::warn!("a single sign-on failed: {:?}", rejection.reason);
-    auth::back_to_login(rejection.fault)
+    auth::back_to_login(rejection.fault, page)
 }

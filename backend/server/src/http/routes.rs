@@ -44,6 +44,7 @@ fn pages() -> Vec<Route> {
         route(Method::GET, "/readyz", PUBLIC, monitoring::readiness),
         route(Method::GET, "/metrics", VIEWER, monitoring::metrics),
         route(Method::GET, "/auth/status", PUBLIC, auth::status),
+        route(Method::GET, "/auth/setup", PUBLIC, auth::check_setup),
         route(Method::POST, "/auth/setup", PUBLIC, auth::set_up),
         route(Method::POST, "/auth/login", PUBLIC, auth::log_in),
         route(Method::POST, "/auth/logout", PUBLIC, auth::log_out),

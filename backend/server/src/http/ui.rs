@@ -34,6 +34,11 @@ pub async fn serve(State(app): Shared, request: Request) -> Answer<Response> {
         return Ok(asset(request.headers(), name, file));
     }
     let is_page = is_read && !MACHINE_PREFIXES.iter().any(|prefix| path.starts_with(prefix));
+    let bare = path.trim_end_matches('/');
+    if is_page && bare != path && (bare.starts_with("/display/") || PUBLIC_PAGES.contains(&bare)) {
+        let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
+        return Ok(Redirect::to(&format!("{bare}{query}")).into_response());
+    }
     if !PUBLIC_PAGES.contains(&path.as_str()) {
         let (credential, address) = (guard::credential(&request), request.uri().path_and_query().cloned());
         match async { credential?.check(&app.store).await }.await {

@@ -1,7 +1,7 @@
 //! Each tool's answer, cut down from the API's. Whatever limits an answer comes with it.
 
 use anyhow::{Context, Result, bail};
-use goliash_shared::api::{Cell, CellVersion, Environment, Line, Matrix, State};
+use goliash_shared::api::{Cell, CellVersion, Line, Matrix, State};
 use goliash_shared::matrix::{Filter, search_text};
 use goliash_shared::names::{find_named, summarised};
 use goliash_shared::redact;
@@ -59,9 +59,6 @@ pub async fn what_changed(mcp: &Mcp, arguments: &Arguments) -> Result<Value> {
 }
 
 pub async fn what_to_upgrade(mcp: &Mcp, arguments: &Arguments) -> Result<Value> {
-    check_service(mcp, arguments).await?;
-    let environments: Vec<Environment> = serde_json::from_value(mcp.get("environments".to_owned()).await?)?;
-    chosen_environment(arguments, &environments.into_iter().map(|one| one.name).collect::<Vec<_>>())?;
     let route = arguments.route("updates", &["owner", "environment", "service"], &[("group", "change")])?;
     let show = |change: Value| {
         let fields = "title kind name owner urgency running safe latest supported eol vulnerabilities notes source acknowledged";

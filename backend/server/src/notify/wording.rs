@@ -137,7 +137,7 @@ fn of_change(change: &Change, markup: Markup) -> String {
 const fn condition(drift: DriftKind) -> &'static str {
     match drift {
         DriftKind::Env => "behind the previous environment",
-        DriftKind::Upstream => "behind upstream",
+        DriftKind::Upstream => "behind its newest release",
         DriftKind::Inconsistent => "inconsistent across its targets",
         DriftKind::Declared => "at odds with its Compose file",
         DriftKind::Eol => "at or near its end of life",

@@ -92,7 +92,10 @@ async fn a_sign_in_holds_once_for_the_browser_that_began_it_on_any_server() {
     let finished = come_back(&world.another_server().await, &started, &back).await;
     assert_eq!(finished.header("location"), "/events?service=api");
     assert_eq!(outcome(&world, &finished).await, "viewer");
-    assert_eq!(outcome(&world, &come_back(&world, &started, &back).await).await, "error=provider");
+    assert_eq!(
+        outcome(&world, &come_back(&world, &started, &back).await).await,
+        "error=provider&next=%2Fevents%3Fservice%3Dapi"
+    );
     assert_eq!(world.rows("users", "email has_oidc has_password").await, ["vi@example.com true false"]);
     let body = json!({"current": "", "password": PASSWORD});
     let change = browser(&world, "POST", "/auth/password", &[("cookie", &cookie(&finished))], body).await;

@@ -12,7 +12,7 @@ fn paths(access: Access, is_wanted: impl Fn(&str) -> bool) -> String {
 
 #[test]
 fn only_sign_in_health_badges_and_a_display_s_empty_page_are_public() {
-    let expected = "/healthz /readyz /auth/status /auth/setup /auth/login /auth/logout /auth/link /auth/invitation \
+    let expected = "/healthz /readyz /auth/status /auth/setup /auth/setup /auth/login /auth/logout /auth/link /auth/invitation \
                     /auth/invitation /auth/oidc/start /auth/oidc/callback /display/{token} /badge/{file}";
     assert_eq!(paths(Access::Public, |_| true), expected);
 }

@@ -27,6 +27,8 @@ async fn updates_come_most_urgent_first_and_can_be_filtered() {
     );
     assert_eq!(world.rows("updates?owner=Team-C&environment=prod", "service").await, ["c"]);
     assert_eq!(world.rows("updates?urgency=patch", "service").await, ["a"]);
+    world.fetch("updates?environment=prd").await.refused(400, "no environment");
+    world.fetch("updates?group=change&service=e").await.refused(400, "no service");
 }
 
 #[tokio::test]
@@ -51,8 +53,10 @@ async fn an_acknowledgement_holds_up_to_its_version_or_time_and_leaves_the_badge
         .await;
     assert_eq!((open(&world).await, world.matrix().await), (vec![], badges));
 
+    assert_eq!(world.rows("acknowledgements", "idle?").await, ["-", "-"]);
     internet.publish("acme/api", "1.0.0 1.1.0 1.2.0 1.3.0");
     check(&world).await;
+    assert_eq!(world.rows("acknowledgements", "idle?").await, ["1.2 has been reached or overtaken", "-"]);
     assert_eq!(open(&world).await, ["api staging minor 1.3.0"]);
     world.wait("7d");
     assert_eq!(open(&world).await.len(), 2);

@@ -1,6 +1,6 @@
 //! A comparison in words.
 
-use crate::api::{CellVersion, Diff, Difference, DifferenceKind, Period, line_title};
+use crate::api::{CellVersion, Diff, DiffSide, Difference, DifferenceKind, Period, line_title};
 use crate::image::short_digest;
 use crate::matrix::STALE_BADGE;
 use crate::time::Timestamp;
@@ -33,8 +33,8 @@ pub fn markdown(diff: &Diff) -> String {
         text += &row(["---"; 5]);
         for one in &diff.differences {
             let name = line_title(&one.service, one.component.as_deref(), one.app.as_deref());
-            let change =
-                change_title(one) + &if one.stale { format!(", {STALE_BADGE}") } else { String::new() };
+            let change = change_title(one, [&diff.from, &diff.to])
+                + &if one.stale { format!(", {STALE_BADGE}") } else { String::new() };
             let [before, after] = [&one.from, &one.to].map(|side| versions_text(side, one.change));
             text += &row([&name, one.environment.as_deref().unwrap_or_default(), &change, &before, &after]);
         }
@@ -110,12 +110,13 @@ fn moment(at: Timestamp) -> Timestamp {
 }
 
 /// Such as `upgraded (minor)`. Between two environments nothing happened, so the words there only describe.
-pub fn change_title(difference: &Difference) -> String {
+pub fn change_title(difference: &Difference, sides: [&DiffSide; 2]) -> String {
+    let only_in = |side: &DiffSide| format!("only in {}", side.environment.as_deref().unwrap_or_default());
     let words = match (difference.change, &difference.environment) {
         (DifferenceKind::FirstSeen, _) => "first seen",
         (change, Some(_)) => change.as_str(),
-        (DifferenceKind::Added, None) => "only in the second",
-        (DifferenceKind::Removed, None) => "only in the first",
+        (DifferenceKind::Added, None) => return only_in(sides[1]),
+        (DifferenceKind::Removed, None) => return only_in(sides[0]),
         (DifferenceKind::Upgraded, None) => "newer",
         (DifferenceKind::Downgraded, None) => "older",
         (DifferenceKind::Retagged, None) => "same tag, other image",

@@ -35,7 +35,7 @@ fn over_time(before: &[Value], after: &[Value], environment: Option<&str>) -> Di
 }
 
 fn titles(diff: &Diff) -> Vec<String> {
-    diff.differences.iter().map(change_title).collect()
+    diff.differences.iter().map(|one| change_title(one, [&diff.from, &diff.to])).collect()
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn environments_differ_by_version_and_not_by_size() {
         line("web", &["staging 2.0.0*1", "prod 2.0.0*9 stale"]),
     ];
     let diff = between_environments(Timestamp::from_seconds(0), &matrix(&lines), "staging", "prod");
-    assert_eq!(titles(&diff), ["older (minor)", "only in the first"]);
+    assert_eq!(titles(&diff), ["older (minor)", "only in staging"]);
     assert_eq!((diff.same, diff.same_but_stale), (1, 1));
     assert!(markdown(&diff).ends_with("Not listed: 1 that look the same, but only in stale data.\n"));
 }

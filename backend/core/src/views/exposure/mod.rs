@@ -1,6 +1,7 @@
 //! Where an image's versions ran, and from when to when.
 
 mod advisory;
+mod lanes;
 mod periods;
 mod search;
 mod summary;
@@ -11,9 +12,10 @@ use rayon::prelude::*;
 
 use super::gaps;
 use super::inventory::{as_text, check_environment};
-use crate::estate::{Name, WorkloadId, same_name};
+use crate::estate::{Estate, Name, PRESENT, WorkloadId, same_name};
 use crate::refusal::Refusal;
 use crate::state::EstateAt;
+use periods::Occurrence;
 use search::Search;
 
 pub const CSV_HEADER: [&str; 12] = [
@@ -51,25 +53,22 @@ pub fn find(
             && workload.repositories.iter().any(|(_, name)| search.repositories.contains(name))
     };
     let ids = (0..estate.workloads.len() as u32).into_par_iter().map(WorkloadId).filter(has_it);
-    let rows = ids
-        .map_init(periods::Verdicts::new, |verdicts, id| periods::of_workload(estate, &search, verdicts, id));
+    let rows = ids.map_init(periods::Verdicts::default, |verdicts, id| {
+        periods::of_workload(estate, &search, verdicts, id)
+    });
     // A snapshot may be dated a little ahead.
     let is_present = to >= view.now;
-    let is_asked_for = |row: &ExposureRow| {
+    let is_asked_for = |row: &Occurrence<'_>| {
         (is_present || row.from <= to)
             && row.to.is_none_or(|end| end > from)
-            && environment
-                .is_none_or(|wanted| row.environment.as_deref().is_some_and(|own| same_name(own, wanted)))
+            && environment.is_none_or(|wanted| row.environment.is_some_and(|own| same_name(own, wanted)))
     };
-    let mut rows: Vec<ExposureRow> = rows.flatten_iter().filter(is_asked_for).collect();
-    rows.par_sort_by(|one, other| {
-        (one.from, &one.target, &one.workload).cmp(&(other.from, &other.target, &other.workload))
-    });
+    let all: Vec<Occurrence<'_>> = rows.flatten_iter().filter(is_asked_for).collect();
 
     let mut unobserved = gaps::between(view, from, to, environment);
     for (_, target, environments) in &targets {
         let cut_short = |at: &Timestamp| {
-            *at <= to && rows.iter().any(|row| row.to == Some(*at) && row.target == target.name)
+            *at <= to && all.iter().any(|row| row.to == Some(*at) && row.names[0] == target.name)
         };
         let gap = |from| Unobserved {
             target: target.name.clone(),
@@ -91,18 +90,22 @@ pub fn find(
         from,
         to,
         summary: String::new(),
-        still_runs: rows.iter().any(|row| row.to.is_none_or(|end| end > to && !is_present)),
+        still_runs: all.iter().any(|row| row.to.is_none_or(|end| end > to && !is_present)),
         images: search.repositories.iter().map(|name| text(name).to_owned()).collect(),
         environments: environments.into_iter().map(|one| one.name.clone()).filter(is_searched).collect(),
-        rows,
+        rows: page(estate, &all, query),
+        total: all.len(),
+        lanes: Vec::new(),
         unobserved,
     };
+    exposure.lanes = lanes::of(&exposure, &all);
     let searched = query.image.is_some().then_some(&search.repositories);
     let coverage = search.affected.as_ref().map(|one| one.coverage(view, (from, to), environment, searched));
     exposure.summary = match targets.is_empty() {
         true => "No target reports there, so nothing is known.".to_owned(),
         false => summary::of(
-            &exposure,
+            estate,
+            (&exposure, &all),
             &search.subject,
             coverage.as_deref(),
             &search.similar.iter().map(text).collect::<Vec<&str>>(),
@@ -110,6 +113,22 @@ pub fn find(
         ),
     };
     Ok(exposure)
+}
+
+fn page(estate: &Estate, all: &[Occurrence<'_>], query: &ExposureQuery) -> Vec<ExposureRow> {
+    let latest_first = query.latest_first == Some(true);
+    let key = |index: &usize| {
+        let one = &all[*index];
+        (latest_first.then(|| std::cmp::Reverse(one.to.unwrap_or(PRESENT))), one.from, one.names, *index)
+    };
+    let (offset, mut indexes) = (query.offset.unwrap_or(0), Vec::from_iter(0..all.len()));
+    let end = offset.saturating_add(query.limit.unwrap_or(usize::MAX));
+    if end < indexes.len() {
+        indexes.select_nth_unstable_by_key(end, key);
+        indexes.truncate(end);
+    }
+    indexes.par_sort_unstable_by_key(key);
+    indexes.par_iter().skip(offset).map(|index| all[*index].row(estate)).collect()
 }
 
 /// A row's fields in the order of [`CSV_HEADER`], none of which a spreadsheet will run.

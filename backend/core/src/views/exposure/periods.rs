@@ -1,16 +1,15 @@
 //! One workload's unbroken periods with the images that are searched for.
 
-use std::collections::HashMap;
-
 use goliash_shared::api::{Certainty, ExposureRow};
 use goliash_shared::time::Timestamp;
 
 use super::search::Search;
+use crate::collections::FastMap;
 use crate::estate::{Estate, ImageId, Name, PRESENT, WorkloadId};
 use crate::scans::uses::is_in_use;
 
 /// What is known of each image so far, since many workloads share one.
-pub type Verdicts = HashMap<ImageId, Option<Certainty>>;
+pub type Verdicts = FastMap<ImageId, Option<Certainty>>;
 
 struct Period {
     container: Name,
@@ -20,12 +19,25 @@ struct Period {
     until: Timestamp,
 }
 
-pub fn of_workload(
-    estate: &Estate,
+/// A row before its text is copied, since an answer can have hundreds of thousands and a page shows a hundred.
+pub struct Occurrence<'a> {
+    pub workload: WorkloadId,
+    /// Its target's name and its own.
+    pub names: [&'a str; 2],
+    pub environment: Option<&'a str>,
+    pub container: Name,
+    pub image: ImageId,
+    pub certainty: Certainty,
+    pub from: Timestamp,
+    pub to: Option<Timestamp>,
+}
+
+pub fn of_workload<'a>(
+    estate: &'a Estate,
     search: &Search<'_>,
     verdicts: &mut Verdicts,
     id: WorkloadId,
-) -> Vec<ExposureRow> {
+) -> Vec<Occurrence<'a>> {
     let (workload, mut periods) = (estate.workload(id), Vec::<Period>::new());
     let (mut open, mut kept): (Vec<usize>, Vec<usize>) = Default::default();
     for revision in workload.revisions.iter() {
@@ -68,40 +80,53 @@ pub fn of_workload(
             .for_each(|index| periods[index].until = revision.at);
         std::mem::swap(&mut open, &mut kept);
     }
-    periods.iter().flat_map(|period| rows(estate, id, period)).collect()
+    let moves = workload.placements.windows(2).filter(|pair| pair[0].environment != pair[1].environment);
+    let moves: Vec<Timestamp> = moves.map(|pair| pair[1].at).collect();
+    periods.iter().flat_map(|period| occurrences(estate, id, period, &moves)).collect()
 }
 
-/// One for each environment that the workload was in meanwhile.
-fn rows(estate: &Estate, id: WorkloadId, period: &Period) -> Vec<ExposureRow> {
-    let workload = estate.workload(id);
-    let until = period.until.min(estate.targets[workload.target].deleted_at.unwrap_or(PRESENT));
-    let moves = workload
-        .placements
-        .windows(2)
-        .filter(|pair| pair[0].environment != pair[1].environment)
-        .map(|pair| pair[1].at);
-    let edges: Vec<Timestamp> = [period.from]
-        .into_iter()
-        .chain(moves.filter(|at| period.from < *at && *at < until))
-        .chain([until])
-        .collect();
-    let image = estate.catalog.image(period.image);
-    let row = |edges: &[Timestamp]| {
-        let seen = estate.reported_workload_at(id, edges[0])?;
-        Some(ExposureRow {
-            environment: seen.environment().map(str::to_owned),
-            target: seen.target.name.clone(),
-            service: seen.service_name().map(str::to_owned),
-            namespace: seen.namespace().map(str::to_owned),
-            workload: seen.name().to_owned(),
-            container: estate.catalog.text(period.container).to_owned(),
+/// One for each environment that the workload was in meanwhile. `moves` are when that changed.
+fn occurrences<'a>(
+    estate: &'a Estate,
+    id: WorkloadId,
+    period: &Period,
+    moves: &[Timestamp],
+) -> impl Iterator<Item = Occurrence<'a>> {
+    let until = period.until.min(estate.targets[estate.workload(id).target].deleted_at.unwrap_or(PRESENT));
+    let moves = moves.iter().copied().filter(move |at| period.from < *at && *at < until);
+    let edges = [period.from].into_iter().chain(moves.clone()).zip(moves.chain([until]));
+    edges.filter_map(move |(from, to)| {
+        let seen = estate.reported_workload_at(id, from)?;
+        Some(Occurrence {
+            workload: id,
+            names: [&seen.target.name, seen.name()],
+            environment: seen.environment(),
+            container: period.container,
+            image: period.image,
+            certainty: period.certainty,
+            from,
+            to: Some(to).filter(|to| *to != PRESENT),
+        })
+    })
+}
+
+impl Occurrence<'_> {
+    pub fn row(&self, estate: &Estate) -> ExposureRow {
+        let (seen, image) =
+            (estate.reported_workload_at(self.workload, self.from), estate.catalog.image(self.image));
+        ExposureRow {
+            environment: self.environment.map(str::to_owned),
+            target: self.names[0].to_owned(),
+            service: seen.and_then(|seen| seen.service_name()).map(str::to_owned),
+            namespace: seen.and_then(|seen| seen.namespace()).map(str::to_owned),
+            workload: self.names[1].to_owned(),
+            container: estate.catalog.text(self.container).to_owned(),
             image: image.repository.to_owned(),
             tag: image.tag.map(str::to_owned),
             digest: image.digest.map(ToString::to_string),
-            from: edges[0],
-            to: Some(edges[1]).filter(|to| *to != PRESENT),
-            certainty: period.certainty,
-        })
-    };
-    edges.windows(2).filter_map(row).collect()
+            from: self.from,
+            to: self.to,
+            certainty: self.certainty,
+        }
+    }
 }

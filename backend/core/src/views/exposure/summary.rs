@@ -2,33 +2,40 @@
 
 use std::collections::BTreeSet;
 
-use goliash_shared::api::{Certainty, Exposure, ExposureRow, GapCause, Unobserved};
+use goliash_shared::api::{Certainty, Exposure, GapCause, Unobserved};
 use goliash_shared::time::Timestamp;
+
+use super::periods::Occurrence;
+use crate::estate::Estate;
 
 const NAMES_SHOWN: usize = 5;
 
 /// `is_present` when the period reaches up to now. `coverage` is given when an advisory is searched for.
 pub fn of(
-    exposure: &Exposure,
+    estate: &Estate,
+    (exposure, rows): (&Exposure, &[Occurrence<'_>]),
     subject: &str,
     coverage: Option<&str>,
     similar: &[&str],
     is_present: bool,
 ) -> String {
-    let Exposure { from, to, rows, unobserved, .. } = exposure;
-    let running: Vec<&ExposureRow> =
+    let Exposure { from, to, unobserved, .. } = exposure;
+    let running: Vec<&Occurrence<'_>> =
         rows.iter().filter(|row| row.to.is_none_or(|end| end > *to && !is_present)).collect();
-    let sure: Vec<&ExposureRow> =
+    let sure: Vec<&Occurrence<'_>> =
         running.iter().copied().filter(|row| row.certainty == Certainty::Yes).collect();
-    let places = |rows: &[&ExposureRow]| {
-        names(rows.iter().map(|row| row.environment.as_deref().unwrap_or("previews")))
-    };
+    let places =
+        |rows: &[&Occurrence<'_>]| names(rows.iter().map(|row| row.environment.unwrap_or("previews")));
     let (runs, period) =
         (if is_present { "runs" } else { "ran" }, format!("from {} to {}", minute(*from), minute(*to)));
     let mut text = match (sure.iter().map(|row| row.from).min(), rows.iter().filter_map(|row| row.to).max()) {
         (Some(since), _) => format!("{subject} still {runs} in {}, since {}.", places(&sure), minute(since)),
         _ if !running.is_empty() => {
-            let tags = names(running.iter().map(|row| row.tag.as_deref().unwrap_or("an image with no tag")));
+            let tags = names(
+                running
+                    .iter()
+                    .map(|row| estate.catalog.image(row.image).tag.unwrap_or("an image with no tag")),
+            );
             format!(
                 "{subject} may still be in use: {} {runs} {tags}, which {}.",
                 places(&running),

@@ -24,13 +24,15 @@ impl Flow {
         Self { seed: Secret::generate("").reveal(), began_at: now, page: page.to_owned() }
     }
 
-    /// The flow that a cookie holds, if it is the one of `state` and has not expired.
-    pub fn resume(cookie: &str, state: &str, now: Timestamp) -> Option<Self> {
+    pub fn from_cookie(cookie: &str) -> Option<Self> {
         let [seed, began_at, page] = cookie.split('.').collect::<Vec<_>>()[..] else { return None };
         let page = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(page).ok()?).ok()?;
-        let flow =
-            Self { seed: seed.to_owned(), began_at: Timestamp::from_micros(began_at.parse().ok()?), page };
-        (flow.state() == state && flow.began_at > now - Self::LIFETIME).then_some(flow)
+        Some(Self { seed: seed.to_owned(), began_at: Timestamp::from_micros(began_at.parse().ok()?), page })
+    }
+
+    /// Whether it is the flow of `state`, and has not expired.
+    pub fn may_resume(&self, state: &str, now: Timestamp) -> bool {
+        self.state() == state && self.began_at > now - Self::LIFETIME
     }
 
     pub fn cookie(&self) -> String {

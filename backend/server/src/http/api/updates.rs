@@ -1,5 +1,7 @@
 //! Updates, and the acknowledgements and put-offs that set them aside.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -12,12 +14,14 @@ use goliash_shared::api::{
 };
 
 use super::{Created, Who, created};
+use crate::app::App;
 use crate::http::extract::{Named, Payload, Query};
 use crate::http::{Answer, Shared};
 
 pub async fn list(State(app): Shared, Query(query): Query<UpdateQuery>) -> Answer<Json<Vec<UpdateOrChange>>> {
     app.read_board(move |view, board| {
-        Json(match query.group {
+        updates::check_filters(view, &query)?;
+        Ok(Json(match query.group {
             Some(UpdateGrouping::Change) => {
                 let entries = changes::all(view, board).entries.into_iter();
                 entries
@@ -31,9 +35,9 @@ pub async fn list(State(app): Shared, Query(query): Query<UpdateQuery>) -> Answe
                 .map(Box::new)
                 .map(UpdateOrChange::Update)
                 .collect(),
-        })
+        }))
     })
-    .await
+    .await?
 }
 
 pub async fn unchecked(State(app): Shared) -> Answer<Json<Vec<Unchecked>>> {
@@ -68,7 +72,15 @@ pub async fn acknowledgements(
     State(app): Shared,
     Query(query): Query<AcknowledgementQuery>,
 ) -> Answer<Json<Vec<Acknowledgement>>> {
-    app.read(move |view| Json(updates::acknowledgements(view, query.service.as_deref()))).await
+    judged(&app, query.service).await.map(Json)
+}
+
+async fn judged(app: &Arc<App>, service: Option<String>) -> Answer<Vec<Acknowledgement>> {
+    app.read_board(move |view, board| {
+        let all = updates::acknowledgements(view, service.as_deref()).into_iter();
+        all.map(|one| Acknowledgement { idle: updates::idle_reason(view, board, &one), ..one }).collect()
+    })
+    .await
 }
 
 pub async fn acknowledge(
@@ -83,9 +95,7 @@ pub async fn acknowledge(
         Ok(events)
     })
     .await?;
-    let made = app
-        .read(move |view| updates::acknowledgements(view, None).into_iter().find(|one| one.id == id))
-        .await?;
+    let made = judged(&app, None).await?.into_iter().find(|one| one.id == id);
     Ok(created(made.ok_or_else(|| Refusal::conflict("the acknowledgement has already ended"))?))
 }
 
