@@ -8,6 +8,8 @@ const chromium =
     .find(Boolean);
 if (!chromium) throw new Error("No chromium on PATH. Install it, or set GOLIASH_CHROMIUM to its path.");
 
+const firefox = which.sync("firefox-esr", { nothrow: true }) ?? undefined;
+
 export default defineConfig({
   forbidOnly: true,
   reporter: "list",
@@ -28,6 +30,14 @@ export default defineConfig({
   },
   projects: [
     { name: "browser", testDir: "browser", fullyParallel: true },
+    {
+      // The system's own Firefox, driven over WebDriver BiDi.
+      name: "firefox",
+      testDir: "browser",
+      testMatch: /\/(matrix|keeping-place|tiles|sign-in|exposure|inbox|search)\.spec\.ts/,
+      fullyParallel: true,
+      use: { browserName: "firefox", channel: "moz-firefox", launchOptions: { executablePath: firefox } },
+    },
     { name: "platforms", testDir: "platforms", workers: 1, timeout: 300_000, expect: { timeout: 60_000 } },
     { name: "deploy", testDir: "deploy", workers: 1, timeout: 300_000, expect: { timeout: 45_000 } },
     { name: "install", testDir: "install", timeout: 300_000 },

@@ -102,11 +102,18 @@ test("nothing scrolls sideways on a phone, whatever the names", async ({ page, s
   ];
   for (const target of ["one", long, "three"]) await fleet.report(target, odd("1.0.0"), minutesAgo(5));
   await fleet.report("one", odd(`1.1.0-${"w".repeat(100)}`));
-  await page.setViewportSize({ width: 360, height: 740 });
+  await server.api("POST", "channels", { name: long, type: "email", to: [`${"w".repeat(60)}@example.com`] });
+  await server.api("POST", "notification-rules", { channel: long, services: [`no-${"w".repeat(150)}`] });
   await visit("/");
   for (const path of await everyPath(page, fleet.ids[long], long, long)) {
+    await page.setViewportSize({ width: 844, height: 390 });
     await visit(path);
-    expect.soft((await overflow(page))[0], path).toBe(0);
+    expect.soft((await overflow(page))[0], `${path}, on its side`).toBe(0);
+    for (const matrix of await page.locator(".matrix").all()) {
+      expect.soft(await matrix.evaluate((own) => own.scrollWidth - own.clientWidth), path).toBe(0);
+    }
+    await page.setViewportSize({ width: 360, height: 740 });
+    await expect.configure({ soft: true, timeout: 3000 }).poll(async () => (await overflow(page))[0], path).toBe(0);
     const widths = await page.locator("td > div").evaluateAll((cells) => cells.filter((one) => one.checkVisibility()).map((one) => one.clientWidth));
     expect.soft(Math.min(...widths), `${path}: the narrowest value of a table`).toBeGreaterThan(100);
   }
@@ -115,7 +122,7 @@ test("nothing scrolls sideways on a phone, whatever the names", async ({ page, s
 test("the header holds every page at each width", async ({ page, server, visit }) => {
   await openShop(server);
   await visit("/");
-  for (const [width, menu] of [[360, "Menu"], [1001, "More"], [1241, "More"], [1481, "More"]] as const) {
+  for (const [width, menu] of [[360, "Menu"], [1001, "Setup 1"], [1141, "Setup 1"], [1301, "Setup 1"]] as const) {
     await page.setViewportSize({ width, height: 740 });
     expect((await overflow(page))[0], `${width}px`).toBe(0);
     await button(page, menu).press("Enter");

@@ -24,7 +24,7 @@ test("a fresh install goes from a full inbox to a clean matrix by keyboard", asy
 
   await page.keyboard.type("gm");
   await expect(page.getByText("49 services")).toBeVisible();
-  await expect(link(page, "Inbox")).toBeVisible();
+  await expect(button(page, "Setup")).toBeVisible();
   await expect(line(page, "app-01")).toHaveCount(0);
   await field(page, "Filter services").fill("checkout");
   await expect(versions(page, "checkout", "prod")).toHaveText("1.0.0 ×2");

@@ -20,6 +20,7 @@ test("the picker takes local time, to the second, and the past is obvious", asyn
   await button(page, "Time travel").click();
   for (const [moment, version] of [[deploy, "1.5.0 ×5"], [new Date(+deploy - 1000), "1.4.0 ×2"]] as const) {
     await page.getByLabel(/^Date and time in Asia/).fill(localField(moment));
+    await expect(link(page, "Export CSV")).toBeDisabled();
     await button(page, "Show").click();
     await expect(versions(page, "api", "prod")).toHaveText(version);
   }
@@ -38,6 +39,7 @@ test("a time that cannot be shown says why", async ({ page, server, visit, expec
   await openShop(server);
   await visit("/?at=2001-01-01");
   await expect(page.locator(".notice")).toContainText("400 days");
+  await expect(link(page, "Export CSV")).toBeDisabled();
   await visit("/?at=yesterdayish");
   await expect(page.locator(".notice")).toContainText("is not a time");
   await expect(page.getByRole("table")).toHaveCount(0);
@@ -137,4 +139,20 @@ test("the inventory and hygiene find sidecars, now and in the past", async ({ pa
   await expect(rows(page, "Containers")).toHaveText([/1\.5\.0/]);
   const csv = await page.request.get(server.url + (await link(page, "Export CSV").getAttribute("href")));
   expect((await csv.text()).trim().split("\n").slice(1)).toEqual([expect.stringContaining("ghcr.io/acme/api,1.5.0")]);
+});
+
+test("looking back from a second time that is half typed asks for the rest", async ({ page, server, visit }) => {
+  await openShop(server);
+  await visit("/compare");
+  await field(page, "To").pressSequentially("12");
+  await button(page, "1 hour").click();
+  await expect(page.getByText("Complete the second time, or empty it.")).toBeVisible();
+  await expect(page).toHaveURL(/\/compare$/);
+});
+
+test("the inventory marks what a rule ignores", async ({ page, server, visit }) => {
+  await openShop(server);
+  await server.api("POST", "rules", { match: "ignore", pattern: "envoy" });
+  await visit("/inventory?ignored=1");
+  await expect(rows(page, "Containers").filter({ has: page.getByText("ignored", { exact: true }) })).toHaveText([/envoyproxy/]);
 });

@@ -1,4 +1,4 @@
-import { Fleet, REFUSED, button, expect, field, link, openShop, rows, test, workload } from "../harness";
+import { Fleet, REFUSED, button, expect, field, goTo, link, openShop, rows, test, workload } from "../harness";
 
 /** For each platform, what is typed into its form and the settings that this must give. */
 const FORMS: [string, Record<string, string>, Record<string, unknown>][] = [
@@ -106,7 +106,7 @@ test("environments are renamed, reordered, and deleted once empty", async ({ pag
   await button(page, "Delete target").click();
   await button(page, "Delete qa").click();
   await button(page, "Delete environment").click();
-  await link(page, "Matrix").click();
+  await goTo(page, "Matrix");
   await expect(page.getByRole("columnheader")).toHaveText(["Service", "prod", "Latest"]);
 });
 
@@ -126,7 +126,7 @@ test("a service gets an owner, and is deleted once it runs nowhere", async ({ pa
   await button(page, "Delete").click();
   await button(page, "Delete service").click();
   await expect(page.getByText("No services yet")).toBeVisible();
-  await link(page, "History").click();
+  await goTo(page, "History");
   await expect(rows(page, "Events")).toHaveText([/Removedlegacy/]);
 });
 

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 
 import {
-  Fleet, SHOP_WORKLOADS, UNREACHABLE, button, cell, expect, field, line, link, minutesAgo, openShop, overflow, prodWithApi,
+  Fleet, SHOP_WORKLOADS, UNREACHABLE, type Workload, button, cell, expect, field, line, link, minutesAgo, openShop, overflow, prodWithApi,
   test, versions, workload,
 } from "../harness";
 
@@ -56,10 +56,45 @@ test("the filter, the drift switch and the grouping live in the address", async 
   await field(page, "Status").check();
   await expect(page.locator(HEADINGS)).toHaveText(["Needs attention", "Behind"]);
   await field(page, "None").check();
+  await expect(page.locator(NAMES)).toHaveText(["ledger", "api"]);
+  await field(page, "Sort by name").check();
   await expect(page.locator(NAMES)).toHaveText(["api", "ledger"]);
-  await expect(page).toHaveURL(`${server.url}/?drift=1&group=none`);
+  await expect(page).toHaveURL(`${server.url}/?drift=1&group=none&by_name=1`);
+  await page.goBack();
   await page.goBack();
   await expect(field(page, "Status")).toBeChecked();
+});
+
+test("the summary narrows the matrix, and the tiles keep the filters and the moment", async ({ page, server, visit }) => {
+  await openShop(server, minutesAgo(5));
+  await visit("/");
+  const summary = page.getByRole("group", { name: "Summary" }).getByRole("button");
+  await expect(summary).toHaveText(["1 where targets disagree", "1 waiting for promotion", /^\d unknown somewhere$/]);
+  await button(page, "1 waiting for promotion").click();
+  await expect(page.locator(NAMES)).toHaveText(["api"]);
+  await link(page, "Tiles").click();
+  await expect(page.locator(".tile strong")).toHaveText(["shop"]);
+  await button(page, "1 waiting for promotion").click();
+  await expect(page.locator(".tile")).toHaveCount(4);
+
+  await visit(`/?q=discovery&at=${minutesAgo(2).toISOString()}`);
+  await expect(page.locator(NAMES)).toHaveText(["search"]);
+  await link(page, "Tiles").click();
+  await expect(page.getByText(/^Showing the past/)).toBeVisible();
+  await expect(page.locator(".tile")).toHaveText([/^discovery.*1 service/]);
+});
+
+test("the parts of a release that run the same are one row", async ({ page, server, visit }) => {
+  const fleet = await Fleet.create(server, { prod: ["cluster"] });
+  const part = (name: string, tag = "v3.1.5"): Workload => {
+    return { ...workload(name, tag), labels: { "app.kubernetes.io/name": name, "app.kubernetes.io/instance": "argo" } };
+  };
+  await fleet.report("cluster", [part("controller"), part("dex", "v2.44.0"), part("repo"), part("server")]);
+  await visit("/");
+  await expect(page.locator(NAMES)).toHaveText(["argo", "dex"]);
+  await expect(page.locator(".running")).toHaveText(["v3.1.5 ×6", "v2.44.0 ×2"]);
+  await button(page, "3 parts of argo").click();
+  await expect(page.locator(NAMES)).toHaveText(["argo", "controller", "repo", "server", "dex"]);
 });
 
 test("a service that two applications run has a line for each", async ({ page, server, visit }) => {

@@ -1,4 +1,4 @@
-import { Fleet, type Server, button, expect, field, link, rows, test, versions, workload } from "../harness";
+import { Fleet, type Server, button, expect, field, goTo, rows, test, versions, workload } from "../harness";
 
 /** One cluster in prod, with a namespace for each stage and a preview. */
 async function openCluster(server: Server): Promise<void> {
@@ -23,9 +23,9 @@ test("a proposal is previewed, edited and applied, and its previews stay out of 
   await expect(page.locator(".workload .tag")).toHaveText(["preview"]);
   await expect(button(page, "Review")).toHaveCount(0);
 
-  await link(page, "Inventory").click();
+  await goTo(page, "Inventory");
   await expect(rows(page, "Containers").filter({ hasText: "1.3.0" })).toContainText("preview");
-  await link(page, "Matrix").click();
+  await goTo(page, "Matrix");
   await expect(page.getByRole("columnheader")).toHaveText(["Service", "dev", "qa", "prod", "Latest"]);
   await expect(versions(page, "web", "prod")).toHaveText(["1.0.0 ×2"]);
 });

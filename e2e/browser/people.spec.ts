@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
 
 import {
-  OWNER, PASSWORD, REFUSED, type Server, accept, button, expect, field, invite, link, openShop, rows, settled, test,
+  OWNER, PASSWORD, REFUSED, type Server, accept, button, expect, field, goTo, invite, link, openShop, rows, settled, test,
 } from "../harness";
 
 /** Signs the page in as a new person, by the link that the command line prints. */
@@ -55,7 +55,7 @@ test("a password is changed in the settings, or through a sign-in link", async (
     await page.keyboard.press("Enter");
   };
   await become(page, server, "admin");
-  await link(page, "Settings").click();
+  await goTo(page, "Settings");
   await button(page, "Change password").click();
   await choose("the second password");
   await expect(field(page, "Current password")).toHaveAccessibleDescription("It is not your password");

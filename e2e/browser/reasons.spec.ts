@@ -1,4 +1,4 @@
-import { Fleet, type Server, button, cell, expect, field, line, link, test, tile, withoutUpstream, workload } from "../harness";
+import { Fleet, type Server, button, cell, expect, field, goTo, line, link, test, tile, withoutUpstream, workload } from "../harness";
 
 interface Line {
   service: string;
@@ -82,6 +82,6 @@ test("Updates says how many services could not be checked, until a policy settle
   await field(page, "Repository").fill("none");
   await button(page, "Save").click();
   await expect(page.locator(".summary")).toContainText(/Up to date.*Its other environments only/);
-  await link(page, "Updates").click();
+  await goTo(page, "Updates");
   await expect(page.getByText("No updates waiting")).toBeVisible();
 });

@@ -5,6 +5,9 @@ test("only the logged link sets up the owner, and it works once", async ({ page,
   await page.goto(server.url);
   await expect(page.getByRole("heading", { name: "Finish setting up Goliash" })).toBeVisible();
 
+  await page.goto(`${server.url}/setup?token=wrong`);
+  await expect(page.getByRole("heading", { name: "This setup link does not work" })).toBeVisible();
+
   const setup = `${server.url}/setup?token=${await server.setupToken()}`;
   await page.goto(setup);
   await field(page, "Email").fill(OWNER.email);

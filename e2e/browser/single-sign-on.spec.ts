@@ -1,4 +1,4 @@
-import { Process, REFUSED, Server, button, expect, field, link, rows, test } from "../harness";
+import { Process, REFUSED, Server, button, expect, field, goTo, link, rows, test } from "../harness";
 
 test("single sign-on says why it refuses, leads to the page that was asked for, and ends with a removal", async ({ page, context, expectedErrors }) => {
   expectedErrors.push(REFUSED);
@@ -37,7 +37,7 @@ test("single sign-on says why it refuses, leads to the page that was asked for, 
     await expect(page).toHaveURL(`${server.url}/audit?q=joined`);
     await expect(page.getByRole("table")).toContainText("joined by single sign-on as ops@example.comwith the role admin");
 
-    await link(page, "Settings").click();
+    await goTo(page, "Settings");
     const row = rows(page, "Users").filter({ hasText: "ops@example.com" });
     for (const [choice, role] of [[null, "adminautomatic"], ["admin", "adminSingle"], ["Follow the groups", "adminautomatic"]] as const) {
       await button(page, "Change the role of ops@example.com").click();

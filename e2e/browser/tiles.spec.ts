@@ -1,7 +1,7 @@
 import type { Page } from "@playwright/test";
 
 import {
-  Fleet, REFUSED, UNREACHABLE, button, expect, field, link, openShop, overflow, prodWithApi, test, tile, workload,
+  Fleet, REFUSED, UNREACHABLE, button, expect, field, link, minutesAgo, openShop, overflow, prodWithApi, test, tile, workload,
 } from "../harness";
 
 async function faviconCells(page: Page, state: string): Promise<number> {
@@ -30,6 +30,13 @@ test("a cell shows its state, services, most urgent upgrade and environments", a
   await expect(page.locator(".tile strong")).toHaveText(["payments", "storefront", "No owner"]);
   await field(page, "Status").check();
   await expect(page.locator(".tile strong")).toHaveText(["Needs attention", "Unknown", "Up to date"]);
+});
+
+test("a tile with drift still says that its data is stale", async ({ page, server, visit }) => {
+  await openShop(server, minutesAgo(60));
+  await visit("/tiles");
+  await expect(tile(page, "shop")).toHaveAttribute("data-state", "behind");
+  await expect(tile(page, "shop").getByRole("img", { name: "stale data" })).toBeVisible();
 });
 
 test("cards open over the board and close again, all by keyboard", async ({ page, server, visit }) => {
@@ -169,7 +176,8 @@ test("a display link needs no sign-in, outlives a restart, and ends when revoked
   await tile(page, "api").click();
   await expect(page.getByRole("dialog")).toContainText("behind staging");
   await expect(page.getByRole("dialog").getByRole("link")).toHaveCount(0);
-  await page.goto(address);
+  await page.goto(`${address}/?env=prod`);
+  await expect(page).toHaveURL(`${address}?env=prod`);
   await expect(tile(page, "shop")).toHaveAttribute("data-state", "behind");
 
   await server.process.stop();

@@ -51,9 +51,9 @@ function section(page: Page, name: string): Locator {
 
 test("a service's page explains its offer, shows notes as text, and checks on request", async ({ page, visit, published }) => {
   await visit("/services/api");
-  const prod = section(page, "Upstream").getByRole("listitem").filter({ hasText: "prod" });
+  const prod = section(page, "Release check").getByRole("listitem").filter({ hasText: "prod" });
   await expect(prod.locator(".step")).toHaveText(/1\.0\.0.*2\.0\.0\s*major/);
-  await prod.getByText("5 newer-looking tags, and why").click();
+  await prod.getByText("Why 5 later tags were offered or skipped").click();
   await expect(prod.locator("dt:has-text('Other flavour') + dd")).toHaveText("1.2.0-alpine");
   await expect(page.getByRole("list", { name: "staging" }).locator("code")).toHaveText(["1.0.0", "1.1.0"]);
 
@@ -63,10 +63,10 @@ test("a service's page explains its offer, shows notes as text, and checks on re
   await expect(notes.locator("a, img")).toHaveText(["docs"]);
 
   published[TAGS] = 500;
-  await button(page, "Check upstream now").click();
-  await expect(section(page, "Upstream")).toContainText(/500 Internal Server Error.*The last answer still stands/);
+  await button(page, "Check now").click();
+  await expect(section(page, "Release check")).toContainText(/500 Internal Server Error.*The last answer still stands/);
   published[TAGS] = { tags: [...API_TAGS, "2.1.0"] };
-  await button(page, "Check upstream now").click();
+  await button(page, "Check now").click();
   await expect(prod.locator(".step")).toContainText("2.1.0");
   await expect(rows(page, "Events").filter({ hasText: "New release" })).toContainText("2.1.0");
 });
@@ -84,10 +84,10 @@ test("the policy form previews its effect on the real tags before it saves", asy
   await field(page, "Tag filter").fill("");
   await field(page, "Pinned major").fill("1");
   await expect(offers).toHaveText([/Newest accepted/, /1\.1\.0\s*minor/]);
-  await expect(rows(page, "Drift").filter({ hasText: "upstream 2.0.0" })).toHaveCount(2);
+  await expect(rows(page, "Drift").filter({ hasText: "2.0.0 released" })).toHaveCount(2);
   await button(page, "Save").click();
-  await expect(rows(page, "Drift").filter({ hasText: "upstream" })).toHaveText([/upstream 1\.1\.0/]);
-  await expect(section(page, "Upstream")).toContainText("2.0.0 is out, above the pinned major.");
+  await expect(rows(page, "Drift").filter({ hasText: "0 released" })).toHaveText([/1\.1\.0 released/]);
+  await expect(section(page, "Release check")).toContainText("2.0.0 is out, above the pinned major.");
 });
 
 test("the newest release shows its age, and an old one stands out", async ({ page, server, visit, published }) => {
@@ -97,7 +97,7 @@ test("the newest release shows its age, and an old one stands out", async ({ pag
   await visit("/");
   await expect(line(page, "api").locator(".latest .dormant")).toHaveText("2 y");
   await link(page, "api").click();
-  await expect(section(page, "Upstream").locator(".dormant").first()).toHaveText("released 2 years ago");
+  await expect(section(page, "Release check").locator(".dormant").first()).toHaveText("released 2 years ago");
 });
 
 test("updates are one entry for each thing to edit, with the safe step, its parts and one put-off", async ({ page, context, server, visit, published }) => {
@@ -178,7 +178,7 @@ test("with data in them, both pages are accessible and fit a phone", async ({ pa
 
 test("the matrix, the tiles and the target page show releases and end of life", async ({ page, server, visit, published }) => {
   await visit("/");
-  await expect(cell(page, "api", "prod").locator(".badge")).toHaveText(["behind staging", "upstream 2.0.0"]);
+  await expect(cell(page, "api", "prod").locator(".jump, .badge")).toHaveText(["major", "behind staging"]);
   await expect(line(page, "api").locator(".latest")).toHaveText("2.0.0");
   published[TAGS] = 500;
   await server.api("POST", "check", {});

@@ -12,6 +12,13 @@ export function link(scope: Page | Locator, name: string): Locator {
   return scope.getByRole("link", { name, exact: true });
 }
 
+/** Opens a page from the header's menus. */
+export async function goTo(page: Page, title: string): Promise<void> {
+  const own = page.locator("a").filter({ has: page.getByText(title, { exact: true }) });
+  await page.locator(".pages").filter({ has: own }).getByRole("button").click();
+  await link(page.getByRole("navigation", { name: "Pages" }), title).click();
+}
+
 export function field(scope: Page | Locator, label: string): Locator {
   return scope.getByLabel(label, { exact: true });
 }

@@ -5,6 +5,7 @@ import { expect, settled, startDemo, test } from "../harness";
 const PICTURES = [
   { name: "matrix", address: "/?group=application", colorScheme: "light" },
   { name: "tiles", address: "/tiles", colorScheme: "dark" },
+  { name: "exposure", address: "/exposure?vulnerability=CVE-2025-24813&from=90d", colorScheme: "light" },
 ] as const;
 
 test("the pictures of the README, from the demo", async ({ page }) => {

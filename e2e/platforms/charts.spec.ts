@@ -3,6 +3,7 @@ import path from "node:path";
 import { test } from "@playwright/test";
 
 import { Process, binary } from "../harness";
+import { asReader, guideCommands } from "../harness/manual";
 import { Namespace, emptyCluster, kubectl, startAllPods } from "./drivers/kubernetes";
 import { each, run } from "./drivers/tools";
 import { type InventoryRow, type Matrix, expect } from "./estate";
@@ -99,7 +100,7 @@ test("goliash try alone shows a cluster of Helm charts with the right columns, o
   );
   await startAllPods(PODS);
 
-  const flags = ["-listen", "127.0.0.1:0", "-database", testInfo.outputPath("try.db")];
+  const flags = ["-listen", "127.0.0.1:0", "-database", testInfo.outputPath("goliash.db")];
   const goliash = new Process(binary("goliash"), ["try", ...flags], { DOCKER_HOST: `unix://${testInfo.outputPath("none")}` });
   try {
     const link = await goliash.waitFor(/^(http:\/\/\S+)\n/m);
@@ -132,6 +133,9 @@ test("goliash try alone shows a cluster of Helm charts with the right columns, o
     const rowsIn = (namespace: string): InventoryRow[] => inventory.filter((row) => row.namespace === namespace);
     expect.soft(rowsIn("shop-pr-42").map((row) => row.environment)).toEqual([null, null, null]);
     expect.soft(rowsIn("ci")).toMatchObject([{ kind: "pod", workload: "build-x7k2p-pod" }]);
+
+    const guide = guideCommands("one-cluster").filter((block) => !/^goliash (try|serve)$/.test(block));
+    expect.soft(await asReader(guide.join("\n"), testInfo.outputPath())).toMatch(/checkout[^]*glsh_display_/);
   } finally {
     await page.close();
     await goliash.stop();

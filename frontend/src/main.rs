@@ -9,5 +9,6 @@ mod shell;
 fn main() {
     console_error_panic_hook::set_once();
     browser::repeats::ignore_everywhere();
+    browser::clipping::watch();
     leptos::mount::mount_to_body(shell::App);
 }

@@ -2,12 +2,12 @@
 //!
 //! Nothing here uses Leptos, the browser or a clock, so the tests run natively.
 
+pub mod concern;
 pub mod conflict;
 pub mod estate;
 #[cfg(test)]
 mod fixtures;
 pub mod inbox;
-pub mod lanes;
 pub mod matrix;
 pub mod platform_fields;
 pub mod selection;

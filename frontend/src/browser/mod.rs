@@ -1,11 +1,13 @@
 //! What the browser provides: the address bar, the clock, focus, storage and the viewport.
 
 pub mod address;
+pub mod clipping;
 pub mod clock;
 pub mod focus;
 pub mod json;
 mod memo;
 pub mod repeats;
+pub mod scroll;
 pub mod storage;
 
 use futures::future::{AbortHandle, Abortable, LocalBoxFuture};
@@ -20,7 +22,11 @@ pub use memo::scoped_memo;
 const PHONE: &str = "(max-width: 720px)";
 
 pub fn is_phone() -> bool {
-    window().match_media(PHONE).ok().flatten().is_some_and(|query| query.matches())
+    matches_media(PHONE)
+}
+
+pub fn matches_media(query: &str) -> bool {
+    window().match_media(query).ok().flatten().is_some_and(|query| query.matches())
 }
 
 /// Runs a task until the present component goes away, or the present effect runs again.

@@ -1,18 +1,28 @@
 //! What one environment runs of one service.
 
-use goliash_shared::api::{Cell, CellDrift, CellVersion, DriftKind, Line, State};
+use goliash_shared::api::{Cell, CellDrift, CellVersion, DriftKind, Jump, Line, State};
 use goliash_shared::matrix::{DECLARED_ONLY_BADGE, STALE_BADGE, drift_badge, exploited_badge};
 use goliash_shared::names::summarised;
+use goliash_view_model::matrix::repeats_latest;
 use goliash_view_model::text::{explain_drift, full_sentence};
 use leptos::prelude::*;
 
 use super::{Icon, badge, clipped, icon, state_mark};
 use crate::browser::clock;
 
+/// What stands around a cell.
+#[derive(Clone, Copy, Default)]
+pub struct CellSetting<'a> {
+    /// No state stands beside it, so it says by itself when it is unknown.
+    pub marks_unknown: bool,
+    /// It stands in place of the targets.
+    pub caption: Option<&'a str>,
+    /// The release that the row's last column names.
+    pub latest: Option<&'a str>,
+}
+
 /// A row of text for each version and each badge, which the matrix's layout counts on.
-///
-/// `marks_unknown` is for a cell with no state beside it. `caption` stands in place of the targets.
-pub fn cell_view(cell: &Cell, marks_unknown: bool, caption: Option<&str>) -> AnyView {
+pub fn cell_view(cell: &Cell, CellSetting { marks_unknown, caption, latest }: CellSetting) -> AnyView {
     let note = |symbol: Icon, text: &str, explanation: &str| {
         badge(State::Unknown, symbol, text.to_owned(), Some(explanation.to_owned()))
     };
@@ -26,10 +36,14 @@ pub fn cell_view(cell: &Cell, marks_unknown: bool, caption: Option<&str>) -> Any
         }
         .into_any()
     });
+    let mut step = cell.drifts.iter().find(|drift| repeats_latest(drift, latest)).map(|drift| {
+        let size = drift.detail.jump.map_or("update", Jump::as_str);
+        view! { <span class="jump" data-state="behind" data-tip=explanation(drift)>{icon(Icon::ArrowUp)} <span>{size}</span></span> }.into_any()
+    });
     view! {
-        {cell.versions.iter().map(|version| version_view(version, cell, unknown.take(), caption)).collect_view()}
+        {cell.versions.iter().map(|version| version_view(version, cell, [unknown.take(), step.take()], caption)).collect_view()}
         {exploited_view(&cell.exploited)}
-        {cell.drifts.iter().map(drift_view).collect_view()}
+        {cell.drifts.iter().filter(|drift| !repeats_latest(drift, latest)).map(drift_view).collect_view()}
         {cell.stale.then(|| note(Icon::Clock, STALE_BADGE, stale))}
         {cell.from_declared.then(|| note(Icon::File, DECLARED_ONLY_BADGE, declared_only))}
     }
@@ -42,7 +56,7 @@ pub fn stages(line: &Line, environments: &[String]) -> AnyView {
         let cell = line.cells.iter().find(|cell| cell.environment == *environment);
         let (vacant, mark) = (cell.is_none(), cell.map(|cell| state_mark(cell.state)));
         let content = match cell {
-            Some(cell) => view! { {cell_view(cell, false, None)} <p class="note reason">{full_sentence(&cell.state_reason)}</p> }.into_any(),
+            Some(cell) => view! { {cell_view(cell, CellSetting::default())} <p class="note reason">{full_sentence(&cell.state_reason)}</p> }.into_any(),
             None => view! { <span class="muted">"Not deployed"</span> }.into_any(),
         };
         view! {
@@ -55,7 +69,12 @@ pub fn stages(line: &Line, environments: &[String]) -> AnyView {
     view! { <div class="stages">{environments.iter().map(card).collect_view()}</div> }.into_any()
 }
 
-fn version_view(version: &CellVersion, cell: &Cell, mark: Option<AnyView>, caption: Option<&str>) -> AnyView {
+fn version_view(
+    version: &CellVersion,
+    cell: &Cell,
+    [mark, step]: [Option<AnyView>; 2],
+    caption: Option<&str>,
+) -> AnyView {
     let replicas = (!cell.from_declared)
         .then(|| view! { " " <span class="replicas">{format!("×{}", version.running)}</span> });
     let is_summarised = caption.is_none() && version.targets.len() > 3;
@@ -69,6 +88,7 @@ fn version_view(version: &CellVersion, cell: &Cell, mark: Option<AnyView>, capti
             {mark}
             <span class="running"><code class="clip">{version.shown()}</code>{replicas}</span>
             {version.readiness().map(|words| view! { <span class="readiness" data-tip=version.reason.clone()>{words}</span> })}
+            {step}
             {as_declared}
             <span class="clip targets" data-tip=is_summarised.then(|| version.targets.join(", "))>
                 {caption.map_or_else(|| summarised(&version.targets), str::to_owned)}
@@ -95,6 +115,9 @@ pub fn drift_view(drift: &CellDrift) -> AnyView {
         DriftKind::Declared => Icon::File,
         DriftKind::Inconsistent | DriftKind::Eol | DriftKind::Rollout => Icon::Warning,
     };
-    let explanation = format!("{} Since {}.", explain_drift(drift), clock::in_full(drift.since));
-    badge(drift.kind.state(), symbol, drift_badge(drift), Some(explanation))
+    badge(drift.kind.state(), symbol, drift_badge(drift), Some(explanation(drift)))
+}
+
+fn explanation(drift: &CellDrift) -> String {
+    format!("{} Since {}.", explain_drift(drift), clock::in_full(drift.since))
 }

@@ -22,7 +22,7 @@ mod tooltip;
 mod view_switch;
 
 pub use bars::deploy_bars;
-pub use cell::{cell_view, drift_view, exploited_view, stages};
+pub use cell::{CellSetting, cell_view, drift_view, exploited_view, stages};
 pub use commits::{
     commits_section, difference_commits, find_commit_button, promotion_commits, version_warnings,
     warning_list,
@@ -44,5 +44,5 @@ pub use text::{
     ago, clipped, code, icon_button, line_link, or_dash, program_link, released, service_address,
     service_link,
 };
-pub use time_travel::{TimeTravel, TimeTravelBar, TimeTravelButton};
+pub use time_travel::{TimeTravel, TimeTravelBar, TimeTravelButton, export_button};
 pub use view_switch::{ViewSwitch, home};

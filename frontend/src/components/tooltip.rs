@@ -15,7 +15,8 @@ pub fn Tooltip() -> impl IntoView {
         // A focused link shows the clipped name inside it.
         let inside = || focus::closest(event, "a:focus-visible")?.query_selector(".clip").ok()?;
         let found = focus::closest(event, "[data-tip], .clip").or_else(inside).and_then(|element| {
-            let cut = element.scroll_width() > element.client_width()
+            let cut = element.has_attribute("data-tail")
+                || element.scroll_width() > element.client_width()
                 || element.scroll_height() > element.client_height() + 4;
             let text =
                 element.get_attribute("data-tip").or_else(|| element.text_content().filter(|_| cut))?;
@@ -35,10 +36,12 @@ pub fn Tooltip() -> impl IntoView {
     });
     on_window(ev::focusout, move |_| tip.set(None));
     on_window(ev::wheel, move |_| tip.set(None));
-    // A finger cannot hover, so a tap on a state's mark shows its reason.
-    on_window(ev::click, move |event| match focus::closest(&event, ".why:not([aria-haspopup])") {
-        Some(_) => point_at(&event),
-        None => tip.set(None),
+    // A finger cannot hover, so a tap shows the same, unless it does something else.
+    on_window(ev::click, move |event| {
+        match focus::closest(&event, "a, label, summary, button:not(.why), [aria-haspopup]") {
+            Some(_) => tip.set(None),
+            None => point_at(&event),
+        }
     });
     on_window(ev::touchmove, move |_| tip.set(None));
     on_window(ev::keydown, move |_| tip.set(None));

@@ -19,11 +19,20 @@ pub fn ViewSwitch(tiles: bool) -> impl IntoView {
     if tiles || leptos_router::hooks::use_location().search.read_untracked().is_empty() {
         storage::save(PREFERS_TILES, &tiles);
     }
-    let group = param("group");
+    let [group, words, drift, show, at] = ["group", "q", "drift", "show", "at"].map(param);
     let link = move |path: &'static str, symbol: Icon, text: &'static str, is_tiles: bool| {
         let href = move || {
             let group = Some(group.get()).filter(|group| group != "none").unwrap_or_default();
-            with_query(path, &[("group", &group)])
+            with_query(
+                path,
+                &[
+                    ("q", &words.read()),
+                    ("drift", &drift.read()),
+                    ("show", &show.read()),
+                    ("at", &at.read()),
+                    ("group", &group),
+                ],
+            )
         };
         view! {
             <a href=href aria-current=(tiles == is_tiles).then_some("true") on:click=move |_| storage::save(PREFERS_TILES, &is_tiles)>

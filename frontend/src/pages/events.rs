@@ -224,7 +224,7 @@ fn appearance(kind: EventType) -> (&'static str, Icon, State) {
 fn drift_words(kind: DriftKind) -> &'static str {
     match kind {
         DriftKind::Env => "behind",
-        DriftKind::Upstream => "upstream",
+        DriftKind::Upstream => "newer release",
         DriftKind::Inconsistent => "targets disagree",
         DriftKind::Declared => "declared",
         DriftKind::Eol => "end of life",

@@ -1,8 +1,7 @@
 //! Where an image's versions ran, as a lane per environment and a list of periods.
 
-use goliash_shared::api::{Certainty, Exposure, ExposureRow, State, Unobserved};
-use goliash_shared::time::{Span, Timestamp};
-use goliash_view_model::lanes::joined;
+use goliash_shared::api::{Certainty, Exposure, ExposureLane, ExposureRow, Interval, State, Unobserved};
+use goliash_shared::time::Span;
 use goliash_view_model::text::environment_name;
 use leptos::prelude::*;
 
@@ -11,8 +10,8 @@ use super::report::report_button;
 use crate::browser::address::{param, typed_param, with_query};
 use crate::browser::clock;
 use crate::components::{
-    Empty, FilterSelect, Icon, Loaded, PAGE_SIZE, Page, SearchBox, Section, badge, clipped, code, icon,
-    named, page_offset, paged, row, table,
+    Empty, FilterSelect, Icon, Loaded, PAGE_SIZE, Page, Pager, SearchBox, Section, badge, clipped, code,
+    icon, named, page_offset, row, table,
 };
 use crate::server::{API, Live, Remote};
 
@@ -21,18 +20,22 @@ const FILTERS: [&str; 6] = ["image", "vulnerability", "version", "environment", 
 #[component]
 pub fn ExposurePage() -> impl IntoView {
     let (values, offset) = (FILTERS.map(param), page_offset());
-    let route = move |path: &str, format: &str| {
+    let route = move |path: &str, more: &[(&str, &str)]| {
         let values = values.map(|value| value.get());
         let filters = FILTERS.into_iter().zip(values.iter().map(|value| value.trim()));
-        with_query(path, &filters.chain([("format", format)]).collect::<Vec<(&str, &str)>>())
+        with_query(path, &filters.chain(more.iter().copied()).collect::<Vec<(&str, &str)>>())
     };
     let is_asked = move || values[..2].iter().any(|value| !value.read().trim().is_empty());
-    let exposure = Remote::<Exposure>::once(move || is_asked().then(|| route("exposure", "")));
+    let exposure = Remote::<Exposure>::once(move || {
+        let (limit, offset) = (PAGE_SIZE.to_string(), offset.get().to_string());
+        is_asked()
+            .then(|| route("exposure", &[("latest_first", "true"), ("limit", &limit), ("offset", &offset)]))
+    });
     let environments = Live::of_page().environments();
     let periods = [("7d", "Last 7 days"), ("30d", "Last 30 days"), ("90d", "Last 90 days")]
         .map(|(value, label)| (value.to_owned(), label.to_owned()));
     let actions = move || {
-        let link = move || view! { <a class="button" download="" href=route(&format!("{API}/exposure"), "csv")>{icon(Icon::Download)} "Export CSV"</a> };
+        let link = move || view! { <a class="button" download="" href=route(&format!("{API}/exposure"), &[("format", "csv")])>{icon(Icon::Download)} "Export CSV"</a> };
         view! { {report_button()} {move || is_asked().then(link)} }
     };
     let content = move || {
@@ -60,8 +63,7 @@ pub fn ExposurePage() -> impl IntoView {
 
 fn answer(exposure: Exposure, offset: usize) -> AnyView {
     let lanes = (!exposure.environments.is_empty()).then(|| lanes(&exposure));
-    let Exposure { summary, still_runs, mut rows, unobserved, .. } = exposure;
-    rows.sort_by_key(|row| std::cmp::Reverse(row.to.unwrap_or(Timestamp::MAX)));
+    let Exposure { summary, still_runs, rows, total, unobserved, .. } = exposure;
     let columns = [
         ("Workload", "grow more stacked"),
         ("Image", "grow more stacked"),
@@ -69,8 +71,8 @@ fn answer(exposure: Exposure, offset: usize) -> AnyView {
         ("From", "fit"),
         ("To", "fit"),
     ];
-    let periods = (!rows.is_empty())
-        .then(|| paged(rows, offset, |page| table("Periods", &columns, page.into_iter().map(period))));
+    let periods = (!rows.is_empty()).then(|| table("Periods", &columns, rows.into_iter().map(period)));
+    let pager = (total > PAGE_SIZE || offset > 0).then(|| view! { <Pager offset total /> });
     let gaps = (!unobserved.is_empty()).then(|| {
         let cells = |gap: Unobserved| row![clipped(gap.target), gap.cause.words(), when(gap.from), when(gap.to)];
         let columns = [("Target", "grow"), ("Cause", "grow muted"), ("From", "fit"), ("To", "fit")];
@@ -79,42 +81,35 @@ fn answer(exposure: Exposure, offset: usize) -> AnyView {
     });
     let (state, symbol) =
         if still_runs { (State::Attention, Icon::Warning) } else { (State::Unknown, Icon::History) };
-    view! { <p class="verdict" data-state=state.as_str()>{icon(symbol)} {summary}</p> {lanes} {periods} {gaps} }.into_any()
+    view! { <p class="verdict" data-state=state.as_str()>{icon(symbol)} {summary}</p> {lanes} {periods} {pager} {gaps} }.into_any()
 }
 
-fn lanes(Exposure { from, to, environments, rows, unobserved, .. }: &Exposure) -> AnyView {
+fn lanes(Exposure { from, to, lanes, .. }: &Exposure) -> AnyView {
     let (from, to) = (*from, *to);
     let share = |length: Span| {
         format!("{:.3}%", 100.0 * length.as_seconds() as f64 / (to - from).as_seconds().max(1) as f64)
     };
-    let lane = |name: Option<&String>| {
-        let ran = |certainty: Certainty| {
-            let own =
-                rows.iter().filter(|row| (row.environment.as_ref(), row.certainty) == (name, certainty));
-            joined(own.map(|row| (row.from.max(from), row.to.unwrap_or(to).min(to))).collect())
-        };
-        let gaps = unobserved.iter().filter(|gap| name.is_some_and(|name| gap.environments.contains(name)));
+    let lane = |lane: &ExposureLane| {
         let layers = [
-            ("stale", "Not observed", joined(gaps.map(|gap| (gap.from, gap.to)).collect())),
-            ("possible", "May have run", ran(Certainty::Unknown)),
-            ("exposed", "Ran", ran(Certainty::Yes)),
+            ("stale", "Not observed", &lane.unobserved),
+            ("possible", "May have run", &lane.may_have_run),
+            ("exposed", "Ran", &lane.ran),
         ];
         let stretches = layers
             .into_iter()
-            .flat_map(|(class, words, spans)| spans.into_iter().map(move |span| (class, words, span)));
-        let stretches = stretches.map(|(class, words, (start, end))| {
+            .flat_map(|(class, words, all)| all.iter().map(move |one| (class, words, *one)));
+        let stretches = stretches.map(|(class, words, Interval { from: start, to: end })| {
             let text = format!("{words} from {} to {}", clock::in_full(start), clock::in_full(end));
             view! { <li class=class style:right=share(to - end) style:width=share(end - start) data-tip=text.clone()><span class="unseen">{text.clone()}</span></li> }
         });
-        let name = environment_name(name.map(String::as_str)).to_owned();
+        let name = environment_name(lane.environment.as_deref()).to_owned();
         view! { {clipped(name.clone())} <ul class="lane" aria-label=name>{stretches.collect_view()}</ul> }
     };
-    let previews = rows.iter().any(|row| row.environment.is_none()).then_some(None);
     let ticks = [from, from + Span::seconds((to - from).as_seconds() / 2), to]
         .map(|moment| view! { <span>{clock::day(moment)}</span> });
     view! {
         <div class="panel padded lanes exposure">
-            {environments.iter().map(Some).chain(previews).map(lane).collect_view()}
+            {lanes.iter().map(lane).collect_view()}
             <div class="note axis" aria-hidden="true">{ticks}</div>
         </div>
     }

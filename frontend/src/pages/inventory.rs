@@ -11,8 +11,8 @@ use crate::browser::address::{param, typed_param, with_query};
 use crate::browser::clock;
 use crate::components::{
     Empty, Icon, Loaded, PAGE_SIZE, Page, Pager, SearchBox, Switch, TimeTravel, TimeTravelBar,
-    TimeTravelButton, badge, clipped, code, icon, or_dash, page_offset, place_filters, row, service_link,
-    table,
+    TimeTravelButton, badge, clipped, code, export_button, or_dash, page_offset, place_filters, row,
+    service_link, table,
 };
 use crate::server::{API, Remote};
 
@@ -62,9 +62,7 @@ pub fn InventoryPage() -> impl IntoView {
     let actions = move || {
         view! {
             <TimeTravelButton travel />
-            <a class="button" download="" href=move || route(&format!("{API}/inventory"), &[("format", "csv")])>
-                {icon(Icon::Download)} "Export CSV"
-            </a>
+            {export_button(travel, rows.problem, Box::new(move || route(&format!("{API}/inventory"), &[("format", "csv")])))}
         }
     };
     view! {
@@ -102,9 +100,10 @@ fn inventory_table(rows: Vec<InventoryRow>) -> AnyView {
             role::SIDECAR => "sidecar",
             _ => "container",
         };
+        let ignored = item.ignored.then(|| view! { <span class="tag" data-tip="A rule ignores it, so other pages leave it out.">"ignored"</span> });
         let stale = item.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None));
         row![
-            code(item.image),
+            view! { {code(item.image)} {ignored} },
             view! { {or_dash(item.tag.map(code))} {digest} },
             view! { {clipped(workload.join(" / "))} {below(format!("{} · {role} {}", item.kind, item.container))} },
             or_dash(item.service.as_deref().map(service_link)),

@@ -19,6 +19,7 @@ mod reference;
 mod report;
 mod services;
 mod settings;
+mod shown;
 mod sign_in;
 mod target;
 mod tiles;

@@ -4,52 +4,71 @@ use leptos::ev;
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-use super::navigation::{NavItem, nav_items};
+use super::navigation::{NAV_GROUPS, NavGroup, NavItem};
 use super::shortcuts::command_key;
 use crate::browser::{address, focus, on_window};
 use crate::components::{Icon, Logo, Overlay, home, icon, icon_button};
 use crate::server::{Call, Connection, Live};
 
+/// On a narrow screen, one menu holds every group.
+const WHOLE_MENU: &str = "";
+
 #[component]
 pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
     let (live, overlay, me) = (Live::of_page(), Overlay::of_page(), expect_context::<Me>());
     let (path, unmapped) = (use_location().pathname, live.unmapped());
-    let menu_open = RwSignal::new(false);
+    // The title of the open group, or `WHOLE_MENU`.
+    let open = RwSignal::new(None::<&'static str>);
+    let menu_open = move || open.get() == Some(WHOLE_MENU);
     // Storage is not reactive, and the preferred view changes only on navigation, so it is read again then.
     let home = move || path.with(|_| home());
-    let link = move |item: &'static NavItem| {
-        let (href, text) = (item.path, item.tab.unwrap_or(item.title));
-        let here = move || match path.read().split('/').nth(1).unwrap_or_default() {
-            "tiles" => href == "/",
-            "targets" => href == "/agents",
-            section => section == &href[1..],
-        };
-        let waiting = move || {
-            (href == "/inbox" && unmapped.get() > 0)
+    let waiting = move |is_inbox: bool| {
+        move || {
+            (is_inbox && unmapped.get() > 0)
                 .then(|| view! { " " <span class="count">{digits(unmapped.get())}</span> })
+        }
+    };
+    let link = move |item: &'static NavItem| {
+        let here = move || match path.read().split('/').nth(1).unwrap_or_default() {
+            "targets" => item.path == "/agents",
+            section => section == &item.path[1..],
         };
-        let address = move || if href == "/" { home() } else { href };
-        view! { <a href=address aria-current=move || here().then_some("page")>{text} {waiting}</a> }
+        view! {
+            <a href=item.path aria-current=move || here().then_some("page") aria-description=item.about>
+                <span>{item.title} {waiting(item.path == "/inbox")}</span>
+                <small aria-hidden="true">{item.about}</small>
+                <kbd aria-hidden="true">{format!("g {}", item.key)}</kbd>
+            </a>
+        }
     };
-    let links = move |tabs: bool| {
-        nav_items().into_iter().filter(|item| item.tab.is_some() == tabs).map(link).collect_view()
+    let expanded = move |title: &'static str| move || (open.get() == Some(title)).to_string();
+    let toggle = move |title: &'static str| {
+        move |event: ev::MouseEvent| {
+            event.stop_propagation();
+            open.update(|open| *open = (*open != Some(title)).then_some(title));
+        }
     };
-    let expanded = move || menu_open.get().to_string();
-    let toggle = move |event: ev::MouseEvent| {
-        event.stop_propagation();
-        menu_open.update(|open| *open = !*open);
+    let group = move |group: &'static NavGroup| {
+        view! {
+            <div class="pages" data-title=group.title>
+                <button aria-expanded=expanded(group.title) on:click=toggle(group.title)>
+                    {group.title} {waiting(group.items().any(|item| item.path == "/inbox"))} {icon(Icon::ChevronRight)}
+                </button>
+                <div>{group.items().map(link).collect_view()}</div>
+            </div>
+        }
     };
-    on_window(ev::click, move |_| menu_open.set(false));
+    on_window(ev::click, move |_| open.set(None));
     on_window(ev::focusin, move |event| {
-        if focus::closest(&event, ".header").is_none() {
-            menu_open.set(false);
+        if focus::closest(&event, ".header.open, .header nav").is_none() {
+            open.set(None);
         }
     });
     let keys = move |event: ev::KeyboardEvent| {
-        if event.key() == "Escape" && menu_open.get_untracked() {
+        if event.key() == "Escape" && open.get_untracked().is_some() {
             event.stop_propagation();
-            menu_open.set(false);
-            focus::all(".header [aria-expanded]").iter().for_each(focus::set);
+            focus::all(".header [aria-expanded=true]").iter().for_each(focus::set);
+            open.set(None);
         }
     };
     let connection = move || match live.connection.get() {
@@ -68,13 +87,7 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
     view! {
         <header class="header" class:open=menu_open on:keydown=keys>
             <a class="brand" href=home><Logo /> "Goliash"</a>
-            <nav aria-label="Pages">
-                {links(true)}
-                <div class="more">
-                    <button aria-expanded=expanded on:click=toggle>"More" {icon(Icon::ChevronRight)}</button>
-                    <div>{links(false)}</div>
-                </div>
-            </nav>
+            <nav aria-label="Pages">{NAV_GROUPS.iter().map(group).collect_view()}</nav>
             <button class="button find" aria-label="Search" aria-keyshortcuts="Control+K Meta+K" on:click=move |_| searching.set(true)>
                 {icon(Icon::Search)} <span>"Search"</span> <kbd aria-hidden="true">{format!("{} K", command_key())}</kbd>
             </button>
@@ -86,10 +99,10 @@ pub fn Header(searching: RwSignal<bool>) -> impl IntoView {
             <button
                 class="button quiet square menu"
                 aria-label="Menu"
-                aria-expanded=expanded
-                on:click=toggle
+                aria-expanded=expanded(WHOLE_MENU)
+                on:click=toggle(WHOLE_MENU)
             >
-                {move || icon(if menu_open.get() { Icon::Close } else { Icon::Menu })}
+                {move || icon(if menu_open() { Icon::Close } else { Icon::Menu })}
             </button>
         </header>
     }

@@ -12,7 +12,7 @@ use leptos::prelude::*;
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::path;
 
-use crate::browser::{clock, spawn_owned};
+use crate::browser::{clock, scroll, spawn_owned};
 use crate::components::{Icon, Overlay, Overlays, home, icon};
 use crate::pages;
 use crate::server::{Call, Connection, Live, Remote};
@@ -30,7 +30,7 @@ pub fn App() -> impl IntoView {
         "/invitation" => pages::InvitationPage().into_any(),
         link if link.starts_with("/display/") => view! { <Display link=link.to_owned() /> }.into_any(),
         path => {
-            // A query holds a filter or a moment, which only the table shows.
+            // A link with a query was made on the table.
             if path.is_empty() && window().location().search().is_ok_and(|query| query.is_empty()) {
                 let history = window().history();
                 _ = history.and_then(|history| {
@@ -96,6 +96,7 @@ fn Shell(me: Me) -> impl IntoView {
     provide_context(me);
     let searching = RwSignal::new(false);
     shortcuts::listen(searching);
+    scroll::restore_on_back();
     view! {
         <a class="skip button" href="#content" rel="external">"Skip to content"</a>
         <div class="top"><Header searching /> <LostBanner /></div>

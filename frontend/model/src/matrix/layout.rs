@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use goliash_shared::api::{Cell, Line, State};
+use goliash_shared::api::{Cell, CellDrift, DriftKind, Line, State};
 
 use super::rows::Row;
 
@@ -24,6 +24,9 @@ impl Row {
             Self::Heading(_) => HEADING,
             Self::Family { folded: false, .. } => line_height(phone, false, [].into_iter()),
             Self::Family { family, folded: true } => {
+                if let Some(line) = &family.merged {
+                    return whole_height(line, phone, past);
+                }
                 let cells = family.lines().flat_map(|line| &line.cells);
                 let is_shown = |cell: &&Cell| {
                     family
@@ -33,16 +36,17 @@ impl Row {
                 line_height(
                     phone,
                     shows_reason(family.worst_line(), past),
-                    cells.filter(is_shown).map(cell_rows),
+                    cells.filter(is_shown).map(|cell| cell_rows(cell, None)),
                 )
             }
-            Self::Program { entry, .. } | Self::Line(entry) => {
-                let latest = has_upstream(&entry.line).then_some(1);
-                let cells = entry.line.cells.iter().map(cell_rows).chain(latest);
-                line_height(phone, shows_reason(&entry.line, past), cells)
-            }
+            Self::Program { entry, .. } | Self::Line(entry) => whole_height(&entry.line, phone, past),
         }
     }
+}
+
+fn whole_height(line: &Line, phone: bool, past: bool) -> usize {
+    let cells = line.cells.iter().map(|cell| cell_rows(cell, line.latest.as_deref()));
+    line_height(phone, shows_reason(line, past), cells.chain(has_upstream(line).then_some(1)))
 }
 
 fn line_height(phone: bool, reason: bool, cells: impl Iterator<Item = usize>) -> usize {
@@ -55,12 +59,17 @@ fn line_height(phone: bool, reason: bool, cells: impl Iterator<Item = usize>) ->
 }
 
 /// A row of text for each version and each badge.
-fn cell_rows(cell: &Cell) -> usize {
-    let badges = cell.drifts.len()
+fn cell_rows(cell: &Cell, latest: Option<&str>) -> usize {
+    let badges = cell.drifts.iter().filter(|drift| !repeats_latest(drift, latest)).count()
         + cell.exploited.len().min(1)
         + usize::from(cell.stale)
         + usize::from(cell.from_declared);
     (cell.versions.len() + badges).max(1)
+}
+
+/// Such a drift needs no badge, only a mark beside the version, since the last column names the release.
+pub fn repeats_latest(drift: &CellDrift, latest: Option<&str>) -> bool {
+    drift.kind == DriftKind::Upstream && latest.is_some() && drift.detail.other.as_deref() == latest
 }
 
 /// Badges say why a line is behind. An unknown one has none, so its reason stands under its name.
@@ -105,15 +114,16 @@ mod tests {
             line("b", &[Current, Unknown]),
             line("c/one", &[Current, Current]),
             line("c/two", &[Current, Behind]),
+            Line { latest: Some("2.0.0".to_owned()), ..line("d", &[Current, Behind]) },
         ]);
-        let groups = group_rows(&estate.entries, Grouping::None);
+        let groups = group_rows(&estate.entries, Grouping::None, true);
         let heights = |folded, phone, past| -> Vec<usize> {
             let rows = visible_rows(&groups, false, &Folding::of_all(folded), |_| true);
             offsets(&rows, phone, past).windows(2).map(|edges| edges[1] - edges[0]).collect()
         };
-        assert_eq!(heights(false, false, false), [37, 59, 37, 37, 59]);
-        assert_eq!(heights(true, false, true), [37, 37, 59]);
-        assert_eq!(heights(true, true, false), [120, 142, 142]);
+        assert_eq!(heights(false, false, false), [37, 59, 37, 37, 59, 37]);
+        assert_eq!(heights(true, false, true), [37, 37, 59, 37]);
+        assert_eq!(heights(true, true, false), [120, 142, 142, 155]);
     }
 
     #[test]

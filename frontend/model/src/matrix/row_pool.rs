@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use goliash_shared::matrix::Grouping;
-
 use super::rows::Row;
 
-/// The filter's words, the drift switch and the grouping.
-pub type ViewKey = (String, bool, Grouping);
+/// All that someone has chosen of the filters, the grouping and the order.
+pub type ViewKey = String;
 
 #[derive(Clone, PartialEq)]
 pub struct PooledRow {
@@ -52,7 +50,7 @@ mod tests {
     fn a_row_keeps_its_element_while_scrolling_and_a_new_view_reuses_them() {
         let estate = estate(["db/one", "db/two", "db/three"].map(|title| line(title, &[])));
         let rows: Vec<Row> = estate.entries.into_iter().map(Row::Line).collect();
-        let view = |words: &str| (words.to_owned(), false, Grouping::None);
+        let view = |words: &str| words.to_owned();
         let elements = |pool: &RowPool| pool.rows.iter().map(|row| row.element).collect::<Vec<usize>>();
         let scrolled = RowPool::default().assign(view(""), &rows, 0..2).assign(view(""), &rows, 1..3);
         assert_eq!(elements(&scrolled), [2, 3]);

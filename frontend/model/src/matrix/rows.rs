@@ -1,13 +1,18 @@
-//! The rows of the matrix: headings, lines, and a family row above the programs of one service.
+//! The rows of the matrix: headings, lines, and a row above the lines of each family.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use goliash_shared::api::{Cell, Line, State};
+use goliash_shared::api::Line;
 use goliash_shared::matrix::{self, Group, Grouping};
 
+use super::family::{Family, Folding, are_alike, release_of};
+use crate::concern;
 use crate::estate::Entry;
 use crate::tally::Tally;
+
+/// A chart has a few different versions in it. An application with more is no release, and comparing all would be slow.
+const MAX_VERSIONS_COMPARED: usize = 16;
 
 #[derive(Clone, PartialEq)]
 pub enum Row {
@@ -31,16 +36,6 @@ pub struct Heading {
     pub services: usize,
 }
 
-/// All the programs of a service, or of one application's share of it.
-#[derive(PartialEq)]
-pub struct Family {
-    /// The service's name, with the application when that tells two families apart.
-    pub title: String,
-    pub app: Option<String>,
-    /// At least two, the leading one first.
-    pub programs: Vec<Arc<Entry>>,
-}
-
 /// A heading with what stands under it, before any filter.
 pub struct RowGroup {
     heading: Arc<Heading>,
@@ -52,52 +47,24 @@ enum Member {
     Family(Arc<Family>),
 }
 
-/// Which families are folded.
-#[derive(Clone, Default, PartialEq)]
-pub struct Folding {
-    all: bool,
-    /// The titles of the families that are the other way round.
-    exceptions: HashSet<String>,
-}
-
-impl Folding {
-    pub fn of_all(folded: bool) -> Self {
-        Self { all: folded, exceptions: HashSet::new() }
-    }
-
-    pub fn toggle(&mut self, title: &str) {
-        if !self.exceptions.remove(title) {
-            self.exceptions.insert(title.to_owned());
+impl Member {
+    fn entries(&self) -> &[Arc<Entry>] {
+        match self {
+            Self::Line(entry) => std::slice::from_ref(entry),
+            Self::Family(family) => &family.programs,
         }
     }
 
-    fn folds(&self, family: &Family) -> bool {
-        self.all != self.exceptions.contains(&family.title)
-    }
-}
-
-impl Family {
-    pub fn lines(&self) -> impl Iterator<Item = &Line> {
-        self.programs.iter().map(|entry| &entry.line)
+    fn rank(&self) -> usize {
+        self.entries().iter().map(|entry| concern::rank(&entry.line)).min().unwrap_or_default()
     }
 
-    /// The first of the programs in the worst state, which gives the family its own.
-    pub fn worst_line(&self) -> &Line {
-        self.lines().min_by_key(|line| line.state).unwrap_or(&self.programs[0].line)
-    }
-
-    /// What a folded family shows in an environment: its worst program there, and the states of all.
-    pub fn worst_cell(&self, environment: &str) -> Option<(&Line, &Cell, Tally)> {
-        let cells = || {
-            self.lines()
-                .flat_map(|line| matrix::cells_in(line, Some(environment)).map(move |cell| (line, cell)))
-        };
-        let (line, cell) = cells().min_by_key(|(_, cell)| (cell.state, !cell.stale))?;
-        Some((line, cell, cells().map(|(_, cell)| cell.state).collect()))
-    }
-
-    pub fn state(&self) -> State {
-        self.worst_line().state
+    /// The line that stands for all of it, if one can.
+    fn sole_line(&self) -> Option<&Line> {
+        match self {
+            Self::Line(entry) => Some(&entry.line),
+            Self::Family(family) => family.merged.as_ref(),
+        }
     }
 }
 
@@ -116,7 +83,7 @@ impl Row {
 }
 
 /// Programs form a family only under a heading that has them all, so a family's state never leaves one out.
-pub fn group_rows(entries: &[Arc<Entry>], grouping: Grouping) -> Vec<RowGroup> {
+pub fn group_rows(entries: &[Arc<Entry>], grouping: Grouping, by_name: bool) -> Vec<RowGroup> {
     let lines: Vec<&Line> = entries.iter().map(|entry| &entry.line).collect();
     let families = families(entries);
     let row_group = |group: Group| {
@@ -134,9 +101,51 @@ pub fn group_rows(entries: &[Arc<Entry>], grouping: Grouping) -> Vec<RowGroup> {
         let tally = group.lines.iter().map(|index| lines[*index].state).collect();
         let services =
             group.lines.chunk_by(|one, other| lines[*one].service == lines[*other].service).count();
+        let members = with_releases(members);
+        let members = if by_name { members } else { by_rank(members, Member::rank) };
         RowGroup { heading: Arc::new(Heading { group, tally, services }), members }
     };
-    matrix::group(&lines, grouping).into_iter().map(row_group).collect()
+    let groups = matrix::group(&lines, grouping).into_iter().map(row_group).collect();
+    if by_name || grouping == Grouping::Status {
+        return groups;
+    }
+    by_rank(groups, |group: &RowGroup| group.members[0].rank())
+}
+
+/// A counting sort, which is stable and adds far less to the download than the general one.
+fn by_rank<T>(items: Vec<T>, rank: impl Fn(&T) -> usize) -> Vec<T> {
+    let mut ranked: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        let rank = rank(&item);
+        ranked.resize_with(ranked.len().max(rank + 1), Vec::new);
+        ranked[rank].push(item);
+    }
+    ranked.into_iter().flatten().collect()
+}
+
+/// Makes one family of the members of a release that run the same.
+fn with_releases(members: Vec<Member>) -> Vec<Member> {
+    let mut parts: Vec<Vec<Member>> = Vec::new();
+    let mut by_release: HashMap<String, Vec<usize>> = HashMap::new();
+    for member in members {
+        let mut index = parts.len();
+        if let Some((line, release)) = member.sole_line().and_then(|line| Some((line, release_of(line)?))) {
+            let known = by_release.entry(release.to_owned()).or_default();
+            let is_alike =
+                |part: &&usize| parts[**part][0].sole_line().is_some_and(|own| are_alike(own, line));
+            match known.iter().take(MAX_VERSIONS_COMPARED).find(is_alike) {
+                Some(part) => index = *part,
+                None => known.push(index),
+            }
+        }
+        parts.resize_with(parts.len().max(index + 1), Vec::new);
+        parts[index].push(member);
+    }
+    let joined = |mut part: Vec<Member>| match part.len() {
+        1 => part.remove(0),
+        _ => Member::Family(Arc::new(Family::new(part.iter().flat_map(Member::entries).cloned().collect()))),
+    };
+    parts.into_iter().map(joined).collect()
 }
 
 /// For each entry, the family that starts there.
@@ -145,12 +154,7 @@ fn families(entries: &[Arc<Entry>]) -> Vec<Option<Arc<Family>>> {
     for service in entries.chunk_by(|one, other| one.line.service == other.line.service) {
         let split = service.iter().any(|entry| entry.line.split);
         for programs in service.chunk_by(|one, other| !split || one.line.app == other.line.app) {
-            families.push((programs.len() > 1).then(|| {
-                let line = &programs[0].line;
-                let app = line.app.clone().filter(|_| split);
-                let title = goliash_shared::api::line_title(&line.service, None, app.as_deref());
-                Arc::new(Family { title, app, programs: programs.to_vec() })
-            }));
+            families.push((programs.len() > 1).then(|| Arc::new(Family::new(programs.to_vec()))));
             families.extend(programs[1..].iter().map(|_| None));
         }
     }
@@ -198,7 +202,7 @@ pub fn services_in(rows: &[Row]) -> usize {
         match row {
             Row::Line(entry) if !entry.line.split && entry.line.component.is_none() => single += 1,
             Row::Line(entry) => _ = several.insert(&entry.line.service),
-            Row::Family { family, .. } => _ = several.insert(&family.programs[0].line.service),
+            Row::Family { family, .. } => several.extend(family.lines().map(|line| &line.service)),
             Row::Heading(_) | Row::Program { .. } => {}
         }
     }
@@ -207,7 +211,8 @@ pub fn services_in(rows: &[Row]) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use State::{Attention, Behind, Current, Unknown};
+    use goliash_shared::api::State::{self, Attention, Behind, Current, Unknown};
+    use serde_json::json;
 
     use super::*;
     use crate::fixtures::{estate, line};
@@ -222,7 +227,7 @@ mod tests {
             line("loki/loki@us", &[Attention]),
             line("web", &[Current]),
         ]);
-        let groups = group_rows(&estate.entries, grouping);
+        let groups = group_rows(&estate.entries, grouping, true);
         visible_rows(&groups, grouping != Grouping::None, folding, |entry| entry.search_text().contains(word))
     }
 
@@ -230,7 +235,9 @@ mod tests {
         let text = |row: &Row| match row {
             Row::Heading(heading) => format!("# {}", heading.group.title),
             Row::Family { family, .. } => format!("[{}: {}]", family.title, family.state()),
-            Row::Program { entry, .. } => format!("-{}", entry.line.component.as_ref().unwrap()),
+            Row::Program { entry, .. } => {
+                format!("-{}", entry.line.component.as_ref().unwrap_or(&entry.line.service))
+            }
             Row::Line(entry) => entry.line.title(),
         };
         rows.iter().map(text).collect::<Vec<String>>().join(", ")
@@ -262,6 +269,41 @@ mod tests {
             );
         }
         assert!(family.worst_cell("qa").is_none());
+    }
+
+    fn in_release(title: &str, app: &str, states: &[State]) -> Line {
+        let source = json!({"origin": "label", "label": "app.kubernetes.io/instance", "generated": false});
+        Line {
+            app: Some(app.to_owned()),
+            app_source: serde_json::from_value(source).unwrap(),
+            ..line(title, states)
+        }
+    }
+
+    #[test]
+    fn the_parts_of_a_release_that_run_the_same_are_one_row_and_problems_come_first() {
+        let estate = estate([
+            in_release("controller", "argo", &[Behind]),
+            in_release("dex", "argo", &[Current]),
+            in_release("redis", "cache", &[Attention]),
+            in_release("server/api", "argo", &[Behind]),
+            in_release("server/ui", "argo", &[Behind]),
+            in_release("web", "shop", &[Current, Current]),
+            line("x", &[Behind]),
+            line("y", &[Behind]),
+        ]);
+        let groups = group_rows(&estate.entries, Grouping::Application, false);
+        let mut folding = Folding::default();
+        let rows = visible_rows(&groups, true, &folding, |_| true);
+        assert_eq!(
+            outline(&rows),
+            "# cache, redis, # shop, web, # argo, [controller in argo: behind], dex, # No application, x, y"
+        );
+        assert_eq!(services_in(&rows), 7);
+        let Row::Family { family, .. } = &rows[5] else { panic!("no family") };
+        assert_eq!(family.merged.as_ref().unwrap().cells[0].versions[0].running, 6);
+        folding.toggle(&family.title);
+        assert_eq!(outline(&visible_rows(&groups, true, &folding, |_| true)[6..9]), "-controller, -api, -ui");
     }
 
     #[test]

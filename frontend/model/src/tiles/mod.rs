@@ -39,6 +39,8 @@ pub struct TileSummary {
     /// The state of each line that is there.
     pub lines: Vec<State>,
     pub urgent: Option<Urgent>,
+    /// Some of it rests on stale data, whatever its state.
+    pub stale: bool,
     /// Each environment with its state, if the tile is there, and its lines.
     pub strip: Vec<(String, Option<State>, Tally)>,
 }
@@ -51,9 +53,10 @@ pub struct Urgent {
     pub reason: String,
 }
 
-pub fn of_groups(entries: &[Arc<Entry>], grouping: Grouping) -> Vec<Arc<Tile>> {
+/// `environment` matters to grouping by status, which then goes by the state there.
+pub fn of_groups(entries: &[Arc<Entry>], grouping: Grouping, environment: Option<&str>) -> Vec<Arc<Tile>> {
     let lines: Vec<&Line> = entries.iter().map(|entry| &entry.line).collect();
-    let groups = matrix::group(&lines, grouping);
+    let groups = matrix::group_in(&lines, grouping, environment);
     let crowded = groups.len() >= CROWDED;
     let tile = |group: matrix::Group| Tile {
         key: group.name.unwrap_or_else(|| NO_NAME_KEY.to_owned()),
@@ -94,6 +97,7 @@ impl Tile {
             state: state(environment),
             lines: states(environment).collect(),
             urgent: self.urgent(environment, now),
+            stale: self.lines().flat_map(|line| matrix::cells_in(line, environment)).any(|cell| cell.stale),
             strip: environments
                 .iter()
                 .map(|name| (name.clone(), state(Some(name)), states(Some(name)).collect()))
@@ -168,7 +172,7 @@ mod tests {
 
     fn summary(lines: impl IntoIterator<Item = Line>, environment: Option<&str>) -> TileSummary {
         let estate = estate(lines);
-        let tile = &of_groups(&estate.entries, Grouping::Team)[0];
+        let tile = &of_groups(&estate.entries, Grouping::Team, None)[0];
         tile.summary(environment, &estate.environments, Timestamp::from_seconds(0))
     }
 
@@ -195,6 +199,29 @@ mod tests {
     }
 
     #[test]
+    fn a_tile_with_drift_still_says_that_it_is_stale() {
+        let mut behind = line("db", &[Behind, Current]);
+        behind.cells[0].stale = true;
+        assert_eq!(
+            [None, Some("prod")].map(|environment| summary([behind.clone()], environment).stale),
+            [true, false]
+        );
+    }
+
+    #[test]
+    fn grouping_by_status_goes_by_the_chosen_environment() {
+        let estate = estate([line("api", &[Attention, Current]), line("db", &[Behind])]);
+        let titles = |environment| -> Vec<String> {
+            of_groups(&estate.entries, Grouping::Status, environment)
+                .iter()
+                .map(|tile| tile.title.clone())
+                .collect()
+        };
+        assert_eq!(titles(None), ["Needs attention", "Behind"]);
+        assert_eq!(titles(Some("prod")), ["Up to date"]);
+    }
+
+    #[test]
     fn an_end_of_life_comes_before_a_release() {
         let urgent =
             summary([line("api", &[Behind]), line("db/postgres", &[Attention])], None).urgent.unwrap();
@@ -208,7 +235,11 @@ mod tests {
     fn each_program_has_a_tile_of_its_own() {
         let estate = estate(["db/postgres@shop", "db/pooler@shop"].map(|title| line(title, &[Current])));
         let keys = |grouping| -> Vec<String> {
-            of_groups(&estate.entries, grouping)[0].line_tiles().iter().map(|tile| tile.key.clone()).collect()
+            of_groups(&estate.entries, grouping, None)[0]
+                .line_tiles()
+                .iter()
+                .map(|tile| tile.key.clone())
+                .collect()
         };
         assert_eq!(keys(Grouping::Application), ["db / postgres", "db / pooler"]);
         assert_eq!(keys(Grouping::Team), ["db / postgres in shop", "db / pooler in shop"]);

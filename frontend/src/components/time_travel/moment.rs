@@ -12,6 +12,8 @@ pub struct TimeTravel {
     pub at: Memo<String>,
     pub is_past: Memo<bool>,
     pub(super) picking: RwSignal<bool>,
+    /// The field holds a time that does not show yet.
+    pub(super) is_edited: RwSignal<bool>,
     query: Query,
 }
 
@@ -19,7 +21,13 @@ impl TimeTravel {
     pub fn of_page() -> Self {
         let at = param("at");
         let is_past = Memo::new(move |_| !at.read().is_empty());
-        Self { at, is_past, picking: RwSignal::new(false), query: Query::of_page() }
+        Self {
+            at,
+            is_past,
+            picking: RwSignal::new(false),
+            is_edited: RwSignal::new(false),
+            query: Query::of_page(),
+        }
     }
 
     pub(super) fn moment(self) -> Option<Timestamp> {

@@ -36,7 +36,9 @@ fn Picker(travel: TimeTravel, note: &'static str) -> impl IntoView {
     Effect::new(move || {
         typed.set(clock::to_field(travel.moment().unwrap_or_else(clock::now)));
         refusal.set("");
+        travel.is_edited.set(false);
     });
+    on_cleanup(move || _ = travel.is_edited.try_set(false));
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let shown = travel.moment().map(clock::to_field).and_then(|field| clock::from_field(&field));
@@ -44,7 +46,10 @@ fn Picker(travel: TimeTravel, note: &'static str) -> impl IntoView {
             None => refusal.set("Give a whole date and time."),
             Some(moment) if moment > clock::now() => refusal.set("That moment is still to come."),
             // The field cannot hold fractions of a second, so sending it unchanged must not drop them.
-            Some(moment) if Some(moment) == shown => refusal.set(""),
+            Some(moment) if Some(moment) == shown => {
+                refusal.set("");
+                travel.is_edited.set(false);
+            }
             Some(moment) => travel.go(moment),
         }
     };
@@ -71,7 +76,7 @@ fn Picker(travel: TimeTravel, note: &'static str) -> impl IntoView {
                 <label>
                     <span class="unseen">"Date and time in "</span>
                     <span class="zone">{clock::zone()}</span>
-                    <input type="datetime-local" step="1" bind:value=typed />
+                    <input type="datetime-local" step="1" bind:value=typed on:input=move |_| travel.is_edited.set(true) />
                 </label>
                 <button class="button">"Show"</button>
                 <button type="button" class="button" class:primary=travel.is_past on:click=move |_| travel.leave()>

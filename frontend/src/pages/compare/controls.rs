@@ -77,13 +77,11 @@ fn Moments(from: Memo<String>, environments: Memo<Vec<String>>) -> impl IntoView
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let [start, end] = [typed_from, typed_to].map(|typed| clock::from_field(&typed.read_untracked()));
-        // A field that is half filled in has no value, just like an empty one.
-        let half_filled = !crate::browser::focus::all(".compare input:invalid").is_empty();
         refusal.set(match start {
             Some(start) if end.is_some_and(|end| end <= start) => {
                 "The first moment must come before the second."
             }
-            Some(start) if !half_filled => {
+            Some(start) if !is_half_filled(".compare input") => {
                 query.push(&[
                     ("from", &start.to_string()),
                     ("to", &end.map(|end| end.to_string()).unwrap_or_default()),
@@ -96,6 +94,9 @@ fn Moments(from: Memo<String>, environments: Memo<Vec<String>>) -> impl IntoView
     // Counted back from the second moment, for "the hour before the incident".
     let look_back = move |(span, text): (&'static str, &'static str)| {
         let go = move |_| {
+            if is_half_filled("#compare-to") {
+                return refusal.set("Complete the second time, or empty it.");
+            }
             refusal.set("");
             match clock::from_field(&typed_to.read_untracked()).zip(span.parse::<Span>().ok()) {
                 Some((end, span)) => {
@@ -111,7 +112,7 @@ fn Moments(from: Memo<String>, environments: Memo<Vec<String>>) -> impl IntoView
         <form novalidate on:submit=submit>
             <input type="datetime-local" step="1" aria-label="From" bind:value=typed_from />
             {icon(Icon::ArrowRight)}
-            <input type="datetime-local" step="1" aria-label="To" aria-describedby="compare-hint" bind:value=typed_to />
+            <input type="datetime-local" step="1" id="compare-to" aria-label="To" aria-describedby="compare-hint" bind:value=typed_to />
             <button class="button">"Compare"</button>
             <span role="group" aria-label="Look back from the second moment">{LOOK_BACKS.map(look_back)}</span>
         </form>
@@ -122,4 +123,9 @@ fn Moments(from: Memo<String>, environments: Memo<Vec<String>>) -> impl IntoView
             }}
         </p>
     }
+}
+
+/// Such a field has no value, just like an empty one.
+fn is_half_filled(fields: &str) -> bool {
+    !crate::browser::focus::all(&format!("{fields}:invalid")).is_empty()
 }

@@ -58,7 +58,7 @@ pub fn ComparePage() -> impl IntoView {
 
 fn differences(diff: Diff, offset: usize) -> AnyView {
     let environments =
-        diff.from.environment.clone().zip(diff.to.environment).filter(|(one, other)| one != other);
+        diff.from.environment.clone().zip(diff.to.environment.clone()).filter(|(one, other)| one != other);
     let scope = match &environments {
         Some((one, other)) => format!("between {one} and {other}"),
         None => format!("from {} to {}", clock::in_full(diff.from.at), clock::in_full(diff.to.at)),
@@ -109,11 +109,12 @@ fn differences(diff: Diff, offset: usize) -> AnyView {
             DifferenceKind::Scaled => Icon::Server,
         };
         let stale = one.stale.then(|| badge(State::Unknown, Icon::Clock, STALE_BADGE.to_owned(), None));
-        let (title, commits) = (sentence(&change_title(&one)), difference_commits(&one));
+        let (title, commits) =
+            (sentence(&change_title(&one, [&diff.from, &diff.to])), difference_commits(&one));
         let mut cells = row![
             line_link(&one.service, one.component.as_deref(), one.app.as_deref()),
             clipped(one.environment.unwrap_or_default()),
-            view! { <span class="status">{icon(symbol)} {title}</span> {stale} },
+            view! { <span class="status">{icon(symbol)} {clipped(title)}</span> {stale} },
             versions(&one.from, one.change),
             versions(&one.to, one.change),
             commits,

@@ -9,18 +9,19 @@ use std::time::Duration;
 
 use gloo_timers::future::sleep;
 use goliash_shared::api::{Role, Severity};
-use goliash_shared::matrix::{self, Filter, Grouping};
+use goliash_shared::matrix::Grouping;
 use goliash_view_model::estate::{Entry, Estate};
 use goliash_view_model::matrix::{Folding, group_rows, services_in, visible_rows};
 use goliash_view_model::text::{count, digits};
 use leptos::prelude::*;
 
 use super::first_steps::FirstSteps;
-use crate::browser::address::{Query, param, typed_param, with_query};
+use super::shown::Shown;
+use crate::browser::address::{param, with_query};
 use crate::browser::spawn_owned;
 use crate::components::{
-    Empty, FilterSelect, Icon, ProblemNotice, SearchBox, Segments, Skeleton, Switch, TimeTravel,
-    TimeTravelBar, TimeTravelButton, ViewSwitch, icon, set_title,
+    Empty, FilterSelect, Icon, ProblemNotice, SearchBox, Segments, Skeleton, Switch, TimeTravelBar,
+    TimeTravelButton, ViewSwitch, export_button, icon, set_title,
 };
 use crate::server::{API, Live, Remote, may};
 use grid::Grid;
@@ -46,25 +47,12 @@ struct FindingSeverity {
 #[component]
 pub fn MatrixPage() -> impl IntoView {
     set_title("Matrix");
-    let (live, travel, query) = (Live::of_page(), TimeTravel::of_page(), Query::of_page());
-    let is_past = travel.is_past;
-    let opened = param("targets_of");
-    // The live stream carries the present by environment, and any other matrix is asked for.
-    let is_asked = Memo::new(move |_| is_past.get() || !opened.read().is_empty());
-    let asked = Remote::<Estate>::while_wanted(
-        move || !is_past.get(),
-        move || {
-            is_asked
-                .get()
-                .then(|| with_query("matrix", &[("at", &travel.at.read()), ("targets_of", &opened.read())]))
-        },
-    );
-    let estate = move || if is_asked.get() { asked.value } else { live.estate }.read();
-    let all_environments = live.environments();
-
-    let (words, drift, group) = (typed_param("q"), param("drift"), param("group"));
+    let (live, shown) = (Live::of_page(), Shown::of_page());
+    let Shown { travel, words, is_asked, asked, .. } = shown;
+    let (is_past, estate) = (travel.is_past, move || shown.estate().read());
+    let (all_environments, environments) = (live.environments(), shown.environments());
+    let [opened, group, by_name] = ["targets_of", "group", "by_name"].map(param);
     let grouping = Memo::new(move |_| group.read().parse().unwrap_or(Grouping::Application));
-    let only_drift = move || drift.get() == "1" && !is_past.get();
 
     let fold = param("fold");
     let folding = RwSignal::new(Folding::of_all(fold.get_untracked() == "1"));
@@ -74,18 +62,18 @@ pub fn MatrixPage() -> impl IntoView {
 
     // Grouped apart from filtering, so that a keystroke only filters.
     let groups = Memo::new_with_compare(
-        move |_| group_rows(estate().as_ref().map_or(&[], |estate| &estate.entries), grouping.get()),
+        move |_| {
+            group_rows(
+                estate().as_ref().map_or(&[], |estate| &estate.entries),
+                grouping.get(),
+                by_name.get() == "1",
+            )
+        },
         |_, _| true,
     );
     let rows = Memo::new(move |_| {
-        let (filter, only_drift) = (Filter::new(&words.read()), only_drift());
-        visible_rows(&groups.read(), grouping.get() != Grouping::None, &folding.read(), |entry| {
-            (!only_drift || matrix::has_drift(&entry.line))
-                && (filter.is_empty() || filter.accepts(entry.search_text()))
-        })
+        visible_rows(&groups.read(), grouping.get() != Grouping::None, &folding.read(), shown.filter())
     });
-    let environments =
-        Memo::new(move |_| estate().iter().flat_map(|estate| estate.environments.clone()).collect());
     let total = Memo::new(move |_| {
         estate().as_ref().map(|estate| {
             estate.entries.chunk_by(|one, other| one.line.service == other.line.service).count()
@@ -115,11 +103,18 @@ pub fn MatrixPage() -> impl IntoView {
             _ => String::new(),
         }
     };
-    let clear = move |_| {
-        words.set(String::new());
-        query.push(&[("q", ""), ("drift", "")]);
-    };
-    let view_key = Memo::new(move |_| (words.get(), only_drift(), grouping.get()));
+    let view_key = Memo::new(move |_| {
+        let parts = [
+            words.get(),
+            shown.concern.get(),
+            group.get(),
+            by_name.get(),
+            shown.only_drift.get().to_string(),
+        ];
+        parts.join("\n")
+    });
+    let export =
+        move || with_query(&format!("{API}/inventory"), &[("format", "csv"), ("at", &travel.at.read())]);
     let groupings: Vec<_> =
         Grouping::ALL.iter().map(|one| (one.to_string(), one.title().to_owned())).collect();
     let admin = may(Role::Admin);
@@ -137,21 +132,8 @@ pub fn MatrixPage() -> impl IntoView {
         }
         .into_any(),
         Showing::NoServices => view! { <FirstSteps admin /> }.into_any(),
-        Showing::NoMatch => view! {
-            <Empty
-                symbol=Icon::Search
-                title="No service matches"
-                text=match (words.read().trim().is_empty(), only_drift()) {
-                    (true, _) => "No service has drift.",
-                    (false, true) => "No service with drift has all those words.",
-                    (false, false) => "Each word must be in a service's name, programs, owner, versions, targets or badges.",
-                }
-            >
-                <button class="button" on:click=clear>"Clear filters"</button>
-            </Empty>
-        }
-        .into_any(),
-        Showing::Lines => view! { <Grid rows environments is_past view_key folding /> }.into_any(),
+        Showing::NoMatch => shown.no_match(),
+        Showing::Lines => view! { <Grid rows environments is_past grouping view_key folding /> }.into_any(),
     }
     };
 
@@ -162,17 +144,12 @@ pub fn MatrixPage() -> impl IntoView {
                 <div class="actions">
                     <HygieneLink />
                     <TimeTravelButton travel />
-                    <a
-                        class="button"
-                        download=""
-                        href=move || with_query(&format!("{API}/inventory"), &[("format", "csv"), ("at", &travel.at.read())])
-                    >
-                        {icon(Icon::Download)} "Export CSV"
-                    </a>
+                    {export_button(travel, asked.problem, Box::new(export))}
                     <ViewSwitch tiles=false />
                 </div>
             </header>
             <TimeTravelBar travel note="Drift and releases describe the present, so they are left out." />
+            {shown.summary()}
             <div class="toolbar" hidden=move || total.get() == Some(0) && opened.read().is_empty()>
                 <SearchBox label="Filter services" value=words main=true />
                 <FilterSelect
@@ -183,6 +160,7 @@ pub fn MatrixPage() -> impl IntoView {
                 />
                 <Show when=move || !is_past.get()><Switch name="drift" label="Only with drift" /></Show>
                 <Show when=move || any_programs.get()><Switch name="fold" label="Fold programs" /></Show>
+                <Switch name="by_name" label="Sort by name" />
                 <Segments
                     name="group"
                     label="Group by"

@@ -16,13 +16,12 @@ pub fn state_button<'a>(
     title: String,
     lines: impl Iterator<Item = &'a Line>,
 ) -> AnyView {
-    let (word, service) = (state_word(worst.state), worst.service.clone());
+    let word = state_word(worst.state);
     let titles: Vec<String> = lines.map(Line::title).collect();
     let label = format!("{word}: reasons for {title}");
     let open = move |_| {
-        let (service, titles) = (service.clone(), titles.clone());
-        overlay
-            .open(title.clone(), move || view! { <Reasons service=service.clone() titles=titles.clone() /> });
+        let titles = titles.clone();
+        overlay.open(title.clone(), move || view! { <Reasons titles=titles.clone() /> });
     };
     view! {
         <button type="button" class="why" aria-haspopup="dialog" aria-label=label data-tip=format!("{word}. {}", full_sentence(&worst.state_reason)) on:click=open>
@@ -34,16 +33,18 @@ pub fn state_button<'a>(
 
 /// Follows the live matrix, since a dialog may stay open while a state changes.
 #[component]
-fn Reasons(service: String, titles: Vec<String>) -> impl IntoView {
+fn Reasons(titles: Vec<String>) -> impl IntoView {
     let (live, several) = (Live::of_page(), titles.len() > 1);
     let environments = live.environments();
     let lines = scoped_memo(move || {
         let estate = live.estate.read();
-        let own = estate.iter().flat_map(|estate: &Estate| estate.lines_of(&service));
+        let own = estate.iter().flat_map(Estate::lines);
         own.filter(|line| titles.contains(&line.title())).cloned().collect::<Vec<Line>>()
     });
     let section = move |line: Line| {
-        let word = line.component.clone().filter(|_| several).unwrap_or(state_word(line.state).to_owned());
+        let word =
+            if several { line.component.as_ref().unwrap_or(&line.service) } else { state_word(line.state) }
+                .to_owned();
         let latest = line.latest.clone().map(|tag| {
             view! { <p class="note">"Newest release: " <code>{tag}</code> " " {line.latest_released_at.map(|at| released(at, false))}</p> }
         });

@@ -40,7 +40,7 @@ pub fn AcknowledgementsSection(selection: Selection, service: Remote<Service>) -
             row![
                 one.vulnerability.clone().unwrap_or_else(|| kind_title(one.kind).to_owned()),
                 clipped(program + &place + &app),
-                clipped(how_long(&one)),
+                holds(&one),
                 or_dash(one.reason.clone().map(clipped)),
                 ago(one.created_at),
                 member.then(|| withdraw_button(vec![one]))
@@ -49,7 +49,7 @@ pub fn AcknowledgementsSection(selection: Selection, service: Remote<Service>) -
         let columns = [
             ("Covers", "fit"),
             ("Where", "grow more"),
-            ("Holds", "grow more"),
+            ("Holds", "grow more stacked"),
             ("Reason", "grow more muted"),
             ("Added", "fit muted"),
             ("", "buttons"),
@@ -65,6 +65,12 @@ pub fn AcknowledgementsSection(selection: Selection, service: Remote<Service>) -
             <Loaded remote children=list />
         </Section>
     }
+}
+
+fn holds(acknowledgement: &Acknowledgement) -> AnyView {
+    let Some(reason) = &acknowledgement.idle else { return clipped(how_long(acknowledgement)) };
+    view! { <span class="tag">"Holds nothing"</span> <span class="clip below">{reason.clone()}</span> }
+        .into_any()
 }
 
 #[component]

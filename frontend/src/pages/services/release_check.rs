@@ -35,7 +35,7 @@ pub fn UpstreamSection(selection: Selection) -> impl IntoView {
         }
     };
     view! {
-        <Section title="Upstream" lead actions>
+        <Section title="Release check" lead actions>
             <ProblemNotice problem=upstream.problem retry=true />
             {move || upstream.value.read().as_ref().map(last_check)}
             {list}
@@ -81,7 +81,7 @@ fn CheckButton(service: String) -> impl IntoView {
     };
     view! {
         <button class="button" aria-disabled=move || busy.get().to_string() on:click=check>
-            {icon(Icon::Rotate)} "Check upstream now"
+            {icon(Icon::Rotate)} "Check now"
         </button>
     }
 }

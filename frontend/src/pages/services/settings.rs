@@ -19,7 +19,7 @@ const DELAYS: [(DriftKind, &str, &str); 6] = [
     (DriftKind::Env, "Behind the environment before", "7d"),
     (DriftKind::Inconsistent, "Targets disagree", "15m"),
     (DriftKind::Declared, "Differs from its Compose file", "30m"),
-    (DriftKind::Upstream, "Behind upstream", "at once"),
+    (DriftKind::Upstream, "Newer release", "at once"),
     (DriftKind::Eol, "End of life", "at once"),
 ];
 

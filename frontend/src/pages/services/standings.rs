@@ -75,9 +75,7 @@ fn cycle(ReleaseCycle { name, eol, support }: &ReleaseCycle) -> AnyView {
 fn reasons(version: RunningVersion, searching: bool) -> AnyView {
     let all = version.verdicts.len() + version.more_verdicts;
     if all == 0 {
-        return searching
-            .then(|| view! { <p class="note">"No newer-looking tag holds that text."</p> })
-            .into_any();
+        return searching.then(|| view! { <p class="note">"No later tag has that text."</p> }).into_any();
     }
     let more = (version.more_verdicts > 0).then(|| {
         format!(
@@ -87,7 +85,7 @@ fn reasons(version: RunningVersion, searching: bool) -> AnyView {
     });
     view! {
         <details open=searching>
-            <summary>{icon(Icon::ChevronRight)} {format!("{}, and why", count(all, "newer-looking tag"))}</summary>
+            <summary>{icon(Icon::ChevronRight)} {format!("Why {} offered or skipped", count(all, "later tag") + if all == 1 { " was" } else { " were" })}</summary>
             {verdicts(&version.verdicts)}
             <p class="note">{more}</p>
         </details>

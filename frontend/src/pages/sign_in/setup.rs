@@ -3,7 +3,8 @@ use leptos::prelude::*;
 
 use super::frame::{AuthFrame, with_status};
 use super::password::NewPassword;
-use crate::browser::address::{initial_param, load};
+use crate::browser::address::{initial_param, load, with_query};
+use crate::browser::spawn_owned;
 use crate::components::{Field, Form, FormView, filled};
 use crate::server::Call;
 
@@ -11,7 +12,7 @@ use crate::server::Call;
 pub fn SetupPage() -> impl IntoView {
     with_status(true, |status| match status.needs_setup {
         true if initial_param("token").is_empty() => SetupNeeded().into_any(),
-        true => view! { <SetupForm with_password=status.password_login /> }.into_any(),
+        true => checked_form(status.password_login),
         false => view! {
             <AuthFrame title="Goliash is set up">
                 <p>"The owner's account exists, so the setup link has done its work."</p>
@@ -20,6 +21,28 @@ pub fn SetupPage() -> impl IntoView {
         }
         .into_any(),
     })
+}
+
+fn checked_form(with_password: bool) -> AnyView {
+    let is_refused = RwSignal::new(None);
+    spawn_owned(async move {
+        let checked =
+            Call::get(with_query("/auth/setup", &[("token", &initial_param("token"))])).send().await;
+        is_refused.set(Some(checked.is_err_and(|problem| problem.status == 403)));
+    });
+    let page = move || {
+        match is_refused.get() {
+        None => ().into_any(),
+        Some(false) => view! { <SetupForm with_password /> }.into_any(),
+        Some(true) => view! {
+            <AuthFrame title="This setup link does not work">
+                <p>"It is not one of this server's. Open the link in the server's log, and take care to copy all of it."</p>
+            </AuthFrame>
+        }
+        .into_any(),
+    }
+    };
+    page.into_any()
 }
 
 #[component]

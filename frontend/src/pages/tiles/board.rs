@@ -8,13 +8,14 @@ use gloo_timers::future::sleep;
 use goliash_shared::api::{CellVersion, State};
 use goliash_shared::matrix;
 use goliash_view_model::tally::Tally;
-use goliash_view_model::text::{digits, sentence};
+use goliash_view_model::text::{count, digits, sentence};
 use goliash_view_model::tiles::{Tile, TileSummary};
 use leptos::prelude::*;
 
 use crate::browser::address::Query;
 use crate::browser::{scoped_memo, spawn_owned};
-use crate::components::{Logo, state_shape, state_word};
+use crate::components::{Icon, Logo, icon, state_shape, state_word};
+use crate::pages::shown::Shown;
 use crate::server::Live;
 
 const PULSE: Duration = Duration::from_secs(4);
@@ -42,7 +43,7 @@ pub fn Board(
     let by_key = Memo::new(move |_| {
         tiles.read().iter().map(|tile| (tile.key.clone(), tile.clone())).collect::<HashMap<_, _>>()
     });
-    let environments = Live::of_page().environments();
+    let environments = expect_context::<Shown>().environments();
     let cell = move |first: Arc<Tile>| {
         // A tile that has just left is read once more before it is removed.
         let tile = scoped_memo(move || by_key.read().get(&first.key).unwrap_or(&first).clone());
@@ -60,6 +61,8 @@ fn TileView(
     marked: Signal<Option<String>>,
 ) -> impl IntoView {
     let (query, now) = (Query::of_page(), Live::of_page().now);
+    let is_past = expect_context::<Shown>().travel.is_past;
+    let is_past = scoped_memo(move || is_past.get());
     let key = StoredValue::new(tile.read_untracked().key.clone());
     let environment = scoped_memo(move || environment.get());
     let is_marked = scoped_memo(move || marked.read().as_ref() == Some(&key.read_value()));
@@ -96,16 +99,26 @@ fn TileView(
             data-state=move || state.get().map_or("absent", State::as_str)
             aria-current=move || is_marked.get().then_some("true")
         >
-            {move || content(&tile.read(), summary.get(), level, environment.read().as_deref())}
+            {move || content(&tile.read(), summary.get(), level, environment.read().as_deref(), is_past.get())}
         </a>
     }
 }
 
-fn content(tile: &Tile, summary: TileSummary, level: Level, environment: Option<&str>) -> AnyView {
+fn content(
+    tile: &Tile,
+    mut summary: TileSummary,
+    level: Level,
+    environment: Option<&str>,
+    is_past: bool,
+) -> AnyView {
+    // The past is unknown throughout, which needs no reason on each tile.
+    summary.urgent.take_if(|urgent| is_past && urgent.change.is_empty());
     let tally: Tally = summary.lines.iter().copied().collect();
     let (current, unknown) = (tally.of(State::Current), tally.of(State::Unknown));
     let (foot, words) = match (summary.state, level) {
         (None, _) => ("Not here".to_owned(), ""),
+        (Some(_), Level::Groups) if is_past => (count(tally.total(), "service"), ""),
+        (Some(_), Level::Services) if is_past => (String::new(), ""),
         (Some(_), Level::Groups) if unknown == tally.total() => (digits(unknown) + " unknown", ""),
         (Some(_), Level::Groups) => {
             (format!("{} of {}", digits(current), digits(tally.total())), " up to date")
@@ -152,7 +165,10 @@ fn content(tile: &Tile, summary: TileSummary, level: Level, environment: Option<
                 <span class="unknown-count" role="img" aria-label=words.clone() data-tip=words>{state_shape(State::Unknown)} {digits(unknown)}</span>
             }
         });
-        view! { <span class="shape">{count} <span role="img" aria-label=state_word(state)>{state_shape(state)}</span></span> }
+        let stale = summary.stale.then(|| {
+            view! { <span class="unknown-count stale" role="img" aria-label=matrix::STALE_BADGE data-tip=matrix::STALE_BADGE>{icon(Icon::Clock)} <span>"stale"</span></span> }
+        });
+        view! { <span class="shape">{stale} {count} <span role="img" aria-label=state_word(state)>{state_shape(state)}</span></span> }
     });
     let logo =
         (level == Level::Groups && summary.state.is_some()).then(|| view! { <Logo cells=summary.lines /> });

@@ -16,7 +16,8 @@ use crate::components::{
     state_word, status,
 };
 use crate::pages::application_owner::owner_button;
-use crate::server::{Live, Remote, may};
+use crate::pages::shown::Shown;
+use crate::server::{Remote, may};
 
 #[component]
 pub fn GroupCard(
@@ -73,7 +74,7 @@ pub fn close_card(query: Query) {
 
 #[component]
 fn ServiceCard(line: Memo<Line>, signed_in: bool) -> impl IntoView {
-    let (query, environments) = (Query::of_page(), Live::of_page().environments());
+    let (query, environments) = (Query::of_page(), expect_context::<Shown>().environments());
     let Line { service, component, .. } = line.get_untracked();
     let name = line_title(&service, component.as_deref(), None);
     let close = move || query.push(&[("service", "")]);

@@ -11,15 +11,20 @@ use std::sync::Arc;
 use goliash_shared::api::{Me, Role};
 use goliash_shared::matrix::Grouping;
 use goliash_shared::names::find_named;
+use goliash_view_model::estate::Entry;
 use goliash_view_model::tiles::{self, Fit, Tile};
 use leptos::prelude::*;
 use leptos::{ev, html};
 
 use super::first_steps::FirstSteps;
+use super::shown::Shown;
 use crate::browser::address::{Query, param};
 use crate::browser::{focus, on_resize, on_window, scoped_memo};
-use crate::components::{Icon, Segments, Skeleton, ViewSwitch, icon, named, set_title};
-use crate::server::{Live, may};
+use crate::components::{
+    Icon, ProblemNotice, SearchBox, Segments, Skeleton, Switch, TimeTravelBar, ViewSwitch, icon, named,
+    set_title,
+};
+use crate::server::may;
 use board::{Board, Level};
 use cards::GroupCard;
 use scope::{Legend, SIDE_BY_SIDE, Scope};
@@ -29,7 +34,8 @@ use tv::TvHeader;
 #[component]
 pub fn TilesPage() -> impl IntoView {
     set_title("Tiles");
-    let (live, query, signed_in) = (Live::of_page(), Query::of_page(), use_context::<Me>().is_some());
+    let (shown, query, signed_in) = (Shown::of_page(), Query::of_page(), use_context::<Me>().is_some());
+    provide_context(shown);
     let [group, env, app, tv] = ["group", "env", "app", "tv"].map(param);
     let tv = Memo::new(move |_| tv.get() == "1" || !signed_in);
     let grouping = Memo::new(move |_| {
@@ -40,7 +46,7 @@ pub fn TilesPage() -> impl IntoView {
             .filter(|grouping| *grouping != Grouping::None)
             .unwrap_or(Grouping::Application)
     });
-    let environments = live.environments();
+    let environments = shown.environments();
     let cycled = tv::cycle(tv, environments);
     let scope = Memo::new(move |_| {
         let wanted = env.read().trim().to_lowercase();
@@ -49,19 +55,25 @@ pub fn TilesPage() -> impl IntoView {
         cycled.get().or(chosen).unwrap_or(Scope::All)
     });
     let environment = Signal::derive(move || scope.get().environment());
-    let tiles = Memo::new(move |_| {
-        live.estate
-            .read()
-            .as_ref()
-            .map_or_else(Vec::new, |estate| tiles::of_groups(&estate.entries, grouping.get()))
+    let entries = Memo::new(move |_| {
+        let (estate, keeps) = (shown.estate().read(), shown.filter());
+        estate
+            .iter()
+            .flat_map(|estate| &estate.entries)
+            .filter(|entry| keeps(entry))
+            .cloned()
+            .collect::<Vec<_>>()
     });
+    let tiles =
+        Memo::new(move |_| tiles::of_groups(&entries.read(), grouping.get(), environment.read().as_deref()));
     let open = Memo::new(move |_| {
         let (tiles, app) = (tiles.read(), app.get());
         let by_part = || tiles.iter().find(|tile| tile.parts.contains(&app));
         tiles.iter().find(|tile| tile.key == app).or_else(by_part).cloned()
     });
     let open_key = Memo::new(move |_| open.read().as_ref().map(|tile| tile.key.clone()));
-    let is_empty = Memo::new(move |_| live.estate.read().as_ref().map(|estate| estate.entries.is_empty()));
+    let is_empty = Memo::new(move |_| shown.estate().read().as_ref().map(|estate| estate.entries.is_empty()));
+    let is_filtered_out = Memo::new(move |_| entries.read().is_empty());
 
     on_window(ev::keydown, move |event| arrows::follow(&event));
     focus::shortcut("Escape", move || {
@@ -79,15 +91,21 @@ pub fn TilesPage() -> impl IntoView {
     };
     let admin = signed_in && may(Role::Admin);
     let content = move || match is_empty.get() {
-        None => Skeleton().into_any(),
+        None => shown.asked.problem.read().is_none().then(Skeleton).into_any(),
+        Some(true) if shown.travel.is_past.get() => {
+            view! { <p class="blank">"Nothing ran then."</p> }.into_any()
+        }
         Some(true) if tv.get() => view! { <p class="blank">"No service runs yet."</p> }.into_any(),
         Some(true) => view! { <FirstSteps admin /> }.into_any(),
-        Some(false) => view! { <Boards tiles scope environments marked=open_key tv /> }.into_any(),
+        Some(false) if is_filtered_out.get() => shown.no_match(),
+        Some(false) => {
+            view! { <Boards tiles entries grouping scope environments marked=open_key tv /> }.into_any()
+        }
     };
     let header = move || {
         match tv.get() {
-        true => view! { <TvHeader scope cycling=Signal::derive(move || cycled.read().is_some()) can_leave=signed_in /> }.into_any(),
-        false => view! { <Controls scope grouping environments /> }.into_any(),
+        true => view! { <TvHeader scope entries cycling=Signal::derive(move || cycled.read().is_some()) can_leave=signed_in /> }.into_any(),
+        false => view! { <Controls scope entries grouping environments /> }.into_any(),
     }
     };
     // Otherwise a wall set to a deleted environment would show all of them as if they were that one.
@@ -100,6 +118,7 @@ pub fn TilesPage() -> impl IntoView {
         <div class="page tiles-page" class:tv=tv>
             {header}
             {unknown}
+            <ProblemNotice problem=shown.asked.problem retry=true />
             {content}
             <For each=move || open_key.get() key=String::clone children=card />
         </div>
@@ -107,8 +126,13 @@ pub fn TilesPage() -> impl IntoView {
 }
 
 #[component]
-fn Controls(scope: Memo<Scope>, grouping: Memo<Grouping>, environments: Memo<Vec<String>>) -> impl IntoView {
-    let query = Query::of_page();
+fn Controls(
+    scope: Memo<Scope>,
+    entries: Memo<Vec<Arc<Entry>>>,
+    grouping: Memo<Grouping>,
+    environments: Memo<Vec<String>>,
+) -> impl IntoView {
+    let (query, shown) = (Query::of_page(), expect_context::<Shown>());
     let scopes = Signal::derive(move || {
         let own = |value: &str, text: &str| vec![(value.to_owned(), text.to_owned())];
         [own("", "All"), named(environments.get()), own(SIDE_BY_SIDE, "Side by side")].concat()
@@ -122,13 +146,17 @@ fn Controls(scope: Memo<Scope>, grouping: Memo<Grouping>, environments: Memo<Vec
     let groupings = groupings.map(|grouping| (grouping.to_string(), grouping.title().to_owned())).to_vec();
     view! {
         <header class="heading">
-            <div><h1>"Tiles"</h1><Legend scope /></div>
+            <div><h1>"Tiles"</h1><Legend scope entries /></div>
             <div class="actions">
                 <button class="button" on:click=move |_| tv::enter(query)>{icon(Icon::Screen)} "TV mode"</button>
                 <ViewSwitch tiles=true />
             </div>
         </header>
+        <TimeTravelBar travel=shown.travel note="Colours describe the present, so only failing rollouts have one." />
+        {shown.summary()}
         <div class="toolbar">
+            <SearchBox label="Filter services" value=shown.words main=true />
+            <Show when=move || shown.only_drift.get()><Switch name="drift" label="Only with drift" /></Show>
             <Segments name="env" label="Env" options=scopes chosen />
             <Segments name="group" label="Group by" options=groupings chosen=Signal::derive(move || grouping.get().to_string()) />
         </div>
@@ -138,6 +166,8 @@ fn Controls(scope: Memo<Scope>, grouping: Memo<Grouping>, environments: Memo<Vec
 #[component]
 fn Boards(
     tiles: Memo<Vec<Arc<Tile>>>,
+    entries: Memo<Vec<Arc<Entry>>>,
+    grouping: Memo<Grouping>,
     scope: Memo<Scope>,
     environments: Memo<Vec<String>>,
     marked: Memo<Option<String>>,
@@ -159,6 +189,13 @@ fn Boards(
     };
     let beside = move |name: String| {
         let environment = Signal::stored(Some(name.clone()));
+        // A service's status differs between the boards, and its application and team do not.
+        let tiles = scoped_memo(move || match grouping.get() {
+            Grouping::Status => {
+                tiles::of_groups(&entries.read(), Grouping::Status, environment.read().as_deref())
+            }
+            _ => tiles.get(),
+        });
         view! {
             <section class="board" aria-label=name.clone()>
                 <h2 class="clip">{name.clone()}</h2>

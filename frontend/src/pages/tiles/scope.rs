@@ -1,12 +1,14 @@
 //! Which environments colour the board, and the legend that counts its lines.
 
+use std::sync::Arc;
+
 use goliash_shared::api::State;
 use goliash_shared::matrix;
+use goliash_view_model::estate::Entry;
 use goliash_view_model::text::digits;
 use leptos::prelude::*;
 
 use crate::components::{state_shape, state_word};
-use crate::server::Live;
 
 pub const SIDE_BY_SIDE: &str = "side";
 
@@ -27,11 +29,10 @@ impl Scope {
 
 /// What each colour means, and how many lines have it.
 #[component]
-pub fn Legend(scope: Memo<Scope>) -> impl IntoView {
-    let estate = Live::of_page().estate;
+pub fn Legend(scope: Memo<Scope>, entries: Memo<Vec<Arc<Entry>>>) -> impl IntoView {
     let states = Memo::new(move |_| {
-        let (estate, environment) = (estate.read(), scope.get().environment());
-        let lines = estate.iter().flat_map(|estate| &estate.entries).map(|entry| &entry.line);
+        let (entries, environment) = (entries.read(), scope.get().environment());
+        let lines = entries.iter().map(|entry| &entry.line);
         let there = lines.filter(|line| matrix::cells_in(line, environment.as_deref()).next().is_some());
         there.map(|line| matrix::state_of([line], environment.as_deref())).collect::<Vec<State>>()
     });

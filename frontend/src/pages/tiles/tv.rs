@@ -1,15 +1,18 @@
 //! TV mode: the tiles fill the screen, and may show the environments in turn.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
 use goliash_shared::time::Span;
+use goliash_view_model::estate::Entry;
 use leptos::prelude::*;
 
 use super::scope::{Legend, Scope};
 use crate::browser::address::{Query, param};
 use crate::browser::{clock, spawn_owned};
 use crate::components::{Icon, Logo, icon};
+use crate::pages::shown::Shown;
 use crate::server::{Connection, Live};
 
 const DEFAULT_CYCLE_SECONDS: i64 = 30;
@@ -54,16 +57,26 @@ pub fn leave(query: Query) {
 }
 
 #[component]
-pub fn TvHeader(scope: Memo<Scope>, cycling: Signal<bool>, can_leave: bool) -> impl IntoView {
+pub fn TvHeader(
+    scope: Memo<Scope>,
+    entries: Memo<Vec<Arc<Entry>>>,
+    cycling: Signal<bool>,
+    can_leave: bool,
+) -> impl IntoView {
     let (live, query) = (Live::of_page(), Query::of_page());
-    let title = move || match scope.get() {
-        Scope::All => "All environments".to_owned(),
-        Scope::One(name) => name,
-        Scope::Side => "Side by side".to_owned(),
+    let shown = expect_context::<Shown>();
+    let title = move || {
+        let scope = match scope.get() {
+            Scope::All => "All environments".to_owned(),
+            Scope::One(name) => name,
+            Scope::Side => "Side by side".to_owned(),
+        };
+        scope + if shown.is_filtered() { ", filtered" } else { "" }
     };
     let interval = DEFAULT_CYCLE_SECONDS.to_string();
     let toggle = move |_| query.push(&[("cycle", if cycling.get_untracked() { "" } else { &interval })]);
     let connection = move || match live.connection.get() {
+        _ if shown.travel.is_past.get() => format!("The past: {}", shown.travel.at.read()),
         Connection::Open => format!("Live · {}", clock::minute_of_day(live.now.get())),
         Connection::Connecting => "Connecting".to_owned(),
         Connection::Lost(_) | Connection::Revoked => "Disconnected".to_owned(),
@@ -72,7 +85,7 @@ pub fn TvHeader(scope: Memo<Scope>, cycling: Signal<bool>, can_leave: bool) -> i
         <header class="tv-header">
             <Logo />
             <h1 class="clip">{title}</h1>
-            <Legend scope />
+            <Legend scope entries />
             <span class="clock">{connection}</span>
             <button class="button" aria-pressed=move || cycling.get().to_string() on:click=toggle>
                 {icon(Icon::Rotate)} "Cycle environments"

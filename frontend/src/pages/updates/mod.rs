@@ -203,7 +203,7 @@ fn nothing_waiting(unchecked: Option<Vec<Unchecked>>) -> AnyView {
         Some([]) => (
             Icon::Check,
             "No updates waiting",
-            "An entry appears here when something is behind upstream or the environment before, or near its end of life.",
+            "An entry appears here when something has a newer release, is behind the environment before, or nears its end of life.",
         ),
         Some(_) => (
             Icon::OpenCircle,

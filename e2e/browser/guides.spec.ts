@@ -1,0 +1,29 @@
+import { mkdirSync } from "node:fs";
+
+import { expect, test } from "@playwright/test";
+
+import { startDemo } from "../harness";
+import { asReader, guideCommands } from "../harness/manual";
+
+/** Some of what each guide tells its reader to expect. */
+const GUIDES = {
+  upgrades: [/argocd/, /- \[ \] /, /37\.1\.2/],
+  release: [/CrashLoopBackOff/, /Not there, or not healthy/, /rollback/],
+  cve: [/was last seen at/, /CVE-2025-24813 still runs in/, /Still running/],
+  audit: [/The log is whole/],
+};
+
+test("the guides run on the demo as they are written", async ({}, testInfo) => {
+  test.slow();
+  const [demo, folder] = [await startDemo(), testInfo.outputPath("reader")];
+  mkdirSync(folder);
+  try {
+    const env = { GOLIASH_DATABASE_URL: await demo.process.waitFor(/-database (\S+)\n/) };
+    for (const [guide, expected] of Object.entries(GUIDES)) {
+      const said = await asReader(guideCommands(guide).join("\n"), folder, env);
+      for (const pattern of expected) expect.soft(said, guide).toMatch(pattern);
+    }
+  } finally {
+    await demo.process.stop();
+  }
+});
