@@ -21,7 +21,7 @@ use crate::harness::*;
 use crate::rebuild::eventful;
 use crate::upstream::mock::{Mock, Reply as MockReply};
 
-const FORMATS: u32 = 1;
+const FORMATS: u32 = 2;
 const EMAIL: &str = "member@example.com";
 const PASSWORD: &str = "correct horse battery";
 const READS: &str = "matrix inventory?include_ignored=true events?limit=1000 hygiene drifts services applications inbox \
