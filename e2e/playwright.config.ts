@@ -31,7 +31,7 @@ export default defineConfig({
   projects: [
     { name: "browser", testDir: "browser", fullyParallel: true },
     {
-      // The system's own Firefox, driven over WebDriver BiDi.
+      // The system's own Firefox, over WebDriver BiDi. Playwright stays at 1.64, since later ones send a command that it lacks.
       name: "firefox",
       testDir: "browser",
       testMatch: /\/(matrix|keeping-place|tiles|sign-in|exposure|inbox|search)\.spec\.ts/,
