@@ -1,4 +1,5 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 
 import { expect, test } from "@playwright/test";
 
@@ -18,7 +19,9 @@ test("the guides run on the demo as they are written", async ({}, testInfo) => {
   const [demo, folder] = [await startDemo(), testInfo.outputPath("reader")];
   mkdirSync(folder);
   try {
-    const env = { GOLIASH_DATABASE_URL: await demo.process.waitFor(/-database (\S+)\n/) };
+    const database = { GOLIASH_DATABASE_URL: await demo.process.waitFor(/-database (\S+)\n/) };
+    await asReader("goliash token create -name guides -role admin > token", folder, database);
+    const env = { GOLIASH_URL: new URL(demo.link).origin, GOLIASH_TOKEN: readFileSync(join(folder, "token"), "utf8").trim() };
     for (const [guide, expected] of Object.entries(GUIDES)) {
       const said = await asReader(guideCommands(guide).join("\n"), folder, env);
       for (const pattern of expected) expect.soft(said, guide).toMatch(pattern);

@@ -98,7 +98,7 @@ test("two environments are compared", async ({ page, server, visit }) => {
   await openShop(server);
   await visit("/compare");
   await link(page, "Two environments").click();
-  await expect(rows(page, "Differences")).toHaveText([/^apiOlder \(minor\)/, /^ledgerDifferent/, /^notesOnly in the second/]);
+  await expect(rows(page, "Differences")).toHaveText([/^apiOlder \(minor\)/, /^ledgerDifferent/, /^notesOnly in prod/]);
   await button(page, "Swap the environments").click();
   await expect(page).toHaveURL(/from_env=prod&to_env=staging/);
   await expect(rows(page, "Differences").first()).toContainText("Newer (minor)");

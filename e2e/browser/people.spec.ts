@@ -32,7 +32,7 @@ test("an open page follows its person's role, and ends with their removal", asyn
   await button(page.getByRole("dialog"), "Save").click();
   await expect(rows(guest, "Changes").first()).toContainText(`${OWNER.email}changed the role of vi@example.comfrom viewer to admin`);
 
-  await link(guest, "Settings").click();
+  await goTo(guest, "Settings");
   await expect(rows(guest, "Users").filter({ hasText: OWNER.email })).toContainText("owner");
   await expect(rows(guest, "Users").filter({ hasText: OWNER.email }).getByRole("button")).toHaveCount(0);
   await button(guest, "Invite person").click();

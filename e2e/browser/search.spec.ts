@@ -46,7 +46,7 @@ test("? lists the shortcuts, and g goes to each page, but never while typing", a
   await expect(page).toHaveURL(`${server.url}/`);
   await page.keyboard.press("?");
   const listed = page.getByRole("dialog", { name: "Keyboard shortcuts" }).locator("section", { hasText: "Go to" });
-  await expect(listed).toContainText(/Matrixg m.*Tilesg t.*Updatesg u.*Historyg h.*Deliveryg d.*Inboxg i/);
+  await expect(listed).toContainText(/Matrixg m.*Tilesg t.*Updatesg u.*Deliveryg d.*Historyg h.*Inboxg i/);
   const [titles, keys] = await Promise.all([listed.locator("dt").allInnerTexts(), listed.locator("dd").allInnerTexts()]);
   await page.keyboard.press("Escape");
   for (const [index, title] of titles.entries()) {

@@ -100,7 +100,7 @@ fn WorkspaceForm(saved: RwSignal<Option<Workspace>>) -> impl IntoView {
                     value=deadlines
                     mono=true
                     placeholder="critical=7d, high=30d, eol=90d"
-                    hint="How long a fix may take. Also exploited, medium and low."
+                    hint="How long a fix may take, for exploited, critical, high, medium, low and eol."
                 />
             </FormView>
         </div>
