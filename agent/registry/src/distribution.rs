@@ -1,11 +1,10 @@
 //! The reads of the OCI distribution API.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 use goliash_host::fetch::Reply;
 use goliash_shared::image::is_digest;
-use goliash_shared::protocol::null_as_empty;
 use goliash_shared::time::Timestamp;
 use goliash_shared::version::TagList;
 use reqwest::{Method, StatusCode};
@@ -14,7 +13,7 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::http::{header, next_link};
-use super::manifests::{Head, Manifests, Tags};
+use super::manifests::{Head, Manifest, Manifests, Tags};
 use super::session::{Refused, Session, UnexpectedStatus};
 
 /// Without the index types a registry quietly serves one platform's manifest, which has another digest.
@@ -31,52 +30,6 @@ const COMMON_CAP: usize = 50;
 const MAX_TAGS: usize = 500_000;
 const MAX_UNLISTED_PROBES: usize = 3;
 const MAX_TAG_LENGTH: usize = 128;
-
-/// An index or one platform's manifest.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Manifest {
-    #[serde(deserialize_with = "null_as_empty")]
-    manifests: Vec<Descriptor>,
-    config: Option<Descriptor>,
-    #[serde(deserialize_with = "null_as_empty")]
-    pub annotations: BTreeMap<String, String>,
-}
-
-#[derive(Deserialize)]
-struct Descriptor {
-    digest: String,
-    platform: Option<Platform>,
-}
-
-#[derive(Deserialize)]
-struct Platform {
-    os: Option<String>,
-}
-
-impl Manifest {
-    /// The digest of an index's first image. Attestations are listed too, under the platform `unknown`.
-    pub fn first_image(&self) -> Option<String> {
-        let is_image = |entry: &&Descriptor| {
-            is_digest(&entry.digest)
-                && entry.platform.as_ref().is_none_or(|platform| platform.os.as_deref() != Some("unknown"))
-        };
-        self.manifests.iter().find(is_image).map(|entry| entry.digest.clone())
-    }
-
-    /// The digest of one platform's configuration.
-    pub fn config(&self) -> Option<&str> {
-        self.config.as_ref().map(|config| config.digest.as_str()).filter(|digest| is_digest(digest))
-    }
-
-    pub fn platforms(self) -> Vec<String> {
-        self.manifests
-            .into_iter()
-            .map(|platform| platform.digest)
-            .filter(|digest| is_digest(digest))
-            .collect()
-    }
-}
 
 impl Session<'_> {
     /// Every tag. Part of a list is an error, since the newest tag can be on any page.

@@ -15,8 +15,8 @@ use goliash_shared::time::Timestamp;
 use url::Url;
 
 use super::credential::Credential;
-use super::distribution::{MANIFEST_TYPES, Manifest};
-use super::manifests::{Head, Manifests, Tags};
+use super::distribution::MANIFEST_TYPES;
+use super::manifests::{Head, Manifest, Manifests, Tags};
 
 const PAGE_SIZE: i32 = 1000;
 const MAX_CONFIG_BYTES: usize = 4 << 20;

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use goliash_shared::image::is_digest;
+use goliash_shared::protocol::null_as_empty;
 use goliash_shared::time::Timestamp;
-
-use crate::distribution::Manifest;
+use serde::Deserialize;
 
 /// Each tag, with its digest where the list gives it.
 pub type Tags = BTreeMap<String, Option<String>>;
@@ -39,4 +40,50 @@ pub trait Manifests {
 
     /// When the image was built or pushed. This may count as a pull.
     fn created_at(&mut self, reference: &str) -> impl Future<Output = Result<Option<Timestamp>>> + Send;
+}
+
+/// An index or one platform's manifest.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    #[serde(deserialize_with = "null_as_empty")]
+    manifests: Vec<Descriptor>,
+    config: Option<Descriptor>,
+    #[serde(deserialize_with = "null_as_empty")]
+    pub annotations: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Descriptor {
+    digest: String,
+    platform: Option<Platform>,
+}
+
+#[derive(Deserialize)]
+struct Platform {
+    os: Option<String>,
+}
+
+impl Manifest {
+    /// The digest of an index's first image. Attestations are listed too, under the platform `unknown`.
+    pub fn first_image(&self) -> Option<String> {
+        let is_image = |entry: &&Descriptor| {
+            is_digest(&entry.digest)
+                && entry.platform.as_ref().is_none_or(|platform| platform.os.as_deref() != Some("unknown"))
+        };
+        self.manifests.iter().find(is_image).map(|entry| entry.digest.clone())
+    }
+
+    /// The digest of one platform's configuration.
+    pub fn config(&self) -> Option<&str> {
+        self.config.as_ref().map(|config| config.digest.as_str()).filter(|digest| is_digest(digest))
+    }
+
+    pub fn platforms(self) -> Vec<String> {
+        self.manifests
+            .into_iter()
+            .map(|platform| platform.digest)
+            .filter(|digest| is_digest(digest))
+            .collect()
+    }
 }

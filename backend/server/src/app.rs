@@ -1,11 +1,10 @@
 //! The application layer: every read and every command goes through here, whoever asks.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use goliash_core::decide::agents;
-use goliash_core::decide::dating::Sender;
 use goliash_core::estate::{CLOCK_TOLERANCE, PRESENT};
 use goliash_core::log::event::Event;
 use goliash_core::refusal::{Refusal, RefusalKind};
@@ -13,7 +12,6 @@ use goliash_core::state::{Contact, EstateAt, Row, WorkspaceState};
 use goliash_host::clock::Clock;
 use goliash_host::credentials::Bindings;
 use goliash_registry::git::GitHost;
-use goliash_shared::protocol::{Snapshot, SnapshotStatus};
 use goliash_shared::time::Timestamp;
 use goliash_store::{Database, Store, StoreError};
 use parking_lot::Mutex;
@@ -28,7 +26,7 @@ use crate::board_cache::SharedBoard;
 use crate::clients::Clients;
 use crate::failure::Failure;
 use crate::ingest::Ingest;
-use crate::notify::UnrecordedAttempts;
+use crate::notify::attempt::UnrecordedAttempts;
 use crate::plan_cache::{PlanCache, QueueCache};
 use crate::settings::Settings;
 use crate::threads::blocking;
@@ -59,7 +57,7 @@ pub struct App {
     pub(crate) scan_queue: QueueCache,
     pub(crate) unrecorded_attempts: UnrecordedAttempts,
     authenticator: Authenticator,
-    ingest: Ingest,
+    pub(crate) ingest: Ingest,
     whole_reads: Semaphore,
     board: Mutex<Option<Arc<SharedBoard>>>,
     /// Held while a board is made, so that concurrent readers share the work.
@@ -236,18 +234,6 @@ impl App {
         let events = self.store.compute(|| decide(&EstateAt::new(&self.store.state(), PRESENT, now)))?;
         write.append(actor, events);
         Ok(write.commit().await?)
-    }
-
-    /// Returns once the snapshot is durable and visible.
-    pub async fn ingest(
-        &self,
-        sender: impl Into<Sender>,
-        mut snapshot: Snapshot,
-    ) -> Result<SnapshotStatus, Failure> {
-        crate::target_secrets::hide_in(self, &mut snapshot).await?;
-        let outcome = self.ingest.submit(sender.into(), snapshot).await;
-        self.ingest_errors.fetch_add(outcome.is_err().into(), Ordering::Relaxed);
-        outcome
     }
 
     /// Notes that an agent, or the server's own collectors, gave a sign of life.

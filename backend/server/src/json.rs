@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use goliash_core::decide::normalise::shortened;
+use goliash_core::decide::text::shortened;
 use goliash_core::refusal::Refusal;
 use serde::de::DeserializeOwned;
 

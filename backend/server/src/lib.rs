@@ -22,6 +22,7 @@ pub mod proof;
 mod report;
 pub mod scans;
 pub mod settings;
+mod snapshots;
 pub mod target_secrets;
 mod threads;
 mod vault;

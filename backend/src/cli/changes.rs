@@ -7,8 +7,7 @@ use goliash_shared::updates::{change_checklist, source_text, unchecked_summary};
 use serde_json::{Value, json};
 
 use super::configuration::delete;
-use super::output::{self, Output, optional, printable};
-use super::updates::end;
+use super::output::{self, Output, optional, printable, put_off_until};
 use crate::client::Client;
 
 const MAX_REASONS: usize = 10;
@@ -85,7 +84,7 @@ fn row(change: Change) -> [String; 11] {
     let terms = terms
         .or_else(|| of_item().map(|one| (&one.until_version, one.until)))
         .filter(|_| change.acknowledged);
-    let put_off = optional(terms.map(|(version, until)| end(version.as_deref(), until)));
+    let put_off = optional(terms.map(|(version, until)| put_off_until(version.as_deref(), until)));
     let parts = (change.parts.len() > 1).then(|| format!("{} parts.", change.parts.len()));
     let source = change.source.as_ref().map(|source| source_text(source) + ".");
     let notes: Vec<String> = parts.into_iter().chain(source).chain(change.notes.iter().cloned()).collect();
@@ -107,7 +106,7 @@ fn row(change: Change) -> [String; 11] {
 
 impl PutOffFlags {
     pub async fn run(self, api: &Client, out: Output) -> Result<()> {
-        let holds = |one: &PutOff| end(one.until_version.as_deref(), one.until);
+        let holds = |one: &PutOff| put_off_until(one.until_version.as_deref(), one.until);
         match self.command {
             Some(PutOffCommand::List) => out.list(
                 api.get("put-offs").await?,

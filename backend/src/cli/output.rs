@@ -110,6 +110,12 @@ pub fn to_the_second(moment: Timestamp) -> String {
     Timestamp::from_seconds(moment.seconds()).to_string()
 }
 
+pub fn put_off_until(until_version: Option<&str>, until: Option<Timestamp>) -> String {
+    let version = until_version.map(|version| format!("up to {version}"));
+    let time = until.map(|until| format!("until {}", to_the_second(until)));
+    version.into_iter().chain(time).collect::<Vec<String>>().join(", ")
+}
+
 /// In place of the environment that a preview does not have.
 pub fn preview() -> String {
     "(preview)".to_owned()

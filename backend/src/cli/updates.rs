@@ -7,13 +7,12 @@ use goliash_shared::api::{
     Acknowledgement, AcknowledgementQuery, Matrix, Update, UpdateGrouping, line_title,
 };
 use goliash_shared::matrix::unchecked_services;
-use goliash_shared::time::Timestamp;
 use goliash_shared::updates::line_checklist;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::configuration::delete;
-use super::output::{self, Output, optional, to_the_second};
+use super::output::{self, Output, optional, put_off_until};
 use crate::client::Client;
 
 #[derive(Args, Serialize)]
@@ -108,7 +107,7 @@ pub async fn list(api: &Client, out: Output, flags: UpdateFlags) -> Result<()> {
             one.acknowledgements
                 .first()
                 .filter(|_| one.acknowledged)
-                .map(|first| end(first.until_version.as_deref(), first.until)),
+                .map(|first| put_off_until(first.until_version.as_deref(), first.until)),
         );
         let (urgency, app, owner) = (one.urgency.to_string(), optional(one.app), optional(one.owner));
         [
@@ -181,13 +180,7 @@ impl Ack {
     }
 }
 
-pub(super) fn end(until_version: Option<&str>, until: Option<Timestamp>) -> String {
-    let version = until_version.map(|version| format!("up to {version}"));
-    let time = until.map(|until| format!("until {}", to_the_second(until)));
-    version.into_iter().chain(time).collect::<Vec<String>>().join(", ")
-}
-
 fn holds(one: &Acknowledgement) -> String {
-    let end = end(one.until_version.as_deref(), one.until);
+    let end = put_off_until(one.until_version.as_deref(), one.until);
     one.idle.iter().fold(end, |end, reason| format!("nothing, since {reason} (set {end})"))
 }

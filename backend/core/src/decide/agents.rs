@@ -10,8 +10,8 @@ use uuid::Uuid;
 
 use super::dating::{self, Sender};
 use super::names;
-use super::normalise::{shortened, shown_error};
 use super::targets::{self, Defined};
+use super::text::{shortened, shown_error};
 use crate::estate::{Agent, Estate, is_recent};
 use crate::log::event::Event;
 use crate::refusal::{Refusal, RefusalKind};

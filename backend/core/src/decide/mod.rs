@@ -22,3 +22,4 @@ pub mod snapshot;
 mod sources;
 mod status;
 pub mod targets;
+pub mod text;

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use goliash_shared::image::ImageRef;
-use goliash_shared::protocol::{self, MAX_SNAPSHOT_WORKLOADS, MAX_TEXT_BYTES, role};
-use goliash_shared::redact;
+use goliash_shared::protocol::{self, MAX_SNAPSHOT_WORKLOADS, role};
 use goliash_shared::time::Timestamp;
 use sha2::{Digest as _, Sha256};
 use uuid::Uuid;
 
 use super::sources::{self, ObservedSources};
+use super::text::shown_error;
 use super::{admit, platform};
 use crate::log::event::{Container, Digest, Image, ImageForm, Workload};
 use crate::log::platform::Installed;
@@ -129,16 +129,6 @@ pub fn normalise(snapshot: protocol::Snapshot) -> Result<Observation, Refusal> {
         labels_hash: hex::encode(&labels.finalize()[..16]),
         platform: platform::normalise(snapshot.platform),
     })
-}
-
-/// Text from a collector that is only ever shown, cut to a length that a row and a page can bear.
-pub fn shortened(text: &str) -> String {
-    text[..text.floor_char_boundary(MAX_TEXT_BYTES)].to_owned()
-}
-
-/// The same for an error, which may echo a credential. The cut comes last, or it could leave half of one.
-pub fn shown_error(text: &str) -> String {
-    shortened(&redact::message(&text[..text.floor_char_boundary(4 * MAX_TEXT_BYTES)]))
 }
 
 fn workload(sent: protocol::Workload, images: Vec<Option<ImageRef>>) -> Observed {

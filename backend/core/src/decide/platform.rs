@@ -8,7 +8,7 @@ use goliash_shared::protocol::Installation;
 use goliash_shared::time::{Span, Timestamp};
 use uuid::Uuid;
 
-use super::normalise::shown_error;
+use super::text::shown_error;
 use crate::estate::Target;
 use crate::log::event::Event;
 use crate::log::platform::Installed;

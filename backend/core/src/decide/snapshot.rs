@@ -9,10 +9,11 @@ use uuid::Uuid;
 
 use super::agents;
 use super::dating::{self, Sender};
-use super::normalise::{Observation, Observed, shortened};
+use super::normalise::{Observation, Observed};
 use super::platform;
 use super::sources;
 use super::status::{self, Known};
+use super::text::shortened;
 use crate::estate::{Estate, ImageView, Name, PRESENT, Profile, Run, Target, is_ahead};
 use crate::log::event::{Container, ContainerChange, Event, RankedContainer, Workload, WorkloadChange};
 use crate::log::status::Health;
@@ -75,7 +76,8 @@ pub fn decide(
             doubted.map(|last| (id, Row::Report(Report { contradicted_by: Some(dated), ..last.clone() })));
         return Decision::only(Ok(SnapshotStatus::Accepted), row);
     };
-    let sources = sources::difference(&state.estate, id, observation, at);
+    let sources =
+        sources::difference(&state.estate, id, observation.sources.as_ref(), observation.complete, at);
     let claim = (!changes.is_empty() || sources.is_some())
         .then(|| agents::claim(&state.latest, sender, now))
         .flatten();
@@ -115,7 +117,7 @@ pub fn decide(
         contradicted_by: None,
         unlogged,
         platform: Box::new(platform),
-        syncs: sources::syncs(observation),
+        syncs: sources::syncs(observation.sources.as_ref()),
     };
     let relabelled = last.is_none_or(|last| last.labels_hash != report.labels_hash).then_some(id);
     let rows = contact.into_iter().chain([(id, Row::Report(report))]).collect();

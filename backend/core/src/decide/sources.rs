@@ -9,7 +9,6 @@ use goliash_shared::time::Timestamp;
 use uuid::Uuid;
 
 use super::admit;
-use super::normalise::Observation;
 use crate::estate::{Estate, PRESENT};
 use crate::log::charts::{ChartEvent, Source, SourceChart};
 use crate::log::event::Event;
@@ -74,11 +73,11 @@ pub(super) fn normalise(sent: Vec<protocol::Source>) -> ObservedSources {
 pub(super) fn difference(
     estate: &Estate,
     target: Uuid,
-    observation: &Observation,
+    sent: Option<&ObservedSources>,
+    complete: bool,
     at: Timestamp,
 ) -> Option<Event> {
-    let (sent, histories) =
-        (observation.sources.as_ref()?, estate.charts.sources.get(&estate.targets.get_index_of(&target)?));
+    let (sent, histories) = (sent?, estate.charts.sources.get(&estate.targets.get_index_of(&target)?));
     let known: BTreeMap<&String, &Source> = histories
         .into_iter()
         .flatten()
@@ -87,7 +86,7 @@ pub(super) fn difference(
     let changed =
         sent.values().map(|(source, _)| source).filter(|source| known.get(&source.id) != Some(source));
     // A collector leaves out the objects whose workloads it has not seen.
-    let removed = known.keys().filter(|id| observation.complete && !sent.contains_key(**id));
+    let removed = known.keys().filter(|id| complete && !sent.contains_key(**id));
     let (changed, removed): (Vec<Source>, Vec<String>) =
         (changed.cloned().collect(), removed.map(|id| (*id).clone()).collect());
     (!changed.is_empty() || !removed.is_empty()).then_some(Event::Chart(ChartEvent::SourcesChanged {
@@ -98,6 +97,6 @@ pub(super) fn difference(
     }))
 }
 
-pub(super) fn syncs(observation: &Observation) -> BTreeMap<String, SyncReport> {
-    observation.sources.iter().flatten().map(|(id, (_, sync))| (id.clone(), sync.clone())).collect()
+pub(super) fn syncs(sent: Option<&ObservedSources>) -> BTreeMap<String, SyncReport> {
+    sent.into_iter().flatten().map(|(id, (_, sync))| (id.clone(), sync.clone())).collect()
 }

@@ -3,7 +3,7 @@
 use goliash_core::log::incident::{Correction, Incident};
 use goliash_shared::time::{Span, Timestamp};
 
-use super::narrator::Told;
+use super::told::Told;
 
 pub fn tell(incident: Incident) -> Told {
     let whole_seconds = |time: Timestamp| Timestamp::from_seconds(time.seconds());

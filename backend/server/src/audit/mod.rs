@@ -7,6 +7,7 @@ pub(crate) mod facts;
 mod incidents;
 mod narrator;
 mod service_settings;
+mod told;
 mod trail;
 
 pub use trail::{csv, read};

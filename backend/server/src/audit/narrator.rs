@@ -17,12 +17,7 @@ use uuid::Uuid;
 
 use super::facts::{Facts, add_settings, differences, facts, from_to, listed, optional};
 use super::service_settings::{ServiceSettings, delay_facts, policy_facts, with_defaults};
-
-pub struct Told {
-    pub action: String,
-    pub subject: String,
-    pub detail: Option<String>,
-}
+use super::told::Told;
 
 #[derive(Default)]
 pub struct Narrator {

@@ -15,7 +15,8 @@ use goliash_shared::names::comparable;
 use goliash_shared::time::Timestamp;
 use goliash_store::Store;
 
-use super::narrator::{Narrator, Told};
+use super::narrator::Narrator;
+use super::told::Told;
 use crate::failure::Failure;
 use crate::threads::blocking;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use goliash_core::checks::shrink::{self, Timing};
-use goliash_core::decide::normalise::shown_error;
+use goliash_core::decide::text::shown_error;
 use goliash_core::estate::Estate;
 use goliash_core::log::SYSTEM;
 use goliash_core::log::event::Event;

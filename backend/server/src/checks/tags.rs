@@ -7,7 +7,7 @@ use goliash_core::checks::plan::{CheckSpec, Plan};
 use goliash_core::checks::shrink::Listing;
 use goliash_core::checks::tag_facts::{follow_up, listed_tags};
 use goliash_core::checks::{answer, charts};
-use goliash_core::decide::normalise::shortened;
+use goliash_core::decide::text::shortened;
 use goliash_core::estate::Estate;
 use goliash_core::log::event::Event;
 use goliash_core::state::{ANONYMOUS, Check, Contact, SERVER, WorkspaceState};

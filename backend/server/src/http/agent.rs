@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use goliash_core::decide::agents;
 use goliash_core::decide::dating::{self, Sender};
-use goliash_core::decide::normalise::shortened;
+use goliash_core::decide::text::shortened;
 use goliash_core::estate::PRESENT;
 use goliash_core::log::SealedRecord;
 use goliash_core::refusal::Refusal;

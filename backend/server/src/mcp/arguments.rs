@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
-use super::tools::Tool;
 use crate::address::with_query;
 
 pub const DEFAULT_LIMIT: usize = 25;
@@ -16,14 +15,12 @@ pub struct Arguments(BTreeMap<String, String>);
 
 impl Arguments {
     /// An unknown one is refused, so that a misspelt filter never widens an answer.
-    pub fn checked(tool: &Tool, given: Map<String, Value>) -> Result<Self> {
+    pub fn checked(tool: &str, known: &[&str], given: Map<String, Value>) -> Result<Self> {
         let mut texts = BTreeMap::new();
         for (name, value) in given {
-            let known: Vec<&str> = tool.parameters().map(|(own, _)| own).collect();
             ensure!(
                 known.contains(&&*name),
-                "there is no argument {name:?}; {} takes {}",
-                tool.name,
+                "there is no argument {name:?}; {tool} takes {}",
                 known.join(", ")
             );
             let text = match value {

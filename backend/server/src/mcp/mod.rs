@@ -64,7 +64,12 @@ impl ServerHandler for Mcp {
         let tool = tool
             .ok_or_else(|| ErrorData::invalid_params(format!("there is no tool {:?}", request.name), None))?;
         let answer = async {
-            (tool.answer)(self, &Arguments::checked(tool, request.arguments.unwrap_or_default())?).await
+            let known: Vec<&str> = tool.parameters().map(|(own, _)| own).collect();
+            (tool.answer)(
+                self,
+                &Arguments::checked(tool.name, &known, request.arguments.unwrap_or_default())?,
+            )
+            .await
         };
         // A refusal is a result, so that the model reads it and can ask better.
         let result = match answer.await {

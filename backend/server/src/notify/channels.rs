@@ -9,7 +9,8 @@ use sqlx::AnyConnection;
 use url::Url;
 use uuid::Uuid;
 
-use super::stored_channel::{ChannelId, StoredChannel};
+use super::attempt::ChannelId;
+use super::stored_channel::StoredChannel;
 use super::stored_rule::StoredRule;
 use super::trail::{channel_changes, channel_facts};
 use super::{deliveries, mail, outbox};

@@ -10,8 +10,9 @@ use goliash_shared::time::Timestamp;
 use goliash_store::parse_column;
 use sqlx::{AnyConnection, AssertSqlSafe};
 
+use super::attempt::ChannelId;
 use super::outbox;
-use super::stored_channel::{ChannelId, StoredChannel};
+use super::stored_channel::StoredChannel;
 use crate::app::App;
 use crate::audit;
 use crate::failure::Failure;

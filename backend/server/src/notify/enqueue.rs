@@ -16,9 +16,10 @@ use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 use sqlx::AnyConnection;
 
+use super::attempt::ChannelId;
 use super::message::{Item, Message};
 use super::news::News;
-use super::stored_channel::{ChannelId, StoredChannel};
+use super::stored_channel::StoredChannel;
 use super::stored_rule::StoredRule;
 use super::{digest, formats, outbox, told_changes};
 use crate::app::App;

@@ -4,6 +4,7 @@
 //! crash loses none; and since positions outlast a rebuild, a rebuild repeats none. [`Senders`] then send
 //! with no lock held, each for one channel. None of this is in the log, because a channel's address is a secret.
 
+pub(crate) mod attempt;
 pub(crate) mod channels;
 pub(crate) mod deliveries;
 mod delivery_error;
@@ -36,7 +37,7 @@ use std::time::Duration;
 
 pub use enqueue::Enqueuer;
 pub use sender::DEMO_HOST;
-pub(crate) use sender::{Senders, UnrecordedAttempts, test};
+pub(crate) use sender::{Senders, test};
 
 use crate::app::App;
 use crate::failure::Failure;

@@ -7,11 +7,10 @@ use goliash_shared::time::{Span, Timestamp};
 use goliash_store::{StoreError, parse_column};
 use sqlx::AnyConnection;
 
-use super::delivery_error::DeliveryError;
+use super::attempt::{Attempt, ChannelId, Queued};
 use super::formats;
 use super::message::Message;
-use super::queue::{self, MAX_BACKOFF, QueueState, Waiting};
-use super::stored_channel::ChannelId;
+use super::queue::{self, MAX_BACKOFF, Waiting};
 
 /// Long enough for a channel that breaks on a Friday to be mended on Monday.
 const GIVE_UP_AFTER: Span = Span::days(4);
@@ -21,29 +20,6 @@ const MIN_COUNTED_SPAN: Span = Span::minutes(10);
 const MAX_COUNTED_SPAN: Span = Span::seconds(2 * MAX_BACKOFF.as_seconds());
 /// For each channel and status, so that what was sent never pushes out what could be sent again.
 const KEPT_WHEN_FINISHED: i64 = 1000;
-
-#[derive(Clone)]
-pub struct Queued {
-    pub id: i64,
-    /// The same at every attempt and for no other message, so that a receiver can tell a repeat.
-    pub key: String,
-    pub message: Message,
-    pub state: QueueState,
-    pub attempts: u32,
-    /// The recipients that have it.
-    pub reached: Vec<String>,
-}
-
-pub struct Attempt {
-    /// As the attempt left it.
-    pub queued: Queued,
-    /// `Sent` or `Simulated`, or why not.
-    pub outcome: Result<NotificationStatus, DeliveryError>,
-    /// Whether anyone received it this time.
-    pub got_through: bool,
-    /// The older messages that failed just before.
-    pub passed: Vec<i64>,
-}
 
 pub async fn add(
     connection: &mut AnyConnection,

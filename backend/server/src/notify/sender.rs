@@ -1,29 +1,23 @@
 //! Sends what waits in the outbox. Each channel has a task of its own, so a dead one holds up no other.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use goliash_shared::api::{ChannelType, NotificationDelivery, NotificationStatus};
 use goliash_shared::time::Timestamp;
-use parking_lot::Mutex;
 use tokio::task::{Id, JoinError, JoinSet};
 
+use super::attempt::{Attempt, ChannelId, Queued};
 use super::message::Message;
-use super::outbox::{self, Attempt, Queued};
+use super::outbox;
 use super::queue::{self, QueueState};
-use super::stored_channel::{ChannelId, StoredChannel};
+use super::stored_channel::StoredChannel;
 use super::{deliveries, mail, post};
 use crate::app::App;
 use crate::failure::Failure;
 
 /// The host of the demo's channels. It cannot exist, and is never looked up.
 pub const DEMO_HOST: &str = "demo.goliash.invalid";
-
-/// Each channel's attempt that the database has yet to take. The channel is sent nothing more until it has.
-///
-/// The app holds them rather than [`Senders`], since a failing database also ends the leader's tasks.
-#[derive(Default)]
-pub struct UnrecordedAttempts(Mutex<BTreeMap<ChannelId, Arc<Attempt>>>);
 
 /// Dropping it ends the attempts under way. Their messages still wait, so each is delivered at least once.
 #[derive(Default)]

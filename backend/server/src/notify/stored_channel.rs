@@ -6,15 +6,11 @@ use goliash_shared::api::ChannelType;
 use goliash_shared::names::find_named;
 use goliash_shared::time::Timestamp;
 use goliash_store::{StoreError, parse_column};
-use serde::{Deserialize, Serialize};
 use sqlx::AnyConnection;
 
+use super::attempt::ChannelId;
 use crate::failure::Failure;
 use crate::vault::Vault;
-
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(super) struct ChannelId(pub String);
 
 #[derive(sqlx_macros::FromRow)]
 struct ChannelRow {

@@ -7,8 +7,8 @@ use goliash_store::StoreError;
 use serde::{Deserialize, Serialize};
 use sqlx::AnyConnection;
 
+use super::attempt::ChannelId;
 use super::schedule::Schedule;
-use super::stored_channel::ChannelId;
 
 pub(super) struct StoredRule {
     pub id: u32,

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use goliash_core::decide::normalise::shown_error;
 use goliash_core::decide::scans::{self, Scan};
+use goliash_core::decide::text::shown_error;
 use goliash_core::estate::PRESENT;
 use goliash_core::log::SYSTEM;
 use goliash_core::log::event::Digest;

@@ -6,6 +6,7 @@
 mod charts;
 mod draft;
 mod images;
+mod judged_sidecar;
 mod platforms;
 mod pool;
 pub mod put_offs;

@@ -6,7 +6,7 @@ use goliash_shared::api::{Acknowledgement, Line, State, Unchecked, UncheckedKind
 use goliash_shared::matrix::has_drift;
 
 use super::draft::Draft;
-use super::sidecars::{self, JudgedSidecar};
+use super::judged_sidecar::{JudgedSidecar, judge};
 use crate::drift::{UpstreamComparison, verdict};
 use crate::estate::{ServiceId, WorkloadAt, WorkloadId};
 use crate::lines::{self, LineMembers};
@@ -33,7 +33,7 @@ impl<'a> Pool<'a> {
     pub fn new(view: &EstateAt<'a>, board: &'a Board) -> Self {
         let (lines, sidecars, unchecked, line_of) = Default::default();
         let mut pool = Self { lines, sidecars, unchecked, line_of };
-        sidecars::judge(view, &mut pool);
+        pool.sidecars = judge(view, &mut pool.unchecked);
         let behind = pool.sidecars.values().flatten().filter(|one| one.finding.is_some());
         let with_sidecars: BTreeSet<ServiceId> = behind.filter_map(|one| one.sidecar.seen.service).collect();
         let acknowledgements = updates::acknowledgements(view, None);

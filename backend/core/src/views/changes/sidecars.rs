@@ -1,50 +1,15 @@
 //! Entries for sidecars and init containers: one an image, however many workloads have it.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
-use goliash_shared::api::{ChangeKind, ChangePart, DriftDetail, Line, UncheckedKind, Urgency};
+use goliash_shared::api::ChangeKind;
 use goliash_shared::protocol::role;
 
 use super::draft::{Draft, oldest};
+use super::judged_sidecar::JudgedSidecar;
 use super::pool::Pool;
-use crate::drift::{self, verdict};
-use crate::lines::sidecars::{self, Sidecar};
-use crate::lines::{image_name, most_common};
+use crate::lines::{image_name, most_common, sidecars};
 use crate::state::EstateAt;
-use crate::views::updates;
-
-pub(super) struct JudgedSidecar<'a> {
-    pub sidecar: Sidecar<'a>,
-    /// None when nothing is known against it.
-    pub finding: Option<Rc<SidecarFinding>>,
-}
-
-pub(super) struct SidecarFinding {
-    urgency: Urgency,
-    detail: DriftDetail,
-}
-
-/// Fills the pool with every sidecar. Each image is judged once.
-pub(super) fn judge<'a>(view: &EstateAt<'a>, pool: &mut Pool<'a>) {
-    for (repository, all) in sidecars::by_repository(view.estate) {
-        let (comparison, mut findings) = (sidecars::comparison(view.estate, &all, view.now), BTreeMap::new());
-        for sidecar in all {
-            let finding = findings.entry(sidecar.run.image).or_insert_with(|| {
-                if let Some(reason) = verdict::doubt(view, &comparison, sidecar.image()) {
-                    pool.could_not_check(UncheckedKind::Sidecar, repository, &reason);
-                }
-                let (kind, found) = drift::of_image(&comparison, sidecar.image())?;
-                let urgency = updates::urgency(kind, &found.detail, view.now)?;
-                Some(Rc::new(SidecarFinding { urgency, detail: found.detail }))
-            });
-            pool.sidecars
-                .entry(sidecar.seen.id)
-                .or_default()
-                .push(JudgedSidecar { sidecar, finding: finding.clone() });
-        }
-    }
-}
 
 pub(super) fn entries<'a>(view: &EstateAt<'a>, pool: &mut Pool<'a>) -> Vec<Draft> {
     let mut by_source: BTreeMap<String, Vec<JudgedSidecar<'a>>> = BTreeMap::new();
@@ -88,28 +53,4 @@ fn entry<'a>(view: &EstateAt<'a>, pool: &Pool<'a>, name: &str, all: &[JudgedSide
         one.add_to(&mut draft, pool.line(seen.id));
     }
     Some(draft)
-}
-
-impl JudgedSidecar<'_> {
-    /// Makes it a part of the entry, if it is behind. `line` is its workload's.
-    pub fn add_to(&self, draft: &mut Draft, line: Option<&Line>) {
-        let (Some(finding), Some(line)) = (&self.finding, line) else { return };
-        draft.raise(finding.urgency);
-        draft.change.parts.push(ChangePart {
-            name: if draft.change.sidecar {
-                line.title()
-            } else {
-                format!("{} of {}", self.sidecar.container(), line.title())
-            },
-            service: Some(line.service.clone()),
-            component: line.component.clone(),
-            app: line.app.clone(),
-            owner: line.owner.clone(),
-            environments: self.sidecar.seen.environment().map(str::to_owned).into_iter().collect(),
-            running: finding.detail.running.clone(),
-            to: finding.detail.other.clone(),
-            urgency: Some(finding.urgency),
-            eol: finding.detail.eol.clone(),
-        });
-    }
 }
