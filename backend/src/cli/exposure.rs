@@ -65,7 +65,7 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
 pub fn remark_on(gaps: &[Unobserved]) {
     let (older, shown) = gaps.split_at(gaps.len().saturating_sub(GAPS_SHOWN));
     for Unobserved { target, from, to, cause, .. } in shown {
-        let when = if from == to {
+        let when = if to_the_second(*from) == to_the_second(*to) {
             String::new()
         } else {
             format!(" from {} to {}", to_the_second(*from), to_the_second(*to))

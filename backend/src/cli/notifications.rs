@@ -102,8 +102,8 @@ pub enum NotifyCommand {
 #[derive(Args)]
 pub struct RuleFlags {
     /// deployed, version_changed, removed, rollout_abandoned, container_changed, config_changed, new_release,
-    /// drift_detected, drift_resolved, agent_stale, target_stale, target_recovered or target_removed, with commas
-    /// between them [default: all but container_changed and config_changed]
+    /// drift_detected, drift_resolved, agent_stale, target_stale, target_recovered, target_removed or
+    /// vulnerability_found, with commas between them [default: all but container_changed and config_changed]
     #[arg(long, value_delimiter = ',')]
     events: Option<Vec<String>>,
     /// Only these services

@@ -1,21 +1,23 @@
 //! The commands that only read the estate.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use axum::http::Method;
 use clap::Args;
 use goliash_host::process::now;
-use goliash_server::address::with_query;
+use goliash_server::address::{item, with_query};
 use goliash_shared::api::{
     Cell, Drift, EXPORTED_AT_HEADER, Finding, GapQuery, HistoryEvent, InventoryRow, LOG_HASH_HEADER,
-    LOG_POSITION_HEADER, Line, Matrix, Unobserved, line_title,
+    LOG_POSITION_HEADER, Line, Matrix, Places, Unobserved, line_title,
 };
 use goliash_shared::image::short_digest;
 use goliash_shared::matrix::{
     DECLARED_ONLY_BADGE, Filter, STALE_BADGE, drift_badge, exploited_badge, has_drift, search_text,
 };
+use goliash_shared::names::find_named;
 use goliash_shared::time::{TimeError, Timestamp};
 use serde::Serialize;
 use serde_json::Value;
+use uuid::Uuid;
 
 use super::output::{self, Output, optional, printable, to_the_second};
 use crate::client::Client;
@@ -212,12 +214,27 @@ pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Resu
 }
 
 pub async fn events(api: &Client, out: Output, flags: EventFlags) -> Result<()> {
+    // A mistyped name would otherwise read as "nothing changed".
+    let Places { environments, targets } = api.get("places").await?;
+    if let Some(name) = &flags.environment {
+        find_named(&environments, name, |own| &own.name)
+            .with_context(|| format!("there is no environment {name:?}"))?;
+    }
+    if let Some(name) = flags.target.as_ref().filter(|name| name.parse::<Uuid>().is_err()) {
+        find_named(&targets, name, |own| &own.name)
+            .with_context(|| format!("there is no target {name:?}"))?;
+    }
     let route = with_query("events", &flags)?;
     if flags.csv {
         let route = format!("{route}{}format=csv", if route.contains('?') { '&' } else { '?' });
         return output::stream(api.send(Method::GET, &route, Value::Null).await?).await;
     }
-    out.list(api.get(&route).await?, "No events.", EVENT_HEADER, event_row)
+    let answer: Value = api.get(&route).await?;
+    // Only now, since a deleted service still has events.
+    if let Some(name) = flags.service.filter(|_| answer.get(0).is_none()) {
+        api.get::<Value>(&item("services", &name)).await?;
+    }
+    out.list(answer, "No events.", EVENT_HEADER, event_row)
 }
 
 pub const EVENT_HEADER: [&str; 9] = ["AT", "TYPE", "SERVICE", "APP", "ENV", "TARGET", "FROM", "TO", "NOTE"];

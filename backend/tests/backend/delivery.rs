@@ -148,6 +148,12 @@ async fn a_version_is_verified_only_when_it_alone_runs() {
     world.report("files", &[service("api", "2.0", 0)]).await;
     let mut pending = service("api", "2.0", 0).set("id", "second");
     pending.0["desired_replicas"] = json!(2);
+    let wanting = |desired: u32, running: u32, kind: &str| {
+        let mut workload = service("api", "2.0", running).set("kind", kind);
+        workload.0["desired_replicas"] = json!(desired);
+        workload
+    };
+    world.add_target("new", "prod", "docker").await;
     for (workloads, verified, detail) in [
         (vec![], false, "nothing of API runs in prod"),
         (vec![service("api", "2.0", 0)], false, "nothing of API runs"),
@@ -159,6 +165,9 @@ async fn a_version_is_verified_only_when_it_alone_runs() {
             false,
             "runs 1.0 ×0",
         ),
+        (vec![wanting(5, 1, "deployment").with("envoy", "envoy:1", 4)], false, "runs 1 of 5 replicas"),
+        (vec![wanting(5, 1, "nomad_job")], false, "runs 1 of 5 replicas"),
+        (vec![wanting(5, 1, "nomad_job").with("cache", "redis:7", 4)], true, "(×1); new has never reported"),
         (vec![service("api", "2.0", 0).set("kind", "cronjob")], true, "runs only 2.0"),
         (
             vec![service("api", "v2.0", 3).digest(5).with("envoy", "envoy:1", 3)],

@@ -114,8 +114,9 @@ impl From<WireJob> for Job {
         let is_scheduled = job.periodic.is_some() || job.parameterized_job.is_some();
         // A system job's count is per node.
         let has_count = !is_scheduled && !job.r#type.starts_with("sys");
-        let desired = has_count
-            .then(|| job.task_groups.iter().fold(0, |sum: u32, group| sum.saturating_add(group.count)));
+        // A group with no container would never be seen to run.
+        let groups = job.task_groups.iter().filter(|group| tasks.iter().any(|task| task.group == group.name));
+        let desired = has_count.then(|| groups.fold(0, |sum: u32, group| sum.saturating_add(group.count)));
         Self {
             name: job.name,
             version: job.version,

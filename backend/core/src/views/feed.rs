@@ -165,8 +165,8 @@ fn proven<'a>(
         if let Some(trouble) = trouble.filter(|trouble| trouble.running == primary.version.to_string()) {
             return Err(trouble.rollout_sentence().trim_end_matches('.').to_owned());
         }
-        let running: u64 = seen.main_runs().map(|own| u64::from(own.running)).sum();
-        if running < revision.desired_replicas.unwrap_or_default().max(1).into()
+        if seen.main_runs().all(|own| own.running == 0)
+            || super::verify::shortfall(seen).is_some()
             || revision.ready(run) < run.running
             || revision.trouble(run).is_some_and(|health| health.reason.is_some())
         {

@@ -18,6 +18,7 @@ pub mod hygiene;
 mod image_filter;
 pub mod inbox;
 pub mod inventory;
+pub mod known_names;
 pub mod lanes;
 mod matrix;
 pub mod metrics;

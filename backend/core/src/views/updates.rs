@@ -10,6 +10,7 @@ use goliash_shared::version;
 
 use super::Board;
 use super::inventory::check_environment;
+use super::known_names::{is_application, is_owner};
 use crate::drift::acknowledgements::{self, Notice};
 use crate::drift::{is_older, support};
 use crate::estate::EnvironmentId;
@@ -34,11 +35,16 @@ pub fn list(view: &EstateAt<'_>, board: &Board, query: &UpdateQuery) -> Vec<Upda
 }
 
 /// A mistyped name would otherwise read as "nothing to update".
-pub fn check_filters(view: &EstateAt<'_>, query: &UpdateQuery) -> Result<(), Refusal> {
-    check_environment(view.estate, query.environment.as_deref().filter(|name| !name.trim().is_empty()))?;
-    let unknown = |name: &&str| !name.trim().is_empty() && view.estate.service_id(name).is_none();
-    let service = query.service.as_deref().filter(unknown);
-    service.map_or(Ok(()), |name| Err(Refusal::no_such("service", name).in_field("service")))
+pub fn check_filters(view: &EstateAt<'_>, board: &Board, query: &UpdateQuery) -> Result<(), Refusal> {
+    let estate = view.estate;
+    check_environment(estate, query.environment.as_deref().filter(|name| !name.trim().is_empty()))?;
+    let check = |what: &str, field: &str, name: Option<&str>, exists: &dyn Fn(&str) -> bool| {
+        let unknown = name.filter(|name| !name.trim().is_empty() && !exists(name));
+        unknown.map_or(Ok(()), |name| Err(Refusal::no_such(what, name).in_field(field)))
+    };
+    check("service", "service", query.service.as_deref(), &|name| estate.service_id(name).is_some())?;
+    check("owner", "owner", query.owner.as_deref(), &|name| is_owner(estate, board, name))?;
+    check("application", "app", query.app.as_deref(), &|name| is_application(estate, board, name))
 }
 
 /// Why an acknowledgement holds nothing back, although its time has not run out.

@@ -7,7 +7,7 @@ use goliash_shared::version;
 
 use crate::decide::names;
 use crate::drift::{UpstreamComparison, rollout};
-use crate::estate::{ImageView, PRESENT, Version, WorkloadAt};
+use crate::estate::{ImageView, PRESENT, Run, Version, WorkloadAt};
 use crate::lines::{self, LineFinder, LineMembers};
 use crate::refusal::Refusal;
 use crate::state::EstateAt;
@@ -94,9 +94,14 @@ pub fn verify(view: &EstateAt<'_>, query: &VerifyQuery) -> Result<Verification, 
     if replicas == 0 && workloads().all(|(_, seen)| seen.kind() != kind::CRONJOB) {
         return refused(format!("nothing of {name} runs in {place}"));
     }
+    let unread = super::gaps::targets(view.estate, Some(config.environment_name(environment)))
+        .into_iter()
+        .filter(|(_, target, _)| target.began_at.is_none())
+        .map(|(_, target, _)| format!("; {} has never reported, and is not counted", target.name));
+    let unread: String = unread.collect();
     Ok(Verification {
         verified: true,
-        detail: format!("{name} runs only {version} in {place} (×{replicas})"),
+        detail: format!("{name} runs only {version} in {place} (×{replicas}){unread}"),
     })
 }
 
@@ -227,8 +232,21 @@ impl<'a> Candidate<'a> {
             _ if is_idle && (should_run || unready > 0) => {
                 Some(format!("no replica of {workload} on {target} runs yet"))
             }
-            _ => (unready > 0)
-                .then(|| format!("{workload} on {target} has replicas that are not ready (×{unready})")),
+            _ if unready > 0 => {
+                Some(format!("{workload} on {target} has replicas that are not ready (×{unready})"))
+            }
+            _ => shortfall(seen).map(|(running, desired)| {
+                format!("{workload} on {target} runs {running} of {desired} replicas")
+            }),
         }
     }
+}
+
+/// How many replicas run and how many are wanted, if some do not exist yet, as under a quota.
+pub(super) fn shortfall(seen: &WorkloadAt<'_>) -> Option<(u64, u64)> {
+    // A Nomad job's count is the sum of its groups', and the main container is in only one.
+    let is_counted = |run: &&Run| Some(run.container) == seen.main || seen.kind() == kind::NOMAD_JOB;
+    let running = seen.revision.runs.iter().filter(is_counted).map(|run| u64::from(run.running)).sum();
+    let desired = u64::from(seen.revision.desired_replicas?);
+    (running < desired).then_some((running, desired))
 }

@@ -4,7 +4,6 @@ use anyhow::{Context, Result, bail};
 use goliash_shared::api::{Cell, CellVersion, Line, Matrix, State};
 use goliash_shared::matrix::{Filter, search_text};
 use goliash_shared::names::{find_named, summarised};
-use goliash_shared::redact;
 use serde_json::{Map, Value, json};
 
 use super::Mcp;
@@ -70,11 +69,6 @@ pub async fn what_to_upgrade(mcp: &Mcp, arguments: &Arguments) -> Result<Value> 
         shown
     };
     let changes = list(mcp.get(route).await?);
-    if let Some(owner) = arguments.get("owner").filter(|_| changes.is_empty()) {
-        let lines = serde_json::from_value::<Matrix>(mcp.get("matrix".to_owned()).await?)?.services;
-        find_named(lines.iter().filter_map(|line| line.owner.as_ref()), &redact::mail(owner), |own| own)
-            .with_context(|| format!("no service has the owner {owner:?}"))?;
-    }
     let mut answer = arguments.page("upgrades", changes, show)?;
     answer["unchecked"] = cut(mcp.get("updates/unchecked".to_owned()).await?);
     Ok(answer)

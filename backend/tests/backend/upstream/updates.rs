@@ -27,6 +27,8 @@ async fn updates_come_most_urgent_first_and_can_be_filtered() {
     );
     assert_eq!(world.rows("updates?owner=Team-C&environment=prod", "service").await, ["c"]);
     assert_eq!(world.rows("updates?urgency=patch", "service").await, ["a"]);
+    world.fetch("updates?owner=team-x").await.refused(400, "no owner");
+    world.fetch("updates?group=change&app=shpo").await.refused(400, "no application");
     world.fetch("updates?environment=prd").await.refused(400, "no environment");
     world.fetch("updates?group=change&service=e").await.refused(400, "no service");
 }

@@ -20,7 +20,7 @@ use crate::http::{Answer, Shared};
 
 pub async fn list(State(app): Shared, Query(query): Query<UpdateQuery>) -> Answer<Json<Vec<UpdateOrChange>>> {
     app.read_board(move |view, board| {
-        updates::check_filters(view, &query)?;
+        updates::check_filters(view, board, &query)?;
         Ok(Json(match query.group {
             Some(UpdateGrouping::Change) => {
                 let entries = changes::all(view, board).entries.into_iter();
