@@ -214,16 +214,7 @@ pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Resu
 }
 
 pub async fn events(api: &Client, out: Output, flags: EventFlags) -> Result<()> {
-    // A mistyped name would otherwise read as "nothing changed".
-    let Places { environments, targets } = api.get("places").await?;
-    if let Some(name) = &flags.environment {
-        find_named(&environments, name, |own| &own.name)
-            .with_context(|| format!("there is no environment {name:?}"))?;
-    }
-    if let Some(name) = flags.target.as_ref().filter(|name| name.parse::<Uuid>().is_err()) {
-        find_named(&targets, name, |own| &own.name)
-            .with_context(|| format!("there is no target {name:?}"))?;
-    }
+    check_places(api, &flags).await?;
     let route = with_query("events", &flags)?;
     if flags.csv {
         let route = format!("{route}{}format=csv", if route.contains('?') { '&' } else { '?' });
@@ -235,6 +226,23 @@ pub async fn events(api: &Client, out: Output, flags: EventFlags) -> Result<()> 
         api.get::<Value>(&item("services", &name)).await?;
     }
     out.list(answer, "No events.", EVENT_HEADER, event_row)
+}
+
+/// A mistyped name would otherwise read as "nothing changed".
+async fn check_places(api: &Client, flags: &EventFlags) -> Result<()> {
+    if flags.environment.is_none() && flags.target.is_none() {
+        return Ok(());
+    }
+    let Places { environments, targets } = api.get("places").await?;
+    if let Some(name) = &flags.environment {
+        find_named(&environments, name, |own| &own.name)
+            .with_context(|| format!("there is no environment {name:?}"))?;
+    }
+    if let Some(name) = flags.target.as_ref().filter(|name| name.parse::<Uuid>().is_err()) {
+        find_named(&targets, name, |own| &own.name)
+            .with_context(|| format!("there is no target {name:?}"))?;
+    }
+    Ok(())
 }
 
 pub const EVENT_HEADER: [&str; 9] = ["AT", "TYPE", "SERVICE", "APP", "ENV", "TARGET", "FROM", "TO", "NOTE"];
