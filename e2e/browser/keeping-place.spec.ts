@@ -1,7 +1,20 @@
-import { Fleet, type Workload, expect, link, test, workload } from "../harness";
+import type { Page } from "@playwright/test";
+
+import { Fleet, type Workload, expect, field, link, test, tile, workload } from "../harness";
 
 function services(prefix: string, count: number): Workload[] {
   return Array.from({ length: count }, (_, index) => workload(`${prefix}-${String(index).padStart(3, "0")}`, "1.0.0"));
+}
+
+/** Returns once the scroll, which a browser may animate, has ended. */
+async function pageDown(page: Page): Promise<void> {
+  const scroll = await page.evaluateHandle(() => ({
+    ended: new Promise<void>((resolve) => {
+      addEventListener("scrollend", () => { resolve(); }, { capture: true, once: true });
+    }),
+  }));
+  await page.keyboard.press("PageDown");
+  await scroll.evaluate(({ ended }) => ended);
 }
 
 for (const [device, width, height] of [["laptop", 1360, 850], ["phone", 390, 800]] as const) {
@@ -11,10 +24,9 @@ for (const [device, width, height] of [["laptop", 1360, 850], ["phone", 390, 800
     await fleet.report("big", services("svc", 300));
     await visit("/?group=none");
     const wanted = link(page, "svc-040");
-    await expect(async () => {
-      await page.keyboard.press("PageDown");
-      await expect(wanted).toBeInViewport({ timeout: 500 });
-    }).toPass({ intervals: [0] });
+    await expect(link(page, "svc-000")).toBeInViewport();
+    while (!(await wanted.isVisible())) await pageDown(page);
+    await wanted.evaluate((one) => { one.scrollIntoView({ block: "center" }); });
     await wanted.focus();
     await wanted.hover();
     const top = async (): Promise<number> => Math.round((await wanted.boundingBox())?.y ?? NaN);
@@ -31,6 +43,39 @@ for (const [device, width, height] of [["laptop", 1360, 850], ["phone", 390, 800
     await expect.poll(top).toBe(before);
   });
 }
+
+test("the focus stays when rows appear before it, in the matrix, the tiles and the inbox", async ({ page, server, visit }) => {
+  const fleet = await Fleet.create(server, { prod: ["cluster"] });
+  const names = ["last"];
+  const add = async (...more: string[]): Promise<void> => {
+    names.push(...more);
+    await fleet.report("cluster", names.flatMap((name) => [
+      workload(name, "1.0.0", { app: name }),
+      workload(`${name}-job`, "1.0.0", { service: null }),
+    ]));
+  };
+  await add();
+
+  await visit("/?group=none");
+  await link(page, "last").focus();
+  await add("a", "b");
+  await expect(link(page, "a")).toBeVisible();
+  await expect(link(page, "last")).toBeFocused();
+
+  await visit("/tiles");
+  await tile(page, "last").focus();
+  await add("c", "d");
+  await expect(tile(page, "c")).toBeVisible();
+  await expect(tile(page, "last")).toBeFocused();
+
+  await visit("/inbox");
+  const name = field(page, "Service for ghcr.io/acme/last-job");
+  await name.fill("check");
+  await add("e", "f");
+  await expect(field(page, "Service for ghcr.io/acme/e-job")).toBeVisible();
+  await page.keyboard.type("out");
+  await expect(name).toHaveValue("checkout");
+});
 
 test("Space scrolls the matrix, and Back returns into a long list", async ({ page, server, visit }) => {
   await (await Fleet.create(server, { prod: ["big"] })).report("big", services("svc", 90));

@@ -4,7 +4,8 @@ use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{
-    Element, HtmlElement, HtmlInputElement, KeyboardEvent, ScrollIntoViewOptions, ScrollLogicalPosition,
+    Element, FocusOptions, HtmlElement, HtmlInputElement, KeyboardEvent, ScrollIntoViewOptions,
+    ScrollLogicalPosition,
 };
 
 use super::on_window;
@@ -21,6 +22,27 @@ pub fn set(element: &Element) {
     if let Some(field) = element.dyn_ref::<HtmlInputElement>() {
         field.select();
     }
+}
+
+/// Wraps the items of a keyed list. Such a list takes rows out of the page to put others before them, and the
+/// browser drops the focus of a row that is taken out.
+pub fn kept<Items>(items: impl Fn() -> Items) -> impl Fn() -> Items {
+    move || {
+        restore_after_update();
+        items()
+    }
+}
+
+fn restore_after_update() {
+    let Some(focused) = document().active_element() else { return };
+    queue_microtask(move || {
+        let is_dropped = document().active_element() == document().body().map(Element::from);
+        if let Some(focused) = focused.dyn_ref::<HtmlElement>().filter(|_| is_dropped) {
+            let options = FocusOptions::new();
+            options.set_prevent_scroll(true);
+            _ = focused.focus_with_options(&options);
+        }
+    });
 }
 
 /// The focused element, with its text if it is a field.

@@ -119,7 +119,7 @@ pub fn InboxPage() -> impl IntoView {
                     })}
                 </div>
                 <ul class="inbox panel" aria-label="Unmapped images" hidden=move || shown.read().is_empty()>
-                    <For each=move || shown.get() key=|group| group.id.clone() children=row />
+                    <For each=focus::kept(move || shown.get()) key=|group| group.id.clone() children=row />
                 </ul>
                 <p class="note">{more}</p>
             }

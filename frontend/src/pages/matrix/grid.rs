@@ -191,7 +191,7 @@ pub fn Grid(
                 </div>
                 <div role="rowgroup" node_ref=body>
                     <div class="spacer" style:height=above></div>
-                    <For each=move || pool.read().rows.clone() key=|row| row.element children=row />
+                    <For each=focus::kept(move || pool.read().rows.clone()) key=|row| row.element children=row />
                     <div class="spacer" style:height=below></div>
                 </div>
             </div>

@@ -13,7 +13,7 @@ use goliash_view_model::tiles::{Tile, TileSummary};
 use leptos::prelude::*;
 
 use crate::browser::address::Query;
-use crate::browser::{scoped_memo, spawn_owned};
+use crate::browser::{focus, scoped_memo, spawn_owned};
 use crate::components::{Icon, Logo, icon, state_shape, state_word};
 use crate::pages::shown::Shown;
 use crate::server::Live;
@@ -49,7 +49,7 @@ pub fn Board(
         let tile = scoped_memo(move || by_key.read().get(&first.key).unwrap_or(&first).clone());
         view! { <TileView tile level environment environments marked /> }
     };
-    view! { <div class="cells"><For each=move || tiles.get() key=|tile| tile.key.clone() children=cell /></div> }
+    view! { <div class="cells"><For each=focus::kept(move || tiles.get()) key=|tile| tile.key.clone() children=cell /></div> }
 }
 
 #[component]
