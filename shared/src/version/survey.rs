@@ -12,7 +12,11 @@ use super::policy::Policy;
 use super::strays::SERIES;
 use super::tag::{Role, Tag};
 use super::verdict::{Reason, Verdict};
-use super::words::Stage;
+use super::words::{self, Stage};
+use crate::time::Span;
+
+/// How long a stable channel may stand still while the others go on.
+const LONGEST_PAUSE: Span = Span::days(365);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Survey {
@@ -124,6 +128,9 @@ fn prove_current(judge: &Judge<'_>, facts: &mut FactReader<'_>) -> Result<(), Do
             Doubt::FlavourDropped { later }
         });
     }
+    if let Some(later) = surviving_channel(list, listed, facts) {
+        return Err(Doubt::FlavourDropped { later: later.name.clone() });
+    }
     let is_fixed_inside = |entry: &&Entry| {
         has_later_part(&entry.name, judge.running_name)
             && judge.policy.filter.is_none_or(|filter| filter(&entry.name))
@@ -137,6 +144,17 @@ fn prove_current(judge: &Judge<'_>, facts: &mut FactReader<'_>) -> Result<(), Do
         }
         _ => Ok(()),
     }
+}
+
+/// The newest tag of a channel such as `edge-`, unless dates show that the `stable-` one beside it is still kept up.
+fn surviving_channel<'a>(list: &'a TagList, own: &Entry, facts: &mut FactReader<'_>) -> Option<&'a Entry> {
+    let is_named = |tag: &Tag, names: fn(&str) -> bool| tag.prefix.strip_suffix('-').is_some_and(names);
+    let mut later = (list.entries.iter().take_while(|entry| entry.tag.numbers > own.tag.numbers))
+        .filter(|entry| is_named(&own.tag, words::names_stable) && is_named(&entry.tag, words::is_channel));
+    let newest = later.next().filter(|_| later.nth(SERIES - 2).is_some())?;
+    let [own_built, newest_built] = [own, newest].map(|entry| facts.built(&entry.name));
+    let is_kept_up = own_built.zip(newest_built).is_some_and(|(own, newest)| newest - own <= LONGEST_PAUSE);
+    (!is_kept_up).then_some(newest)
 }
 
 /// Whether a second version in the tag has had a fix, as in `0.45.0-kafka-3.8.1` after `0.45.0-kafka-3.8.0`.

@@ -88,7 +88,7 @@ fn common_tagging_habits_get_their_tag_and_standing() {
 
 #[test]
 fn repositories_that_changed_their_habits_get_their_tag_and_standing() {
-    check_cases(HISTORIES, 64);
+    check_cases(HISTORIES, 67);
 }
 
 /// A case's tags with any one running, and with digests and dates dealt at random from a few.
