@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,6 @@ pub struct ReportStaleness {
     pub targets: BTreeMap<String, Timestamp>,
     /// The last moment at which a workload that incomplete snapshots missed had turned stale.
     pub missed_until: Option<Timestamp>,
-    /// The digests of the period's images whose scans were old.
-    pub scans: BTreeSet<String>,
+    /// The digests of the period's images whose scans were old, each with the date of its advisories if that is known.
+    pub scans: BTreeMap<String, Option<Timestamp>>,
 }

@@ -60,7 +60,10 @@ pub fn blank_manifest(
 
     let used = estate.workloads.iter().flat_map(|workload| uses::between(estate, workload, from, to));
     let keys = used.map(|one| ImageKey::of(estate, one.image));
-    let old = keys.filter(|key| matches!(coverage::lack(&view, *key), Some(Unscanned::Old(_))));
+    let old = keys.filter_map(|key| match coverage::lack(&view, key)? {
+        Unscanned::Old(as_of) => Some((key.digest()?.to_string(), as_of)),
+        _ => None,
+    });
     Ok(ReportManifest {
         format: super::FORMAT,
         from,
@@ -72,7 +75,7 @@ pub fn blank_manifest(
         staleness: ReportStaleness {
             targets: view.silences.overdue.iter().map(|(id, since)| (id.to_string(), *since)).collect(),
             missed_until: view.silences.missed_until,
-            scans: old.filter_map(ImageKey::digest).map(ToString::to_string).collect(),
+            scans: old.collect(),
         },
         files: BTreeMap::new(),
     })
@@ -93,9 +96,12 @@ impl<'a> Contents<'a> {
         let scope = Scope { from, to, environment };
         let places = time_to_fix::stretches(estate, &scope);
         let lack = |key: ImageKey<'_>| {
-            let is_old =
-                || key.digest().is_some_and(|own| manifest.staleness.scans.contains(&own.to_string()));
-            coverage::lack_in_log(estate, key).or_else(|| is_old().then_some(Unscanned::Old(None)))
+            let old = || Some(Unscanned::Old(*manifest.staleness.scans.get(&key.digest()?.to_string())?));
+            coverage::lack_in_log(estate, key).or_else(old)
+        };
+        // A scan that has grown old since still shows that an advisory of its own day was gone.
+        let is_scanned = |key: ImageKey<'_>, known_at: Timestamp| {
+            lack(key).is_none_or(|lack| matches!(lack, Unscanned::Old(Some(as_of)) if as_of >= known_at))
         };
         let findings = |image: ImageId| {
             estate.catalog.image(image).digest.map_or(0, |own| estate.scans.findings_in(own).count())
@@ -131,7 +137,7 @@ impl<'a> Contents<'a> {
         unscanned.sort_by(|one, other| (&one.image, one.from).cmp(&(&other.image, other.from)));
         Self {
             changes: period::changes(estate, from, to, environment, usize::MAX).0.into_iter().rev().collect(),
-            lapses: time_to_fix::lapses(estate, &scope, &places, is_listed, |key| lack(key).is_none()),
+            lapses: time_to_fix::lapses(estate, &scope, &places, is_listed, is_scanned),
             has_lesser,
             exceptions: exceptions::between(estate, from, to, environment),
             gaps: gaps::between(view, from, to, environment),

@@ -45,6 +45,63 @@ async fn a_new_name_is_no_fix() {
 }
 
 #[tokio::test]
+async fn a_deadline_runs_on_under_a_new_name() {
+    let world = watched().await;
+    world.patch("workspace", json!({"deadlines": {"critical": "3d"}})).await;
+    let named = |name: &str| workload(name, "acme/a:1", 1).label("goliash.service", name).digest(1);
+    world.report_at("prod", world.wait("1s"), &[named("first")]).await;
+    import(&world, 1, &["CVE-2026-1 CRITICAL 1.1"]).await;
+    world.report_at("prod", world.wait("2d"), &[named("second")]).await;
+    world.report_at("prod", world.wait("2d"), &[named("third")]).await;
+    world.report_at("staging", world.now(), &[named("elsewhere")]).await;
+    world.report_at("prod", world.wait("2d"), &[named("third"), named("beside")]).await;
+    world.wait("1h");
+    assert_eq!(
+        table(&world.get("report?from=1d&format=json").await, "exposure.csv", "service outcome"),
+        ["third overdue", "elsewhere open", "beside open"]
+    );
+}
+
+#[tokio::test]
+async fn a_new_environment_or_a_lost_label_is_no_fix() {
+    let world = watched().await;
+    world.patch("workspace", json!({"deadlines": {"critical": "3d"}})).await;
+    let moved = || service("moved", "1", 1).digest(1);
+    let bare = || workload("bare", "acme/b:1", 1).digest(1);
+    world.report_at("prod", world.wait("1s"), &[moved(), bare().label("goliash.service", "named")]).await;
+    let from = world.now();
+    import(&world, 1, &["CVE-2026-1 CRITICAL 1.1"]).await;
+    for _ in 0..2 {
+        world.report_at("prod", world.wait("2d"), &[moved().label("goliash.env", "dev"), bare()]).await;
+    }
+    let report = world.get(&format!("report?from={from}&format=json&environment=prod")).await;
+    assert_eq!(
+        table(&report, "exposure.csv", "service outcome"),
+        ["bare overdue", "moved unconfirmed", "named unconfirmed"]
+    );
+}
+
+#[tokio::test]
+async fn a_fix_stays_one_when_its_scan_grows_old_unless_that_came_before_the_finding() {
+    let world = watched().await;
+    let running = |tag: &str, seed: u8| {
+        [service("early", tag, 1).digest(seed), service("later", tag, 1).digest(seed + 1)]
+    };
+    world.report_at("prod", world.wait("1s"), &running("1", 10)).await;
+    let from = world.now();
+    import(&world, 20, &[]).await;
+    world.wait("1h");
+    for seed in [10, 11] {
+        import(&world, seed, &["CVE-2026-1 CRITICAL 1.1"]).await;
+    }
+    world.report_at("prod", world.wait("1d"), &running("2", 20)).await;
+    import(&world, 21, &[]).await;
+    world.report_at("prod", world.wait("20d"), &running("3", 30)).await;
+    let report = world.get(&format!("report?from={from}&format=json")).await;
+    assert_eq!(table(&report, "exposure.csv", "service outcome"), ["early unconfirmed", "later fixed"]);
+}
+
+#[tokio::test]
 async fn time_to_fix_is_judged_against_the_deadlines_and_only_a_scan_confirms_a_fix() {
     let world = watched().await;
     world.patch("workspace", json!({"deadlines": {"critical": "3d"}})).await;

@@ -1,5 +1,7 @@
 //! How long each vulnerability and each end of life lasted in a service and environment, against its deadline.
 
+mod stretches;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use goliash_shared::api::{AcknowledgementKind, DeadlineKind, DriftKind, Resolution, line_title};
@@ -9,22 +11,15 @@ use rayon::prelude::*;
 
 use super::exceptions;
 use crate::estate::{
-    Acknowledgement, AdvisoryId, DriftRecord, EnvironmentId, Estate, ImageId, Name, PRESENT, Rating,
-    ServiceId, WorkloadAt, WorkloadId, same_name,
+    Acknowledgement, AdvisoryId, DriftRecord, EnvironmentId, Estate, Name, PRESENT, Rating, ServiceId,
 };
 use crate::lines::LineFinder;
 use crate::scans::running;
-use crate::scans::uses::{self, ImageKey, ImageName};
+use crate::scans::uses::{ImageKey, ImageName};
+use stretches::{SHORTEST_FIX, predecessors};
+pub use stretches::{Scope, Stretch, stretches};
 
-/// A vulnerability that is back within this time was not fixed, so its deadline runs on.
-const SHORTEST_FIX: Span = Span::days(1);
-
-/// What a report is asked for.
-pub struct Scope<'a> {
-    pub from: Timestamp,
-    pub to: Timestamp,
-    pub environment: Option<&'a str>,
-}
+type Exceptions<'a> = Vec<(u32, &'a Acknowledgement, Timestamp)>;
 
 /// An unbroken time in which a service had a vulnerability, or a version at its end of life, in one environment.
 pub struct Lapse {
@@ -53,7 +48,7 @@ pub enum Outcome {
     Overdue,
     FixedLate,
     Open,
-    /// It ended, but nothing shows a fix: what followed is not scanned, or is no longer watched.
+    /// It ended, but nothing shows a fix: what followed is not scanned, or it was moved, or is no longer watched.
     Unconfirmed,
     Excepted,
     Fixed,
@@ -85,63 +80,14 @@ impl Outcome {
     }
 }
 
-/// One workload's unbroken use of one image in one place.
-#[derive(Clone, Copy)]
-pub struct Stretch<'a> {
-    pub seen: WorkloadAt<'a>,
-    pub image: ImageId,
-    pub from: Timestamp,
-    pub until: Timestamp,
-}
-
-/// An environment, and a service or else a workload.
-type Place = (Option<EnvironmentId>, Result<ServiceId, WorkloadId>);
-type Exceptions<'a> = Vec<(u32, &'a Acknowledgement, Timestamp)>;
-
-/// All that was used up to the period's end, by place. A deadline may have begun to run long before the period.
-pub fn stretches<'a>(estate: &'a Estate, scope: &Scope<'_>) -> Vec<Vec<Stretch<'a>>> {
-    let of_workload = |id: WorkloadId| {
-        let workload = estate.workload(id);
-        let mut all: Vec<_> = uses::between(estate, workload, Timestamp::MIN, scope.to).collect();
-        all.sort_by_key(|one| (one.image, one.from));
-        all.dedup_by(|next, kept| {
-            let continues = next.image == kept.image && next.from <= kept.until;
-            kept.until = if continues { kept.until.max(next.until) } else { kept.until };
-            continues
-        });
-        all.into_iter().flat_map(move |one| {
-            let moves = workload
-                .placements
-                .iter()
-                .map(|place| place.at)
-                .filter(|at| one.from < *at && *at < one.until);
-            let edges: Vec<Timestamp> = [one.from].into_iter().chain(moves).chain([one.until]).collect();
-            let stretch = |edges: &[Timestamp]| {
-                let seen = estate.reported_workload_at(id, edges[0])?;
-                Some(Stretch { seen, image: one.image, from: edges[0], until: edges[1] })
-            };
-            edges.windows(2).filter_map(stretch).collect::<Vec<_>>()
-        })
-    };
-    let mut by_place: BTreeMap<Place, Vec<Stretch<'a>>> = BTreeMap::new();
-    for one in estate.workload_ids().flat_map(of_workload) {
-        if one.from <= scope.to && scope.takes(one.seen.environment()) {
-            by_place
-                .entry((one.seen.placement.environment, one.seen.service.ok_or(one.seen.id)))
-                .or_default()
-                .push(one);
-        }
-    }
-    by_place.into_values().collect()
-}
-
-/// The worst first. `is_listed` chooses the vulnerabilities, and `is_scanned` says whose lack of a finding counts.
+/// The worst first. `is_listed` chooses the vulnerabilities, and `is_scanned` says whether an image's scan could have
+/// found what was known at a moment.
 pub fn lapses<'a>(
     estate: &'a Estate,
     scope: &Scope<'_>,
     places: &[Vec<Stretch<'a>>],
     is_listed: impl Fn(Rating) -> bool + Sync,
-    is_scanned: impl Fn(ImageKey<'a>) -> bool + Sync,
+    is_scanned: impl Fn(ImageKey<'a>, Timestamp) -> bool + Sync,
 ) -> Vec<Lapse> {
     let mut exceptions: BTreeMap<ServiceId, Exceptions<'a>> = BTreeMap::new();
     for (id, one, withdrawn_at) in exceptions::acknowledgements(estate) {
@@ -152,9 +98,12 @@ pub fn lapses<'a>(
         |id: Option<ServiceId>| id.and_then(|id| exceptions.get(&id)).map_or(&[][..], Vec::as_slice);
     let mut arrivals: Vec<&Stretch<'a>> = places.iter().flatten().collect();
     arrivals.par_sort_by_key(|one| arrival(one, one.from));
-    let of_place = |place: &Vec<Stretch<'a>>| {
+    let predecessors = predecessors(places);
+    let of_place = |(index, place): (usize, &Vec<Stretch<'a>>)| {
+        let earlier = |(own, end): &(usize, Timestamp)| predecessors[*own].filter(|(_, before)| before < end);
+        let names = std::iter::successors(Some((index, PRESENT)), earlier);
         let mut by_advisory: BTreeMap<AdvisoryId, Vec<(Stretch<'a>, Rating, Timestamp)>> = BTreeMap::new();
-        for one in place {
+        for one in names.flat_map(|(own, end)| places[own].iter().filter(move |one| one.until <= end)) {
             for (id, rating, found_at) in running::advisories(estate, ImageKey::of(estate, one.image)) {
                 by_advisory.entry(id).or_default().push((*one, rating, found_at));
             }
@@ -170,7 +119,7 @@ pub fn lapses<'a>(
         let all = by_advisory.into_iter().flat_map(|(id, found)| judge.vulnerability(id, found, &is_listed));
         all.collect::<Vec<Lapse>>()
     };
-    let mut all: Vec<Lapse> = places.par_iter().flat_map_iter(of_place).collect();
+    let mut all: Vec<Lapse> = places.par_iter().enumerate().flat_map_iter(of_place).collect();
     let ending = estate.drifts.values().filter(|drift| drift.kind == DriftKind::Eol);
     all.extend(ending.filter_map(|drift| end_of_life(estate, scope, drift, of_service(Some(drift.service)))));
     all.par_sort_by(|one, other| {
@@ -198,12 +147,6 @@ pub fn deadline(estate: &Estate, rating: Rating) -> Option<Span> {
     kinds.filter_map(|kind| estate.scans.deadlines.get(&kind).copied()).min()
 }
 
-impl Scope<'_> {
-    fn takes(&self, environment: Option<&str>) -> bool {
-        self.environment.is_none_or(|wanted| environment.is_some_and(|own| same_name(own, wanted)))
-    }
-}
-
 struct Judge<'a, 'b> {
     estate: &'a Estate,
     scope: &'b Scope<'b>,
@@ -211,10 +154,11 @@ struct Judge<'a, 'b> {
     /// Those of all places, ordered by [`arrival`].
     arrivals: &'b [&'b Stretch<'a>],
     exceptions: &'b [(u32, &'a Acknowledgement, Timestamp)],
-    is_scanned: &'b (dyn Fn(ImageKey<'a>) -> bool + Sync),
+    is_scanned: &'b (dyn Fn(ImageKey<'a>, Timestamp) -> bool + Sync),
 }
 
 impl<'a> Judge<'a, '_> {
+    /// `found` has the stretches under the service's earlier names too, whose deadlines run on.
     fn vulnerability(
         &self,
         id: AdvisoryId,
@@ -230,11 +174,15 @@ impl<'a> Judge<'a, '_> {
                 until = if continues { until.max(one.until) } else { until };
                 continues
             });
-            let (own, later) = rest.split_at(joined.count());
-            let rating = own.iter().fold(*rating, |worst, (_, rating, _)| worst.join(*rating));
-            lapses.extend(
-                (until > self.scope.from && is_listed(rating)).then(|| self.lapse(id, rating, own, until)),
-            );
+            let (run, later) = rest.split_at(joined.count());
+            let rating = run.iter().fold(*rating, |worst, (_, rating, _)| worst.join(*rating));
+            let known_at =
+                run.iter().map(|(one, _, found_at)| one.from.max(*found_at)).min().unwrap_or(first.from);
+            let own = run.iter().map(|(one, ..)| *one).filter(|one| one.place() == self.place[0].place());
+            let own: Vec<Stretch<'a>> = own.collect();
+            let until = own.iter().map(|one| one.until).max();
+            let until = until.filter(|until| *until > self.scope.from && is_listed(rating));
+            lapses.extend(until.map(|until| self.lapse(id, rating, &own, (known_at, until))));
             rest = later;
         }
         lapses
@@ -244,20 +192,17 @@ impl<'a> Judge<'a, '_> {
         &self,
         id: AdvisoryId,
         rating: Rating,
-        own: &[(Stretch<'a>, Rating, Timestamp)],
-        until: Timestamp,
+        own: &[Stretch<'a>],
+        (known_at, until): (Timestamp, Timestamp),
     ) -> Lapse {
-        let (estate, first) = (self.estate, own[0].0);
-        let known_at =
-            own.iter().map(|(one, _, found_at)| one.from.max(*found_at)).min().unwrap_or(first.from);
-        let last: Vec<&Stretch<'a>> =
-            own.iter().map(|(one, ..)| one).filter(|one| one.until == until).collect();
+        let (estate, first) = (self.estate, own[0]);
+        let last: Vec<&Stretch<'a>> = own.iter().filter(|one| one.until == until).collect();
         let follows = |next: &&Stretch<'a>| {
             let is_same_program = |one: &&Stretch<'a>| {
                 one.seen.id == next.seen.id
                     && estate.catalog.repository(one.image) == estate.catalog.repository(next.image)
             };
-            let is_new = own.iter().any(|(one, ..)| one.from < next.from && next.from <= one.until);
+            let is_new = own.iter().any(|one| one.from < next.from && next.from <= one.until);
             next.from <= until && until < next.until && (is_new || last.iter().any(is_same_program))
         };
         let mut successors: Vec<&Stretch<'a>> = self.place.iter().filter(follows).collect();
@@ -266,22 +211,23 @@ impl<'a> Judge<'a, '_> {
         }
         let is_free_of_it = |next: &&Stretch<'a>| {
             let key = ImageKey::of(estate, next.image);
-            (self.is_scanned)(key)
+            (self.is_scanned)(key, known_at)
                 && running::advisories(estate, key).into_iter().all(|(found, ..)| found != id)
         };
-        let is_confirmed = last.iter().all(|one| one.seen.target.deleted_at != Some(until))
-            && successors.iter().all(is_free_of_it);
+        let is_confirmed =
+            last.iter().all(|one| !one.is_remapped && one.seen.target.deleted_at != Some(until))
+                && successors.iter().all(is_free_of_it);
         let mut finder = LineFinder::new(estate);
         let covering = self.exceptions.iter().filter(|(_, one, _)| {
             one.vulnerability.as_deref().is_some_and(|named| estate.scans.named(named).contains(&id))
-                && own.iter().all(|(own, ..)| running::is_for(one, &own.seen, own.from, &mut finder))
+                && own.iter().all(|own| running::is_for(one, &own.seen, own.from, &mut finder))
         });
         let lapse = Lapse {
             id: estate.scans.advisory(id).0.to_owned(),
             rating: Some(rating),
             environment: first.seen.environment().map(str::to_owned),
             service: first.seen.service_name().unwrap_or(first.seen.name()).to_owned(),
-            images: own.iter().map(|(one, ..)| ImageName(estate, one.image).to_string()).collect(),
+            images: own.iter().map(|one| ImageName(estate, one.image).to_string()).collect(),
             from: first.from,
             to: Some(until).filter(|until| *until <= self.scope.to),
             known_at,
