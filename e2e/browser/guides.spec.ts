@@ -10,7 +10,7 @@ import { asReader, guideCommands } from "../harness/manual";
 const GUIDES = {
   upgrades: [/argocd/, /- \[ \] /, /37\.1\.2/],
   release: [/CrashLoopBackOff/, /Not there, or not healthy/, /rollback/],
-  cve: [/was last seen at/, /CVE-2025-24813 still runs in/, /Still running/],
+  cve: [/was last seen at/, /CVE-2025-24813 still runs in/, /Not fixed yet/],
   audit: [/The log is whole/],
 };
 

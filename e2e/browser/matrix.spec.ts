@@ -32,6 +32,18 @@ test("a target that stopped reporting is stale, never up to date", async ({ page
   await expect(line(page, "web").getByRole("img", { name: "Unknown" })).toBeVisible();
 });
 
+test("a target that has never reported is named above the matrix and on the wall", async ({ page, server, visit }) => {
+  const fleet = await Fleet.create(server, { staging: ["one"], prod: ["two"] });
+  await fleet.report("one", [workload("api", "1.0.0")]);
+  const notice = page.getByText("two has never reported, so what runs there is missing.");
+  for (const address of ["/", "/tiles?tv=1"]) {
+    await visit(address);
+    await expect(notice).toBeVisible();
+  }
+  await fleet.report("two", []);
+  await expect(notice).toHaveCount(0);
+});
+
 test("the filter, the drift switch and the grouping live in the address", async ({ page, server, visit }) => {
   await openShop(server);
   await visit("/");

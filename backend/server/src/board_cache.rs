@@ -30,6 +30,7 @@ pub struct SharedBoard {
 struct BorrowedMatrix<'a> {
     environments: &'a [String],
     unmapped: usize,
+    unreported: &'a [String],
     services: Vec<&'a Line>,
 }
 
@@ -60,8 +61,13 @@ impl SharedBoard {
 
     pub fn encoded(&self) -> &Encoded {
         self.encoded.get_or_init(|| {
-            let (environments, unmapped) = (&self.board.environments, self.board.unmapped);
-            Encoded::json(&BorrowedMatrix { environments, unmapped, services: self.lines().collect() })
+            let Board { environments, unmapped, unreported, .. } = &self.board;
+            Encoded::json(&BorrowedMatrix {
+                environments,
+                unmapped: *unmapped,
+                unreported,
+                services: self.lines().collect(),
+            })
         })
     }
 

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use goliash_shared::api::{Change, Jump, PutOff, Unchecked};
+use goliash_shared::api::{Change, PutOff, Unchecked};
 use goliash_shared::updates::{change_checklist, source_text, unchecked_summary};
-use goliash_shared::version;
 use serde_json::{Value, json};
 
 use super::configuration::delete;
@@ -90,8 +89,8 @@ fn row(change: Change) -> [String; 11] {
     let source = change.source.as_ref().map(|source| source_text(source) + ".");
     let notes: Vec<String> = parts.into_iter().chain(source).chain(change.notes.iter().cloned()).collect();
     let environments = change.behind_in().join(",");
-    let is_patch = |safe: &String| version::jump(&change.running, safe) == Some(Jump::Patch);
-    let safe = change.safe.map(|safe| if is_patch(&safe) { safe } else { format!("{safe} (not a patch)") });
+    let remark = if change.safe_is_patch() { "" } else { " (not a patch)" };
+    let safe = change.safe.map(|safe| safe + remark);
     [
         change.urgency.to_string(),
         if change.sidecar { "sidecar".to_owned() } else { change.kind.to_string() },

@@ -15,6 +15,7 @@ use serde::Serialize;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
+use super::exposure::remark_on_moment;
 use super::output::{self, Output, optional, printable};
 use crate::client::Client;
 
@@ -42,6 +43,7 @@ pub struct VerifyFlags {
 }
 
 pub async fn promotions(api: &Client, out: Output) -> Result<()> {
+    remark_on_moment(api, None, None).await;
     let header = ["SERVICE", "APP", "VERSION", "FROM", "TO", "RUNNING THERE", "WAITING"];
     out.list(api.get("promotions").await?, "No version waits for promotion.", header, |one: Promotion| {
         let waiting = rough_duration((now() - one.since).as_seconds())

@@ -61,6 +61,7 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
         if diff.same_but_stale > 0 {
             eprintln!("Cells that look the same but rest on stale data: {}.", diff.same_but_stale);
         }
+        diff.doubt().iter().for_each(|doubt| eprintln!("{}", printable(doubt)));
         for one in &diff.warnings {
             eprintln!("Warning about {}: {}", printable(&one.service), printable(&one.detail));
         }

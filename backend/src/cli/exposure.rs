@@ -4,7 +4,8 @@ use anyhow::{Result, bail};
 use axum::http::Method;
 use clap::Args;
 use goliash_server::address::with_query;
-use goliash_shared::api::{Exposure, ExposureRow, Unobserved};
+use goliash_shared::api::{Exposure, ExposureRow, GapQuery, Unobserved};
+use goliash_shared::time::{Span, Timestamp};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -12,6 +13,16 @@ use super::output::{self, Output, optional, printable, to_the_second};
 use crate::client::Client;
 
 const GAPS_SHOWN: usize = 20;
+
+/// Nothing matches, but something was not observed or not scanned.
+#[derive(Debug, thiserror::Error)]
+#[error("it cannot be ruled out. {0}")]
+pub struct NotRuledOut(String);
+
+impl NotRuledOut {
+    /// A pipeline can tell it from a match, which is 1, and from wrong flags, which are 2.
+    pub const STATUS: u8 = 3;
+}
 
 #[derive(Args, Serialize)]
 pub struct Flags {
@@ -36,7 +47,7 @@ pub struct Flags {
     #[arg(long, conflicts_with = "json")]
     #[serde(skip)]
     csv: bool,
-    /// Exit with 1 while anything that matches, or may match, still runs
+    /// Exit with 1 while anything that matches, or may match, still runs, and with 3 while a target is unobserved or an image unscanned
     #[arg(long)]
     #[serde(skip)]
     fail: bool,
@@ -45,7 +56,8 @@ pub struct Flags {
 pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
     let route = with_query("exposure", &flags)?;
     let answer: Value = api.get(&route).await?;
-    let Exposure { summary, still_runs, rows, unobserved, .. } = serde_json::from_value(answer.clone())?;
+    let Exposure { summary, still_runs, ruled_out, rows, unobserved, .. } =
+        serde_json::from_value(answer.clone())?;
     if flags.csv {
         output::stream(api.send(Method::GET, &format!("{route}&format=csv"), Value::Null).await?).await?;
     } else {
@@ -57,15 +69,30 @@ pub async fn run(api: &Client, out: Output, flags: Flags) -> Result<()> {
     if flags.fail && still_runs {
         bail!("{}", printable(&summary));
     }
+    if flags.fail && !ruled_out {
+        bail!(NotRuledOut(summary));
+    }
     eprintln!("{}", printable(&summary));
     Ok(())
 }
 
+/// Names the targets that a list of one moment knows nothing of, so that a short list does not pass for good news.
+pub async fn remark_on_moment(api: &Client, at: Option<Timestamp>, environment: Option<String>) {
+    let to = at.map(|at| at.to_string());
+    let query = GapQuery { from: to.clone().or(Some("0s".to_owned())), to, environment };
+    // Its refusals are the list's too, which words them for its own flags.
+    if let Ok(route) = with_query("gaps", &query)
+        && let Ok(gaps) = api.get::<Vec<Unobserved>>(&route).await
+    {
+        remark_on(&gaps);
+    }
+}
+
 /// On standard error, the newest of them.
-pub fn remark_on(gaps: &[Unobserved]) {
+fn remark_on(gaps: &[Unobserved]) {
     let (older, shown) = gaps.split_at(gaps.len().saturating_sub(GAPS_SHOWN));
     for Unobserved { target, from, to, cause, .. } in shown {
-        let when = if to_the_second(*from) == to_the_second(*to) {
+        let when = if *to - *from < Span::seconds(1) {
             String::new()
         } else {
             format!(" from {} to {}", to_the_second(*from), to_the_second(*to))

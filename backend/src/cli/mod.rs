@@ -199,11 +199,13 @@ pub async fn main() -> ExitCode {
     process::init_logging();
     match run(arguments).await {
         Ok(()) => ExitCode::SUCCESS,
-        // As in `goliash inventory | head`: the reader has all it wants.
-        Err(error) if error.is::<output::ReaderGone>() => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {}", output::printable(&format!("{error:#}")));
-            ExitCode::FAILURE
+            if error.is::<exposure::NotRuledOut>() {
+                exposure::NotRuledOut::STATUS.into()
+            } else {
+                ExitCode::FAILURE
+            }
         }
     }
 }

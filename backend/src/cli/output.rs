@@ -12,10 +12,6 @@ use goliash_shared::time::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-#[derive(Debug, thiserror::Error)]
-#[error("standard output was closed")]
-pub struct ReaderGone;
-
 /// Answers arrive as JSON values, so that `-json` also passes on the fields of a newer server.
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -80,19 +76,26 @@ pub fn line(text: impl Display) -> Result<()> {
 }
 
 pub fn bytes(bytes: &[u8]) -> Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
-        ErrorKind::BrokenPipe => ReaderGone.into(),
-        _ => anyhow::Error::new(error).context("cannot write to standard output"),
-    })
+    write(bytes).map(drop)
 }
 
 pub async fn stream(export: Body) -> Result<()> {
     let mut chunks = export.into_data_stream();
     while let Some(chunk) = chunks.try_next().await.context("the export broke off, and is incomplete")? {
-        bytes(&chunk)?;
+        if !write(&chunk)? {
+            break;
+        }
     }
     Ok(())
+}
+
+/// Whether anyone still reads. A reader such as `head` may leave early, and a check must still end with its verdict.
+fn write(bytes: &[u8]) -> Result<bool> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true).context("cannot write to standard output"),
+    }
 }
 
 /// A workload's name must not be able to steer the terminal, or to forge a row.

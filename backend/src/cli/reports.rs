@@ -6,8 +6,8 @@ use clap::Args;
 use goliash_host::process::now;
 use goliash_server::address::{item, with_query};
 use goliash_shared::api::{
-    Cell, Drift, EXPORTED_AT_HEADER, Finding, GapQuery, HistoryEvent, InventoryRow, LOG_HASH_HEADER,
-    LOG_POSITION_HEADER, Line, Matrix, Places, Unobserved, line_title,
+    Cell, Drift, EXPORTED_AT_HEADER, Finding, HistoryEvent, InventoryRow, LOG_HASH_HEADER,
+    LOG_POSITION_HEADER, Line, Matrix, Places, line_title,
 };
 use goliash_shared::image::short_digest;
 use goliash_shared::matrix::{
@@ -19,6 +19,7 @@ use serde::Serialize;
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::exposure::remark_on_moment;
 use super::output::{self, Output, optional, printable, to_the_second};
 use crate::client::Client;
 
@@ -115,6 +116,7 @@ pub fn moment(typed: &str) -> Result<Timestamp, TimeError> {
 
 pub async fn matrix(api: &Client, out: Output, flags: MatrixFlags) -> Result<()> {
     let mut answer: Value = api.get(&with_query("matrix", &flags)?).await?;
+    remark_on_moment(api, flags.at, flags.targets_of.clone()).await;
     let filter = Filter::new(flags.filter.as_deref().unwrap_or_default());
     let is_shown = |line: Line| (!flags.drift || has_drift(&line)) && filter.accepts(&search_text(&line));
     if let Some(lines) = answer["services"].as_array_mut().filter(|_| flags.drift || !filter.is_empty()) {
@@ -171,12 +173,7 @@ fn cell_text(cell: &Cell) -> String {
 
 pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Result<()> {
     let route = with_query("inventory", &flags)?;
-    // Its refusals are the inventory's too, which words them for these flags.
-    let at = flags.at.map_or("0s".to_owned(), |at| at.to_string());
-    let query = GapQuery { from: Some(at.clone()), to: Some(at), environment: flags.environment.clone() };
-    if let Ok(gaps) = api.get::<Vec<Unobserved>>(&with_query("gaps", &query)?).await {
-        super::exposure::remark_on(&gaps);
-    }
+    remark_on_moment(api, flags.at, flags.environment.clone()).await;
     if flags.csv {
         let export = api.respond(Method::GET, &format!("{route}&format=csv"), Value::Null).await?;
         let [position, hash, at] = [LOG_POSITION_HEADER, LOG_HASH_HEADER, EXPORTED_AT_HEADER].map(|name| {
@@ -215,6 +212,7 @@ pub async fn inventory(api: &Client, out: Output, flags: InventoryFlags) -> Resu
 
 pub async fn events(api: &Client, out: Output, flags: EventFlags) -> Result<()> {
     check_places(api, &flags).await?;
+    remark_on_moment(api, None, flags.environment.clone()).await;
     let route = with_query("events", &flags)?;
     if flags.csv {
         let route = format!("{route}{}format=csv", if route.contains('?') { '&' } else { '?' });
@@ -263,6 +261,7 @@ pub fn event_row(event: HistoryEvent) -> [String; 9] {
 }
 
 pub async fn drift(api: &Client, out: Output) -> Result<()> {
+    remark_on_moment(api, None, None).await;
     let header = ["SERVICE", "APP", "ENV", "KIND", "RUNNING", "MOVE TO", "DETAIL", "SINCE"];
     out.list(
         api.get("drifts").await?,
@@ -295,6 +294,7 @@ pub async fn drift(api: &Client, out: Output) -> Result<()> {
 }
 
 pub async fn hygiene(api: &Client, out: Output) -> Result<()> {
+    remark_on_moment(api, None, None).await;
     let header = ["SEVERITY", "KIND", "IMAGE", "WHERE", "DETAIL"];
     out.list(api.get("hygiene").await?, "No findings.", header, |finding: Finding| {
         let others = Some(finding.places.len().saturating_sub(1)).filter(|count| *count > 0);

@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::configuration::delete;
+use super::exposure::remark_on_moment;
 use super::output::{self, Output, optional, put_off_until};
 use crate::client::Client;
 
@@ -95,6 +96,7 @@ pub async fn list(api: &Client, out: Output, flags: UpdateFlags) -> Result<()> {
     if flags.group == Some(UpdateGrouping::Change) {
         return super::changes::list(api, out, answer, flags.markdown).await;
     }
+    remark_on_moment(api, None, flags.environment).await;
     if flags.markdown {
         let updates: Vec<Update> = serde_json::from_value(answer)?;
         output::bytes(line_checklist(updates.iter().filter(|update| !update.acknowledged)).as_bytes())?;

@@ -85,6 +85,23 @@ async fn a_target_that_was_not_reporting_yet_added_nothing() {
 }
 
 #[tokio::test]
+async fn a_comparison_names_the_targets_that_were_not_observed() {
+    let world = World::new().await;
+    for target in ["staging", "prod"] {
+        world.report(target, &[service("api", "1", 1)]).await;
+    }
+    world.wait("1s");
+    let unobserved = async |query: &str| world.get(&format!("diff?{query}")).await["unobserved"].clone();
+    assert_eq!(unobserved("from_env=staging&to_env=prod").await, json!([]));
+    assert_eq!(unobserved("from=1h").await, json!(["dev"]));
+    world.add_target("partial", "prod", "kubernetes").await;
+    world.report_incomplete("partial", &[]).await;
+    world.wait("1s");
+    assert_eq!(unobserved("from_env=staging&to_env=prod").await, json!(["partial"]));
+    assert_eq!(unobserved("from=1h&environment=staging").await, json!([]));
+}
+
+#[tokio::test]
 async fn a_drift_that_ends_says_why() {
     let world = World::new().await;
     let at = |tag: &str| ["fixed", "dropped", "moved", "deleted"].map(|name| service(name, tag, 1));

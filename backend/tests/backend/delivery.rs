@@ -153,7 +153,6 @@ async fn a_version_is_verified_only_when_it_alone_runs() {
         workload.0["desired_replicas"] = json!(desired);
         workload
     };
-    world.add_target("new", "prod", "docker").await;
     for (workloads, verified, detail) in [
         (vec![], false, "nothing of API runs in prod"),
         (vec![service("api", "2.0", 0)], false, "nothing of API runs"),
@@ -167,7 +166,7 @@ async fn a_version_is_verified_only_when_it_alone_runs() {
         ),
         (vec![wanting(5, 1, "deployment").with("envoy", "envoy:1", 4)], false, "runs 1 of 5 replicas"),
         (vec![wanting(5, 1, "nomad_job")], false, "runs 1 of 5 replicas"),
-        (vec![wanting(5, 1, "nomad_job").with("cache", "redis:7", 4)], true, "(×1); new has never reported"),
+        (vec![wanting(5, 1, "nomad_job").with("cache", "redis:7", 4)], true, "(×1)"),
         (vec![service("api", "2.0", 0).set("kind", "cronjob")], true, "runs only 2.0"),
         (
             vec![service("api", "v2.0", 3).digest(5).with("envoy", "envoy:1", 3)],
@@ -184,6 +183,22 @@ async fn a_version_is_verified_only_when_it_alone_runs() {
         .fetch("verify?service=api&environment=live&version=1")
         .await
         .refused(400, "environment: there is no environment");
+}
+
+#[tokio::test]
+async fn a_target_that_has_never_reported_is_no_good_news() {
+    let world = World::new().await;
+    world.report("prod", &[service("api", "2", 1)]).await;
+    world.add_target("new", "prod", "docker").await;
+    let doubt = "new has never reported, so it may run another version";
+    assert_eq!(verdict(&world, "2").await, (false, doubt.to_owned()));
+    let unchecked = async || world.rows("updates/unchecked", "kind name").await;
+    assert!(unchecked().await.contains(&"target new".to_owned()));
+    assert_eq!(world.get("matrix").await["unreported"], json!(["dev", "new", "staging"]));
+    assert_eq!(world.get("matrix?targets_of=prod").await["unreported"], json!(["new"]));
+    world.report("new", &[]).await;
+    assert!(verdict(&world, "2").await.0);
+    assert!(!unchecked().await.contains(&"target new".to_owned()));
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! Where an image ran and when, and that no all-clear goes beyond what was observed.
 
+use std::process::Stdio;
+
 use goliash_shared::time::Timestamp;
 use serde_json::{Value, json};
 
@@ -147,6 +149,87 @@ async fn an_all_clear_names_what_was_not_observed() {
 }
 
 #[tokio::test]
+async fn nothing_is_ruled_out_while_a_target_is_unread() {
+    let (world, _) = watched().await;
+    let is_ruled_out =
+        async |more: &str| world.get(&format!("exposure?{VULNERABLE}{more}")).await["ruled_out"] == true;
+    world.report("prod", &[ingress("edge", "v1.11.3", 1)]).await;
+    assert!(!is_ruled_out("").await && is_ruled_out("&environment=dev").await);
+    world.report("prod", &[]).await;
+    assert!(is_ruled_out("").await);
+
+    // No known workload is missing, but a namespace that cannot be read may hold any.
+    world.report_incomplete("prod", &[]).await;
+    let found = world.get(&format!("exposure?{VULNERABLE}")).await;
+    assert_eq!(listed(&found, "unobserved", "target cause"), ["prod incomplete"]);
+    assert!(!is_ruled_out("").await && is_ruled_out("&environment=dev").await);
+    world.report("prod", &[]).await;
+
+    world.add_target("late", "prod", "kubernetes").await;
+    assert!(!is_ruled_out("").await);
+    world.delete("targets/late").await;
+    assert!(is_ruled_out("").await);
+    world.wait("11m");
+    assert!(!is_ruled_out("").await, "the agent is silent");
+}
+
+#[tokio::test]
+async fn a_target_counts_for_the_environments_that_it_serves_now() {
+    let (world, _) = watched().await;
+    let is_ruled_out =
+        async |more: &str| world.get(&format!("exposure?{VULNERABLE}{more}")).await["ruled_out"] == true;
+    world.add_target("other", "prod", "kubernetes").await;
+    let map = json!({"settings": {"kubernetes": {"namespace_environments": {"*-dev": "dev"}}}});
+    world.patch("targets/other", map).await;
+    assert!(!is_ruled_out("&environment=dev").await && is_ruled_out("&environment=staging").await);
+
+    world.report("other", &[ingress("edge", "v1.12.1", 1)]).await;
+    world.report_at("prod", world.wait("1h"), &[]).await;
+    assert!(!is_ruled_out("&environment=prod").await);
+    world.patch("targets/other", json!({"environment": "staging"})).await;
+    world.wait("1m");
+    assert!(is_ruled_out("&environment=prod").await && !is_ruled_out("&environment=staging").await);
+
+    world.report("prod", &[ingress("edge", "v1.11.3", 1)]).await;
+    world.delete("targets/other").await;
+    world.delete("targets/prod").await;
+    world.report_at("dev", world.wait("1h"), &[]).await;
+    assert!(!is_ruled_out("").await && is_ruled_out("&from=30m").await);
+}
+
+#[tokio::test]
+async fn an_image_is_found_as_people_paste_it_or_refused() {
+    let (world, _) = watched().await;
+    let seed = 0xab;
+    world
+        .report("prod", &[ingress("edge", "v1.11.3", 1).digest(seed), service("api", "1", 1).digest(2)])
+        .await;
+    let (whole, name) = (digest(seed), "registry.k8s.io/ingress-nginx/controller");
+    let pasted = [
+        format!("https://{name}/"),
+        format!("@{whole}"),
+        whole[7..19].to_owned(),
+        whole[..19].to_owned(),
+        whole,
+    ];
+    for image in pasted {
+        assert_eq!(
+            listed(&world.get(&format!("exposure?image={image}")).await, "rows", "workload"),
+            ["edge"],
+            "{image}"
+        );
+        assert_eq!(world.rows(&format!("inventory?image={image}"), "workload").await, ["edge"], "{image}");
+    }
+    for route in [
+        "exposure?image=ingress-nginx/*",
+        "exposure?image=api,controller",
+        "inventory?image=controller%201.11",
+    ] {
+        world.fetch(route).await.refused(400, "no wildcard, comma or space");
+    }
+}
+
+#[tokio::test]
 async fn the_inventory_s_search_gives_no_false_all_clear() {
     let world = World::new().await;
     let before = world.now();
@@ -168,6 +251,10 @@ async fn the_inventory_s_search_gives_no_false_all_clear() {
             "{query}"
         );
     }
+    world.fetch("inventory?service=egde&format=csv").await.refused(400, "there is no service");
+    world.report("dev", &[service("api", "1", 1)]).await;
+    world.patch("services/api", json!({"name": "shop"})).await;
+    assert_eq!(world.rows("inventory?service=api", "service").await, ["shop"]);
     world.fetch("inventory?tag=%3Csoon").await.refused(400, "is no version");
     world.fetch(&format!("inventory?at={before}&format=csv")).await.refused(400, "nothing was observed then");
     assert_eq!(
@@ -177,13 +264,26 @@ async fn the_inventory_s_search_gives_no_false_all_clear() {
 }
 
 #[tokio::test]
-async fn the_command_fails_only_while_it_runs() {
+async fn the_command_passes_only_once_it_is_ruled_out() {
     let world = World::on_the_real_clock().await;
     let exposure = || goliash(&world.scratch, "exposure -image controller -version <1.11.5 -env prod -fail");
     world.report_at("prod", world.now(), &[ingress("edge", "v1.11.3", 1)]).await;
     let running = exposure().output().await.unwrap();
     assert_eq!(running.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&running.stderr).contains("still runs in prod"), "{running:?}");
+    // As in `| head`, when the reader has left.
+    let (reader, closed) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(exposure().stdout(closed).stderr(Stdio::null()).status().await.unwrap().code(), Some(1));
+
     world.report_at("prod", goliash_host::process::now(), &[ingress("edge", "v1.11.5", 1)]).await;
     assert!(succeed(&mut exposure()).await.contains("v1.11.3"));
+    world.add_target("late", "prod", "kubernetes").await;
+    let unobserved = exposure().output().await.unwrap();
+    assert_eq!(unobserved.status.code(), Some(3));
+    assert!(String::from_utf8_lossy(&unobserved.stderr).contains("may still run on late"), "{unobserved:?}");
+    for list in ["matrix", "updates", "drift", "hygiene", "events", "promotions"] {
+        let remarks = goliash(&world.scratch, list).output().await.unwrap().stderr;
+        assert!(String::from_utf8_lossy(&remarks).contains("Not observed: late"), "{list}");
+    }
 }

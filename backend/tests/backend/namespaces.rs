@@ -94,6 +94,7 @@ async fn a_renamed_environment_keeps_the_workloads_that_name_it() {
         .report("prod", &[&workloads[..], &[service("new", "1", 1).label("goliash.env", "staging")]].concat())
         .await;
     assert_eq!(world.matrix().await, ["api: preprod 1x1", "new: preprod 1x1", "web: preprod 1x1"]);
+    world.report("staging", &[]).await;
     assert_eq!(world.get("verify?service=api&environment=staging&version=1").await["verified"], true);
     let settings = world.get("targets/prod/settings").await;
     assert_eq!(settings["kubernetes"]["namespace_environments"], json!({"*-stage": "preprod"}));

@@ -12,6 +12,7 @@ use goliash_shared::matrix;
 pub struct Estate {
     pub environments: Vec<String>,
     pub unmapped: usize,
+    pub unreported: Vec<String>,
     pub entries: Vec<Arc<Entry>>,
 }
 
@@ -44,7 +45,12 @@ impl Estate {
 impl From<Matrix> for Estate {
     fn from(matrix: Matrix) -> Self {
         let entries = matrix.services.into_iter().map(Entry::new).collect();
-        Self { environments: matrix.environments, unmapped: matrix.unmapped, entries }
+        Self {
+            environments: matrix.environments,
+            unmapped: matrix.unmapped,
+            unreported: matrix.unreported,
+            entries,
+        }
     }
 }
 

@@ -34,5 +34,5 @@ pub fn line(title: &str, states: &[State]) -> Line {
 
 pub fn estate(lines: impl IntoIterator<Item = Line>) -> Estate {
     let environments = vec!["dev".to_owned(), "prod".to_owned()];
-    Matrix { environments, unmapped: 0, services: lines.into_iter().collect() }.into()
+    Matrix { environments, services: lines.into_iter().collect(), ..Matrix::default() }.into()
 }

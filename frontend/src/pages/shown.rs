@@ -1,12 +1,13 @@
 //! The matrix that the address asks for, and its filters. The table and the tiles share both.
 
 use goliash_shared::matrix::{self, Filter};
+use goliash_shared::names::summarised;
 use goliash_view_model::concern::Concern;
 use goliash_view_model::estate::{Entry, Estate};
 use leptos::prelude::*;
 
 use crate::browser::address::{Query, param, typed_param, with_query};
-use crate::components::{Empty, Icon, TimeTravel, state_shape};
+use crate::components::{Empty, Icon, TimeTravel, icon, state_shape};
 use crate::server::{Live, Remote};
 
 #[derive(Clone, Copy)]
@@ -89,6 +90,23 @@ impl Shown {
         };
         let items = Concern::ALL.into_iter().map(item).collect_view();
         view! { <div class="concerns" role="group" aria-label="Summary">{items}</div> }.into_any()
+    }
+
+    /// Without it, a board could be all green while a whole cluster is missing from it.
+    pub fn unreported_notice(self) -> AnyView {
+        let text = Memo::new(move |_| {
+            let estate = self.estate().read();
+            // An empty matrix has its own words for that.
+            let names = &estate.as_ref().filter(|estate| !estate.entries.is_empty())?.unreported;
+            let verb = if names.len() == 1 { "has" } else { "have" };
+            (!names.is_empty()).then(|| {
+                format!("{} {verb} never reported, so what runs there is missing.", summarised(names))
+            })
+        });
+        let notice = |text: String| {
+            view! { <div class="notice unreported" data-state="unknown" role="status">{icon(Icon::OpenCircle)} <p>{text}</p></div> }
+        };
+        (move || text.get().map(notice)).into_any()
     }
 
     pub fn no_match(self) -> AnyView {

@@ -147,12 +147,15 @@ impl Live {
                 self.estate.set(Some(matrix.into()));
                 self.connection.set(Connection::Open);
             }
-            LiveMessage::Update { environments, unmapped, replaced, lines } => {
+            LiveMessage::Update { environments, unmapped, unreported, replaced, lines } => {
                 self.estate.maybe_update(|estate| {
                     let Some(estate) = estate else { return false };
-                    let same_frame = estate.environments == environments && estate.unmapped == unmapped;
+                    let same_frame = estate.environments == environments
+                        && estate.unmapped == unmapped
+                        && estate.unreported == unreported;
                     let changed = !(same_frame && replaced.is_empty() && lines.is_empty());
-                    (estate.environments, estate.unmapped) = (environments, unmapped);
+                    (estate.environments, estate.unmapped, estate.unreported) =
+                        (environments, unmapped, unreported);
                     estate.replace(&replaced, lines);
                     changed
                 })

@@ -1,8 +1,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DriftKind, Update, Urgency};
+use super::{DriftKind, Jump, Update, Urgency};
 use crate::time::{Span, Timestamp};
+use crate::version;
 
 /// `GET updates?group=change`: one thing that a person would edit, across environments.
 /// Most urgent first, and the acknowledged ones last.
@@ -56,6 +57,11 @@ impl Change {
     /// The newest version that it names, which "put off this version" reaches.
     pub fn newest(&self) -> &str {
         self.latest.as_ref().or(self.supported.as_ref()).unwrap_or(&self.running)
+    }
+
+    /// Whether `safe` stays within the running minor version. A later one may break things too.
+    pub fn safe_is_patch(&self) -> bool {
+        self.safe.as_ref().is_some_and(|safe| version::jump(&self.running, safe) == Some(Jump::Patch))
     }
 
     /// Whether its items tell all of it. Other entries have findings that no plain line or event holds.
@@ -172,6 +178,8 @@ vocabulary! {
         Platform = "platform",
         /// It waits in the inbox.
         Workload = "workload",
+        /// It has never reported.
+        Target = "target",
     }
 }
 

@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CellVersion, HistoryEvent, Jump, VersionWarning};
+use crate::names::summarised;
 use crate::time::Timestamp;
 
 /// The query of `GET diff`: either `from`, or both `from_env` and `to_env`.
@@ -29,12 +30,23 @@ pub struct Diff {
     pub same: usize,
     /// How many of those rest on stale data, and so may differ after all.
     pub same_but_stale: usize,
+    /// The targets on either side that were not fully observed, besides those that began late. `GET gaps` says when and why.
+    #[serde(default)]
+    pub unobserved: Vec<String>,
     /// Absent when two environments are compared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub period: Option<Period>,
     /// Those of `GET warnings` for the environment on the `to` side. They describe the present.
     #[serde(default)]
     pub warnings: Vec<VersionWarning>,
+}
+
+impl Diff {
+    /// A sentence on what it may lack.
+    pub fn doubt(&self) -> Option<String> {
+        let names = Some(&self.unobserved).filter(|names| !names.is_empty())?;
+        Some(format!("{} could not be fully observed, so differences may be missing.", summarised(names)))
+    }
 }
 
 /// What happened between two moments, which their difference may not show.

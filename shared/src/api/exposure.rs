@@ -37,6 +37,8 @@ pub struct Exposure {
     pub summary: String,
     /// Whether anything that matches, or may match, runs at the end of the period.
     pub still_runs: bool,
+    /// Whether it is known not to run then: nothing matches, every target was read, and for an advisory every image in use is scanned.
+    pub ruled_out: bool,
     /// The repositories that were searched.
     pub images: Vec<String>,
     /// The environments that were searched, in promotion order.

@@ -20,6 +20,8 @@ pub enum LiveMessage {
     Update {
         environments: Vec<String>,
         unmapped: usize,
+        #[serde(default)]
+        unreported: Vec<String>,
         /// Services whose lines are all replaced by those in `lines`; one with none there is gone.
         replaced: Vec<String>,
         lines: Vec<Line>,

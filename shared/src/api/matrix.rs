@@ -13,6 +13,9 @@ pub struct Matrix {
     pub environments: Vec<String>,
     /// How many workloads wait in the inbox.
     pub unmapped: usize,
+    /// The targets that have never reported, so that lines may be missing. Empty for the past.
+    #[serde(default)]
+    pub unreported: Vec<String>,
     /// Sorted by [`Line::sort_key`]. Among a service's programs, the leading one comes first.
     pub services: Vec<Line>,
 }

@@ -1,8 +1,7 @@
 use crate::api::{
-    Change, ChangeKind, ChangeSource, Jump, SourceTool, SyncState, Unchecked, UncheckedKind, Urgency,
+    Change, ChangeKind, ChangeSource, SourceTool, SyncState, Unchecked, UncheckedKind, Urgency,
 };
 use crate::time::Timestamp;
-use crate::version;
 
 /// A version to move to.
 pub struct Step<'a> {
@@ -15,9 +14,7 @@ pub struct Step<'a> {
 /// The smallest first, and each version once.
 pub fn steps(change: &Change) -> Vec<Step<'_>> {
     let promotes = change.urgency == Urgency::Behind;
-    // A newer minor version is worth naming only beside a larger step, and may break things too.
-    let is_patch = |safe: &String| version::jump(&change.running, safe) == Some(Jump::Patch);
-    let kind = if change.safe.as_ref().is_some_and(is_patch) { "safe" } else { "same major" };
+    let kind = if change.safe_is_patch() { "safe" } else { "same major" };
     let is_safer = !promotes && (change.safe != change.latest || change.urgency == Urgency::Patch);
     let all = [
         (change.safe.as_ref().filter(|_| is_safer), kind, change.safe_released_at),

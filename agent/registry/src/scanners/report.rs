@@ -39,6 +39,11 @@ pub fn read(bytes: &[u8]) -> Result<ScanReport> {
         _ if has("bomFormat") || has("spdxVersion") || has("artifacts") => {
             bail!("the file is an SBOM, and one tool's SBOM can hide findings from another; {ADVICE}")
         }
+        _ if has("items") => {
+            bail!(
+                "the file is a list of objects; give one VulnerabilityReport at a time, or let the cluster's agent read them"
+            )
+        }
         _ if has("statements") => {
             bail!(
                 "the file is a VEX document, and no report; pass it to the scanner, or acknowledge the vulnerability"

@@ -7,6 +7,7 @@ use goliash_shared::api::{Line, LiveMessage, Matrix};
 use goliash_shared::time::{Span, Timestamp};
 use rayon::prelude::*;
 
+use super::gaps;
 use super::matrix::{self, ServiceLines};
 use crate::drift::records::Ledger;
 use crate::estate::{PRESENT, ServiceId, WorkloadId};
@@ -19,6 +20,7 @@ pub struct Board {
     expires_at: Timestamp,
     pub environments: Vec<String>,
     pub unmapped: usize,
+    pub unreported: Vec<String>,
     /// By service id. An untouched service shares its lines with the board before.
     services: Vec<Arc<ServiceLines>>,
     /// Service ids in the order of their names.
@@ -92,6 +94,7 @@ impl Board {
             expires_at: services.iter().filter_map(|lines| lines.expires_at).min().unwrap_or(Timestamp::MAX),
             environments: estate.config.live_environments().map(|(_, one)| one.name.clone()).collect(),
             unmapped: estate.unmapped_at(PRESENT),
+            unreported: gaps::never_reported(estate, None),
             services,
             order: estate.service_ids_by_name().collect(),
         }
@@ -123,7 +126,12 @@ impl Board {
 
     pub fn matrix(&self) -> Matrix {
         let services = self.lines().cloned().collect();
-        Matrix { environments: self.environments.clone(), unmapped: self.unmapped, services }
+        Matrix {
+            environments: self.environments.clone(),
+            unmapped: self.unmapped,
+            unreported: self.unreported.clone(),
+            services,
+        }
     }
 
     /// What a viewer of `before` needs in order to show this board.
@@ -141,6 +149,7 @@ impl Board {
         LiveMessage::Update {
             environments: self.environments.clone(),
             unmapped: self.unmapped,
+            unreported: self.unreported.clone(),
             replaced,
             lines,
         }

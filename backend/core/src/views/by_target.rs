@@ -7,7 +7,7 @@ use goliash_shared::names::natural_order;
 use rayon::prelude::*;
 
 use super::parts::Judge;
-use super::{Board, inventory, matrix};
+use super::{Board, gaps, inventory, matrix};
 use crate::estate::{ServiceId, WorkloadAt, same_name};
 use crate::lines::{self, LineMembers};
 use crate::refusal::Refusal;
@@ -41,7 +41,9 @@ pub fn matrix(view: &EstateAt<'_>, board: Option<&Board>, environment: &str) -> 
     let targets: BTreeSet<&String> = own.map(|(_, target)| &target.name).chain(used).collect();
     let mut environments: Vec<String> = targets.into_iter().cloned().collect();
     environments.sort_by(|one, other| natural_order(one, other));
-    Ok(Matrix { environments, unmapped: estate.unmapped_at(view.moment), services })
+    let unreported =
+        if view.is_present() { gaps::never_reported(estate, Some(environment)) } else { Vec::new() };
+    Ok(Matrix { environments, unmapped: estate.unmapped_at(view.moment), unreported, services })
 }
 
 fn opened<'a>(view: &EstateAt<'a>, line: Line, members: &LineMembers<'a>, environment: &str) -> Option<Line> {

@@ -7,6 +7,9 @@ use goliash_shared::version::Range;
 use crate::estate::{Estate, ImageView};
 use crate::refusal::Refusal;
 
+/// As container tools print a digest.
+const SHORTEST_HASH: usize = 12;
+
 /// All in lower case.
 pub struct ImageFilter {
     text: Option<String>,
@@ -25,7 +28,12 @@ pub struct ImageFilter {
 impl ImageFilter {
     pub fn new(estate: &Estate, query: &InventoryQuery) -> Result<Self, Refusal> {
         let folded = |value: &Option<String>| value.as_deref().map(|text| text.trim().to_lowercase());
-        let text = folded(&query.image);
+        let mut text = match query.image.as_deref().filter(|_| estate.is_past_format_1) {
+            Some(typed) => Some(typed_image(typed)?),
+            None => folded(&query.image),
+        };
+        let alone =
+            text.take_if(|text| estate.is_past_format_1 && text.starts_with('@') && query.digest.is_none());
         let reference = text.as_deref().and_then(|text| text.parse::<ImageRef>().ok());
         let reference = reference.map(|reference| (reference.repository(), reference));
         let mut tag = folded(&query.tag);
@@ -38,7 +46,7 @@ impl ImageFilter {
             reference,
             tag,
             range,
-            digest: folded(&query.digest),
+            digest: folded(&query.digest).or(alone.map(|text| text[1..].to_owned())),
             ignores_v: estate.is_past_format_1,
             takes_lines: false,
         })
@@ -85,6 +93,30 @@ impl ImageFilter {
             && has_digest(&self.digest)
             && self.text.as_deref().is_none_or(is_named)
     }
+}
+
+/// An image as people paste it, in lower case. A digest always follows an `@` and names its algorithm.
+pub(super) fn typed_image(typed: &str) -> Result<String, Refusal> {
+    let text = typed.trim().to_lowercase();
+    if text.contains(|c: char| "*?,".contains(c) || c.is_whitespace()) {
+        return Err(Refusal::invalid(
+            "image",
+            "give one image or a part of its name, with no wildcard, comma or space",
+        ));
+    }
+    let text = text.rsplit("://").next().unwrap_or_default().trim_end_matches('/');
+    // Twelve digits with no letter are likelier an AWS account.
+    let is_hash = text.len() >= SHORTEST_HASH
+        && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && (text.len() > SHORTEST_HASH || text.bytes().any(|byte| byte.is_ascii_alphabetic()));
+    Ok(match text.split_once('@') {
+        Some((name, hash)) if !hash.contains(':') && !hash.starts_with('s') => {
+            format!("{name}@sha256:{hash}")
+        }
+        None if is_hash => format!("@sha256:{text}"),
+        None if text.starts_with("sha256:") => format!("@{text}"),
+        _ => text.to_owned(),
+    })
 }
 
 fn without_v(tag: &str) -> &str {

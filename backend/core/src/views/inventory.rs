@@ -28,13 +28,18 @@ pub const CSV_HEADER: [&str; 14] = [
     "stale",
 ];
 
-/// A mistyped environment or target would give an export that looks like proof that nothing ran there.
+/// A mistyped environment, target or service would give an export that looks like proof that nothing ran there.
 pub fn check_places(estate: &Estate, query: &InventoryQuery) -> Result<(), Refusal> {
     check_environment(estate, query.environment.as_deref())?;
     if let Some(name) = &query.target
         && !estate.targets.iter().any(|(id, known)| same_name(&known.name, name) || name.parse() == Ok(*id))
     {
         return Err(Refusal::no_such("target", name).in_field("target"));
+    }
+    // Format 1 gave an empty export, which must come out as it did.
+    let service = query.service.as_ref().filter(|_| estate.is_past_format_1);
+    if let Some(name) = service.filter(|name| estate.service_id_by_any_name(name).is_none()) {
+        return Err(Refusal::no_such("service", name).in_field("service"));
     }
     Ok(())
 }
@@ -76,9 +81,10 @@ pub fn page<'a>(view: &EstateAt<'a>, query: &InventoryQuery) -> Result<(Vec<Cont
     };
     let target_id = query.target.as_deref().and_then(|text| text.trim().parse::<uuid::Uuid>().ok());
     let target_index = target_id.and_then(|id| view.estate.targets.get_index_of(&id));
+    let renamed = query.service.as_deref().and_then(|name| view.estate.service_id_by_any_name(name));
     let workloads = workloads(view).into_iter().filter(|seen| {
         is(&query.environment, seen.environment())
-            && is(&query.service, seen.service_name())
+            && (is(&query.service, seen.service_name()) || (renamed.is_some() && seen.service == renamed))
             && (is(&query.target, Some(&seen.target.name)) || target_index == Some(seen.workload.target))
     });
     let filter = ImageFilter::new(view.estate, query)?;

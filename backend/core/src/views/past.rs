@@ -25,5 +25,10 @@ fn frame(view: &EstateAt<'_>) -> Matrix {
             environments.push(environment.name.clone());
         }
     }
-    Matrix { environments, unmapped: view.estate.unmapped_at(view.moment), services: Vec::new() }
+    Matrix {
+        environments,
+        unmapped: view.estate.unmapped_at(view.moment),
+        unreported: Vec::new(),
+        services: Vec::new(),
+    }
 }

@@ -2,9 +2,10 @@
 
 use goliash_shared::api::{Verification, VerifyQuery};
 use goliash_shared::application::names_application;
-use goliash_shared::protocol::{CollectorHealth, kind};
+use goliash_shared::protocol::kind;
 use goliash_shared::version;
 
+use super::gaps;
 use crate::decide::names;
 use crate::drift::{UpstreamComparison, rollout};
 use crate::estate::{ImageView, PRESENT, Run, Version, WorkloadAt};
@@ -94,14 +95,16 @@ pub fn verify(view: &EstateAt<'_>, query: &VerifyQuery) -> Result<Verification, 
     if replicas == 0 && workloads().all(|(_, seen)| seen.kind() != kind::CRONJOB) {
         return refused(format!("nothing of {name} runs in {place}"));
     }
-    let unread = super::gaps::targets(view.estate, Some(config.environment_name(environment)))
-        .into_iter()
-        .filter(|(_, target, _)| target.began_at.is_none())
-        .map(|(_, target, _)| format!("; {} has never reported, and is not counted", target.name));
-    let unread: String = unread.collect();
+    let unread: Vec<String> = gaps::never_reported(view.estate, Some(config.environment_name(environment)))
+        .iter()
+        .map(|target| format!("{target} has never reported, so it may run another version"))
+        .collect();
+    if !unread.is_empty() {
+        return refused(unread.join("; "));
+    }
     Ok(Verification {
         verified: true,
-        detail: format!("{name} runs only {version} in {place} (×{replicas}){unread}"),
+        detail: format!("{name} runs only {version} in {place} (×{replicas})"),
     })
 }
 
@@ -147,14 +150,7 @@ pub(super) fn doubt(view: &EstateAt<'_>, seen: &WorkloadAt<'_>) -> Option<String
         return Some(format!("the data on {workload} from {target} is stale"));
     }
     let (id, _) = view.estate.targets.get_index(seen.workload.target)?;
-    let contact = seen.target.agent.and_then(|agent| view.latest.contacts.get(&agent));
-    let mut statuses = contact.iter().flat_map(|contact| &contact.collectors);
-    if statuses.any(|own| own.status == CollectorHealth::Failing && own.target_id.parse() == Ok(*id)) {
-        return Some(format!("{target} cannot be read at present"));
-    }
-    let shared_token = contact.and_then(|contact| contact.instances.warning(view.now));
-    let doubt = shared_token.or_else(|| view.latest.reports.get(id)?.doubt())?;
-    Some(format!("on {target}, {doubt}"))
+    gaps::doubt(view, id, seen.target)
 }
 
 impl<'a> Candidate<'a> {

@@ -124,8 +124,9 @@ fn unobserved(
     let has_it = |name: &String| {
         images.iter().flat_map(|one| &one.containers).any(|one| one.seen.target.name == *name)
     };
-    let gaps =
-        gaps::between(view, moment, moment, query.environment.as_deref()).into_iter().map(|gap| gap.target);
+    let gaps = gaps::including_doubts(view, moment, moment, query.environment.as_deref())
+        .into_iter()
+        .map(|gap| gap.target);
     let is_narrow = query.service.is_some() || query.target.is_some();
     let targets: BTreeSet<String> = gaps
         .filter(|name| {

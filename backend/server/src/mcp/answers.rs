@@ -39,6 +39,7 @@ pub async fn what_runs(mcp: &Mcp, arguments: &Arguments) -> Result<Value> {
     let mut answer = arguments.page("services", lines, line)?;
     (answer["environments"], answer["unmapped_workloads"]) =
         (json!(matrix.environments), json!(matrix.unmapped));
+    answer["targets_that_never_reported"] = cut(json!(matrix.unreported));
     Ok(answer)
 }
 
@@ -78,7 +79,7 @@ pub async fn exposure(mcp: &Mcp, arguments: &Arguments) -> Result<Value> {
     let names = ["image", "version", "vulnerability", "from", "to", "environment"];
     let found = mcp.get(arguments.route("exposure", &names, &[])?).await?;
     let fields = "environment target service namespace workload image tag from to match";
-    with_page(arguments, found, "rows", fields, "summary still_runs from to images unobserved")
+    with_page(arguments, found, "rows", fields, "summary still_runs ruled_out from to images unobserved")
 }
 
 pub async fn vulnerabilities(mcp: &Mcp, arguments: &Arguments) -> Result<Value> {

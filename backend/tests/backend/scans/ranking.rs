@@ -94,8 +94,9 @@ async fn an_advisory_reaches_an_image_that_is_gone_and_no_all_clear_covers_the_u
             .contains("1 of 2 images scanned; it may be in the others, 1 of them still in use."),
         "{before}"
     );
+    assert_eq!((&before["still_runs"], &before["ruled_out"]), (&json!(false), &json!(false)));
 
-    world.wait("1d");
+    world.report_at("prod", world.wait("1d"), &[service("api", "2", 1).digest(2)]).await;
     import(&world, 1, &["CVE-2026-1 HIGH"]).await;
     import(&world, 2, &[]).await;
     let after = exposure().await;
@@ -104,6 +105,7 @@ async fn an_advisory_reaches_an_image_that_is_gone_and_no_all_clear_covers_the_u
         after["summary"],
         "CVE-2026-1 was last seen at 2026-09-01 00:00 UTC, and not since. 2 of 2 images scanned."
     );
+    assert_eq!(after["ruled_out"], true);
     assert_eq!(found(&world).await, [""; 0]);
     assert_eq!(world.rows(&format!("vulnerabilities?at={from}"), "id").await, ["CVE-2026-1"]);
 

@@ -143,10 +143,12 @@ async fn the_checklist_holds_names_as_text_and_ends_with_what_was_not_checked() 
   - sidecar docker.io/acme/proxy in prod; owner \[a\](b)
   - api (prod): `1.11.3` → `1.15.1`
 
-1 platform and 1 unmapped workload could not be checked, so updates may be missing:
+1 platform, 1 unmapped workload and 2 targets could not be checked, so updates may be missing:
 
 - platform prod: Its collector reports no version. Upgrade the agent.
 - workload \*new\*: It waits in the inbox, and is checked once it is mapped.
+- target dev: It has never reported, so what runs there is not known.
+- target staging: It has never reported, so what runs there is not known.
 "
     );
 }

@@ -328,7 +328,10 @@ async fn updates_has_an_entry_for_each_product_and_names_what_could_not_be_check
         ["staging [1.35.2] false", "prod [1.32.4,1.34.1] true"]
     );
     assert!(text(&eks["notes"][0]).ends_with("Extended support costs extra, and ends on 2027-03-23."));
-    assert_eq!(world.rows("updates/unchecked", "kind name").await, ["platform shift"]);
+    assert_eq!(
+        world.rows("updates/unchecked", "kind name").await,
+        ["platform shift", "target dev", "target prod", "target staging"]
+    );
     assert_eq!(world.get("updates").await, json!([]));
 
     world.post("put-offs", json!({"change": "Kubernetes", "for": "400d"})).await;

@@ -57,12 +57,12 @@ async fn a_private_sidecar_is_checked_by_the_agent_that_runs_it() {
     assert_eq!(handed(&world, &world.agent).await[0]["repository"], "registry.acme.test/proxy");
     assert_eq!(
         world.rows("updates/unchecked", "kind name").await,
-        ["sidecar registry.acme.test/proxy", "platform prod"]
+        ["sidecar registry.acme.test/proxy", "platform prod", "target dev", "target staging"]
     );
 
     send(&world, &world.agent, json!([result("registry.acme.test/proxy", "2.0.0 2.0.1")])).await;
     assert_eq!(changes(&world, "title urgency latest").await, ["proxy patch 2.0.1"]);
-    assert_eq!(world.rows("updates/unchecked", "kind").await, ["platform"]);
+    assert_eq!(world.rows("updates/unchecked", "kind").await, ["platform", "target", "target"]);
 }
 
 #[tokio::test]

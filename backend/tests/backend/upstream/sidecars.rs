@@ -90,7 +90,7 @@ async fn a_sidecar_that_cannot_be_judged_is_named_with_the_reason() {
     assert!(reasons().await.contains("The end of life of proxy is not known"));
     end_proxy(&internet);
     check(&world).await;
-    assert_eq!(world.rows("updates/unchecked", "kind").await, ["platform"]);
+    assert_eq!(world.rows("updates/unchecked", "kind").await, ["platform", "target", "target"]);
 
     world.report("prod", &[proxied(&internet, "api", "shop", "latest")]).await;
     assert!(reasons().await.contains("the platform reports no digest"));

@@ -73,10 +73,15 @@ fn differences(diff: Diff, offset: usize) -> AnyView {
     let summary = view! {
         <p class="outcome"><strong>{count(diff.differences.len(), "difference")}</strong> " " {format!("{scope}; {same}.")}</p>
         {late.collect_view()}
+        {diff.doubt().map(|doubt| view! { <p class="note">{doubt}</p> })}
     };
     if diff.differences.is_empty() {
         if diff.period.as_ref().is_some_and(|period| period.change_count > 0) {
             return view! { {summary} <p class="note">"Both ends are the same, but there were changes in between."</p> }.into_any();
+        }
+        if !diff.unobserved.is_empty() {
+            let text = "What could be observed is the same on both sides.";
+            return view! { {summary} <Empty symbol=Icon::OpenCircle title="No differences were seen" text /> }.into_any();
         }
         let text = if diff.same == 0 {
             "No service runs on either side."

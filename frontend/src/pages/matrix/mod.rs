@@ -168,6 +168,7 @@ pub fn MatrixPage() -> impl IntoView {
                     chosen=Signal::derive(move || grouping.get().to_string())
                 />
             </div>
+            {shown.unreported_notice()}
             <ProblemNotice problem=asked.problem retry=true />
             <div class="loaded" aria-busy=move || (is_asked.get() && asked.outdated.get() && asked.problem.read().is_none()).to_string()>
                 {content}

@@ -118,6 +118,7 @@ pub fn TilesPage() -> impl IntoView {
         <div class="page tiles-page" class:tv=tv>
             {header}
             {unknown}
+            {shown.unreported_notice()}
             <ProblemNotice problem=shown.asked.problem retry=true />
             {content}
             <For each=move || open_key.get() key=String::clone children=card />

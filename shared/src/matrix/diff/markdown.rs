@@ -43,6 +43,7 @@ pub fn markdown(diff: &Diff) -> String {
         text +=
             &format!("\nNot listed: {} that look the same, but only in stale data.\n", diff.same_but_stale);
     }
+    text.extend(diff.doubt().map(|doubt| format!("\n{}\n", escaped(&doubt))));
     text.extend(diff.period.as_ref().map(period_sections));
     if !diff.warnings.is_empty() {
         text += "\n#### Warnings\n\n";

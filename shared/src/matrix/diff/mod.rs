@@ -129,7 +129,16 @@ impl Running {
 }
 
 fn empty(from: DiffSide, to: DiffSide) -> Diff {
-    Diff { from, to, differences: Vec::new(), same: 0, same_but_stale: 0, period: None, warnings: Vec::new() }
+    Diff {
+        from,
+        to,
+        differences: Vec::new(),
+        same: 0,
+        same_but_stale: 0,
+        unobserved: Vec::new(),
+        period: None,
+        warnings: Vec::new(),
+    }
 }
 
 fn record(

@@ -20,6 +20,13 @@ pub struct Affected<'a> {
     names: HashSet<(&'a str, Option<&'a str>)>,
 }
 
+/// How far the scans reach.
+pub struct Coverage {
+    pub sentence: String,
+    /// How many images are in use at the period's end, and could have the advisory unseen.
+    pub unscanned_in_use: usize,
+}
+
 impl<'a> Affected<'a> {
     pub fn by(estate: &'a Estate, id: String) -> Self {
         let (scans, wanted) = (&estate.scans, estate.scans.named(&id));
@@ -47,14 +54,14 @@ impl<'a> Affected<'a> {
         }
     }
 
-    /// The sentence that says how far the scans reach. `searched` are the repositories that were asked about.
+    /// `searched` are the repositories that were asked about.
     pub fn coverage(
         &self,
         view: &EstateAt<'_>,
         (from, to): (Timestamp, Timestamp),
         environment: Option<&str>,
         searched: Option<&BTreeSet<Name>>,
-    ) -> String {
+    ) -> Coverage {
         let (estate, to) = (view.estate, if to >= view.now { PRESENT } else { to });
         let is_there =
             |id| environment.is_none_or(|wanted| same_name(estate.config.environment_name(id), wanted));
@@ -68,7 +75,7 @@ impl<'a> Affected<'a> {
         let used = workloads.flat_map_iter(|workload| uses::between(estate, workload, from, to));
         let mut images: Vec<_> = used
             .filter(|one| searched.is_none_or(|all| all.contains(&estate.catalog.repository(one.image))))
-            .map(|one| (one.image, one.until != PRESENT))
+            .map(|one| (one.image, one.until != PRESENT && one.until <= to))
             .collect();
         images.par_sort_unstable();
         images.dedup_by_key(|(image, _)| *image);
@@ -83,10 +90,12 @@ impl<'a> Affected<'a> {
         let open: Vec<bool> =
             images.par_iter().filter(|(key, _)| is_open(*key)).map(|(_, is_gone)| *is_gone).collect();
         let counted = coverage::summary(images.len() - open.len(), images.len());
-        match (open.len(), open.iter().filter(|is_gone| !**is_gone).count()) {
+        let unscanned_in_use = open.iter().filter(|is_gone| !**is_gone).count();
+        let sentence = match (open.len(), unscanned_in_use) {
             (0, _) => format!("{counted}."),
             (_, 0) => format!("{counted}; it may have been in the others, which are gone."),
             (_, running) => format!("{counted}; it may be in the others, {running} of them still in use."),
-        }
+        };
+        Coverage { sentence, unscanned_in_use }
     }
 }

@@ -7,7 +7,7 @@ mod search;
 mod summary;
 
 use goliash_shared::api::{Exposure, ExposureQuery, ExposureRow, GapCause, Unobserved};
-use goliash_shared::time::Timestamp;
+use goliash_shared::time::{Span, Timestamp};
 use rayon::prelude::*;
 
 use super::gaps;
@@ -65,7 +65,11 @@ pub fn find(
     };
     let all: Vec<Occurrence<'_>> = rows.flatten_iter().filter(is_asked_for).collect();
 
-    let mut unobserved = gaps::between(view, from, to, environment);
+    let mut unobserved = gaps::including_doubts(view, from, to, environment);
+    // Targets that start together never send their first snapshots in the same instant.
+    unobserved.retain(|gap| {
+        gap.cause != GapCause::NotStarted || gap.to == to || gap.to - gap.from >= Span::seconds(1)
+    });
     for (_, target, environments) in &targets {
         let cut_short = |at: &Timestamp| {
             *at <= to && all.iter().any(|row| row.to == Some(*at) && row.names[0] == target.name)
@@ -86,11 +90,18 @@ pub fn find(
             && targets.iter().any(|(.., own)| own.contains(name))
     };
     let text = |name: &Name| estate.catalog.text(*name);
+    let searched = query.image.is_some().then_some(&search.repositories);
+    let coverage = search.affected.as_ref().map(|one| one.coverage(view, (from, to), environment, searched));
+    let still_runs = all.iter().any(|row| row.to.is_none_or(|end| end > to && !is_present));
+    let is_observed = !targets.is_empty() && unobserved.iter().all(|gap| gap.to < to);
     let mut exposure = Exposure {
         from,
         to,
         summary: String::new(),
-        still_runs: all.iter().any(|row| row.to.is_none_or(|end| end > to && !is_present)),
+        still_runs,
+        ruled_out: !still_runs
+            && is_observed
+            && coverage.as_ref().is_none_or(|one| one.unscanned_in_use == 0),
         images: search.repositories.iter().map(|name| text(name).to_owned()).collect(),
         environments: environments.into_iter().map(|one| one.name.clone()).filter(is_searched).collect(),
         rows: page(estate, &all, query),
@@ -99,15 +110,13 @@ pub fn find(
         unobserved,
     };
     exposure.lanes = lanes::of(&exposure, &all);
-    let searched = query.image.is_some().then_some(&search.repositories);
-    let coverage = search.affected.as_ref().map(|one| one.coverage(view, (from, to), environment, searched));
     exposure.summary = match targets.is_empty() {
         true => "No target reports there, so nothing is known.".to_owned(),
         false => summary::of(
             estate,
             (&exposure, &all),
             &search.subject,
-            coverage.as_deref(),
+            coverage.as_ref().map(|one| one.sentence.as_str()),
             &search.similar.iter().map(text).collect::<Vec<&str>>(),
             is_present,
         ),

@@ -11,6 +11,7 @@ use super::advisory::Affected;
 use crate::estate::{Estate, ImageView, Name};
 use crate::lines::image_name;
 use crate::refusal::Refusal;
+use crate::views::image_filter::typed_image;
 
 pub struct Search<'a> {
     estate: &'a Estate,
@@ -63,11 +64,11 @@ impl<'a> Search<'a> {
     }
 
     fn of_image(estate: &'a Estate, typed: &str, version: Option<String>) -> Result<Self, Refusal> {
+        let image = typed_image(typed)?;
         let (rest, digest) =
-            typed.split_once('@').map_or((typed, None), |(rest, digest)| (rest, Some(digest.to_lowercase())));
+            image.split_once('@').map_or((&*image, None), |(rest, digest)| (rest, Some(digest.to_owned())));
         let tagged = rest.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
         let (name, tag) = tagged.map_or((rest, None), |(name, tag)| (name, Some(tag.to_owned())));
-        let name = name.to_lowercase();
         if tag.is_some() && version.is_some() {
             return Err(Refusal::invalid("version", "the image has a tag already; give one or the other"));
         }
@@ -81,7 +82,7 @@ impl<'a> Search<'a> {
         let whole = name.parse::<ImageRef>().ok().map(|reference| reference.repository());
         // A mirror has the same path under another registry, or has it flattened.
         let has_registry = |(first, _): &(&str, &str)| first.contains(['.', ':']);
-        let path = name.split_once('/').filter(has_registry).map_or(&*name, |(_, path)| path);
+        let path = name.split_once('/').filter(has_registry).map_or(name, |(_, path)| path);
         let path = path.trim_start_matches("library/");
         let (flattened, last) = (path.replace('/', "-"), image_name(path));
         let all: BTreeSet<Name> = estate

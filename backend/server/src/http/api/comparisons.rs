@@ -1,14 +1,16 @@
 //! Two moments, or two environments, side by side.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use axum::Json;
 use goliash_core::estate::PRESENT;
 use goliash_core::refusal::Refusal;
-use goliash_core::views::{past, period, warnings};
-use goliash_shared::api::{Diff, DiffQuery, Matrix, WarningsQuery};
+use goliash_core::state::EstateAt;
+use goliash_core::views::{gaps, past, period, warnings};
+use goliash_shared::api::{Diff, DiffQuery, GapCause, Matrix, Unobserved, WarningsQuery};
 use goliash_shared::matrix::diff::{between_environments, between_moments, with_period};
-use goliash_shared::names::find_named;
+use goliash_shared::names::{find_named, natural_order};
 use goliash_shared::time::Timestamp;
 
 use crate::app::App;
@@ -17,12 +19,28 @@ use crate::http::{Answer, Shared};
 use crate::threads::blocking;
 
 pub async fn diff(app: Shared, Query(query): Query<DiffQuery>) -> Answer<Json<Diff>> {
+    let is_present = query.to.is_none();
     let diff = compare(&app, query).await?;
-    let query = WarningsQuery { service: None, environment: diff.to.environment.clone() };
-    // It is refused only for an environment that has been deleted, where nothing runs.
-    let warnings =
-        app.read_whole(PRESENT, move |view| warnings::list(view, &query).unwrap_or_default()).await?;
-    Ok(Json(Diff { warnings, ..diff }))
+    app.read_whole(PRESENT, move |view| {
+        let query = WarningsQuery { service: None, environment: diff.to.environment.clone() };
+        // It is refused only for an environment that has been deleted, where nothing runs.
+        let warnings = warnings::list(view, &query).unwrap_or_default();
+        Json(Diff { warnings, unobserved: unobserved(view, &diff, is_present), ..diff })
+    })
+    .await
+}
+
+fn unobserved(view: &EstateAt<'_>, diff: &Diff, is_present: bool) -> Vec<String> {
+    let from = diff.from.at.min(diff.to.at);
+    let to = if is_present { view.now.max(from) } else { diff.from.at.max(diff.to.at) };
+    let environments = BTreeSet::from([&diff.from, &diff.to].map(|side| side.environment.as_deref()));
+    let all =
+        environments.into_iter().flat_map(|environment| gaps::including_doubts(view, from, to, environment));
+    let is_late = |gap: &Unobserved| gap.cause == GapCause::NotStarted && gap.to < to;
+    let mut names: Vec<String> = all.filter(|gap| !is_late(gap)).map(|gap| gap.target).collect();
+    names.sort_by(|one, other| natural_order(one, other));
+    names.dedup();
+    names
 }
 
 async fn compare(app: &Arc<App>, query: DiffQuery) -> Answer<Diff> {

@@ -36,7 +36,7 @@ pub async fn unobserved(State(app): Shared, Query(query): Query<GapQuery>) -> An
     app.read_whole(PRESENT, move |view| {
         let environment = query.environment.as_deref();
         inventory::check_environment(view.estate, environment)?;
-        Ok(Json(gaps::between(view, from.unwrap_or(horizon), to.unwrap_or(view.now), environment)))
+        Ok(Json(gaps::including_doubts(view, from.unwrap_or(horizon), to.unwrap_or(view.now), environment)))
     })
     .await?
 }
