@@ -66,6 +66,17 @@ pub fn summarised(names: &[String]) -> String {
     }
 }
 
+/// For a sentence: `a, b and c`, or the first five and how many more.
+pub fn listed_briefly(names: &[impl AsRef<str>]) -> String {
+    const NAMED: usize = 5;
+    let all: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    match all.split_at(all.len().min(NAMED)) {
+        ([first @ .., last], []) if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        (shown, []) => shown.concat(),
+        (shown, rest) => format!("{} and {} more", shown.join(", "), rest.len()),
+    }
+}
+
 #[cfg(not(target_arch = "wasm32"))]
 fn nfc(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfc(text).collect()
@@ -94,6 +105,8 @@ mod tests {
         names.sort_by(|one, other| natural_order(one, other));
         assert_eq!(names, ["b", "c1", "c1-b", "c02", "C3", "c10", "c99999999999999999999999"]);
         assert_eq!([summarised(&names[..3]), summarised(&names)], ["b, c1, c1-b", "b, c1 and 5 more"]);
+        assert_eq!([listed_briefly(&names[..1]), listed_briefly(&names[..3])], ["b", "b, c1 and c1-b"]);
+        assert!(listed_briefly(&names).ends_with(" and 2 more"));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The matrix that the address asks for, and its filters. The table and the tiles share both.
 
 use goliash_shared::matrix::{self, Filter};
-use goliash_shared::names::summarised;
+use goliash_shared::names::listed_briefly;
 use goliash_view_model::concern::Concern;
 use goliash_view_model::estate::{Entry, Estate};
 use leptos::prelude::*;
@@ -100,7 +100,7 @@ impl Shown {
             let names = &estate.as_ref().filter(|estate| !estate.entries.is_empty())?.unreported;
             let verb = if names.len() == 1 { "has" } else { "have" };
             (!names.is_empty()).then(|| {
-                format!("{} {verb} never reported, so what runs there is missing.", summarised(names))
+                format!("{} {verb} never reported, so what runs there is missing.", listed_briefly(names))
             })
         });
         let notice = |text: String| {

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CellVersion, HistoryEvent, Jump, VersionWarning};
-use crate::names::summarised;
+use crate::names::listed_briefly;
 use crate::time::Timestamp;
 
 /// The query of `GET diff`: either `from`, or both `from_env` and `to_env`.
@@ -45,7 +45,7 @@ impl Diff {
     /// A sentence on what it may lack.
     pub fn doubt(&self) -> Option<String> {
         let names = Some(&self.unobserved).filter(|names| !names.is_empty())?;
-        Some(format!("{} could not be fully observed, so differences may be missing.", summarised(names)))
+        Some(format!("{} could not be fully observed, so differences may be missing.", listed_briefly(names)))
     }
 }
 

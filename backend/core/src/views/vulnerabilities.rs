@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use goliash_shared::api::{InventoryQuery, ScanCoverage, UnscannedImage, Vulnerability, VulnerabilityQuery};
+use goliash_shared::names::listed_briefly;
 use goliash_shared::time::Timestamp;
-use goliash_shared::updates::listed;
 use rayon::prelude::*;
 
 use super::{gaps, inventory};
@@ -16,8 +16,6 @@ use crate::scans::coverage::{self, MAX_AGE, Unscanned};
 use crate::scans::running::{self, Accepted, RunningImage};
 use crate::scans::uses::ImageName;
 use crate::state::{Check, EstateAt};
-
-const TARGETS_NAMED: usize = 5;
 
 struct Entry<'a, 'b> {
     id: AdvisoryId,
@@ -133,10 +131,10 @@ fn unobserved(
             !is_narrow || has_it(name) || query.target.as_ref().is_some_and(|own| same_name(own, name))
         })
         .collect();
-    let more = (targets.len() > TARGETS_NAMED).then(|| format!("{} more", targets.len() - TARGETS_NAMED));
-    let names: Vec<String> = targets.into_iter().take(TARGETS_NAMED).chain(more).collect();
-    (!names.is_empty())
-        .then(|| format!("{} could not be fully observed, so other images may run there.", listed(&names)))
+    let names = Vec::from_iter(targets);
+    (!names.is_empty()).then(|| {
+        format!("{} could not be fully observed, so other images may run there.", listed_briefly(&names))
+    })
 }
 
 /// Why a vulnerability may be exploited although none is marked so.

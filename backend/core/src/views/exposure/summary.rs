@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use goliash_shared::api::{Certainty, Exposure, GapCause, Unobserved};
+use goliash_shared::names::listed_briefly;
 use goliash_shared::time::Timestamp;
 
 use super::periods::Occurrence;
 use crate::estate::Estate;
-
-const NAMES_SHOWN: usize = 5;
 
 /// `is_present` when the period reaches up to now. `coverage` is given when an advisory is searched for.
 pub fn of(
@@ -72,12 +71,7 @@ pub fn of(
 }
 
 fn names<'a>(all: impl Iterator<Item = &'a str>) -> String {
-    let all: Vec<&str> = all.collect::<BTreeSet<&str>>().into_iter().collect();
-    match all.split_at(all.len().min(NAMES_SHOWN)) {
-        ([first @ .., last], []) if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        (shown, []) => shown.join(", "),
-        (shown, rest) => format!("{} and {} more", shown.join(", "), rest.len()),
-    }
+    listed_briefly(&Vec::from_iter(all.collect::<BTreeSet<&str>>()))
 }
 
 fn minute(at: Timestamp) -> String {
