@@ -2,6 +2,7 @@
 
 use goliash_core::estate::Estate;
 use goliash_core::log::event::Event;
+use goliash_core::log::scans::ScanEvent;
 use goliash_core::log::{Link, Record};
 use goliash_shared::image::ImageRef;
 use goliash_shared::time::{Span, Timestamp};
@@ -45,11 +46,15 @@ const TIMES: &[&str] =
     &["2026-09-12T14:00:00.5+02:00", "2026/9/2 4:00 UTC", "9999-12-30", "12/08/2026", "1w2d3h", "90s"];
 
 #[test]
-fn a_negative_delay_leaves_the_checkpoint_readable() {
-    let event = Event::ServiceDriftDelaysSet { service: "api".into(), delays: vec![("env".into(), -1)] };
-    let (link, mut estate) = (Link { position: 1, hash: [0; 32] }, Estate::default());
-    estate.apply(&Record { link, recorded_at: crate::harness::T0, event }).unwrap();
-    assert_eq!(postcard::from_bytes::<Estate>(&estate.to_bytes()).unwrap().link, link);
+fn a_negative_delay_or_deadline_leaves_the_checkpoint_readable() {
+    for event in [
+        Event::ServiceDriftDelaysSet { service: "api".into(), delays: vec![("env".into(), -1)] },
+        Event::Scan(ScanEvent::DeadlinesSet { deadlines: vec![("high".into(), -1)] }),
+    ] {
+        let (link, mut estate) = (Link { position: 1, hash: [0; 32] }, Estate::default());
+        estate.apply(&Record { link, recorded_at: crate::harness::T0, event }).unwrap();
+        assert_eq!(postcard::from_bytes::<Estate>(&estate.to_bytes()).unwrap().link, link);
+    }
 }
 
 proptest! {

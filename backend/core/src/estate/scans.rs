@@ -239,7 +239,8 @@ impl Estate {
                 self.announce(Announcement { advisory, rating, places }, at);
             }
             ScanEvent::DeadlinesSet { deadlines } => {
-                let deadline = |(kind, seconds): &(String, i64)| Ok((kind.parse()?, Span::seconds(*seconds)));
+                let deadline =
+                    |(kind, seconds): &(String, i64)| Ok((kind.parse()?, Span::seconds(0.max(*seconds))));
                 self.scans.deadlines = deadlines.iter().map(deadline).collect::<Result<_, Fault>>()?;
             }
             ScanEvent::ReportMade { manifest_hash, .. } => {
