@@ -136,6 +136,18 @@ async fn two_versions_are_stuck_after_half_an_hour_unless_that_is_meant() {
 }
 
 #[tokio::test]
+async fn one_snapshot_between_two_silences_shows_a_stuck_rollout() {
+    let world = World::new().await;
+    let mixed = [service("api", "1", 3).with("api", "ghcr.io/acme/api:2", 1)];
+    world.report("prod", &mixed).await;
+    world.wait("1h");
+    assert_eq!(world.rows("drifts", "service").await, [""; 0]);
+    world.report_at("prod", world.now(), &mixed).await;
+    world.wait("1h");
+    assert_eq!(world.rows("drifts", "service detail/status").await, ["api stuck"]);
+}
+
+#[tokio::test]
 async fn a_version_that_never_started_is_no_deploy() {
     let world = World::new().await;
     world.report("prod", &[service("api", "1", 2)]).await;

@@ -24,6 +24,14 @@ pub struct EstateAt<'a> {
     stale_targets: Vec<bool>,
 }
 
+#[derive(PartialEq)]
+pub struct TargetStaleness {
+    is_stale: bool,
+    /// A rollout is judged up to then, so one silence differs from the next.
+    overdue_since: Option<Timestamp>,
+    stale_workloads: usize,
+}
+
 /// How far a repository's last answer can be relied on.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct LastAnswer {
@@ -140,10 +148,13 @@ impl<'a> EstateAt<'a> {
     }
 
     /// Differs between two views on one estate whenever any workload's staleness does.
-    pub fn staleness(&self) -> Vec<(bool, usize)> {
-        let expired =
-            |target: &Target| target.missed.values().filter(|from| self.has_expired(**from)).count();
-        self.stale_targets.iter().copied().zip(self.estate.targets.values().map(expired)).collect()
+    pub fn staleness(&self) -> Vec<TargetStaleness> {
+        let of_target = |((id, target), is_stale): ((&Uuid, &Target), &bool)| TargetStaleness {
+            is_stale: *is_stale,
+            overdue_since: self.silences.overdue.get(id).copied(),
+            stale_workloads: target.missed.values().filter(|from| self.has_expired(**from)).count(),
+        };
+        self.estate.targets.iter().zip(&self.stale_targets).map(of_target).collect()
     }
 
     fn has_expired(&self, stale_from: Timestamp) -> bool {

@@ -13,7 +13,7 @@ use goliash_shared::settings::TargetSettings;
 use uuid::Uuid;
 
 pub use checks::{ANONYMOUS, Attempt, Check, LastCheck, UnconfirmedLoss};
-pub use estate_at::{EstateAt, LastAnswer};
+pub use estate_at::{EstateAt, LastAnswer, TargetStaleness};
 pub use instances::Instances;
 pub use latest::{Contact, Latest, PlatformReport, Report, Row, SERVER, SyncReport};
 pub use scans::{ScanAttempt, ScanStatus};

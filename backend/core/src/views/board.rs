@@ -12,7 +12,7 @@ use super::matrix::{self, ServiceLines};
 use crate::drift::records::Ledger;
 use crate::estate::{PRESENT, ServiceId, WorkloadId};
 use crate::lines::LineName;
-use crate::state::EstateAt;
+use crate::state::{EstateAt, TargetStaleness};
 
 pub struct Board {
     key: BoardKey,
@@ -33,7 +33,7 @@ struct BoardKey {
     switches: u64,
     position: u64,
     reshaped: u64,
-    staleness: Vec<(bool, usize)>,
+    staleness: Vec<TargetStaleness>,
     /// Release cycles end, and begin to warn, at midnight in UTC.
     day: i64,
     check_errors: i64,

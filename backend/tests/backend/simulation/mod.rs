@@ -31,7 +31,7 @@ struct Run {
 
 #[tokio::test]
 async fn the_projections_agree_with_a_model_that_keeps_every_snapshot() {
-    for seed in 0..rounds(4, 300) {
+    for seed in seeds() {
         let mut run = Run::start(seed).await;
         for step in 1..=STEPS {
             let pause =
@@ -51,6 +51,13 @@ async fn the_projections_agree_with_a_model_that_keeps_every_snapshot() {
         run.compare_present().await;
         run.check_announcements().await;
     }
+}
+
+/// `GOLIASH_TEST_SEEDS=21..22` repeats one that failed.
+fn seeds() -> std::ops::Range<u64> {
+    let Ok(chosen) = std::env::var("GOLIASH_TEST_SEEDS") else { return 0..rounds(4, 300) };
+    let (first, end) = chosen.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 impl Run {

@@ -142,11 +142,13 @@ impl Model {
         counts
     }
 
-    /// It ran two versions for half an hour, by the time that its target was last due to report.
+    /// It ran two versions for half an hour, by the time that its target was last due to report or its record was lost.
     fn is_stuck(&self, place: Place, now: Timestamp) -> bool {
         let times = || self.snapshots[place.0].iter().rev().map(|kept| kept.at);
         let since = times().take_while(|at| self.tags(place, *at).len() > 1).last();
-        since.is_some_and(|since| since + Span::minutes(30) <= now.min(times().next().unwrap() + FRESH))
+        let last = self.snapshots[place.0].last().unwrap();
+        let observed_until = if last.lost_next { last.at } else { last.at + FRESH };
+        since.is_some_and(|since| since + Span::minutes(30) <= now.min(observed_until))
     }
 
     pub fn drifts(&self, now: Timestamp) -> BTreeSet<String> {
