@@ -66,14 +66,19 @@ pub fn summarised(names: &[String]) -> String {
     }
 }
 
-/// For a sentence: `a, b and c`, or the first five and how many more.
-pub fn listed_briefly(names: &[impl AsRef<str>]) -> String {
-    const NAMED: usize = 5;
-    let all: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
-    match all.split_at(all.len().min(NAMED)) {
-        ([first @ .., last], []) if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        (shown, []) => shown.concat(),
-        (shown, rest) => format!("{} and {} more", shown.join(", "), rest.len()),
+/// `dev, staging and prod`
+pub fn listed(names: &[String]) -> String {
+    match names {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// The same, with only a count of those after the fifth.
+pub fn listed_briefly(names: &[String]) -> String {
+    match names.split_at_checked(5) {
+        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => listed(names),
     }
 }
 

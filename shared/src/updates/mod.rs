@@ -4,4 +4,4 @@ mod checklist;
 mod wording;
 
 pub use checklist::{change_checklist, line_checklist};
-pub use wording::{Step, caption, listed, source_text, steps, unchecked_summary, urgency_title};
+pub use wording::{Step, caption, source_text, steps, unchecked_summary, urgency_title};

@@ -1,6 +1,7 @@
 use crate::api::{
     Change, ChangeKind, ChangeSource, SourceTool, SyncState, Unchecked, UncheckedKind, Urgency,
 };
+use crate::names::listed;
 use crate::time::Timestamp;
 
 /// A version to move to.
@@ -88,12 +89,4 @@ pub fn unchecked_summary(unchecked: &[Unchecked]) -> Option<String> {
     };
     let counts: Vec<String> = UncheckedKind::ALL.iter().filter_map(counted).collect();
     (!counts.is_empty()).then(|| format!("{} could not be checked", listed(&counts)))
-}
-
-/// `dev, staging and prod`
-pub fn listed(names: &[String]) -> String {
-    match names {
-        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        _ => names.concat(),
-    }
 }

@@ -6,7 +6,7 @@ use goliash_shared::api::{
     ChangeKind, ChangePart, DriftKind, Jump, SyncState, UncheckedKind, Urgency, line_title,
 };
 use goliash_shared::chart::ChartVersion;
-use goliash_shared::updates::listed;
+use goliash_shared::names::listed;
 use goliash_shared::version;
 
 use super::draft::Draft;

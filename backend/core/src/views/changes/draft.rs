@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use goliash_shared::api::{Change, ChangeEnvironment, ChangeKind, ChangePart, Update, Urgency, line_title};
-use goliash_shared::updates::listed;
+use goliash_shared::names::listed;
 use goliash_shared::version;
 
 use super::put_offs::InForce;

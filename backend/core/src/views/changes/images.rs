@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use goliash_shared::api::{
     CellVersion, ChangeKind, ChangeSource, DriftKind, Line, SyncState, Update, line_title,
 };
-use goliash_shared::updates::listed;
+use goliash_shared::names::listed;
 use goliash_shared::version;
 
 use super::draft::{Draft, oldest};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use goliash_shared::api::{Change, ChangeKind, ChangePart, Urgency};
-use goliash_shared::updates::listed;
+use goliash_shared::names::listed;
 
 use super::draft::Draft;
 use crate::estate::{AdvisoryId, Estate, Rating};

@@ -71,7 +71,7 @@ pub fn of(
 }
 
 fn names<'a>(all: impl Iterator<Item = &'a str>) -> String {
-    listed_briefly(&Vec::from_iter(all.collect::<BTreeSet<&str>>()))
+    listed_briefly(&Vec::from_iter(all.map(str::to_owned).collect::<BTreeSet<String>>()))
 }
 
 fn minute(at: Timestamp) -> String {
