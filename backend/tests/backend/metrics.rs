@@ -51,4 +51,5 @@ async fn the_server_tells_of_its_checkpoint_and_of_refused_snapshots() {
     {
         assert_eq!(samples(&world, &format!("goliash_{name}")).await, [format!(" {value}")], "{name}");
     }
+    assert_eq!(samples(&world, "# TYPE goliash_ingest_errors_total").await, [" counter"]);
 }

@@ -200,7 +200,11 @@ pub fn render(
     registry.register("ingest_errors", "Snapshots that this server has refused or failed to store", errors);
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, registry).expect("writing to memory cannot fail");
-    text
+    // OpenMetrics describes a counter without its `_total`, and the text format that is served needs the whole name.
+    ["HELP", "TYPE"].iter().fold(text, |text, word| {
+        let start = format!("\n# {word} goliash_ingest_errors");
+        text.replacen(&start, &format!("{start}_total"), 1)
+    })
 }
 
 /// A service can have a line in each of several applications, with an owner each, which no join could tell apart.
