@@ -11,7 +11,7 @@ use crate::drift::{UpstreamComparison, verdict};
 use crate::estate::{ServiceId, WorkloadAt, WorkloadId};
 use crate::lines::{self, LineMembers};
 use crate::state::EstateAt;
-use crate::views::{Board, gaps, updates};
+use crate::views::{Board, updates};
 
 pub struct Pool<'a> {
     /// In the order of the matrix.
@@ -63,10 +63,10 @@ impl<'a> Pool<'a> {
                 "It waits in the inbox, and is checked once it is mapped.",
             );
         }
-        for target in gaps::never_reported(view.estate, None) {
+        for target in &board.unreported {
             pool.could_not_check(
                 UncheckedKind::Target,
-                &target,
+                target,
                 "It has never reported, so what runs there is not known.",
             );
         }
