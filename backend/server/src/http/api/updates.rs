@@ -95,7 +95,7 @@ pub async fn acknowledge(
         Ok(events)
     })
     .await?;
-    let made = judged(&app, Some(new.service)).await?.into_iter().find(|one| one.id == id);
+    let made = judged(&app, None).await?.into_iter().find(|one| one.id == id);
     Ok(created(made.ok_or_else(|| Refusal::conflict("the acknowledgement has already ended"))?))
 }
 
